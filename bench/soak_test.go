@@ -57,9 +57,9 @@ func (r *rig) churn(from, rounds int) {
 		<-pace
 		frozen := r.seeded + round*(others+1)
 		r.addWorkload(frozen)
-		minimum := []int{99, 2}[round/toggled%2]
+		idle := []string{"1", "null"}[round/toggled%2]
 		_, err := r.scalers(r.namespace(round%toggled)).Patch(r.Context(), name(round%toggled), types.MergePatchType,
-			fmt.Appendf(nil, `{"spec":{"minReplicaCount":%d}}`, minimum), metav1.PatchOptions{})
+			fmt.Appendf(nil, `{"spec":{"idleReplicaCount":%s}}`, idle), metav1.PatchOptions{})
 		require.NoError(r, err)
 		for i := frozen + 1; i <= frozen+others; i++ {
 			r.addWorkload(i)
