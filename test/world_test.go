@@ -1,6 +1,7 @@
 package test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
@@ -59,7 +60,7 @@ func newWorld(t *testing.T) *world {
 func newWorldApart(t *testing.T, options sandbox.Options) *world {
 	t.Helper()
 	t.Parallel()
-	options.KEDA = os.Getenv("KEDA")
+	options.KEDA = cmp.Or(options.KEDA, os.Getenv("KEDA"))
 	own, err := sandbox.Start(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, own.Stop()) })

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -104,7 +105,7 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, path string) error 
 	}
 	if amount, ok := reflect.TypeAssert[*resource.Quantity](into.Addr()); ok {
 		var err error
-		if *amount, err = rules.ParseQuantity(strings.TrimSpace(node.Value)); err != nil {
+		if *amount, err = keda.ParseQuantity(strings.TrimSpace(node.Value)); err != nil {
 			return mismatch(node, path, "a quantity")
 		}
 		return nil

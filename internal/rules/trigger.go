@@ -93,7 +93,7 @@ func (s *Snapshot) resourceFaults(trigger keda.Trigger) []Finding {
 			return []Finding{problem("has the value %q, which is not a percentage of the request.", value).fix(`Give a whole number above 0, like "70".`)}
 		}
 	case autoscalingv2.AverageValueMetricType:
-		if amount, err := ParseQuantity(value); err != nil || amount.Sign() <= 0 {
+		if amount, err := keda.ParseQuantity(value); err != nil || amount.Sign() <= 0 {
 			return []Finding{problem("has the value %q, which is not an amount.", value).fix(`Give a quantity above 0, like "500m" or "1Gi".`)}
 		}
 	default:
