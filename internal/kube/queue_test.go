@@ -18,10 +18,13 @@ func TestAStepThatPanicsIsLoggedAndTriedAgain(t *testing.T) {
 		var log strings.Builder
 		var steps []string
 		queue := kube.NewQueue(func(_ context.Context, key string) (time.Duration, error) {
-			if steps = append(steps, key); len(steps) == 1 {
-				panic("an odd object")
-			}
-			return 0, nil
+			steps = append(steps, key)
+			return 0, kube.Each(3, func(i int) error {
+				if len(steps) == 1 && i == 1 {
+					panic("an odd object")
+				}
+				return nil
+			})
 		}, slog.New(slog.NewTextHandler(&log, nil)))
 		queue.Add("odd")
 		queue.Add("other")
