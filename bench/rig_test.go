@@ -44,8 +44,12 @@ func newRig(b *testing.B, keda string, namespaces int) *rig {
 	b.Cleanup(func() { assert.NoError(b, box.Stop()) })
 	r := &rig{B: b, box: box, namespaces: namespaces}
 	r.each(namespaces, func(i int) error { return box.Apply(b.Context(), "", sandbox.Namespace(r.namespace(i))) })
-	require.NoError(b, box.Apply(b.Context(), "", strings.Replace(sandbox.Binding("C0", "kedabot-operator"), "kind: RoleBinding", "kind: ClusterRoleBinding", 1)))
+	r.allowEverywhere("C0")
 	return r
+}
+
+func (r *rig) allowEverywhere(channel string) {
+	require.NoError(r, r.box.Apply(r.Context(), "", strings.Replace(sandbox.Binding(channel, "kedabot-operator"), "kind: RoleBinding", "kind: ClusterRoleBinding", 1)))
 }
 
 func (r *rig) namespace(i int) string { return fmt.Sprintf("team-%03d", i%r.namespaces) }
@@ -78,7 +82,12 @@ func (r *rig) run(b *testing.B, config string) (*rig, time.Duration) {
 	began := time.Now()
 	own.bot, err = r.box.StartBot(b.Context(), sandbox.BotOptions{Binary: "../bin/kedabot", Slack: own.slack, Namespace: "kedabot", Config: config})
 	require.NoError(b, err)
-	b.Cleanup(own.bot.Stop)
+	b.Cleanup(func() {
+		own.bot.Stop()
+		if log := own.bot.Log(); b.Failed() {
+			b.Log("the bot's log ends:\n", log[max(0, len(log)-4000):])
+		}
+	})
 	require.NoError(b, own.bot.Await(b.Context(), own.bot.Ready))
 	b.ReportMetric(0, "ns/op")
 	return &own, time.Since(began)

@@ -48,6 +48,11 @@ func (r *rig) reportRuntime(when string) {
 	r.ReportMetric(figure(string(text), "go_goroutines "), when+"-goroutines")
 }
 
+const freezers = 10
+
+// freezer is the channel that a round's freeze comes from.
+func freezer(round int) string { return fmt.Sprint("C", 2+round%freezers) }
+
 // churn plays rounds of five seconds. Each freezes a new workload, opens or resolves an alert, and deletes the workload.
 // Meanwhile others come and go, with conflicts too short to post.
 func (r *rig) churn(from, rounds int) {
@@ -69,7 +74,7 @@ func (r *rig) churn(from, rounds int) {
 			r.makePeace(i)
 			r.removeWorkload(i)
 			if i == frozen+1 {
-				r.send(user, fmt.Sprint("C", 2+round%10), "freeze "+name(frozen))
+				r.send(user, freezer(round), "freeze "+name(frozen))
 			}
 		}
 		r.removeWorkload(frozen)
@@ -91,6 +96,9 @@ func (r *rig) removeWorkload(i int) {
 
 func (r *rig) soak(b *testing.B) {
 	require.NoError(b, r.box.Apply(b.Context(), "", counted))
+	for i := range freezers {
+		r.allowEverywhere(freezer(i))
+	}
 	r = r.settled(b, "{history: {maxRecords: 10}, alerts: {settle: 2s, routes: [{channel: C1}], rules: {pause-blocked: {enabled: false}}}}")
 	before := r.requests()
 	require.Positive(b, before, "the requests are not being counted")
