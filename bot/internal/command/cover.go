@@ -77,7 +77,8 @@ func (c *call) findMatching(ctx context.Context, args grammar.Args, verb func(st
 		args.Namespace = cmp.Or(args.Namespace, string(c.caller.settings.Namespace))
 	}
 	args.Target.Name = cmp.Or(args.Target.Name, "*")
-	entries, err := c.cached(ctx, args, func(scaler *keda.Scaler) bool { return wanted(scaler) && named(args, scaler) })
+	meant := named(args)
+	entries, err := c.cached(ctx, args, func(scaler *keda.Scaler) bool { return wanted(scaler) && meant(scaler) })
 	if err != nil {
 		return nil, err
 	}

@@ -58,24 +58,33 @@ func inNamespace(namespace string) func(*keda.Scaler) bool {
 	return func(scaler *keda.Scaler) bool { return namespace == "" || scaler.Namespace == namespace }
 }
 
-// named reports whether the command's target is the object or its workload.
-func named(args grammar.Args, scaler *keda.Scaler) bool {
-	target, workload := args.Target, scaler.Target()
-	is := func(kind, name string) bool {
+// named tells whether the command's target is an object or its workload. It is asked about every cached object, so it must be cheap.
+func named(args grammar.Args) func(*keda.Scaler) bool {
+	target, glob, within := args.Target, args.Target.Glob(), inNamespace(args.Namespace)
+	spells := func(name string) bool {
+		if !glob {
+			return name == target.Name
+		}
 		matches, _ := path.Match(target.Name, name) // the grammar admits no other special character than *
-		return matches && name != "" &&
-			(target.Kind == "" || grammar.SpellsKind(target.Kind, kind)) &&
-			(target.Qualifier == "" || target.Qualifier == scaler.Namespace || grammar.SpellsKind(target.Qualifier, kind))
+		return matches
 	}
-	byHPA := func() bool {
-		return scaler.Kind == keda.ScaledObject && !target.Glob() && is(rules.KindHPA, scaler.HPAName())
+	return func(scaler *keda.Scaler) bool {
+		is := func(kind, name string) bool {
+			return spells(name) && name != "" &&
+				(target.Kind == "" || grammar.SpellsKind(target.Kind, kind)) &&
+				(target.Qualifier == "" || target.Qualifier == scaler.Namespace || grammar.SpellsKind(target.Qualifier, kind))
+		}
+		byHPA := func() bool {
+			return scaler.Kind == keda.ScaledObject && !glob && scaler.HPAName() == target.Name && is(rules.KindHPA, target.Name)
+		}
+		workload := scaler.Target()
+		return within(scaler) && (is(scaler.Kind, scaler.Name) || is(workload.Kind, workload.Name) || byHPA())
 	}
-	return inNamespace(args.Namespace)(scaler) && (is(scaler.Kind, scaler.Name) || is(workload.Kind, workload.Name) || byHPA())
 }
 
 // find returns at least one object that the command may mean, and that the caller may read or do verbFor to.
 func (c *call) find(ctx context.Context, args grammar.Args, verbFor func(kind string) authz.Verb) ([]entry, error) {
-	candidates, err := c.cached(ctx, args, func(scaler *keda.Scaler) bool { return named(args, scaler) })
+	candidates, err := c.cached(ctx, args, named(args))
 	if err != nil {
 		return nil, err
 	}

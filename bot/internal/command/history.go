@@ -84,7 +84,8 @@ func (c *call) byName(ctx context.Context, args grammar.Args) (func(api.ObjectRe
 	if err != nil {
 		return nil, err
 	}
-	current, err := c.cached(ctx, args, func(scaler *keda.Scaler) bool { return args.Target.Name != "" && named(args, scaler) })
+	meant := named(args)
+	current, err := c.cached(ctx, args, meant)
 	return func(object api.ObjectRef) bool {
 		gone := &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: object.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name}}
 		switch {
@@ -93,6 +94,6 @@ func (c *call) byName(ctx context.Context, args grammar.Args) (func(api.ObjectRe
 		case args.Target.Name == "":
 			return true
 		}
-		return named(args, gone) || slices.ContainsFunc(current, func(e entry) bool { return e.Named() == object.Named() })
+		return meant(gone) || slices.ContainsFunc(current, func(e entry) bool { return e.Named() == object.Named() })
 	}, err
 }
