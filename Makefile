@@ -50,9 +50,10 @@ bench: build $(CLUSTER) $(REAL_KEDA) $(BIN)/kubectl ## Measure what docs/perform
 	go build -o $(BIN)/informers ./bench/informers
 	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./bench
 
+# By default Go spends up to a minute shrinking each new input, which leaves no time to fuzz.
 fuzz: ## Run each fuzzer for FUZZTIME
 	@grep -rE --include '*_test.go' -o '^func Fuzz\w+' . | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x "$$(dirname "$$file")" || exit; \
 	done
 
 lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the tests too, and helm lint
