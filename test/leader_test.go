@@ -47,7 +47,7 @@ func TestLosingTheLeaderWith100RemindersDue(t *testing.T) {
 	// A leader posts at most eight at once, so no more can be caught between post and mark.
 	for signal, mostRepeated := range map[syscall.Signal]int{syscall.SIGKILL: 8, syscall.SIGSTOP: 8, syscall.SIGTERM: 0} {
 		t.Run(signal.String(), func(t *testing.T) {
-			w := newWorld(t)
+			w := newWorldApart(t, sandbox.Options{})
 			w.seedPauses(100)
 			w.options.Config = "alerts: {rules: {pause-blocked: {enabled: false}}}"
 			w.start()

@@ -69,7 +69,7 @@ func TestManifestsBeyondTheLimits(t *testing.T) {
 }
 
 func TestRequestsBeyondTheLimits(t *testing.T) {
-	w := newWorld(t)
+	w := newWorldApart(t, sandbox.Options{})
 	w.options.Binary, w.options.HTTP, w.options.Config = cappedBinary(t), true, aliasBomb()
 	w.refusesToStart("excessive aliasing")
 	w.options.Config = strings.Repeat("#", 2<<20)

@@ -56,7 +56,8 @@ func newWorld(t *testing.T) *world {
 	return worldIn(t, box)
 }
 
-// newWorldApart has a cluster of its own, to break or to set up differently.
+// newWorldApart has a cluster of its own, to break, to set up differently or to fill. KEDA takes up one ScaledJob
+// at a time, so hundreds in the shared cluster keep every other test's waiting.
 func newWorldApart(t *testing.T, options sandbox.Options) *world {
 	t.Helper()
 	t.Parallel()
