@@ -31,6 +31,8 @@ type Operator struct {
 	client  kubernetes.Interface
 	dynamic dynamic.Interface
 	keda    *keda.Client
+	// woken holds the keys that have changed since they were last reconciled. Any other step is a poll.
+	woken sync.Map
 }
 
 // New makes no request.
@@ -43,12 +45,14 @@ func New(c *cluster.Cluster) (*Operator, error) {
 func (o *Operator) Run(ctx context.Context, log *slog.Logger) error {
 	var running sync.WaitGroup
 	defer running.Wait()
-	queue := kube.NewQueue(o.reconcile, log)
+	queue := kube.NewQueue(o.step, log)
 	for _, kind := range keda.Kinds() {
 		scalers := kube.NewRecords[keda.Scaler]("", o.keda.Scalers(kind, ""), nil)
 		scalers.OnChange(func(before, after *keda.Scaler) {
 			if after != nil && (before == nil || wakesKEDA(before, after)) {
-				queue.Add(kind + "/" + after.Namespace + "/" + after.Name)
+				key := kind + "/" + after.Namespace + "/" + after.Name
+				o.woken.Store(key, true)
+				queue.Add(key)
 			}
 		})
 		running.Go(func() { scalers.Run(ctx) })
@@ -63,7 +67,16 @@ func wakesKEDA(before, after *keda.Scaler) bool {
 		slices.ContainsFunc(keda.PauseKeys(), func(key string) bool { return before.Annotations[key] != after.Annotations[key] })
 }
 
-func (o *Operator) reconcile(ctx context.Context, key string) (time.Duration, error) {
+func (o *Operator) step(ctx context.Context, key string) (time.Duration, error) {
+	_, woken := o.woken.LoadAndDelete(key)
+	again, err := o.reconcile(ctx, key, woken)
+	if err != nil && woken {
+		o.woken.Store(key, true)
+	}
+	return again, err
+}
+
+func (o *Operator) reconcile(ctx context.Context, key string, woken bool) (time.Duration, error) {
 	parts := strings.Split(key, "/")
 	scalers := o.keda.Scalers(parts[0], parts[1])
 	scaler, err := scalers.Get(ctx, parts[2], metav1.GetOptions{})
@@ -72,6 +85,9 @@ func (o *Operator) reconcile(ctx context.Context, key string) (time.Duration, er
 	}
 	if err != nil {
 		return 0, err
+	}
+	if !woken && stopped(scaler) {
+		return 0, nil // a pause calls off the poll that was due
 	}
 	scaler.Kind = parts[0]
 	before := scaler.Status.DeepCopy()

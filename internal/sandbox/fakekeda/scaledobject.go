@@ -19,16 +19,14 @@ import (
 
 func (o *Operator) reconcileObject(ctx context.Context, scaler *keda.Scaler) (time.Duration, error) {
 	workload := cluster.WorkloadOf(o.dynamic, scaler.Namespace, scaler.Target())
-	count, hasCount, usable := keda.PausedCount(scaler.Annotations)
-	stopped := hasCount || keda.SwitchedOn(scaler.Annotations, keda.Paused)
 	noIn, noOut := keda.SwitchedOn(scaler.Annotations, keda.PausedScaleIn), keda.SwitchedOn(scaler.Annotations, keda.PausedScaleOut)
-	set(scaler, keda.ConditionPaused, stopped || noIn || noOut, "")
-	if stopped {
+	set(scaler, keda.ConditionPaused, stopped(scaler) || noIn || noOut, "")
+	if stopped(scaler) {
 		err := o.client.AutoscalingV2().HorizontalPodAutoscalers(scaler.Namespace).Delete(ctx, scaler.HPAName(), metav1.DeleteOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return 0, err
 		}
-		if usable {
+		if count, _, usable := keda.PausedCount(scaler.Annotations); usable {
 			return 0, workload.Scale(ctx, count)
 		}
 		return 0, nil
@@ -56,6 +54,12 @@ func (o *Operator) reconcileObject(ctx context.Context, scaler *keda.Scaler) (ti
 		err = workload.Scale(ctx, scaler.Floor())
 	}
 	return pollEvery, err
+}
+
+// stopped reports a pause that ends all scaling, not just one direction.
+func stopped(scaler *keda.Scaler) bool {
+	_, hasCount, _ := keda.PausedCount(scaler.Annotations)
+	return hasCount || keda.SwitchedOn(scaler.Annotations, keda.Paused)
 }
 
 // anyActive evaluates cron triggers. Any other kind that KEDA would poll counts as idle.
