@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -104,32 +103,4 @@ func (p *Process) Log() string {
 func (p *Process) tail() string {
 	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
 	return strings.Join(lines[max(0, len(lines)-15):], "\n")
-}
-
-// FreeAddresses returns distinct loopback addresses that nothing listens on.
-func FreeAddresses(ctx context.Context, count int) ([]string, error) {
-	addresses := make([]string, count)
-	for i := range addresses {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, fmt.Errorf("find a free port: %w", err)
-		}
-		defer listener.Close() //nolint:errcheck // held until the end, so that no port comes twice
-		addresses[i] = listener.Addr().String()
-	}
-	return addresses, nil
-}
-
-// Port is the port of an address from FreeAddresses.
-func Port(address string) string { return address[strings.LastIndexByte(address, ':')+1:] }
-
-// Listening returns a check for Await that passes once the address accepts connections.
-func Listening(address string) func(context.Context) error {
-	return func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	}
 }
