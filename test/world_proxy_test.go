@@ -1,7 +1,9 @@
 package test
 
 import (
+	"bytes"
 	"encoding/pem"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -51,9 +53,21 @@ func (w *world) intercept() *proxy {
 	forward.FlushInterval, forward.ErrorLog = -1, slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
 	forward.Transport, err = rest.TransportFor(rest.AnonymousClientConfig(w.box.Admin))
 	require.NoError(w, err)
+	forward.ErrorHandler = func(answer http.ResponseWriter, _ *http.Request, err error) {
+		http.Error(answer, "the test's proxy: "+err.Error(), http.StatusBadGateway)
+	}
 
 	p := &proxy{}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
+		// The transport sends some requests again when others on its connection are cut off, as a killed bot's are.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(answer, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+
 		wire, victim := p.match(r)
 		if wire == nil {
 			forward.ServeHTTP(answer, r)
