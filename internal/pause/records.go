@@ -94,7 +94,7 @@ func (s *Service) mark(ctx context.Context, records []*api.Pause, edit func(*api
 	})
 }
 
-// contended allows for the several workers that can write to one Operation.
+// contended allows for the several writers that one record can have.
 func contended() wait.Backoff {
 	return wait.Backoff{Steps: 10, Duration: 5 * time.Millisecond, Factor: 1.6, Jitter: 1}
 }
@@ -111,8 +111,13 @@ func (s *Service) amendOperation(ctx context.Context, name string, edit func(*ap
 // update stores an edit of op, and leaves the stored version in op. If someone else wrote first, edit runs
 // again on what they wrote, so it must touch only what it means to change.
 func (s *Service) update(ctx context.Context, op *api.Operation, edit func(*api.Operation)) error {
+	release, err := s.awaitTurn(ctx, op.Name)
+	if err != nil {
+		return fmt.Errorf("wait to update the record %s: %w", op.Name, err)
+	}
+	defer release()
 	base := op.DeepCopy()
-	err := retry.RetryOnConflict(contended(), func() (err error) {
+	err = retry.RetryOnConflict(contended(), func() (err error) {
 		if base == nil {
 			if base, err = s.records.Operations.Get(ctx, op.Name, metav1.GetOptions{}); err != nil {
 				return err
@@ -134,6 +139,26 @@ func (s *Service) update(ctx context.Context, op *api.Operation, edit func(*api.
 		return fmt.Errorf("update the record %s: %w", op.Name, err)
 	}
 	return nil
+}
+
+// awaitTurn lets one of this replica's workers write an Operation at a time. As a batch ends they all want to,
+// and on a slow API server one of them would lose every retry.
+func (s *Service) awaitTurn(ctx context.Context, name string) (release func(), _ error) {
+	done := make(chan struct{})
+	for {
+		other, busy := s.updating.LoadOrStore(name, done)
+		if !busy {
+			return func() {
+				s.updating.Delete(name)
+				close(done)
+			}, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
 // derive brings the phase and the label into line with the results.

@@ -65,6 +65,8 @@ type Service struct {
 
 	// posting holds the channels that a worker is posting in.
 	posting sync.Map
+	// updating holds, for each Operation that is being written, a channel that closes afterwards.
+	updating sync.Map
 	// unnoted holds the messages that were posted but could not be noted in a record yet.
 	unnoted sync.Map
 	// resting holds the bulk Operations that have just been looked at.
