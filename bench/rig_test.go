@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 	"github.com/kedabot/kedabot/internal/sandbox/process"
@@ -58,7 +58,7 @@ func name(i int) string { return fmt.Sprintf("service-%05d", i) }
 
 func (r *rig) each(count int, do func(int) error) {
 	r.Helper()
-	require.NoError(r, kube.Each(count, do))
+	require.NoError(r, parallel.Each(count, do))
 }
 
 // run starts a bot and a Slack for one sub-benchmark, and returns the rig for that and how long the bot took to be ready.

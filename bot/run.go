@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +17,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/leader"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -44,51 +44,65 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 	}
 	b.addGauges(elector.Leading, connected)
 
-	var support sync.WaitGroup
+	var support parallel.Group
 	defer support.Wait()
 	supporting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	parts, ctx := errgroup.WithContext(ctx)
-	for _, run := range []func(context.Context){b.runFleet, b.pauses.Run, b.windows.Run, b.alerts.Run, b.validators.Run, b.herald.Run, b.watchSlack, admit} {
-		support.Go(func() { run(supporting) })
-	}
-	support.Go(func() { b.settings.Watch(supporting, b.env.File, rules.Names(), b.log) })
-	support.Go(func() {
-		if err := b.serve(supporting, ops, opsHandler(b.metrics.Handler(), func() error { return b.readiness(ctx, connected) })); err != nil {
+	probes := opsHandler(b.metrics.Handler(), func() error { return b.readiness(ctx, connected) })
+	support.Go(supporting, b.follow)
+	support.Go(supporting, admit)
+	support.Go(supporting, func(ctx context.Context) {
+		if err := b.serve(ctx, ops, probes); err != nil {
 			b.log.ErrorContext(ctx, "the probes have stopped", "error", err)
 		}
 	})
-
-	support.Go(func() {
-		if loaded != nil && b.local.AwaitSync(supporting) == nil {
+	support.Go(supporting, func(ctx context.Context) {
+		if loaded != nil && b.local.AwaitSync(ctx) == nil {
 			loaded()
 		}
 	})
+
 	parts.Go(func() error { return receive(ctx) })
-	parts.Go(func() error { return elector.Run(ctx, b.lead) })
-	parts.Go(func() error { b.pauses.CoverOutages(ctx, elector.LedLast); return nil })
+	parts.Go(func() error { return b.standForElection(ctx, elector) })
 	b.log.InfoContext(ctx, "started", "socketMode", b.env.AppToken != "", "namespace", b.env.Namespace, "keda", b.local.KEDAVersion(ctx).String())
 	err = parts.Wait()
 	b.dispatcher.Wait()
 	return err
 }
 
-// runFleet only logs what is wrong with a further cluster: it must not keep the bot from serving the others.
-func (b *bot) runFleet(ctx context.Context) {
-	var running sync.WaitGroup
+// follow keeps what every replica knows up to date, until ctx ends.
+func (b *bot) follow(ctx context.Context) {
+	loops := []parallel.Loop{
+		b.pauses.Run, b.windows.Run, b.alerts.Run, b.validators.Run, b.herald.Run, b.watchSlack,
+		func(ctx context.Context) { b.settings.Watch(ctx, b.env.File, rules.Names(), b.log) },
+	}
 	for _, cluster := range b.fleet {
-		running.Go(func() { cluster.Run(ctx) })
+		loops = append(loops, cluster.Run)
 		if cluster != b.local {
-			running.Go(func() {
-				checking, cancel := context.WithTimeout(ctx, 10*time.Second)
-				defer cancel()
-				if err := cluster.Preflight(checking, fleet.Duties{AlertsOnly: b.settings.Current().AlertsOnly}); err != nil {
-					b.log.ErrorContext(ctx, "cannot use a cluster", "cluster", cluster.ID, "error", err)
-				}
-			})
+			loops = append(loops, func(ctx context.Context) { b.checkRemote(ctx, cluster) })
 		}
 	}
-	running.Wait()
+	parallel.Run(ctx, loops...)
+}
+
+// checkRemote only logs what is wrong with a further cluster: it must not keep the bot from serving the others.
+func (b *bot) checkRemote(ctx context.Context, cluster *fleet.Cluster) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if err := cluster.Preflight(ctx, fleet.Duties{AlertsOnly: b.settings.Current().AlertsOnly}); err != nil {
+		b.log.ErrorContext(ctx, "cannot use a cluster", "cluster", cluster.ID, "error", err)
+	}
+}
+
+// standForElection does the leader's work for each term in office, and tells of outages that leave no leader.
+func (b *bot) standForElection(ctx context.Context, elector *leader.Elector) error {
+	var outages parallel.Group
+	defer outages.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	outages.Go(ctx, func(ctx context.Context) { b.pauses.CoverOutages(ctx, elector.LedLast) })
+	return elector.Run(ctx, b.lead)
 }
 
 // elector names this replica by its host and its probes' address: no two can share both, and a restart keeps them.
@@ -130,17 +144,14 @@ func (b *bot) webhook(ctx context.Context) (func(context.Context), error) {
 }
 
 func (b *bot) lead(ctx context.Context) {
-	var running sync.WaitGroup
-	running.Go(func() { b.validators.Lead(ctx) })
-	running.Go(func() { b.windows.Lead(ctx, b.handler) })
-	running.Go(func() {
-		// Until the Validators are known, their alerts would look resolved.
-		if kube.Await(ctx, b.validators.Synced) {
-			b.alerts.Lead(ctx)
-		}
-	})
-	b.pauses.Lead(ctx)
-	running.Wait()
+	parallel.Run(ctx, b.validators.Lead, b.pauses.Lead,
+		func(ctx context.Context) { b.windows.Lead(ctx, b.handler) },
+		func(ctx context.Context) {
+			// Until the Validators are known, their alerts would look resolved.
+			if kube.Await(ctx, b.validators.Synced) {
+				b.alerts.Lead(ctx)
+			}
+		})
 }
 
 // readiness does not fail with the API server: Slack must still reach the bot, to be told of that.

@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"sync"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -20,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // Observation is what the cluster showed of one object at one moment.
@@ -69,10 +69,7 @@ func (c *Cluster) Observe(ctx context.Context, ref Ref) (*Observation, error) {
 		c.observeJobs(ctx, seen)
 		return seen, nil
 	}
-	var reads sync.WaitGroup
-	reads.Go(func() { c.observeWorkload(ctx, seen) })
-	reads.Go(func() { c.observeHPAs(ctx, seen) })
-	reads.Wait()
+	parallel.Do(func() { c.observeWorkload(ctx, seen) }, func() { c.observeHPAs(ctx, seen) })
 	return seen, nil
 }
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 const (
@@ -116,26 +116,22 @@ func (e *engine) send(ctx context.Context, box *outbox, next *letter) (err error
 // note stores in each Alert that post shows it as given. With no post, it stores what memory holds.
 func (e *engine) note(ctx context.Context, box *outbox, alerts []*api.Alert, post *api.Post) error {
 	errs := make([]error, len(alerts))
-	var writes errgroup.Group
-	writes.SetLimit(8)
-	for i, shown := range alerts {
+	err := parallel.Each(len(alerts), func(i int) error {
+		shown := alerts[i]
 		if post != nil && shown.PostIn(post.Channel) != nil && shown.PostIn(post.Channel).Shows == shows(shown) {
-			continue
+			return nil
 		}
-		writes.Go(func() error {
-			errs[i] = e.alerts.write(ctx, shown, true, func(alert *api.Alert) {
-				if post != nil {
-					others := slices.DeleteFunc(alert.Status.Posts, func(p api.Post) bool { return p.Channel == post.Channel })
-					alert.Status.Posts = slices.Concat(others, []api.Post{{Channel: post.Channel, TS: post.TS, Burst: post.Burst, Shows: shows(shown)}})
-				}
-			})
-			if !shown.Open() {
-				e.objects.Add(shown.Spec.Object.Named()) // it may have been kept only for this edit
+		errs[i] = e.alerts.write(ctx, shown, true, func(alert *api.Alert) {
+			if post != nil {
+				others := slices.DeleteFunc(alert.Status.Posts, func(p api.Post) bool { return p.Channel == post.Channel })
+				alert.Status.Posts = slices.Concat(others, []api.Post{{Channel: post.Channel, TS: post.TS, Burst: post.Burst, Shows: shows(shown)}})
 			}
-			return errs[i]
 		})
-	}
-	err := writes.Wait()
+		if !shown.Open() {
+			e.objects.Add(shown.Spec.Object.Named()) // it may have been kept only for this edit
+		}
+		return errs[i]
+	})
 	box.unnoted = nil
 	for i, alert := range alerts {
 		if errs[i] != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // engine is one spell of raising alerts. Its queues are keyed by references with no UID.
@@ -56,22 +57,18 @@ func (s *Service) Lead(ctx context.Context) {
 		e.deliver(alert)
 	}
 
-	var running sync.WaitGroup
-	defer running.Wait()
+	edits := kube.NewQueue(e.stepConfig, s.Log)
+	loops := []parallel.Loop{
+		e.objects.Workers(8), e.channels.Workers(4), e.expiries.Workers(1), edits.Workers(1), e.prober.run, e.runDigests,
+		func(ctx context.Context) { s.Config.Follow(ctx, func() { edits.Add("config") }) },
+	}
 	for _, cluster := range s.Fleet {
-		running.Go(func() { e.watch(ctx, cluster) })
+		loops = append(loops, func(ctx context.Context) { e.watch(ctx, cluster) })
 		if cluster.ID != api.LocalCluster {
-			running.Go(func() { e.reportOutages(ctx, cluster) })
+			loops = append(loops, func(ctx context.Context) { e.reportOutages(ctx, cluster) })
 		}
 	}
-	edits := kube.NewQueue(e.stepConfig, s.Log)
-	running.Go(func() { s.Config.Follow(ctx, func() { edits.Add("config") }) })
-	running.Go(func() { edits.Run(ctx, 1) })
-	running.Go(func() { e.objects.Run(ctx, 8) })
-	running.Go(func() { e.channels.Run(ctx, 4) })
-	running.Go(func() { e.expiries.Run(ctx, 1) })
-	running.Go(func() { e.prober.run(ctx) })
-	running.Go(func() { e.runDigests(ctx) })
+	parallel.Run(ctx, loops...)
 }
 
 // watch checks what each change in a cluster touches, and everything at the start, at each sweep and for a new config.
@@ -79,7 +76,7 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 	if cluster.AwaitSync(ctx) != nil {
 		return
 	}
-	var running sync.WaitGroup
+	var running parallel.Group
 	stopEarlier := func() {}
 	sweeps := kube.NewQueue(func(context.Context, string) (time.Duration, error) {
 		objects := cluster.Checkable()
@@ -89,8 +86,8 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 		stopEarlier()
 		sweeping, stop := context.WithCancel(ctx)
 		stopEarlier = stop
-		running.Go(func() { e.objects.Feed(sweeping, objects) })
-		running.Go(func() { e.prober.swept.Feed(sweeping, objects) })
+		running.Go(sweeping, func(ctx context.Context) { e.objects.Feed(ctx, objects) })
+		running.Go(sweeping, func(ctx context.Context) { e.prober.swept.Feed(ctx, objects) })
 		e.revisit(func(alert *api.Alert) bool { return alert.Spec.Object.Cluster == cluster.ID })
 		return e.Config.Current().Alerts.Sweep.Duration, nil
 	}, e.Log)
@@ -107,7 +104,7 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 			e.objects.Add(object)
 		}
 	})
-	running.Go(func() { sweeps.Run(ctx, 1) })
+	running.Go(ctx, sweeps.Workers(1))
 	e.Config.Follow(ctx, func() { sweeps.Add(cluster.ID) })
 	running.Wait()
 }

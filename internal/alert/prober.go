@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -45,10 +46,7 @@ func newProber(s *Service, answered func(api.ObjectRef)) *prober {
 }
 
 func (p *prober) run(ctx context.Context) {
-	var running sync.WaitGroup
-	running.Go(func() { p.changed.Run(ctx, 4) })
-	p.swept.Run(ctx, 2)
-	running.Wait()
+	parallel.Run(ctx, p.changed.Workers(4), p.swept.Workers(2))
 }
 
 // soon asks about an object that has changed. Until the answer is in, an earlier refusal does not count.

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/trouble"
 )
@@ -73,10 +73,7 @@ func NewService(s Service) *Service {
 
 // Run keeps the caches of the records current until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	running.Go(func() { s.cachedAlerts.Run(ctx) })
-	s.cachedSilences.Run(ctx)
-	running.Wait()
+	parallel.Run(ctx, s.cachedAlerts.Run, s.cachedSilences.Run)
 }
 
 // Synced reports whether those caches have been filled.
@@ -149,12 +146,11 @@ func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (
 	var answer rules.Probe
 	var outside rules.Report
 	if probe && cluster.StaleSince().IsZero() {
-		var asking sync.WaitGroup
-		asking.Go(func() { outside = s.Validators.Check(ctx, object) })
-		if settings.Probing() {
-			answer = cluster.Probe(ctx, object)
-		}
-		asking.Wait()
+		parallel.Do(func() { outside = s.Validators.Check(ctx, object) }, func() {
+			if settings.Probing() {
+				answer = cluster.Probe(ctx, object)
+			}
+		})
 		cluster.Announce(fleet.Change{Object: object, Admission: true})
 	}
 	report := cluster.Inspect(ctx, object, cluster.Settings(ctx, settings), answer).With(outside).Configured(settings.Alerts.Rules)

@@ -11,15 +11,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/utils/keymutex"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // store is the Alerts, in memory and written through. A cache that lagged behind our own writes would post twice.
 type store struct {
 	records *api.Client
-	writing keymutex.KeyMutex
+	writing parallel.Locks
 
 	mutex sync.RWMutex
 	// byObject is keyed by references with no UID. Its Alerts are never changed, only replaced.
@@ -27,7 +27,7 @@ type store struct {
 }
 
 func newStore(records *api.Client, alerts []api.Alert) *store {
-	s := &store{records: records, writing: keymutex.NewHashed(64), byObject: map[api.ObjectRef]map[string]*api.Alert{}}
+	s := &store{records: records, byObject: map[api.ObjectRef]map[string]*api.Alert{}}
 	for i := range alerts {
 		s.remember(&alerts[i])
 	}
@@ -71,15 +71,18 @@ func (s *store) matching(matches func(*api.Alert) bool) []*api.Alert {
 // write stores an edit of the latest version of an Alert, which starts from the one given if there is none.
 // Memory takes the edit even if the API server does not, when keep is set: a message that was posted stays posted.
 func (s *store) write(ctx context.Context, alert *api.Alert, keep bool, edit func(*api.Alert)) error {
-	s.writing.LockKey(alert.Name)
-	defer s.writing.UnlockKey(alert.Name) //nolint:errcheck // it is always nil
+	unlock, err := s.writing.Lock(context.WithoutCancel(ctx), alert.Name) // memory must take the edit, however late
+	if err != nil {
+		return err
+	}
+	defer unlock()
 
 	edited := cmp.Or(s.of(alert.Spec.Object)[alert.Name], alert).DeepCopy()
 	edit(edited)
 	stale := func(err error) bool {
 		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
 	}
-	err := retry.OnError(retry.DefaultRetry, stale, func() (err error) {
+	err = retry.OnError(retry.DefaultRetry, stale, func() (err error) {
 		var stored *api.Alert
 		if edited.ResourceVersion == "" {
 			stored, err = s.records.Alerts.Create(ctx, edited, metav1.CreateOptions{})

@@ -8,11 +8,9 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -20,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/manifest"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -99,7 +98,7 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 	if err != nil {
 		return Result{}, err
 	}
-	var running sync.WaitGroup
+	var running parallel.Group
 	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -108,7 +107,7 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 	if err := cluster.CheckReadable(starting); err != nil {
 		return Result{}, err
 	}
-	running.Go(func() { cluster.Run(ctx) })
+	running.Go(ctx, cluster.Run)
 	if err := cluster.AwaitSync(starting); err != nil {
 		return Result{}, err
 	}
@@ -120,24 +119,21 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 		return cmp.Or(cmp.Compare(a.Path(), b.Path()), cmp.Compare(a.Kind, b.Kind))
 	})
 	reports, unasked := make([]rules.Report, len(objects)), new(atomic.Int32)
-	var checks errgroup.Group
-	checks.SetLimit(4)
-	for i, object := range objects {
-		checks.Go(func() error {
-			var probe rules.Probe
-			if object.Kind != rules.KindHPA && options.Config.Probing() {
-				if probe = cluster.Probe(ctx, object); !probe.Answered {
-					unasked.Add(1)
-				}
+	err = parallel.Each(len(objects), func(i int) error {
+		var probe rules.Probe
+		if objects[i].Kind != rules.KindHPA && options.Config.Probing() {
+			probe = cluster.Probe(ctx, objects[i])
+			if !probe.Answered {
+				unasked.Add(1)
 			}
-			reports[i] = cluster.Inspect(ctx, object, settings, probe).Report
-			return ctx.Err()
-		})
+		}
+		reports[i] = cluster.Inspect(ctx, objects[i], settings, probe).Report
+		return ctx.Err()
+	})
+	if err != nil {
+		return Result{}, err
 	}
-	result := Result{}
-	if err := checks.Wait(); err != nil {
-		return result, err
-	}
+	var result Result
 	for i, object := range objects {
 		result.add(reports[i], options, object.Name, manifest.Place{})
 	}

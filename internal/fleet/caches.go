@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -16,6 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -160,12 +160,12 @@ func (c *Cluster) names(resource schema.GroupVersionResource, namespaces []strin
 
 // Run keeps the caches current until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
-	var running sync.WaitGroup
+	var running parallel.Group
 	if c.ID != api.LocalCluster { // at home, the Lease is always being asked for
-		running.Go(func() { c.awaitReturn(ctx) })
+		running.Go(ctx, c.awaitReturn)
 	}
 	for _, cached := range c.all {
-		running.Go(func() { cached.Run(ctx) })
+		running.Go(ctx, cached.Run)
 	}
 	if c.AwaitSync(ctx) == nil {
 		c.peaks.begin()

@@ -15,7 +15,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // need is a right of the bot's own.
@@ -128,7 +128,7 @@ func (c *Cluster) Examine(ctx context.Context, duties Duties) ([]Problem, error)
 		checks = append(checks, func(ctx context.Context) ([]Problem, error) { return c.checkRight(ctx, need) })
 	}
 	found, errs := make([][]Problem, len(checks)), make([]error, len(checks))
-	if kube.Each(len(checks), func(i int) error {
+	if parallel.Each(len(checks), func(i int) error {
 		found[i], errs[i] = checks[i](ctx)
 		return errs[i]
 	}) != nil {

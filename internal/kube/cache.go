@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // Cache holds a slim copy of one resource, in some namespaces or all. What it returns is shared: do not change it.
@@ -59,9 +61,9 @@ func metaOf[T any](object *T) metav1.Object {
 
 // Run keeps the cache current until ctx ends.
 func (c *Cache[T]) Run(ctx context.Context) {
-	var running sync.WaitGroup
+	var running parallel.Group
 	for _, f := range c.feeds {
-		running.Go(func() { f.run(ctx) })
+		running.Go(ctx, f.run)
 	}
 	running.Wait()
 }

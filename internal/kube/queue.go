@@ -2,15 +2,14 @@ package kube
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
+
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // Step does what is due for one key, and says how soon to come back. Zero means only when the key is added again.
@@ -57,9 +56,9 @@ func (q *Queue[Key]) Len() int { return q.keys.Len() }
 
 // Run works until ctx ends, and lets the steps that have begun finish.
 func (q *Queue[Key]) Run(ctx context.Context, workers int) {
-	var running sync.WaitGroup
+	var running parallel.Group
 	for range workers {
-		running.Go(func() {
+		running.Go(ctx, func(ctx context.Context) {
 			for {
 				key, closed := q.keys.Get()
 				if closed || ctx.Err() != nil {
@@ -74,12 +73,22 @@ func (q *Queue[Key]) Run(ctx context.Context, workers int) {
 	running.Wait()
 }
 
+// Workers returns Run as a loop with that many workers.
+func (q *Queue[Key]) Workers(count int) parallel.Loop {
+	return func(ctx context.Context) { q.Run(ctx, count) }
+}
+
 func (q *Queue[Key]) work(ctx context.Context, key Key) {
 	defer q.keys.Done(key)
 	// A step cut short between posting a message and noting that would post it again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
-	again, err := q.try(ctx, key)
+	var again time.Duration
+	var err error
+	// One odd object must not take every reminder down with the process.
+	if panicked := parallel.Guard(func() { again, err = q.step(ctx, key) }); panicked != nil {
+		err = panicked
+	}
 	if again > 0 {
 		q.keys.AddAfter(key, again)
 	}
@@ -89,16 +98,6 @@ func (q *Queue[Key]) work(ctx context.Context, key Key) {
 		return
 	}
 	q.keys.Forget(key)
-}
-
-// try keeps one odd object from taking every reminder down with the process.
-func (q *Queue[Key]) try(ctx context.Context, key Key) (_ time.Duration, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-		}
-	}()
-	return q.step(ctx, key)
 }
 
 // Backlog counts the keys that wait in the queues of one term of leading.

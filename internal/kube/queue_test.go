@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 func TestAStepThatPanicsIsLoggedAndTriedAgain(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAStepThatPanicsIsLoggedAndTriedAgain(t *testing.T) {
 		var steps []string
 		queue := kube.NewQueue(func(_ context.Context, key string) (time.Duration, error) {
 			steps = append(steps, key)
-			return 0, kube.Each(3, func(i int) error {
+			return 0, parallel.Each(3, func(i int) error {
 				if len(steps) == 1 && i == 1 {
 					panic("an odd object")
 				}

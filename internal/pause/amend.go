@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -21,7 +21,7 @@ func (s *Service) Amend(ctx context.Context, op *api.Operation, records []api.Pa
 	}
 	return s.Edit(ctx, op, func() error {
 		amended := make([]bool, len(records))
-		err := kube.Each(len(records), func(i int) error {
+		err := parallel.Each(len(records), func(i int) error {
 			err := s.editPause(ctx, &records[i], func(record *api.Pause) bool { return amend(record, edit) })
 			if amended[i] = err == nil; errors.Is(err, ErrEnded) {
 				return nil
@@ -32,7 +32,7 @@ func (s *Service) Amend(ctx context.Context, op *api.Operation, records []api.Pa
 			return cmp.Or(err, ErrEnded)
 		}
 		// The record is what counts. Admission may well refuse the notes on the object.
-		if err := kube.Each(len(records), func(i int) error { return s.renote(ctx, &records[i]) }); err != nil {
+		if err := parallel.Each(len(records), func(i int) error { return s.renote(ctx, &records[i]) }); err != nil {
 			s.log.InfoContext(ctx, "left our annotations out of date", "operation", op.Name, "error", err)
 		}
 		return err

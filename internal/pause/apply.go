@@ -15,7 +15,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -28,7 +28,7 @@ func (s *Service) apply(ctx context.Context, op *api.Operation, triedBefore bool
 		return nil
 	}
 	results := make([]*api.Result, len(op.Spec.Targets))
-	writeErr := kube.Each(len(results), func(i int) (err error) {
+	writeErr := parallel.Each(len(results), func(i int) (err error) {
 		if op.Status.Results[i].State == api.StatePending {
 			results[i], err = s.applyTarget(ctx, op, &op.Spec.Targets[i], triedBefore)
 		}
@@ -45,7 +45,7 @@ func (s *Service) apply(ctx context.Context, op *api.Operation, triedBefore bool
 			return err
 		}
 		// A missing Event must not hold up the word that production has changed.
-		if err := kube.Each(len(written), func(i int) error {
+		if err := parallel.Each(len(written), func(i int) error {
 			return s.fleet[written[i].Object.Cluster].Record(ctx, eventFor(op, written[i]))
 		}); err != nil {
 			s.log.WarnContext(ctx, "the change has no Event", "operation", op.Name, "error", err)

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -54,7 +54,7 @@ func watching(op *api.Operation, index int) bool {
 // confirm looks at each target that is being watched, and stores what has changed.
 func (s *Service) confirm(ctx context.Context, op *api.Operation) error {
 	changed, progress := make([]*api.Result, len(op.Spec.Targets)), lastProgress(op)
-	err := kube.Each(len(changed), func(i int) error {
+	err := parallel.Each(len(changed), func(i int) error {
 		was := op.Status.Results[i]
 		if !was.Written() || !watching(op, i) {
 			return nil

@@ -3,12 +3,12 @@ package pause
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 const (
@@ -55,11 +55,11 @@ func (s *Service) Lead(ctx context.Context) {
 		})
 	}
 
-	var running sync.WaitGroup
-	running.Go(func() { operations.Run(ctx, workers) })
-	running.Go(func() { pauses.Run(ctx, workers) })
-	running.Go(func() { timers.Run(ctx, workers) })
-	running.Go(func() { pruning.Run(ctx, 1) })
+	var running parallel.Group
+	running.Go(ctx, operations.Workers(workers))
+	running.Go(ctx, pauses.Workers(workers))
+	running.Go(ctx, timers.Workers(workers))
+	running.Go(ctx, pruning.Workers(1))
 	s.config.Follow(ctx, func() {
 		prune()
 		for _, record := range s.pauses.All() {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // Edit records a change to something other than a pause, makes it by calling do, and notes if that failed.
@@ -34,7 +34,7 @@ func (s *Service) Edit(ctx context.Context, op *api.Operation, do func() error) 
 	if len(objects) == 0 {
 		objects = []api.ObjectRef{object}
 	}
-	if err := kube.Each(len(objects), func(i int) error {
+	if err := parallel.Each(len(objects), func(i int) error {
 		cluster := s.fleet[objects[i].Cluster]
 		scaler := cluster.Scaler(objects[i])
 		if scaler == nil {

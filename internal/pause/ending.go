@@ -13,7 +13,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -27,7 +27,7 @@ type over struct {
 // and its object second, so that of two requests that race, the one that wrote last keeps the record.
 func (s *Service) handOver(ctx context.Context, op *api.Operation, targets []*api.Target) error {
 	ended, ours := make([]over, len(targets)), make([]bool, len(targets))
-	err := kube.Each(len(targets), func(i int) error {
+	err := parallel.Each(len(targets), func(i int) error {
 		record, err := s.Pause(ctx, targets[i].Object)
 		if err != nil {
 			return err
@@ -49,7 +49,7 @@ func (s *Service) handOver(ctx context.Context, op *api.Operation, targets []*ap
 	if err := s.end(ctx, slices.DeleteFunc(ended, func(o over) bool { return o.record == nil })...); err != nil {
 		return err
 	}
-	return kube.Each(len(targets), func(i int) error {
+	return parallel.Each(len(targets), func(i int) error {
 		if !ours[i] {
 			return nil
 		}
@@ -85,7 +85,7 @@ func (s *Service) end(ctx context.Context, ended ...over) error {
 		byOperation[o.record.Spec.Operation] = append(byOperation[o.record.Spec.Operation], o)
 	}
 	names := slices.Collect(maps.Keys(byOperation))
-	err := kube.Each(len(names), func(n int) error {
+	err := parallel.Each(len(names), func(n int) error {
 		return s.amendOperation(ctx, names[n], func(op *api.Operation) {
 			for _, o := range byOperation[op.Name] {
 				if i := op.IndexOf(o.record.Spec.Object); i >= 0 && op.Status.Results[i].Ending == nil {
@@ -98,7 +98,7 @@ func (s *Service) end(ctx context.Context, ended ...over) error {
 	if err != nil {
 		return err
 	}
-	return kube.Each(len(ended), func(i int) error {
+	return parallel.Each(len(ended), func(i int) error {
 		record := ended[i].record
 		err := s.records.Pauses.Delete(ctx, record.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &record.UID}})
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {

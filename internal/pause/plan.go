@@ -14,7 +14,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -36,7 +36,7 @@ func (s *Service) Plan(ctx context.Context, spec api.OperationSpec) (*api.Operat
 	op := &api.Operation{Spec: *spec.DeepCopy()}
 	op.Spec.AskedAt = metav1.Now()
 	skips := make([]*api.Skip, len(spec.Targets))
-	if err := kube.Each(len(skips), func(i int) (err error) {
+	if err := parallel.Each(len(skips), func(i int) (err error) {
 		if op.Spec.Targets[i], err = s.planTarget(ctx, &spec, spec.Targets[i]); !spec.Bulk {
 			return err
 		}
@@ -183,7 +183,7 @@ func (s *Service) DryRun(ctx context.Context, op *api.Operation) ([]api.Result, 
 	op = op.DeepCopy()
 	op.Status.StartedAt = new(metav1.Now())
 	results := make([]api.Result, len(op.Spec.Targets))
-	return results, kube.Each(len(results), func(i int) error {
+	return results, parallel.Each(len(results), func(i int) error {
 		target := &op.Spec.Targets[i]
 		err := s.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true})
 		if results[i].Failure = failureOf(err, target); results[i].Failure != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // keepAtLeast outlasts every second delivery of a request, which only its record can recognise.
@@ -23,7 +24,7 @@ func (s *Service) stepPrune(ctx context.Context, _ string) (time.Duration, error
 		return op.Status.Phase == api.PhaseRunning || Open(op) || len(s.pauses.With(op.Name)) > 0
 	})
 	doomed, again := prunable(ended, s.config.Current().History, time.Now())
-	return again, kube.Each(len(doomed), func(i int) error { return s.delete(ctx, doomed[i]) })
+	return again, parallel.Each(len(doomed), func(i int) error { return s.delete(ctx, doomed[i]) })
 }
 
 // prunable picks what to delete now, and says how soon there will be more.

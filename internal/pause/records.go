@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // labelOperation finds the Pauses of one Operation.
@@ -81,7 +81,7 @@ func (s *Service) editPause(ctx context.Context, record *api.Pause, edit func(*a
 
 // mark notes something about the deadline of each record, unless its terms have changed since it was read.
 func (s *Service) mark(ctx context.Context, records []*api.Pause, edit func(*api.PauseStatus)) error {
-	return kube.Each(len(records), func(i int) error {
+	return parallel.Each(len(records), func(i int) error {
 		terms := records[i].Spec.Key()
 		err := s.editPause(ctx, records[i], func(record *api.Pause) bool {
 			edit(&record.Status)

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -60,7 +60,7 @@ func (s *Service) stillPaused(ctx context.Context, records []*api.Pause) []Due {
 	ctx, cancel := context.WithTimeout(ctx, lookWithin)
 	defer cancel()
 	due := make([]Due, len(records))
-	_ = kube.Each(len(records), func(i int) error { // each failure is a problem to show
+	_ = parallel.Each(len(records), func(i int) error { // each failure is a problem to show
 		switch seen, err := s.observe(ctx, records[i].Spec.Object); {
 		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold.Mode == k8s.ModeNone:
 		case err != nil:

@@ -10,7 +10,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -29,7 +29,7 @@ func (s *Service) resume(ctx context.Context, records []*api.Pause) error {
 		op.Spec.Bulk, op.Spec.Window = made.Spec.Bulk, made.Spec.Window
 	}
 	targets, obstacles := make([]*api.Target, len(records)), make([]*api.Obstacle, len(records))
-	err := kube.Each(len(records), func(i int) (err error) {
+	err := parallel.Each(len(records), func(i int) (err error) {
 		if targets[i], obstacles[i] = s.planResume(ctx, &op.Spec, records[i]); targets[i] == nil {
 			return nil
 		}
@@ -55,7 +55,7 @@ func (s *Service) resume(ctx context.Context, records []*api.Pause) error {
 	if op.Name = api.OperationName(identity); len(op.Spec.Targets) > 0 {
 		err = errors.Join(err, s.attempt(ctx, op))
 	}
-	return errors.Join(err, kube.Each(len(records), func(i int) error {
+	return errors.Join(err, parallel.Each(len(records), func(i int) error {
 		if result := resultFor(op, records[i].Spec.Object); result != nil && result.Failure != nil {
 			obstacles[i] = passing(records[i], *result.Failure)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/route"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -94,10 +95,7 @@ func NewService(records *api.Client, clusters fleet.Fleet, notifier Notifier, se
 
 // Run keeps the caches of the records current until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	var running sync.WaitGroup
-	running.Go(func() { s.operations.Run(ctx) })
-	s.pauses.Run(ctx)
-	running.Wait()
+	parallel.Run(ctx, s.operations.Run, s.pauses.Run)
 }
 
 // Synced reports whether those caches have been filled.

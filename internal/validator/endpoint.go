@@ -175,8 +175,8 @@ func expired(ctx context.Context) bool {
 	return ctx.Err() != nil || set && !time.Now().Before(deadline)
 }
 
-// nurse probes the endpoint at first, after a call has failed, and at growing intervals while it is down, until ctx ends.
-func (e *endpoint) nurse(ctx context.Context) {
+// watchHealth probes the endpoint at first, after a call has failed, and at growing intervals while it is down, until ctx ends.
+func (e *endpoint) watchHealth(ctx context.Context) {
 	if e.client == nil {
 		return
 	}

@@ -2,7 +2,6 @@ package validator
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -11,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -47,7 +47,7 @@ func (s *Service) Scanned(object api.ObjectRef) (report rules.Report) {
 // Lead scans, and keeps each Validator's status, until ctx ends. Only one replica may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	statuses := kube.NewQueue(s.stepStatus, s.log)
-	s.forEach(ctx, func(ctx context.Context, e *endpoint) { s.scanWith(ctx, e, statuses) }, statuses.Add, func(ctx context.Context) { statuses.Run(ctx, 2) })
+	s.forEach(ctx, func(ctx context.Context, e *endpoint) { s.scanWith(ctx, e, statuses) }, statuses.Add, statuses.Workers(2))
 }
 
 func (s *Service) scanWith(ctx context.Context, e *endpoint, statuses *kube.Queue[string]) {
@@ -65,9 +65,11 @@ func (s *Service) scanWith(ctx context.Context, e *endpoint, statuses *kube.Queu
 			}
 		})
 	}
-	var running sync.WaitGroup
-	running.Go(func() { objects.Run(ctx, 4) })
+	var running parallel.Group
 	defer running.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	running.Go(ctx, objects.Workers(4))
 	// What it no longer selects, or all of it once it is deleted, is resolved.
 	defer s.eachObject(func(cluster *fleet.Cluster, object api.ObjectRef) { cluster.Announce(fleet.Change{Object: object}) })
 

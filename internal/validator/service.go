@@ -15,6 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/validator/wire"
 )
@@ -58,7 +59,7 @@ func NewService(records *api.Client, clusters fleet.Fleet, settings *config.Live
 
 // Run follows the Validators, and the health of each, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	s.forEach(ctx, func(ctx context.Context, e *endpoint) { e.nurse(ctx) }, func(string) {}, s.cached.Run)
+	s.forEach(ctx, func(ctx context.Context, e *endpoint) { e.watchHealth(ctx) }, func(string) {}, s.cached.Run)
 }
 
 // Synced reports whether the Validators have been loaded.
@@ -83,8 +84,7 @@ func (s *Service) endpoint(name string) *endpoint {
 
 // forEach runs tend for the life of each endpoint, beside main, and calls deleted for a Validator that is gone.
 func (s *Service) forEach(ctx context.Context, tend func(context.Context, *endpoint), deleted func(name string), main func(context.Context)) {
-	var running sync.WaitGroup
-	defer running.Wait()
+	var running parallel.Group
 	tended := map[string]*endpoint{}
 	names := kube.NewQueue(func(_ context.Context, name string) (time.Duration, error) {
 		if e := s.endpoint(name); e == nil {
@@ -92,13 +92,14 @@ func (s *Service) forEach(ctx context.Context, tend func(context.Context, *endpo
 			deleted(name)
 		} else if tended[name] != e {
 			tended[name] = e
-			running.Go(func() { tend(e.lifetime(ctx), e) })
+			running.Go(ctx, func(ctx context.Context) { tend(e.lifetime(ctx), e) })
 		}
 		return 0, nil
 	}, s.log)
 	s.cached.Follow(ctx, func(before, after *api.Validator) { names.Add(cmp.Or(after, before).Name) })
-	running.Go(func() { main(ctx) })
+	running.Go(ctx, main)
 	names.Run(ctx, 1)
+	running.Wait()
 }
 
 func (s *Service) selecting(scaler *keda.Scaler) []*endpoint {
@@ -139,21 +140,17 @@ func (s *Service) Judge(ctx context.Context, scaler *keda.Scaler, whole []byte) 
 }
 
 func (s *Service) askAll(ctx context.Context, scaler *keda.Scaler, build func() (*wire.ValidateRequest, error)) (all rules.Report) {
-	endpoints, built := s.selecting(scaler), sync.OnceValues(build)
-	reports := make([]rules.Report, len(endpoints))
-	var calls sync.WaitGroup
-	for i, e := range endpoints {
-		calls.Go(func() {
-			answered := false
-			if request, err := built(); err == nil {
-				reports[i].Findings, answered = e.ask(ctx, request, scaler)
-			}
-			if !answered {
-				reports[i].Undecided = []string{e.record.Name + "/*"}
-			}
-		})
-	}
-	calls.Wait()
+	built := sync.OnceValues(build)
+	reports := parallel.Map(s.selecting(scaler), func(e *endpoint) (report rules.Report) {
+		answered := false
+		if request, err := built(); err == nil {
+			report.Findings, answered = e.ask(ctx, request, scaler)
+		}
+		if !answered {
+			report.Undecided = []string{e.record.Name + "/*"}
+		}
+		return report
+	})
 	for _, report := range reports {
 		all = all.With(report)
 	}

@@ -150,7 +150,7 @@ func TestAFailingEndpointIsProbedLessAndLess(t *testing.T) {
 			}
 			return &wire.ValidateResponse{ApiVersion: wire.Version}, nil
 		}
-		go e.nurse(t.Context())
+		go e.watchHealth(t.Context())
 		time.Sleep(time.Minute)
 		assert.Positive(t, e.rests(sourceAdmission, api.ObjectRef{}))
 		time.Sleep(time.Hour)
@@ -172,7 +172,7 @@ func TestOneOddObjectTurnsNothingOff(t *testing.T) {
 			}
 			return &wire.ValidateResponse{ApiVersion: wire.Version}, nil
 		}
-		go e.nurse(t.Context())
+		go e.watchHealth(t.Context())
 		answers := func(cluster string) bool {
 			_, answered := e.ask(t.Context(), &wire.ValidateRequest{Cluster: cluster}, &keda.Scaler{})
 			synctest.Wait()

@@ -13,11 +13,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
-	"k8s.io/utils/keymutex"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/scheduler"
 )
@@ -45,13 +45,13 @@ type Service struct {
 	log      *slog.Logger
 	cached   *kube.Cache[api.Schedule]
 	// starting keeps two windows of one object from racing.
-	starting keymutex.KeyMutex
+	starting parallel.Locks
 }
 
 // NewService makes no request.
 func NewService(records *api.Client, clusters fleet.Fleet, pauses *pause.Service, notifier Notifier, log *slog.Logger) *Service {
 	return &Service{
-		records: records, fleet: clusters, pauses: pauses, notifier: notifier, log: log, starting: keymutex.NewHashed(64),
+		records: records, fleet: clusters, pauses: pauses, notifier: notifier, log: log,
 		cached: kube.NewRecords[api.Schedule](records.Schedules.GetNamespace(), records.Schedules, nil),
 	}
 }

@@ -86,9 +86,12 @@ func (s *Service) open(ctx context.Context, authorizer Authorizer, name string, 
 	} else if err != nil {
 		return fmt.Errorf("read the window: %w", err)
 	}
-	s.starting.LockKey(schedule.Spec.Object.Path())
+	unlock, err := s.starting.Lock(ctx, schedule.Spec.Object.Path())
+	if err != nil {
+		return err
+	}
 	missed, err := s.pause(ctx, authorizer, schedule, start)
-	_ = s.starting.UnlockKey(schedule.Spec.Object.Path()) // it is always nil
+	unlock()
 	if err == nil && missed != "" {
 		s.log.WarnContext(ctx, "refused", "why", missed, "schedule", name, schedule.Spec.Object.LogAttr())
 		err = s.notifier.PostMissed(ctx, schedule, missed)

@@ -10,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -49,7 +50,7 @@ func (c *call) sharing(record string) ([]*api.Alert, error) {
 
 // permitted keeps the alerts whose objects the caller may do verb to, and refuses if that is none of them.
 func (c *call) permitted(ctx context.Context, verb authz.Verb, alerts []*api.Alert) ([]*api.Alert, error) {
-	allowed, err := keep(ctx, alerts, func(ctx context.Context, a *api.Alert) (bool, error) { return c.may(ctx, verb, a.Spec.Object) })
+	allowed, err := parallel.Filter(ctx, alerts, func(ctx context.Context, a *api.Alert) (bool, error) { return c.may(ctx, verb, a.Spec.Object) })
 	if err == nil && len(allowed) == 0 {
 		err = c.lacks(ctx, verb, alerts[0].Spec.Object, "")
 	}
@@ -65,7 +66,7 @@ func (c *call) recheck(ctx context.Context, record string) (view.Message, error)
 		return view.Message{}, err
 	}
 	var unsure atomic.Bool
-	standing, err := keep(ctx, alerts, func(ctx context.Context, alert *api.Alert) (bool, error) {
+	standing, err := parallel.Filter(ctx, alerts, func(ctx context.Context, alert *api.Alert) (bool, error) {
 		findings, undecided, err := c.Alerts.Check(ctx, alert.Spec.Object, true)
 		if rules.Unsure(undecided, alert.Spec.Rule) {
 			unsure.Store(true)

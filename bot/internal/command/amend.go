@@ -13,6 +13,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 func objectsOf(pauses []api.Pause) []api.ObjectRef {
@@ -26,7 +27,7 @@ func objectsOf(pauses []api.Pause) []api.ObjectRef {
 // amendable keeps the pauses that the caller could have made, and refuses if that is none of them.
 func (c *call) amendable(ctx context.Context, pauses []api.Pause) ([]api.Pause, error) {
 	verb := func(p *api.Pause) authz.Verb { return verbFor(p.Spec.Object.Kind, &p.Spec.Hold) }
-	allowed, err := keep(ctx, pauses, func(ctx context.Context, p api.Pause) (bool, error) { return c.may(ctx, verb(&p), p.Spec.Object) })
+	allowed, err := parallel.Filter(ctx, pauses, func(ctx context.Context, p api.Pause) (bool, error) { return c.may(ctx, verb(&p), p.Spec.Object) })
 	if err == nil && len(allowed) == 0 {
 		err = c.lacks(ctx, verb(&pauses[0]), pauses[0].Spec.Object, "That is the verb that made this pause.")
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
@@ -32,7 +32,7 @@ func (c *call) changeMany(ctx context.Context, args grammar.Args, spec api.Opera
 
 	spec.Bulk, spec.Targets = true, make([]api.Target, len(entries))
 	skips := make([]*api.Skip, len(entries))
-	_ = kube.Each(len(entries), func(i int) error { // each failure is a skip
+	_ = parallel.Each(len(entries), func(i int) error { // each failure is a skip
 		target := &spec.Targets[i]
 		if *target = (api.Target{Object: entries[i].ObjectRef, Hold: hold}); args.Verb == "freeze" && target.Object.Kind == keda.ScaledJob {
 			skips[i] = &api.Skip{Why: api.SkipOther, Detail: "a freeze would stop its work"}

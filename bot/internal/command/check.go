@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -54,7 +54,7 @@ func (c *call) checkAll(ctx context.Context, args grammar.Args) (view.Message, e
 	}
 	const mostAsked = 16
 	live, found := len(objects) <= mostAsked, make([][]api.AlertSpec, len(objects))
-	if err := kube.Each(len(objects), func(i int) error {
+	if err := parallel.Each(len(objects), func(i int) error {
 		findings, _, err := c.Alerts.Check(ctx, objects[i], live)
 		found[i] = slices.DeleteFunc(findings, func(f api.AlertSpec) bool { return f.Object != objects[i] })
 		return err

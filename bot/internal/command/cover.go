@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // covered returns, once each, at least one object that the caller may know of.
@@ -82,7 +83,7 @@ func (c *call) findMatching(ctx context.Context, args grammar.Args, verb func(st
 	if err != nil {
 		return nil, err
 	}
-	open, err := keep(ctx, scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+	open, err := parallel.Filter(ctx, scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
 		return c.mayKnowOf(ctx, scope, verb(scope.Kind))
 	})
 	if err != nil {
@@ -90,7 +91,7 @@ func (c *call) findMatching(ctx context.Context, args grammar.Args, verb func(st
 	}
 	// A Role can also name single objects, which is worth asking about if there are few.
 	few := len(entries) <= api.MaxTargets
-	return keep(ctx, entries, func(ctx context.Context, e entry) (bool, error) {
+	return parallel.Filter(ctx, entries, func(ctx context.Context, e entry) (bool, error) {
 		if inScope := slices.Contains(open, scopeOf(e.ObjectRef)); inScope || !few {
 			return inScope, nil
 		}

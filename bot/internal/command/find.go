@@ -14,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -88,7 +89,7 @@ func (c *call) find(ctx context.Context, args grammar.Args, verbFor func(kind st
 	if err != nil {
 		return nil, err
 	}
-	found, err := keep(ctx, candidates, func(ctx context.Context, candidate entry) (bool, error) {
+	found, err := parallel.Filter(ctx, candidates, func(ctx context.Context, candidate entry) (bool, error) {
 		return c.mayKnowOf(ctx, candidate.ObjectRef, verbFor(candidate.Kind))
 	})
 	switch {
@@ -154,7 +155,7 @@ func readable[T any](ctx context.Context, c *call, items []T, about func(T) api.
 				asked[scope(object)] = true
 			}
 		}
-		granted, err := keep(ctx, slices.Collect(maps.Keys(asked)), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+		granted, err := parallel.Filter(ctx, slices.Collect(maps.Keys(asked)), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
 			return c.mayInSearch(ctx, authz.Read, scope)
 		})
 		if err != nil {

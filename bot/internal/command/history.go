@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // history goes by names, so that it covers objects that have been deleted or re-created.
@@ -53,7 +54,7 @@ func (c *call) history(ctx context.Context, args grammar.Args) (view.Message, er
 	if args.Target.Name == "" {
 		deeds, err = readable(ctx, c, deeds, func(d deed) api.ObjectRef { return d.object })
 	} else {
-		deeds, err = keep(ctx, deeds, func(ctx context.Context, d deed) (bool, error) { return c.mayInSearch(ctx, authz.Read, d.object) })
+		deeds, err = parallel.Filter(ctx, deeds, func(ctx context.Context, d deed) (bool, error) { return c.mayInSearch(ctx, authz.Read, d.object) })
 	}
 	if err != nil {
 		return view.Message{}, err

@@ -18,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -78,7 +79,7 @@ func (c *call) chosen(ctx context.Context) (api.ObjectRef, error) {
 	uid := types.UID(c.request.Form.Values[view.FieldTarget])
 	found, err := c.cached(ctx, grammar.Args{}, func(scaler *keda.Scaler) bool { return scaler.UID == uid })
 	if err == nil {
-		found, err = keep(ctx, found, func(ctx context.Context, e entry) (bool, error) {
+		found, err = parallel.Filter(ctx, found, func(ctx context.Context, e entry) (bool, error) {
 			return c.mayKnowOf(ctx, e.ObjectRef, authz.Freeze)
 		})
 	}

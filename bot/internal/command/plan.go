@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -72,7 +72,7 @@ func needs(spec api.OperationSpec, target api.Target) []need {
 func (c *call) authorize(ctx context.Context, spec *api.OperationSpec, needsOf func(api.Target) []need) error {
 	skips, lacking := make([]*api.Skip, len(spec.Targets)), make([]need, len(spec.Targets))
 	errs := make([]error, len(skips))
-	_ = kube.Each(len(skips), func(i int) error { // each failure is a skip
+	_ = parallel.Each(len(skips), func(i int) error { // each failure is a skip
 		for _, need := range needsOf(spec.Targets[i]) {
 			allowed, err := c.may(ctx, need.verb, spec.Targets[i].Object)
 			if errs[i] = err; err != nil {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"sigs.k8s.io/yaml"
 
@@ -62,29 +61,6 @@ func resourceOf(verb authz.Verb, object api.ObjectRef) authz.Resource {
 		resource.Name = ""
 	}
 	return resource
-}
-
-// keep returns the items that pass a check, in order.
-func keep[T any](ctx context.Context, items []T, check func(context.Context, T) (bool, error)) ([]T, error) {
-	passed := make([]bool, len(items))
-	checks, ctx := errgroup.WithContext(ctx)
-	checks.SetLimit(reviewsAtOnce)
-	for i, item := range items {
-		checks.Go(func() (err error) {
-			passed[i], err = check(ctx, item)
-			return err
-		})
-	}
-	if err := checks.Wait(); err != nil {
-		return nil, err
-	}
-	var kept []T
-	for i, item := range items {
-		if passed[i] {
-			kept = append(kept, item)
-		}
-	}
-	return kept, nil
 }
 
 // require refuses the request unless the caller may do verb. why explains a verb that they did not type.

@@ -16,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/window"
 )
 
@@ -128,7 +129,7 @@ func (c *call) windows(ctx context.Context, args grammar.Args) ([]*api.Schedule,
 		return nil, err
 	}
 	all := slices.DeleteFunc(c.Windows.All(), func(s *api.Schedule) bool { return s.Name != args.Target.Name && !wanted(s.Spec.Object) })
-	return keep(ctx, all, func(ctx context.Context, s *api.Schedule) (bool, error) {
+	return parallel.Filter(ctx, all, func(ctx context.Context, s *api.Schedule) (bool, error) {
 		return c.mayKnowOf(ctx, s.Spec.Object, verbSchedule)
 	})
 }

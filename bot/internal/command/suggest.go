@@ -14,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // SuggestFor is how long a review counts for the type-ahead, which asks at every key. It never counts for a change.
@@ -66,10 +67,10 @@ func (c *call) pausable(ctx context.Context, entries []entry, words []string) (f
 		})
 	}
 	if len(entries) <= reviewsAtOnce {
-		return keep(ctx, entries, func(ctx context.Context, e entry) (bool, error) { return mayPause(ctx, e.ObjectRef) })
+		return parallel.Filter(ctx, entries, func(ctx context.Context, e entry) (bool, error) { return mayPause(ctx, e.ObjectRef) })
 	}
 	for some := range slices.Chunk(scopes(entries), 4*reviewsAtOnce) {
-		open, err := keep(ctx, some, mayPause)
+		open, err := parallel.Filter(ctx, some, mayPause)
 		for _, e := range entries {
 			if len(found) < mostSuggestions && slices.Contains(open, scopeOf(e.ObjectRef)) {
 				found = append(found, e)

@@ -10,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 func (c *call) whoami(ctx context.Context, args grammar.Args) (view.Message, error) {
@@ -75,7 +76,7 @@ func (c *call) rights(ctx context.Context, args grammar.Args) ([]view.Rights, er
 	}
 	var mutex sync.Mutex
 	granted := map[api.ObjectRef][]string{}
-	more, err := keep(ctx, scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+	more, err := parallel.Filter(ctx, scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
 		verbs, err := c.verbs(ctx, scope)
 		mutex.Lock()
 		defer mutex.Unlock()

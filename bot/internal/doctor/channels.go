@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 func (v *visit) checkChannels(ctx context.Context) {
@@ -93,7 +93,7 @@ func (v *visit) rights(ctx context.Context, channel string, settings config.Chan
 		slices.Sort(namespaces)
 		namespaces = slices.Compact(namespaces)
 		granted := make([]string, len(namespaces))
-		if err := kube.Each(len(namespaces), func(i int) (err error) {
+		if err := parallel.Each(len(namespaces), func(i int) (err error) {
 			granted[i], err = verbs(ctx, cluster, subject, namespaces[i])
 			return err
 		}); err != nil {

@@ -47,7 +47,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 	} else if version.Supported() {
 		v.ok("KEDA is " + version.String())
 	}
-	v.caches.Go(func() { cluster.Run(ctx) })
+	v.caches.Go(ctx, cluster.Run)
 	if err := cluster.AwaitSync(ctx); err != nil {
 		v.fail(err.Error(), "check the health of its API server")
 		return

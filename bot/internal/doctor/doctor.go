@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 	"time"
 
 	"github.com/kedabot/kedabot/bot/internal/send"
@@ -15,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
@@ -38,7 +38,7 @@ type visit struct {
 	// slackWorks and readable say which later checks can be made.
 	slackWorks bool
 	readable   []*fleet.Cluster
-	caches     sync.WaitGroup
+	caches     parallel.Group
 }
 
 // Examine writes a line for each check, and returns an error if any has failed.

@@ -13,6 +13,8 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/slack-go/slack"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 const (
@@ -50,6 +52,12 @@ func (s *Socket) serve(ctx context.Context, address string, retired chan<- error
 		default: // it was retired before
 		}
 	}
+	if err := parallel.Guard(func() { s.receive(ctx, address, &greeted, retire) }); err != nil {
+		retire(err)
+	}
+}
+
+func (s *Socket) receive(ctx context.Context, address string, greeted *atomic.Bool, retire func(cause error)) {
 	conn, err := dial(ctx, address)
 	if err != nil {
 		retire(err)

@@ -3,14 +3,14 @@ package transport
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/slack-go/slack"
 	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 const (
@@ -92,9 +92,13 @@ func (d *Dispatcher) answer(ctx context.Context, request Request) *ack {
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	if request.Form.Query != nil {
-		return &ack{Options: append([]*slack.OptionBlockObject{}, d.handler.Suggest(ctx, request)...)}
+		options := []*slack.OptionBlockObject{}
+		d.guard(ctx, func() { options = append(options, d.handler.Suggest(ctx, request)...) })
+		return &ack{Options: options}
 	}
-	if wrong := d.handler.CheckForm(ctx, request); len(wrong) > 0 {
+	var wrong map[string]string
+	d.guard(ctx, func() { wrong = d.handler.CheckForm(ctx, request) })
+	if len(wrong) > 0 {
 		return &ack{Action: "errors", Errors: wrong}
 	}
 	return nil
@@ -104,17 +108,21 @@ func (d *Dispatcher) run(ctx context.Context, request Request) {
 	ctx, cancel := context.WithTimeout(ctx, workWithin)
 	defer cancel()
 	defer func() {
-		if cause := recover(); cause != nil {
-			d.log.ErrorContext(ctx, "a request panicked", "cause", fmt.Sprint(cause), "stack", string(debug.Stack()))
-		}
 		d.mutex.Lock()
 		defer d.mutex.Unlock()
 		d.inFlight--
-		if d.byUser[request.User]--; d.byUser[request.User] == 0 {
+		d.byUser[request.User]--
+		if d.byUser[request.User] == 0 {
 			delete(d.byUser, request.User)
 		}
 	}()
-	d.handler.Handle(ctx, request)
+	d.guard(ctx, func() { d.handler.Handle(ctx, request) })
+}
+
+func (d *Dispatcher) guard(ctx context.Context, serve func()) {
+	if err := parallel.Guard(serve); err != nil {
+		d.log.ErrorContext(ctx, "a request failed", "error", err)
+	}
 }
 
 // Wait returns when every accepted request is done. Call it after the transports have stopped.
