@@ -1,4 +1,4 @@
-// Package golden lets a test keep a generated part of the docs current. "make generate" rewrites such parts.
+// Package golden compares text with a file, or with a generated part of the docs. UPDATE=1 rewrites the file instead.
 package golden
 
 import (
@@ -23,4 +23,15 @@ func Section(t *testing.T, path, want string) {
 		return
 	}
 	require.Equal(t, want, generated, `%s is out of date: run "make generate"`, path)
+}
+
+// File checks that the file at path holds want.
+func File(t *testing.T, path, want string) {
+	t.Helper()
+	if os.Getenv("UPDATE") != "" {
+		require.NoError(t, os.WriteFile(path, []byte(want), 0o600))
+	}
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, string(content), want, "%s differs. If that is meant, run the test with UPDATE=1", path)
 }

@@ -55,6 +55,9 @@ func NewClient(apiURL, botToken, appToken string) (*Client, error) {
 	}, nil
 }
 
+// UseTransport replaces the network, for tests on virtual time. Call it before the first request.
+func (c *Client) UseTransport(transport http.RoundTripper) { c.http.Transport = transport }
+
 // Yielding returns the same client for messages that can wait, such as alerts.
 func (c *Client) Yielding() *Client {
 	yielding := *c

@@ -199,7 +199,7 @@ func (s *Server) overHTTP(ctx context.Context, address, body string) (string, er
 		return "", err
 	}
 	request.Header, request.Close = Sign(s.SigningSecret, body, time.Now()), true
-	response, err := http.DefaultClient.Do(request)
+	response, err := s.app.Do(request)
 	if err != nil {
 		return "", err
 	}

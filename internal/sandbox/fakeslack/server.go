@@ -64,6 +64,8 @@ type Server struct {
 
 	http *http.Server
 	mux  *http.ServeMux
+	// app carries signed requests to the app.
+	app *http.Client
 
 	mutex      sync.Mutex
 	workspace  Workspace
@@ -92,8 +94,15 @@ func Start(ctx context.Context, address string, workspace Workspace) (*Server, e
 	if err != nil {
 		return nil, fmt.Errorf("listen for the Slack stand-in: %w", err)
 	}
+	s := newServer("http://"+listener.Addr().String(), workspace)
+	s.http = &http.Server{Handler: s.mux, ReadHeaderTimeout: 5 * time.Second}
+	go func() { _ = s.http.Serve(listener) }() // it returns when Stop is called
+	return s, nil
+}
+
+func newServer(url string, workspace Workspace) *Server {
 	s := &Server{
-		URL: "http://" + listener.Addr().String(), mux: http.NewServeMux(), workspace: workspace,
+		URL: url, mux: http.NewServeMux(), workspace: workspace, app: http.DefaultClient,
 		BotToken: "xoxb-" + rand.Text(), AppToken: "xapp-" + rand.Text(), SigningSecret: rand.Text(),
 		responses: map[string]*responseURL{}, tickets: map[string]bool{}, acks: map[string]chan string{},
 		triggers: map[string]*trigger{}, forms: map[string]Form{},
@@ -103,9 +112,7 @@ func Start(ctx context.Context, address string, workspace Workspace) (*Server, e
 	s.mux.HandleFunc("/api/{method}", s.serveAPI)
 	s.mux.HandleFunc("POST /respond/{id}", s.serveResponse)
 	s.mux.HandleFunc("GET /socket", s.serveSocket)
-	s.http = &http.Server{Handler: s.mux, ReadHeaderTimeout: 5 * time.Second}
-	go func() { _ = s.http.Serve(listener) }() // it returns when Stop is called
-	return s, nil
+	return s
 }
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

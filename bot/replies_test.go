@@ -1,0 +1,126 @@
+package bot
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/golden"
+	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
+)
+
+// dialogue writes down each step, and the messages that were posted or edited because of it.
+type dialogue struct {
+	*rig
+	text strings.Builder
+	seen map[string]string
+}
+
+func (d *dialogue) note(step string) {
+	fmt.Fprintf(&d.text, "\n=== %s\n", step)
+	var fresh []string
+	for _, m := range d.slack.Messages() {
+		shown := describe(m)
+		if earlier, known := d.seen[m.TS]; !known {
+			fresh = append(fresh, shown)
+		} else if earlier != shown {
+			d.text.WriteString(strings.Replace(shown, "--- ", "--- edited ", 1))
+		}
+		d.seen[m.TS] = shown
+	}
+	slices.Sort(fresh) // the bot's workers post in any order
+	d.text.WriteString(strings.Join(fresh, ""))
+}
+
+func (d *dialogue) says(user string, commands ...string) {
+	d.Helper()
+	for _, text := range commands {
+		d.send(user, text)
+		d.note(user + " types /keda " + text)
+	}
+}
+
+func (d *dialogue) presses(user, label string, on ...string) {
+	d.Helper()
+	d.click(user, d.saw(on...), label)
+	d.note(user + " presses " + label)
+}
+
+func (d *dialogue) waits(length time.Duration) {
+	time.Sleep(length)
+	d.note(length.String() + " pass")
+}
+
+// The words of each dialogue are in testdata. UPDATE=1 rewrites them.
+func TestReplies(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]func(*dialogue){
+		"pause": func(d *dialogue) {
+			d.says(oncall, "pause cart at 0 for 1m because migration --notify @lead", "status cart", "list", "")
+			d.waits(time.Minute)
+			d.presses(lead, "Extend 30m", "time is up")
+			d.presses(lead, "Take over", "holding at 0 (was 5)")
+			d.says(oncall, "extend cart by 1h because it is slow", "extend cart until 00:30", "resume cart")
+			d.presses(oncall, "Resume anyway", "Please confirm")
+			d.says(oncall, "history")
+		},
+		"batch": func(d *dialogue) {
+			d.says(oncall, "freeze --all for 2m because outage --dry-run", "freeze --all for 2m because outage")
+			d.presses(oncall, "Confirm", "Please confirm")
+			d.says(lead, "adopt db for 1h")
+			d.waits(2 * time.Minute)
+			d.presses(oncall, "Undo: resume these", "freeze of 2")
+			d.says(lead, "resume --all")
+			d.presses(lead, "Confirm", "Please confirm")
+		},
+		"automatic": func(d *dialogue) {
+			d.says(lead, "pause cart at 8 for 1h because load test")
+			d.says(oncall, "pause cart at 2 for 2m --auto-resume")
+			d.presses(oncall, "Pause anyway", "Please confirm")
+			d.waits(time.Minute)
+			d.waits(time.Minute)
+		},
+		"outside": func(d *dialogue) {
+			d.says(oncall, "freeze cart")
+			d.scale("cart", 9)
+			d.note("kubectl scales cart to 9")
+			d.presses(oncall, "Hold again", "KEDA still reports Paused")
+			d.annotate("cart", "null")
+			d.annotate("db", `"4"`)
+			d.waits(aWhile)
+			d.says(oncall, "status db", "extend db by 1h", "adopt db for 2h")
+		},
+		"refusals": func(d *dialogue) {
+			d.says(oncall, "resume cart", "pause crat", "pause cart 30", "pause cart at 30", "pause cart at 3 --dry-run")
+			d.cluster.SetRules(fakecluster.Rules{Blocks: one()})
+			d.says(oncall, "freeze cart")
+			d.deny(ops, "pause", "patch")
+			d.says(oncall, "pause cart at 0", "whoami")
+		},
+		"windows": func(d *dialogue) {
+			d.says(oncall, `schedule add cart at 0 --cron "*/5 * * * *" for 1m because night`, "schedule list", "schedule skip cart")
+			d.waits(10 * time.Minute)
+			d.says(oncall, "schedule list")
+			d.waits(time.Minute)
+			d.says(oncall, "schedule remove cart")
+		},
+		"silences": func(d *dialogue) {
+			d.cluster.AddRival("cart-cpu", "cart")
+			d.waits(aWhile)
+			d.says(oncall, "silence cart for 1h because we are on it", "alerts", "unsilence cart")
+			d.presses(oncall, "Remove this HPA", "hpa-conflict", "Fix: ")
+			d.presses(oncall, "Remove it", "Please confirm")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, alerting, two(), func(r *rig) {
+				d := &dialogue{rig: r, seen: map[string]string{}}
+				script(d)
+				golden.File(r.T, filepath.Join("testdata", name+".txt"), d.text.String())
+			})
+		})
+	}
+}

@@ -1,0 +1,189 @@
+package bot
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
+
+	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/internal/leader"
+	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
+)
+
+// replica is one life of one process. Once it is dead, it reaches neither the cluster nor Slack.
+type replica struct {
+	*bot
+	handler http.Handler
+	dead    atomic.Bool
+	stop    func()
+}
+
+// fault stands between a replica and the cluster. forward passes the request on, and may be called late or never.
+type fault func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error)
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+var errKilled = errors.New("the process was killed")
+
+func (r *rig) addReplica() *replica {
+	r.Helper()
+	added := &replica{}
+	unlessDead := func(next roundTripper) roundTripper {
+		return func(request *http.Request) (*http.Response, error) {
+			if added.dead.Load() {
+				return nil, errKilled
+			}
+			return next(request)
+		}
+	}
+	toCluster := unlessDead(func(request *http.Request) (*http.Response, error) { return r.reachCluster(added, request) })
+	var err error
+	added.bot, err = assemble(Options{
+		BotToken: r.slack.BotToken, SigningSecret: r.slack.SigningSecret, SlackAPIURL: r.slack.APIURL(),
+		Namespace: "bot", ConfigFile: r.configFile, Logger: slog.New(slog.NewTextHandler(r, nil)),
+		Cluster: &rest.Config{Host: "http://cluster.invalid", Transport: toCluster, ContentConfig: rest.ContentConfig{ContentType: "application/json"}},
+	})
+	require.NoError(r, err)
+	added.env.File = "" // polling a real file would take most of the tests' time
+	added.slack.UseTransport(unlessDead(r.slack.Transport().RoundTrip))
+	added.handler = transport.HTTP(r.slack.SigningSecret, added.dispatcher)
+
+	r.mutex.Lock()
+	r.replicas = append(r.replicas, added)
+	identity := fmt.Sprint("replica-", len(r.replicas))
+	r.mutex.Unlock()
+	elector, err := leader.New(added.local.Access, "bot", identity, added.log)
+	require.NoError(r, err)
+	ctx, cancel := context.WithCancel(klog.NewContext(r.Context(), klogFor(added.log)))
+	var running parallel.Group
+	running.Go(ctx, added.follow)
+	running.Go(ctx, func(ctx context.Context) { assert.NoError(r, added.standForElection(ctx, elector)) })
+	added.stop = func() {
+		added.dead.Store(true)
+		cancel()
+		running.Wait()
+		added.dispatcher.Wait()
+	}
+	time.Sleep(2 * time.Second)
+	return added
+}
+
+func (r *rig) reachCluster(from *replica, request *http.Request) (*http.Response, error) {
+	r.mutex.Lock()
+	fault := r.fault
+	r.mutex.Unlock()
+	if fault == nil || request.URL.Query().Has("watch") || request.URL.Query().Has("dryRun") {
+		return r.cluster.RoundTrip(request)
+	}
+	// What has been sent goes on, even if its sender gives up.
+	sent := request.Clone(context.WithoutCancel(request.Context()))
+	if request.Body != nil {
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		sent.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	return fault(from, request, func() *http.Response {
+		response, _ := r.cluster.RoundTrip(sent) // only a context that has ended makes it fail
+		return response
+	})
+}
+
+// live lists the replicas that have not been stopped, dead or not.
+func (r *rig) live() []*replica {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return slices.Clone(r.replicas)
+}
+
+// receive hands Slack's requests to the replicas in turn.
+func (r *rig) receive(w http.ResponseWriter, request *http.Request) {
+	alive := slices.DeleteFunc(r.live(), func(candidate *replica) bool { return candidate.dead.Load() })
+	if len(alive) == 0 {
+		w.WriteHeader(http.StatusBadGateway)
+		return
+	}
+	r.mutex.Lock()
+	r.turn++
+	next := alive[r.turn%len(alive)]
+	r.mutex.Unlock()
+	next.handler.ServeHTTP(w, request)
+}
+
+// restart kills every replica, and starts a new one, which has to wait for the Lease.
+func (r *rig) restart() *replica {
+	for _, old := range r.live() {
+		old.stop()
+	}
+	started := r.addReplica()
+	time.Sleep(15 * time.Second)
+	return started
+}
+
+func (r *rig) inject(next fault) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.fault = next
+}
+
+// on applies a fault to the next few requests with that method and resource.
+func (r *rig) on(method, resource string, times int32, apply fault) {
+	var seen atomic.Int32
+	r.inject(func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+		if request.Method == method && strings.Contains(request.URL.Path, "/"+resource) && seen.Add(1) <= times {
+			return apply(from, request, forward)
+		}
+		return forward(), nil
+	})
+}
+
+func timedOut() *http.Response {
+	return fakecluster.Refusal(apierrors.NewTimeoutError("the request did not complete in time", 0))
+}
+
+// commitsLate answers 504, and stores the write after a delay.
+func commitsLate(delay time.Duration) fault {
+	return func(_ *replica, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
+		time.AfterFunc(delay, func() { forward() }) //nolint:bodyclose // it is in memory
+		return timedOut(), nil
+	}
+}
+
+// neverCommits answers 504, and loses the write.
+func neverCommits(*replica, *http.Request, func() *http.Response) (*http.Response, error) {
+	return timedOut(), nil
+}
+
+// killsAfter stores the write, and kills its sender.
+func killsAfter(from *replica, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
+	forward() //nolint:bodyclose // it is in memory
+	from.dead.Store(true)
+	return nil, errKilled
+}
+
+// killsBefore loses the write, and kills its sender.
+func killsBefore(from *replica, _ *http.Request, _ func() *http.Response) (*http.Response, error) {
+	from.dead.Store(true)
+	return nil, errKilled
+}

@@ -1,0 +1,62 @@
+package fakecluster
+
+import (
+	"fmt"
+
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// Namespace holds every workload.
+const Namespace = "shop"
+
+// AddApp adds a Deployment with 5 replicas, and a ScaledObject that keeps it between 1 and 20.
+func (c *Cluster) AddApp(name string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.put("deployments", fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":"Deployment",
+		"metadata":{"namespace":%q,"name":%q},"spec":{"replicas":5}}`, Namespace, name))
+	c.reconcile(fmt.Appendf(nil, `{"apiVersion":"keda.sh/v1alpha1","kind":"ScaledObject","metadata":{"namespace":%q,"name":%q},
+		"spec":{"scaleTargetRef":{"name":%[2]q},"minReplicaCount":1,"maxReplicaCount":20,"triggers":[{"type":"kafka"}]}}`, Namespace, name), "")
+}
+
+// AddRival adds an HPA that is not KEDA's to an app.
+func (c *Cluster) AddRival(name, app string) {
+	c.Put("horizontalpodautoscalers", hpa(name, app, ""))
+}
+
+func hpa(name, app, owners string) string {
+	return fmt.Sprintf(`{"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscaler",
+		"metadata":{"namespace":%q,"name":%q,"ownerReferences":[%s]},
+		"spec":{"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":%q},"minReplicas":1,"maxReplicas":20}}`,
+		Namespace, name, owners, app)
+}
+
+// reconcile stores a ScaledObject, and does at once what KEDA would do for a full pause or for none.
+func (c *Cluster) reconcile(body []byte, manager string) *object {
+	scaler := decode[keda.Scaler](body)
+	name, paused, managers := scaler.Name, "False", "null"
+	if scaler.Stopped() {
+		paused, managers = "True", fmt.Sprintf(`[{"manager":%q,"fieldsV1":{"f:%s":{}}}]`, manager, keda.Paused)
+	}
+	stored := c.put("scaledobjects", merge(body, fmt.Appendf(nil, `{"metadata":{"managedFields":%s},
+		"status":{"conditions":[{"type":"Ready","status":"True"},{"type":"Paused","status":%q}]}}`, managers, paused)))
+
+	replicas := max(c.replicas(name), 1)
+	if scaler.Stopped() {
+		c.remove("horizontalpodautoscalers", "keda-hpa-"+name)
+		replicas = c.replicas(name)
+	} else {
+		c.put("horizontalpodautoscalers", []byte(hpa("keda-hpa-"+name, name, fmt.Sprintf(`{"kind":"ScaledObject","name":%q}`, name))))
+	}
+	if count, _, usable := keda.PausedCount(scaler.Annotations); usable {
+		replicas = count
+	}
+	if replicas != c.replicas(name) {
+		c.patch("deployments", name, "keda", fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
+	}
+	return stored
+}
+
+func (c *Cluster) replicas(name string) int32 {
+	return decode[struct{ Spec struct{ Replicas int32 } }](c.collection("deployments").objects[name].body).Spec.Replicas
+}
