@@ -85,7 +85,8 @@ func (r *rig) hold(i int, records *api.Client, until time.Time) error {
 	}
 	object := api.ObjectRef{Cluster: api.LocalCluster, Kind: keda.ScaledObject, Namespace: r.namespace(i), Name: name(i), UID: scaler.GetUID()}
 	op.Spec = api.OperationSpec{
-		Action: api.ActionPause, By: api.Person{User: user, Channel: fmt.Sprint("C", i)}, AskedAt: metav1.Now(), Until: &metav1.Time{Time: until},
+		Action: api.ActionPause, By: api.Person{User: user, Channel: fmt.Sprint("C", i)}, AskedAt: metav1.Now(),
+		Terms:   api.Terms{Until: &metav1.Time{Time: until}},
 		Targets: []api.Target{{Object: object, Hold: &api.Hold{Mode: api.ModeCurrent}}},
 	}
 	op.Status.Results = []api.Result{{State: api.StateConfirmed, WrittenAt: op.Status.StartedAt, Replicas: new(int32(2))}}

@@ -70,32 +70,29 @@ const (
 	ActionPost Action = "post"
 )
 
-// OperationSpec is what was asked for.
+// OperationSpec is what was asked for. Only the package intent reads and writes the fields from Intent to Bulk.
 type OperationSpec struct {
 	Action  Action      `json:"action"`
 	By      Person      `json:"by"`
 	AskedAt metav1.Time `json:"askedAt"`
-	Reason  string      `json:"reason,omitempty"`
-	// For is a pause's length, counted from the start. A pause with neither For nor Until has no end.
-	For   *metav1.Duration `json:"for,omitempty"`
-	Until *metav1.Time     `json:"until,omitempty"`
-	// Notify lists further Slack users and user groups to remind.
-	Notify     []string   `json:"notify,omitempty"`
-	AutoResume AutoResume `json:"autoResume,omitempty"`
+	// Terms are those of a new pause. Other requests have a reason, and some an end.
+	Terms `json:",inline"`
+
+	// Intent is the kind of request. Without it, Action and the fields below tell that.
+	Intent string `json:"intent,omitempty"`
 	// Automatic is true if the bot made the change unattended, as By had asked earlier.
 	Automatic bool `json:"automatic,omitempty"`
 	// Adopts is true if the pause was there already, and only gains an owner.
 	Adopts bool `json:"adopts,omitempty"`
 	// Renews names the Operation whose broken pauses this one holds again.
 	Renews string `json:"renews,omitempty"`
-	// Undoes limits a resume to the pauses that this other Operation made.
+	// Undoes limits a change to the pauses that this other Operation made.
 	Undoes string `json:"undoes,omitempty"`
 	// AlsoUndoes adds the pauses that the buttons of its message have put in their place.
 	AlsoUndoes []string `json:"alsoUndoes,omitempty"`
-	// Window names the Schedule that the change belongs to.
-	Window string `json:"window,omitempty"`
 	// Bulk is true for a request about many objects, where one that cannot be changed is skipped.
-	Bulk    bool   `json:"bulk,omitempty"`
+	Bulk bool `json:"bulk,omitempty"`
+
 	Skipped []Skip `json:"skipped,omitempty"`
 	// Unreached lists the clusters that were down when the targets were looked for.
 	Unreached []string `json:"unreached,omitempty"`
@@ -103,7 +100,7 @@ type OperationSpec struct {
 	Targets []Target `json:"targets,omitempty"`
 	// Choices are the readings of a request that was ambiguous. Such a request has no targets.
 	Choices []Choice `json:"choices,omitempty"`
-	// Edit is a change to something other than a pause.
+	// Edit is a change that writes no pause annotation.
 	Edit *Edit `json:"edit,omitempty"`
 }
 
@@ -164,14 +161,9 @@ type Target struct {
 // FoundPause describes a pause that is in force, whoever made it.
 type FoundPause struct {
 	Hold Hold `json:"hold"`
-	// Operation, Owner, Reason and Until are known only for a pause made through kedabot.
-	Operation  string       `json:"operation,omitempty"`
-	Owner      *Person      `json:"owner,omitempty"`
-	Reason     string       `json:"reason,omitempty"`
-	Until      *metav1.Time `json:"until,omitempty"`
-	AutoResume AutoResume   `json:"autoResume,omitempty"`
-	// Window names the Schedule that made it, unless someone has since made it their own.
-	Window string `json:"window,omitempty"`
+	// Operation and Terms are known only for a pause made through kedabot.
+	Operation string `json:"operation,omitempty"`
+	Terms     `json:",inline"`
 	// Outside is true if the annotations were written or changed without kedabot.
 	Outside bool `json:"outside,omitempty"`
 	// Manager is the field manager that did so, if known.

@@ -200,14 +200,6 @@ func (s *OperationStatus) Message(purpose Purpose) *Message {
 	return nil
 }
 
-// Deadline is when a pause that has started is due, or nil if it has no end.
-func (o *Operation) Deadline() *metav1.Time {
-	if o.Spec.For == nil || o.Status.StartedAt == nil {
-		return o.Spec.Until
-	}
-	return new(metav1.NewTime(o.Status.StartedAt.Add(o.Spec.For.Duration)))
-}
-
 // Begun is the status of a request that starts now. What is derived from StartedAt comes out the same once it is stored.
 func Begun(phase Phase) OperationStatus {
 	now := time.Now()

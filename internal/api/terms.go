@@ -2,7 +2,9 @@ package api
 
 import (
 	"strconv"
+	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -18,16 +20,42 @@ const (
 	AutoResumeAlways AutoResume = "always"
 )
 
-// Terms say whose a pause is and how it is to end.
+// Terms say whose a pause is and how it is to end. Requests, pauses and descriptions of pauses all hold this one type.
 type Terms struct {
-	// Owner is who gets reminded, and where.
-	Owner  Person `json:"owner"`
+	// Owner is who gets reminded, and where. A request leaves it out, since that is its author.
+	// +optional
+	Owner  Person `json:"owner,omitzero"`
 	Reason string `json:"reason,omitempty"`
-	// Until is the deadline. Without it, nobody is ever reminded.
+	// For is the length that a request asks for. Once the pause has started, it has Until instead.
+	For *metav1.Duration `json:"for,omitempty"`
+	// Until is the deadline. With neither it nor For, nobody is ever reminded.
 	Until *metav1.Time `json:"until,omitempty"`
 	// Notify lists the Slack users and user groups who are reminded too.
 	Notify     []string   `json:"notify,omitempty"`
 	AutoResume AutoResume `json:"autoResume,omitempty"`
+	// Window names the Schedule that the pause belongs to, until someone extends it or takes it over.
+	Window string `json:"window,omitempty"`
+}
+
+// Owned is false for a pause that was made outside kedabot.
+func (t Terms) Owned() bool { return t.Owner.User != "" }
+
+// From turns a length into a deadline, counted from start.
+func (t Terms) From(start time.Time) Terms {
+	if t.For != nil {
+		t.Until = new(metav1.NewTime(start.Add(t.For.Duration).Truncate(time.Second)))
+		t.For = nil
+	}
+	return t
+}
+
+// Overdue reports whether the deadline has passed.
+func (t Terms) Overdue(now time.Time) bool { return t.Until != nil && !t.Until.After(now) }
+
+// Same compares everything but Window, which older Pause records leave out.
+func (t Terms) Same(other Terms) bool {
+	t.Window = other.Window
+	return equality.Semantic.DeepEqual(t, other)
 }
 
 // Key changes when the owner or the deadline does, which answers every reminder sent so far.
@@ -45,6 +73,8 @@ type EarlierPause struct {
 	Write map[string]string `json:"write"`
 	// Terms are missing for a pause that was made outside kedabot.
 	Terms *Terms `json:"terms,omitempty"`
+	// Waits is true if it lies under a pause that was to end by itself, so that its owner counts on its return.
+	Waits bool `json:"waits,omitempty"`
 }
 
 // FirstTerms are those under which a target was paused.
@@ -52,7 +82,12 @@ func (o *Operation) FirstTerms(target *Target) Terms {
 	if target.Terms != nil {
 		return *target.Terms
 	}
-	return Terms{Owner: o.Spec.By, Reason: o.Spec.Reason, Until: o.Deadline(), Notify: o.Spec.Notify, AutoResume: o.Spec.AutoResume}
+	terms := o.Spec.Terms
+	terms.Owner = o.Spec.By
+	if o.Status.StartedAt == nil {
+		return terms
+	}
+	return terms.From(o.Status.StartedAt.Time)
 }
 
 // Terms are those of a started target now, after any extension or take-over.

@@ -283,15 +283,7 @@ func (in *Failure) DeepCopy() *Failure {
 func (in *FoundPause) DeepCopyInto(out *FoundPause) {
 	*out = *in
 	in.Hold.DeepCopyInto(&out.Hold)
-	if in.Owner != nil {
-		in, out := &in.Owner, &out.Owner
-		*out = new(Person)
-		**out = **in
-	}
-	if in.Until != nil {
-		in, out := &in.Until, &out.Until
-		*out = (*in).DeepCopy()
-	}
+	in.Terms.DeepCopyInto(&out.Terms)
 	if in.Since != nil {
 		in, out := &in.Since, &out.Since
 		*out = (*in).DeepCopy()
@@ -463,20 +455,7 @@ func (in *OperationSpec) DeepCopyInto(out *OperationSpec) {
 	*out = *in
 	out.By = in.By
 	in.AskedAt.DeepCopyInto(&out.AskedAt)
-	if in.For != nil {
-		in, out := &in.For, &out.For
-		*out = new(v1.Duration)
-		**out = **in
-	}
-	if in.Until != nil {
-		in, out := &in.Until, &out.Until
-		*out = (*in).DeepCopy()
-	}
-	if in.Notify != nil {
-		in, out := &in.Notify, &out.Notify
-		*out = make([]string, len(*in))
-		copy(*out, *in)
-	}
+	in.Terms.DeepCopyInto(&out.Terms)
 	if in.AlsoUndoes != nil {
 		in, out := &in.AlsoUndoes, &out.AlsoUndoes
 		*out = make([]string, len(*in))
@@ -1104,6 +1083,11 @@ func (in *Target) DeepCopy() *Target {
 func (in *Terms) DeepCopyInto(out *Terms) {
 	*out = *in
 	out.Owner = in.Owner
+	if in.For != nil {
+		in, out := &in.For, &out.For
+		*out = new(v1.Duration)
+		**out = **in
+	}
 	if in.Until != nil {
 		in, out := &in.Until, &out.Until
 		*out = (*in).DeepCopy()

@@ -44,6 +44,7 @@ func amend(record *api.Pause, edit func(*api.Terms)) bool {
 		return false
 	}
 	before, now := record.Spec.Terms, metav1.Now()
+	record.Spec.Window = ""
 	switch edit(&record.Spec.Terms); {
 	case !before.Until.Equal(record.Spec.Until):
 		record.Status = api.PauseStatus{ExtendedAt: &now}

@@ -87,8 +87,8 @@ func owedNotices(op *api.Operation) []Notice {
 			oweOnce(api.PurposeChange, op.Spec.By)
 		default:
 			// In their own channel, the change message has mentioned them already.
-			if ends := target.Ends; ends != nil && ends.Owner != nil && ends.Owner.User != op.Spec.By.User && ends.Owner.Channel != change.Channel {
-				oweOnce(api.PurposeOverruled, *ends.Owner)
+			if ends := target.Ends; ends != nil && ends.Owned() && ends.Owner.User != op.Spec.By.User && ends.Owner.Channel != change.Channel {
+				oweOnce(api.PurposeOverruled, ends.Owner)
 			}
 			switch ending := result.Ending; {
 			case ending != nil:

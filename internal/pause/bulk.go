@@ -39,7 +39,7 @@ func skipOf(spec *api.OperationSpec, target *api.Target, err error) *api.Skip {
 			return nil
 		}
 		return skip(api.SkipOther, "the window `"+ends.Window+"` holds it, so resume it alone")
-	case ends != nil && (ends.Owner == nil || ends.Outside || ends.Owner.User != spec.By.User):
+	case ends != nil && (!ends.Owned() || ends.Outside || ends.Owner.User != spec.By.User):
 		whose := "outside kedabot"
 		if !ends.Outside {
 			whose = "by " + cmp.Or(ends.Owner.Name, ends.Owner.User)

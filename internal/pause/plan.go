@@ -130,7 +130,7 @@ func questions(by api.Person, target *api.Target, seen *k8s.Observation, forecas
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
 	switch ends := target.Ends; {
 	case ends == nil:
-	case ends.Owner == nil:
+	case !ends.Owned():
 		ask(api.TopicOthersPause, "This ends a pause that was made outside kedabot, so I cannot tell its owner.")
 	case ends.Outside:
 		ask(api.TopicOthersPause, "This ends a pause that someone has since changed outside kedabot.")

@@ -54,11 +54,10 @@ func (s *Service) found(kind string, annotations map[string]string, record *api.
 	pause := &api.FoundPause{Hold: storedHold(k8s.HoldOf(kind, annotations)), Outside: true}
 	if record != nil {
 		spec := &record.Spec
-		pause.Operation, pause.Owner, pause.Since = spec.Operation, &spec.Owner, &spec.Since
-		pause.Reason, pause.Until, pause.AutoResume = spec.Reason, spec.Until, spec.AutoResume
+		pause.Operation, pause.Terms, pause.Since = spec.Operation, spec.Terms, &spec.Since
 		pause.Outside = !sameHold(annotations, spec.Written)
 		if op := s.cachedOperation(spec.Operation); resultFor(op, spec.Object) != nil && op.FirstTerms(&op.Spec.Targets[0]).Key() == spec.Key() {
-			pause.Window = op.Spec.Window
+			pause.Window = cmp.Or(pause.Window, op.Spec.Window)
 		}
 	}
 	return pause

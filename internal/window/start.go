@@ -131,8 +131,9 @@ func (s *Service) pause(ctx context.Context, authorizer Authorizer, schedule *ap
 
 	object := cluster.RefOf(scaler)
 	op, err := s.pauses.Plan(ctx, api.OperationSpec{
-		Action: api.ActionPause, By: spec.By, Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeAlways,
-		Until: &metav1.Time{Time: start.Add(spec.For.Duration)}, Targets: []api.Target{{Object: object, Hold: &spec.Hold}},
+		Action: api.ActionPause, By: spec.By, Terms: api.Terms{
+			Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeAlways, Until: &metav1.Time{Time: start.Add(spec.For.Duration)},
+		}, Targets: []api.Target{{Object: object, Hold: &spec.Hold}},
 	})
 	if impossible, ok := errors.AsType[*pause.ImpossibleError](err); ok {
 		return impossible.Why, nil

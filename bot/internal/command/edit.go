@@ -15,7 +15,7 @@ import (
 func (c *call) newEdit(action api.Action, scope api.Scope, summary, reason string) *api.Operation {
 	return &api.Operation{
 		ObjectMeta: metav1.ObjectMeta{Name: c.recordName()},
-		Spec:       api.OperationSpec{Action: action, By: c.caller.Person, Reason: reason, Edit: &api.Edit{Scope: scope, Summary: summary}},
+		Spec:       api.OperationSpec{Action: action, By: c.caller.Person, Terms: api.Terms{Reason: reason}, Edit: &api.Edit{Scope: scope, Summary: summary}},
 	}
 }
 

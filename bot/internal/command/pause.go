@@ -28,7 +28,7 @@ func (c *call) pause(ctx context.Context, args grammar.Args) (view.Message, erro
 
 // pauseSpec is a request for a pause on the terms typed, with the default length if none was.
 func (c *call) pauseSpec(args grammar.Args) api.OperationSpec {
-	spec := api.OperationSpec{Action: api.ActionPause, Reason: args.Reason, Notify: args.Notify, AutoResume: api.AutoResume(args.AutoResume)}
+	spec := api.OperationSpec{Action: api.ActionPause, Terms: api.Terms{Reason: args.Reason, Notify: args.Notify, AutoResume: api.AutoResume(args.AutoResume)}}
 	switch {
 	case args.Forever:
 	case !args.Until.IsZero():

@@ -32,7 +32,7 @@ func (c *call) rehold(ctx context.Context, action view.Action) (view.Message, er
 	}
 	terms := pauses[0].Spec.Terms
 	c.renew(&terms)
-	spec := api.OperationSpec{Action: api.ActionPause, Undoes: op.Name, Reason: terms.Reason, Until: terms.Until, Notify: terms.Notify, AutoResume: terms.AutoResume}
+	spec := api.OperationSpec{Action: api.ActionPause, Undoes: op.Name, Terms: terms}
 	for _, object := range objectsOf(pauses) {
 		i := op.IndexOf(object)
 		if i < 0 || !op.Spec.Targets[i].FrozenBelowPeak() {

@@ -11,7 +11,7 @@ import (
 )
 
 func (c *call) resume(ctx context.Context, args grammar.Args) (view.Message, error) {
-	return c.changeNamed(ctx, args, api.OperationSpec{Action: api.ActionResume, Reason: args.Reason}, nil)
+	return c.changeNamed(ctx, args, api.OperationSpec{Action: api.ActionResume, Terms: api.Terms{Reason: args.Reason}}, nil)
 }
 
 const pauseIsOver = "That pause is already over, so I changed nothing. `/keda list` shows what is paused now."

@@ -69,7 +69,7 @@ func (c *call) checkWindow(ctx context.Context, found entry, spec api.ScheduleSp
 	if count := spec.Hold.Replicas; count != nil && *count > found.scaler.Max() {
 		return refuse(fmt.Sprintf("%d is above the maxReplicaCount of %s, which is %d. A window does not go above it.", *count, c.name(spec.Object), found.scaler.Max()))
 	}
-	op, err := c.Pauses.Plan(ctx, api.OperationSpec{Action: api.ActionPause, By: spec.By, Reason: spec.Reason, For: &spec.For, Targets: []api.Target{{Object: found.ObjectRef, Hold: &spec.Hold}}})
+	op, err := c.Pauses.Plan(ctx, api.OperationSpec{Action: api.ActionPause, By: spec.By, Terms: api.Terms{Reason: spec.Reason, For: &spec.For}, Targets: []api.Target{{Object: found.ObjectRef, Hold: &spec.Hold}}})
 	if err != nil {
 		return c.planError(err, found.ObjectRef)
 	}
@@ -90,7 +90,7 @@ func (c *call) mayKeep(ctx context.Context, spec api.ScheduleSpec) error {
 			return err
 		}
 	}
-	if err := c.channelAllows(api.OperationSpec{Action: api.ActionPause, Reason: spec.Reason, For: &spec.For}); err != nil || isDirect(spec.By.Channel) {
+	if err := c.channelAllows(api.OperationSpec{Action: api.ActionPause, Terms: api.Terms{Reason: spec.Reason, For: &spec.For}}); err != nil || isDirect(spec.By.Channel) {
 		return err
 	}
 	switch member, err := c.Slack.InChannel(ctx, spec.By.Channel, spec.By.User); {

@@ -56,10 +56,10 @@ func (c *call) pauseAgain(ctx context.Context, op *api.Operation) (view.Message,
 	spec := api.OperationSpec{Action: api.ActionPause, Bulk: true}
 	for i, target := range op.Spec.Targets {
 		ends := target.Ends
-		if ends == nil || ends.Owner == nil || target.Hold != nil || !op.Status.Results[i].Written() || c.Pauses.ChangedSince(target.Object, op.Started()) {
+		if ends == nil || !ends.Owned() || target.Hold != nil || !op.Status.Results[i].Written() || c.Pauses.ChangedSince(target.Object, op.Started()) {
 			continue
 		}
-		terms := &api.Terms{Owner: *ends.Owner, Reason: ends.Reason, Until: ends.Until, AutoResume: ends.AutoResume}
+		terms := ends.Terms.DeepCopy()
 		c.renew(terms)
 		spec.Targets = append(spec.Targets, api.Target{Object: target.Object, Hold: &ends.Hold, Terms: terms})
 	}

@@ -172,7 +172,7 @@ func Digest(open []*api.Alert, held []api.Held) Message {
 	for _, pause := range held {
 		// A digest comes every day, and must not notify each owner each time.
 		line := format("⏸️ %s *%s* outside kedabot", name(pause.Object), holdState(pause.Object.Kind, pause.Pause.Hold))
-		if owner := pause.Pause.Owner; owner != nil {
+		if owner := pause.Pause.Owner; pause.Pause.Owned() {
 			line = format("⏸️ %s *%s* by %s %s%s", name(pause.Object), holdState(pause.Object.Kind, pause.Pause.Hold),
 				code(cmp.Or(owner.Name, owner.User)), untilPhrase(pause.Pause.Until), overdue(pause.Pause))
 		}

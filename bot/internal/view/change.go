@@ -55,7 +55,7 @@ func single(op *api.Operation) Message {
 		target, terms := &op.Spec.Targets[i], op.Terms(i)
 		message.lead(changeHeadline(target, result) + "\n" + byline(op, i))
 		message.quote("Reason: ", terms.Reason)
-		if target.Ends != nil && (target.Ends.Owner == nil || target.Ends.Owner.User != op.Spec.By.User) {
+		if target.Ends != nil && (!target.Ends.Owned() || target.Ends.Owner.User != op.Spec.By.User) {
 			message.quote("The reason for that pause was: ", target.Ends.Reason)
 		}
 		if result.Ending != nil {
@@ -168,7 +168,7 @@ func byline(op *api.Operation, index int) mrkdwn {
 	}
 	noun := holdNoun(target.Object.Kind, &ends.Hold)
 	switch {
-	case ends.Owner == nil:
+	case !ends.Owned():
 		return format("%s, ending a %s made %s.", line, noun, ownership(ends))
 	case ends.Owner.User == op.Spec.By.User:
 		return format("%s, ending their own %s.", line, noun)

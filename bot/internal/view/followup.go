@@ -42,7 +42,7 @@ func Drained(op *api.Operation) Message {
 func Overruled(op *api.Operation, owner string) Message {
 	if op.Spec.Bulk {
 		theirs := func(t *api.Target, r api.Result) bool {
-			return r.Written() && t.Ends != nil && t.Ends.Owner != nil && t.Ends.Owner.User == owner
+			return r.Written() && t.Ends != nil && t.Ends.Owned() && t.Ends.Owner.User == owner
 		}
 		return someOf(op, theirs, func(count mrkdwn) mrkdwn {
 			return format("%s your pause of %s is over: %s ended it, from %s.", mention(owner), count, mention(op.Spec.By.User), channelLink(op.Spec.By.Channel))
@@ -50,7 +50,7 @@ func Overruled(op *api.Operation, owner string) Message {
 	}
 	var message Message
 	each(op, api.Result.Written, func(target *api.Target, _ api.Result) {
-		if ends := target.Ends; ends != nil && ends.Owner != nil && ends.Owner.User == owner {
+		if ends := target.Ends; ends != nil && ends.Owned() && ends.Owner.User == owner {
 			message.lead(format("%s your %s of %s is over: %s ended it with a %s, from %s.",
 				mention(owner), holdNoun(target.Object.Kind, &ends.Hold), name(target.Object),
 				mention(op.Spec.By.User), holdNoun(target.Object.Kind, target.Hold), channelLink(op.Spec.By.Channel)))

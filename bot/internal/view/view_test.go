@@ -47,7 +47,7 @@ func (h hostile) operation() *api.Operation {
 	now, owner := metav1.Now(), &api.Person{User: "UOWNER", Name: h.text(), Channel: "C1"}
 	op := &api.Operation{
 		ObjectMeta: metav1.ObjectMeta{Name: "op-1"},
-		Spec:       api.OperationSpec{By: api.Person{User: "UAUTHOR", Name: h.text(), Channel: "C1"}, Reason: h.text(), Until: pick(h, &now, nil)},
+		Spec:       api.OperationSpec{By: api.Person{User: "UAUTHOR", Name: h.text(), Channel: "C1"}, Terms: api.Terms{Reason: h.text(), Until: pick(h, &now, nil)}},
 		Status:     api.OperationStatus{StartedAt: &now},
 	}
 	for range 1 + h.IntN(2) {
@@ -55,7 +55,7 @@ func (h hostile) operation() *api.Operation {
 		op.Spec.Targets = append(op.Spec.Targets, api.Target{
 			Object: api.ObjectRef{Kind: pick(h, keda.Kinds()...), Namespace: h.text(), Name: h.text()},
 			Hold:   pick(h, new(h.hold()), nil), Before: map[string]string{keda.Paused: h.text()}, Caveats: h.texts(),
-			Ends:      pick(h, nil, &api.FoundPause{Hold: h.hold(), Owner: pick(h, owner, nil), Reason: h.text(), Outside: true, Manager: h.text()}),
+			Ends:      pick(h, nil, &api.FoundPause{Hold: h.hold(), Terms: api.Terms{Owner: pick(h, *owner, api.Person{}), Reason: h.text()}, Outside: true, Manager: h.text()}),
 			Questions: []api.Question{{Text: h.text()}},
 		})
 		op.Status.Results = append(op.Status.Results, api.Result{
@@ -97,7 +97,7 @@ func (h hostile) messages() []view.Message {
 	thresholds := view.Thresholds{Bands: []rules.Band{{Metric: h.text(), Target: 1}}}
 	return append(slices.Concat(h.followUps(op), h.batches(op)), []view.Message{
 		view.Alert(alerts), view.Burst(alerts), view.Alerts(alerts, []api.SilenceSpec{silence}), view.Silenced(silence), saved,
-		view.Digest(alerts, []api.Held{{Object: op.Spec.Targets[0].Object, Pause: &api.FoundPause{Owner: &op.Spec.By}}}),
+		view.Digest(alerts, []api.Held{{Object: op.Spec.Targets[0].Object, Pause: &api.FoundPause{Terms: api.Terms{Owner: op.Spec.By}}}}),
 		view.Checked(h.text(), []api.AlertSpec{alerts[0].Spec}, h.texts()), view.Edited("", op, h.text()), view.ConfirmRemoval(op),
 		view.Tolerance(op.Spec.Targets[0].Object, thresholds).WithEquivalents(thresholds, keda.Tolerance{}),
 		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Failure(op), view.Stalled(op), view.Drained(op),

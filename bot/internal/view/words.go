@@ -76,10 +76,10 @@ func thenResumes(auto api.AutoResume) mrkdwn {
 
 // lasting words the length of a pause, whether or not it has started.
 func lasting(op *api.Operation) mrkdwn {
-	words := untilPhrase(op.Deadline())
+	words := untilPhrase(op.FirstTerms(&api.Target{}).Until)
 	if op.Spec.For != nil {
 		if words = "for " + sentence(Length(op.Spec.For.Duration)); op.Status.StartedAt != nil {
-			words += ", " + untilPhrase(op.Deadline())
+			words += ", " + untilPhrase(op.FirstTerms(&api.Target{}).Until)
 		}
 	}
 	return words + thenResumes(op.Spec.AutoResume)
@@ -88,10 +88,10 @@ func lasting(op *api.Operation) mrkdwn {
 // ownership says whose a pause is.
 func ownership(found *api.FoundPause) mrkdwn {
 	outside := "outside kedabot" + byManager(found.Manager)
-	if found.Owner == nil && found.Since != nil {
+	if !found.Owned() && found.Since != nil {
 		return outside + ", since " + moment(found.Since.Time)
 	}
-	if found.Owner == nil {
+	if !found.Owned() {
 		return outside
 	}
 	owned := format("by %s %s%s", mention(found.Owner.User), untilPhrase(found.Until), thenResumes(found.AutoResume))

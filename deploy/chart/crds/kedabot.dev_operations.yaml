@@ -68,7 +68,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: OperationSpec is what was asked for.
+            description: OperationSpec is what was asked for. Only the package intent
+              reads and writes the fields from Intent to Bulk.
             properties:
               action:
                 description: Action is what an Operation does to its targets.
@@ -136,7 +137,7 @@ spec:
                   type: object
                 type: array
               edit:
-                description: Edit is a change to something other than a pause.
+                description: Edit is a change that writes no pause annotation.
                 properties:
                   hpa:
                     description: HPA is the one to remove.
@@ -231,14 +232,37 @@ spec:
                 - summary
                 type: object
               for:
-                description: For is a pause's length, counted from the start. A pause
-                  with neither For nor Until has no end.
+                description: For is the length that a request asks for. Once the pause
+                  has started, it has Until instead.
+                type: string
+              intent:
+                description: Intent is the kind of request. Without it, Action and
+                  the fields below tell that.
                 type: string
               notify:
-                description: Notify lists further Slack users and user groups to remind.
+                description: Notify lists the Slack users and user groups who are
+                  reminded too.
                 items:
                   type: string
                 type: array
+              owner:
+                description: Owner is who gets reminded, and where. A request leaves
+                  it out, since that is its author.
+                properties:
+                  channel:
+                    description: Channel is a Slack channel ID.
+                    type: string
+                  name:
+                    description: Name is the person's Slack name at the time, for
+                      people reading the record.
+                    type: string
+                  user:
+                    description: User is a Slack user ID.
+                    type: string
+                required:
+                - channel
+                - user
+                type: object
               reason:
                 type: string
               renews:
@@ -347,6 +371,10 @@ spec:
                                 - safe
                                 - always
                                 type: string
+                              for:
+                                description: For is the length that a request asks
+                                  for. Once the pause has started, it has Until instead.
+                                type: string
                               notify:
                                 description: Notify lists the Slack users and user
                                   groups who are reminded too.
@@ -355,6 +383,7 @@ spec:
                                 type: array
                               owner:
                                 description: Owner is who gets reminded, and where.
+                                  A request leaves it out, since that is its author.
                                 properties:
                                   channel:
                                     description: Channel is a Slack channel ID.
@@ -373,13 +402,21 @@ spec:
                               reason:
                                 type: string
                               until:
-                                description: Until is the deadline. Without it, nobody
-                                  is ever reminded.
+                                description: Until is the deadline. With neither it
+                                  nor For, nobody is ever reminded.
                                 format: date-time
                                 type: string
-                            required:
-                            - owner
+                              window:
+                                description: Window names the Schedule that the pause
+                                  belongs to, until someone extends it or takes it
+                                  over.
+                                type: string
                             type: object
+                          waits:
+                            description: Waits is true if it lies under a pause that
+                              was to end by itself, so that its owner counts on its
+                              return.
+                            type: boolean
                           write:
                             additionalProperties:
                               type: string
@@ -400,6 +437,10 @@ spec:
                           enum:
                           - safe
                           - always
+                          type: string
+                        for:
+                          description: For is the length that a request asks for.
+                            Once the pause has started, it has Until instead.
                           type: string
                         hold:
                           description: Hold is one way of pausing.
@@ -425,17 +466,23 @@ spec:
                           description: Manager is the field manager that did so, if
                             known.
                           type: string
+                        notify:
+                          description: Notify lists the Slack users and user groups
+                            who are reminded too.
+                          items:
+                            type: string
+                          type: array
                         operation:
-                          description: Operation, Owner, Reason and Until are known
-                            only for a pause made through kedabot.
+                          description: Operation and Terms are known only for a pause
+                            made through kedabot.
                           type: string
                         outside:
                           description: Outside is true if the annotations were written
                             or changed without kedabot.
                           type: boolean
                         owner:
-                          description: Person is someone in Slack, and the channel
-                            whose rights they used.
+                          description: Owner is who gets reminded, and where. A request
+                            leaves it out, since that is its author.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.
@@ -458,11 +505,13 @@ spec:
                           format: date-time
                           type: string
                         until:
+                          description: Until is the deadline. With neither it nor
+                            For, nobody is ever reminded.
                           format: date-time
                           type: string
                         window:
-                          description: Window names the Schedule that made it, unless
-                            someone has since made it their own.
+                          description: Window names the Schedule that the pause belongs
+                            to, until someone extends it or takes it over.
                           type: string
                       required:
                       - hold
@@ -570,6 +619,10 @@ spec:
                           - safe
                           - always
                           type: string
+                        for:
+                          description: For is the length that a request asks for.
+                            Once the pause has started, it has Until instead.
+                          type: string
                         notify:
                           description: Notify lists the Slack users and user groups
                             who are reminded too.
@@ -577,7 +630,8 @@ spec:
                             type: string
                           type: array
                         owner:
-                          description: Owner is who gets reminded, and where.
+                          description: Owner is who gets reminded, and where. A request
+                            leaves it out, since that is its author.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.
@@ -596,12 +650,14 @@ spec:
                         reason:
                           type: string
                         until:
-                          description: Until is the deadline. Without it, nobody is
-                            ever reminded.
+                          description: Until is the deadline. With neither it nor
+                            For, nobody is ever reminded.
                           format: date-time
                           type: string
-                      required:
-                      - owner
+                        window:
+                          description: Window names the Schedule that the pause belongs
+                            to, until someone extends it or takes it over.
+                          type: string
                       type: object
                     write:
                       additionalProperties:
@@ -614,7 +670,7 @@ spec:
                   type: object
                 type: array
               undoes:
-                description: Undoes limits a resume to the pauses that this other
+                description: Undoes limits a change to the pauses that this other
                   Operation made.
                 type: string
               unreached:
@@ -624,10 +680,13 @@ spec:
                   type: string
                 type: array
               until:
+                description: Until is the deadline. With neither it nor For, nobody
+                  is ever reminded.
                 format: date-time
                 type: string
               window:
-                description: Window names the Schedule that the change belongs to.
+                description: Window names the Schedule that the pause belongs to,
+                  until someone extends it or takes it over.
                 type: string
             required:
             - action
@@ -848,6 +907,10 @@ spec:
                           - safe
                           - always
                           type: string
+                        for:
+                          description: For is the length that a request asks for.
+                            Once the pause has started, it has Until instead.
+                          type: string
                         notify:
                           description: Notify lists the Slack users and user groups
                             who are reminded too.
@@ -855,7 +918,8 @@ spec:
                             type: string
                           type: array
                         owner:
-                          description: Owner is who gets reminded, and where.
+                          description: Owner is who gets reminded, and where. A request
+                            leaves it out, since that is its author.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.
@@ -874,12 +938,14 @@ spec:
                         reason:
                           type: string
                         until:
-                          description: Until is the deadline. Without it, nobody is
-                            ever reminded.
+                          description: Until is the deadline. With neither it nor
+                            For, nobody is ever reminded.
                           format: date-time
                           type: string
-                      required:
-                      - owner
+                        window:
+                          description: Window names the Schedule that the pause belongs
+                            to, until someone extends it or takes it over.
+                          type: string
                       type: object
                     writtenAt:
                       description: WrittenAt is when the annotations were known to

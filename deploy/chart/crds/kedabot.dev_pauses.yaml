@@ -127,6 +127,10 @@ spec:
                           - safe
                           - always
                           type: string
+                        for:
+                          description: For is the length that a request asks for.
+                            Once the pause has started, it has Until instead.
+                          type: string
                         notify:
                           description: Notify lists the Slack users and user groups
                             who are reminded too.
@@ -134,7 +138,8 @@ spec:
                             type: string
                           type: array
                         owner:
-                          description: Owner is who gets reminded, and where.
+                          description: Owner is who gets reminded, and where. A request
+                            leaves it out, since that is its author.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.
@@ -153,13 +158,19 @@ spec:
                         reason:
                           type: string
                         until:
-                          description: Until is the deadline. Without it, nobody is
-                            ever reminded.
+                          description: Until is the deadline. With neither it nor
+                            For, nobody is ever reminded.
                           format: date-time
                           type: string
-                      required:
-                      - owner
+                        window:
+                          description: Window names the Schedule that the pause belongs
+                            to, until someone extends it or takes it over.
+                          type: string
                       type: object
+                    waits:
+                      description: Waits is true if it lies under a pause that was
+                        to end by itself, so that its owner counts on its return.
+                      type: boolean
                     write:
                       additionalProperties:
                         type: string
@@ -170,6 +181,10 @@ spec:
                   - write
                   type: object
                 type: array
+              for:
+                description: For is the length that a request asks for. Once the pause
+                  has started, it has Until instead.
+                type: string
               hold:
                 description: Hold is one way of pausing.
                 properties:
@@ -236,7 +251,8 @@ spec:
                   pauses of one batch share it.
                 type: string
               owner:
-                description: Owner is who gets reminded, and where.
+                description: Owner is who gets reminded, and where. A request leaves
+                  it out, since that is its author.
                 properties:
                   channel:
                     description: Channel is a Slack channel ID.
@@ -258,8 +274,13 @@ spec:
                 format: date-time
                 type: string
               until:
-                description: Until is the deadline. Without it, nobody is ever reminded.
+                description: Until is the deadline. With neither it nor For, nobody
+                  is ever reminded.
                 format: date-time
+                type: string
+              window:
+                description: Window names the Schedule that the pause belongs to,
+                  until someone extends it or takes it over.
                 type: string
               written:
                 additionalProperties:
@@ -270,7 +291,6 @@ spec:
             - hold
             - object
             - operation
-            - owner
             - since
             - written
             type: object
