@@ -164,25 +164,19 @@ func off(settings *config.File, rule string) bool {
 	return settings.Alerts.Rules[config.RuleName(rule)].Off() || rule == rules.PauseBlocked && !settings.Probing()
 }
 
+// longestText keeps a webhook's essay out of the records.
+const longestText = 2500
+
 func specOf(cluster string, finding rules.Finding) api.AlertSpec {
 	ref := func(o rules.Object) api.ObjectRef {
 		return api.ObjectRef{Cluster: cluster, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, UID: o.UID}
 	}
 	spec := api.AlertSpec{
 		Object: ref(finding.Object), Rule: finding.Rule, Severity: string(finding.Severity),
-		Message: clip(finding.Message), Fix: clip(finding.Fix), Group: finding.Group,
+		Message: api.Clip(finding.Message, longestText), Fix: api.Clip(finding.Fix, longestText), Group: finding.Group,
 	}
 	if finding.Other.Name != "" {
 		spec.Other = new(ref(finding.Other))
 	}
 	return spec
-}
-
-// clip keeps a webhook's essay out of the records.
-func clip(text string) string {
-	const most = 2500
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
 }

@@ -29,7 +29,9 @@ type store struct {
 func newStore(records *api.Client, alerts []api.Alert) *store {
 	s := &store{records: records, byObject: map[api.ObjectRef]map[string]*api.Alert{}}
 	for i := range alerts {
-		s.remember(&alerts[i])
+		if alerts[i].Damage() == "" {
+			s.remember(&alerts[i])
+		}
 	}
 	return s
 }

@@ -21,6 +21,7 @@ import (
 type Alert struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Integrity         `json:"-"`
 
 	Spec AlertSpec `json:"spec"`
 	// +optional

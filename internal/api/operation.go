@@ -19,6 +19,7 @@ import (
 type Operation struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Integrity         `json:"-"`
 
 	Spec OperationSpec `json:"spec"`
 	// +optional
@@ -102,6 +103,8 @@ type OperationSpec struct {
 	Choices []Choice `json:"choices,omitempty"`
 	// Edit is a change that writes no pause annotation.
 	Edit *Edit `json:"edit,omitempty"`
+	// Packed holds the targets, the skipped, the edit and the results of a very large batch, as gzipped JSON.
+	Packed []byte `json:"packed,omitempty"`
 }
 
 // Edit is a change to something other than a pause.

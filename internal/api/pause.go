@@ -21,6 +21,7 @@ import (
 type Pause struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Integrity         `json:"-"`
 
 	Spec PauseSpec `json:"spec"`
 	// +optional

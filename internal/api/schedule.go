@@ -19,6 +19,7 @@ import (
 type Schedule struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Integrity         `json:"-"`
 
 	Spec ScheduleSpec `json:"spec"`
 	// +optional

@@ -1,6 +1,8 @@
 package api
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Silence keeps some findings out of Slack for a time. It is deleted when that is over.
 // +kubebuilder:object:root=true
@@ -15,6 +17,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type Silence struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Integrity         `json:"-"`
 
 	Spec SilenceSpec `json:"spec"`
 }

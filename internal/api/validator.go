@@ -16,6 +16,7 @@ import (
 type Validator struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
+	Integrity         `json:"-"`
 
 	Spec ValidatorSpec `json:"spec"`
 	// +optional

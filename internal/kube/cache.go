@@ -28,12 +28,17 @@ type Cache[T any] struct {
 	objects  map[cache.ObjectName]*T
 	index    map[uint64][]*T
 	handlers []*func(before, after *T)
+	// damaged says, for each record that is left out, why it cannot be read.
+	damaged map[cache.ObjectName]string
 }
 
 // NewCache watches the namespaces given, or all if there are none. slim must accept what it has returned, if Raw is T.
 // keys, which may be nil, gives the keys that With finds an object by.
 func NewCache[Raw, T any, List runtime.Object](namespaces []string, source func(namespace string) Source[List], slim func(*Raw) *T, keys func(*T) []string) *Cache[T] {
-	c := &Cache[T]{feeds: map[string]*feed[T]{}, keys: keys, seed: maphash.MakeSeed(), objects: map[cache.ObjectName]*T{}, index: map[uint64][]*T{}}
+	c := &Cache[T]{
+		feeds: map[string]*feed[T]{}, keys: keys, seed: maphash.MakeSeed(),
+		objects: map[cache.ObjectName]*T{}, index: map[uint64][]*T{}, damaged: map[cache.ObjectName]string{},
+	}
 	if keys == nil {
 		c.keys = func(*T) []string { return nil }
 	}
@@ -46,7 +51,7 @@ func NewCache[Raw, T any, List runtime.Object](namespaces []string, source func(
 	return c
 }
 
-// NewRecords caches one namespace's objects whole, but for their managedFields.
+// NewRecords caches one namespace's objects whole, but for their managedFields. It leaves out those whose Damage is not empty.
 func NewRecords[T any, List runtime.Object](namespace string, source Source[List], keys func(*T) []string) *Cache[T] {
 	return NewCache([]string{namespace}, func(string) Source[List] { return source }, func(record *T) *T {
 		metaOf(record).SetManagedFields(nil)
@@ -127,6 +132,31 @@ func (c *Cache[T]) With(keys ...string) []*T {
 	return all
 }
 
+// Damaged says, by name, why each record that is left out cannot be read.
+func (c *Cache[T]) Damaged() map[string]string {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	byName := map[string]string{}
+	for name, damage := range c.damaged {
+		byName[name.Name] = damage
+	}
+	return byName
+}
+
+func damageOf[T any](object *T) string {
+	if record, is := any(object).(interface{ Damage() string }); is && object != nil {
+		return record.Damage()
+	}
+	return ""
+}
+
+// names lists every object, the damaged ones too.
+func (c *Cache[T]) names() []cache.ObjectName {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	return slices.AppendSeq(slices.Collect(maps.Keys(c.objects)), maps.Keys(c.damaged))
+}
+
 // OnChange calls changed, which must not block, for every event. Before is nil for a new object, after for a deleted one.
 func (c *Cache[T]) OnChange(changed func(before, after *T)) (stop func()) {
 	c.mutex.Lock()
@@ -156,6 +186,11 @@ type change[T any] struct {
 func (c *Cache[T]) apply(changes ...change[T]) {
 	c.mutex.Lock()
 	for i := range changes {
+		delete(c.damaged, changes[i].name)
+		if damage := damageOf(changes[i].after); damage != "" {
+			c.damaged[changes[i].name] = damage
+			changes[i].after = nil
+		}
 		changes[i].before = c.swap(changes[i].name, changes[i].after)
 	}
 	handlers := c.handlers
@@ -174,7 +209,8 @@ func (c *Cache[T]) swap(name cache.ObjectName, after *T) (before *T) {
 		delete(c.objects, name)
 		for _, key := range c.keys(before) {
 			hash := maphash.String(c.seed, key)
-			if c.index[hash] = slices.DeleteFunc(c.index[hash], func(object *T) bool { return object == before }); len(c.index[hash]) == 0 {
+			c.index[hash] = slices.DeleteFunc(c.index[hash], func(object *T) bool { return object == before })
+			if len(c.index[hash]) == 0 {
 				delete(c.index, hash)
 			}
 		}

@@ -164,8 +164,8 @@ func (f *feed[T]) Replace(objects []any, _ string) error {
 			changes = append(changes, next)
 		}
 	}
-	for _, object := range f.cache.All() {
-		if name := cache.MetaObjectToName(metaOf(object)); !present[name] && (f.namespace == metav1.NamespaceAll || name.Namespace == f.namespace) {
+	for _, name := range f.cache.names() {
+		if !present[name] && (f.namespace == metav1.NamespaceAll || name.Namespace == f.namespace) {
 			changes = append(changes, change[T]{name: name})
 		}
 	}

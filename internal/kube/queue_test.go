@@ -33,6 +33,6 @@ func TestAStepThatPanicsIsLoggedAndTriedAgain(t *testing.T) {
 		defer cancel()
 		queue.Run(ctx, 1)
 		assert.Equal(t, []string{"odd", "other", "odd"}, steps)
-		assert.Contains(t, log.String(), "panic: an odd object")
+		assert.Contains(t, log.String(), "panicked: an odd object")
 	})
 }

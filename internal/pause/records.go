@@ -28,8 +28,8 @@ func (s *Service) Operation(ctx context.Context, name string) (*api.Operation, e
 	return orNil(op, err, name)
 }
 
-func orNil[Record any](record *Record, err error, name string) (*Record, error) {
-	if apierrors.IsNotFound(err) {
+func orNil[Record interface{ Damage() string }](record *Record, err error, name string) (*Record, error) {
+	if apierrors.IsNotFound(err) || err == nil && (*record).Damage() != "" {
 		return nil, nil
 	}
 	if err != nil {

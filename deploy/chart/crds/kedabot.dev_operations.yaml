@@ -263,6 +263,11 @@ spec:
                 - channel
                 - user
                 type: object
+              packed:
+                description: Packed holds the targets, the skipped, the edit and the
+                  results of a very large batch, as gzipped JSON.
+                format: byte
+                type: string
               reason:
                 type: string
               renews:
