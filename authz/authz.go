@@ -44,14 +44,27 @@ const (
 	Resume Verb = "resume"
 )
 
+// The verbs that only the same RBAC verb grants.
+const (
+	// Silence mutes alerts.
+	Silence Verb = "silence"
+	// Schedule keeps windows.
+	Schedule Verb = "schedule"
+	// Patch sets a tolerance.
+	Patch Verb = "patch"
+	// Delete removes an HPA.
+	Delete Verb = "delete"
+)
+
 func (v Verb) grantedBy() []Verb {
 	switch v {
 	case Read:
 		return []Verb{Read, "list"}
 	case Freeze:
-		return []Verb{Freeze, Pause, "patch"}
+		return []Verb{Freeze, Pause, Patch}
 	case Pause, Resume:
-		return []Verb{v, "patch"}
+		return []Verb{v, Patch}
+	case Silence, Schedule, Patch, Delete:
 	}
 	return []Verb{v}
 }

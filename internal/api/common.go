@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 )
 
 // The annotations that a pause adds beside KEDA's. They inform people who read the object, and grant nothing.
@@ -107,6 +108,11 @@ type Hold struct {
 	// Replicas is set in mode "replicas" only.
 	// +kubebuilder:validation:Minimum=0
 	Replicas *int32 `json:"replicas,omitempty"`
+}
+
+// Same compares two holds by value.
+func (h Hold) Same(other Hold) bool {
+	return h.Mode == other.Mode && ptr.Equal(h.Replicas, other.Replicas)
 }
 
 // Person is someone in Slack, and the channel whose rights they used.

@@ -107,19 +107,6 @@ type OperationSpec struct {
 	Packed []byte `json:"packed,omitempty"`
 }
 
-// Edit is a change to something other than a pause.
-type Edit struct {
-	Scope Scope `json:"scope"`
-	// Objects are those whose pauses were extended or taken over.
-	Objects []ObjectRef `json:"objects,omitempty"`
-	// Summary says what was done, to follow its author's name: "silenced at-max".
-	Summary string `json:"summary"`
-	// HPA is the one to remove.
-	HPA *ObjectRef `json:"hpa,omitempty"`
-	// Thread is the TS of the message under which to save it, in the author's channel.
-	Thread string `json:"thread,omitempty"`
-}
-
 // Held is an object and the pause that it is under.
 type Held struct {
 	Object ObjectRef   `json:"object"`
@@ -142,7 +129,7 @@ type Target struct {
 	Terms *Terms `json:"terms,omitempty"`
 	// HandsBack is true if Hold restores a pause that was made outside kedabot, and is not ours to follow.
 	HandsBack bool `json:"handsBack,omitempty"`
-	// Earlier lists the pauses that this one replaces, the newest first.
+	// Earlier lists the pauses that lie under the new one, the newest first. For a resume, it lists those that will not come back.
 	Earlier []EarlierPause `json:"earlier,omitempty"`
 	// Before holds the pause annotations that were found. If they have changed since, nothing is written.
 	Before map[string]string `json:"before,omitempty"`
@@ -180,11 +167,12 @@ type Topic string
 
 // The topics.
 const (
-	TopicAboveMax    Topic = "above-max"
-	TopicOthersPause Topic = "others-pause"
-	TopicNotReady    Topic = "not-ready"
-	TopicDropsToZero Topic = "drops-to-zero"
-	TopicDeletesJobs Topic = "deletes-jobs"
+	TopicAboveMax     Topic = "above-max"
+	TopicOthersPause  Topic = "others-pause"
+	TopicNotReady     Topic = "not-ready"
+	TopicDropsToZero  Topic = "drops-to-zero"
+	TopicDeletesJobs  Topic = "deletes-jobs"
+	TopicWaitingPause Topic = "waiting-pause"
 )
 
 // Question is a surprise that a change would bring.

@@ -34,6 +34,8 @@ type OperationStatus struct {
 	Results []Result `json:"results,omitempty"`
 	// Messages are those that have been posted.
 	Messages []Message `json:"messages,omitempty"`
+	// Edits has one entry for each part of an Edit.
+	Edits []EditState `json:"edits,omitempty"`
 	// EditFailure says why an Edit did not go through.
 	EditFailure string `json:"editFailure,omitempty"`
 }
@@ -45,7 +47,7 @@ type State string
 const (
 	// StatePending has not been written to, as far as is known.
 	StatePending State = "Pending"
-	// StateFailed was not written to, and will not be.
+	// StateFailed will not be written to. Unless its Failure is Unclear, it never was.
 	StateFailed State = "Failed"
 	// StateRequested was written to, but the cluster does not show the effect yet.
 	StateRequested State = "Requested"
@@ -93,6 +95,8 @@ type Failure struct {
 	Commands []string `json:"commands,omitempty"`
 	// Removable names the HPA that is in the way, if the bot may remove it.
 	Removable string `json:"removable,omitempty"`
+	// Unclear is true if the change may have been made after all, and then overwritten.
+	Unclear bool `json:"unclear,omitempty"`
 }
 
 // Drain counts what still runs.

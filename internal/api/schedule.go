@@ -60,4 +60,6 @@ type ScheduleStatus struct {
 	LastStart *metav1.Time `json:"lastStart,omitempty"`
 	// Missed says why it did not pause, if it did not.
 	Missed string `json:"missed,omitempty"`
+	// Retrying is true while that start is still being tried.
+	Retrying bool `json:"retrying,omitempty"`
 }

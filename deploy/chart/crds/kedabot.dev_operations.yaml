@@ -139,6 +139,241 @@ spec:
               edit:
                 description: Edit is a change that writes no pause annotation.
                 properties:
+                  amendments:
+                    items:
+                      description: Amendment gives a pause new terms.
+                      properties:
+                        object:
+                          description: ObjectRef identifies one autoscaler. A re-created
+                            object is another object.
+                          properties:
+                            cluster:
+                              description: 'Cluster is the cluster''s fixed ID: "local"
+                                for the one that holds this record.'
+                              type: string
+                            kind:
+                              enum:
+                              - ScaledObject
+                              - ScaledJob
+                              - HorizontalPodAutoscaler
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                            uid:
+                              description: |-
+                                UID is a type that holds unique ID values, including UUIDs.  Because we
+                                don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                intent and helps make sure that UIDs and names do not get conflated.
+                              type: string
+                          required:
+                          - cluster
+                          - kind
+                          - name
+                          - namespace
+                          - uid
+                          type: object
+                        pause:
+                          description: Pause is the pause as it was found. If its
+                            terms have changed since, nothing is written.
+                          properties:
+                            autoResume:
+                              description: AutoResume says what happens to a pause
+                                at its deadline. Without it, the owner is reminded.
+                              enum:
+                              - safe
+                              - always
+                              type: string
+                            for:
+                              description: For is the length that a request asks for.
+                                Once the pause has started, it has Until instead.
+                              type: string
+                            hold:
+                              description: Hold is one way of pausing.
+                              properties:
+                                mode:
+                                  description: Mode is what a hold keeps still.
+                                  enum:
+                                  - current
+                                  - replicas
+                                  - scale-in
+                                  - scale-out
+                                  - both-directions
+                                  type: string
+                                replicas:
+                                  description: Replicas is set in mode "replicas"
+                                    only.
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                              required:
+                              - mode
+                              type: object
+                            manager:
+                              description: Manager is the field manager that did so,
+                                if known.
+                              type: string
+                            notify:
+                              description: Notify lists the Slack users and user groups
+                                who are reminded too.
+                              items:
+                                type: string
+                              type: array
+                            operation:
+                              description: Operation and Terms are known only for
+                                a pause made through kedabot.
+                              type: string
+                            outside:
+                              description: Outside is true if the annotations were
+                                written or changed without kedabot.
+                              type: boolean
+                            owner:
+                              description: Owner is who gets reminded, and where.
+                                A request leaves it out, since that is its author.
+                              properties:
+                                channel:
+                                  description: Channel is a Slack channel ID.
+                                  type: string
+                                name:
+                                  description: Name is the person's Slack name at
+                                    the time, for people reading the record.
+                                  type: string
+                                user:
+                                  description: User is a Slack user ID.
+                                  type: string
+                              required:
+                              - channel
+                              - user
+                              type: object
+                            reason:
+                              type: string
+                            since:
+                              description: Since is when it began, if known.
+                              format: date-time
+                              type: string
+                            until:
+                              description: Until is the deadline. With neither it
+                                nor For, nobody is ever reminded.
+                              format: date-time
+                              type: string
+                            window:
+                              description: Window names the Schedule that the pause
+                                belongs to, until someone extends it or takes it over.
+                              type: string
+                          required:
+                          - hold
+                          type: object
+                        terms:
+                          description: Terms say whose a pause is and how it is to
+                            end. Requests, pauses and descriptions of pauses all hold
+                            this one type.
+                          properties:
+                            autoResume:
+                              description: AutoResume says what happens to a pause
+                                at its deadline. Without it, the owner is reminded.
+                              enum:
+                              - safe
+                              - always
+                              type: string
+                            for:
+                              description: For is the length that a request asks for.
+                                Once the pause has started, it has Until instead.
+                              type: string
+                            notify:
+                              description: Notify lists the Slack users and user groups
+                                who are reminded too.
+                              items:
+                                type: string
+                              type: array
+                            owner:
+                              description: Owner is who gets reminded, and where.
+                                A request leaves it out, since that is its author.
+                              properties:
+                                channel:
+                                  description: Channel is a Slack channel ID.
+                                  type: string
+                                name:
+                                  description: Name is the person's Slack name at
+                                    the time, for people reading the record.
+                                  type: string
+                                user:
+                                  description: User is a Slack user ID.
+                                  type: string
+                              required:
+                              - channel
+                              - user
+                              type: object
+                            reason:
+                              type: string
+                            until:
+                              description: Until is the deadline. With neither it
+                                nor For, nobody is ever reminded.
+                              format: date-time
+                              type: string
+                            window:
+                              description: Window names the Schedule that the pause
+                                belongs to, until someone extends it or takes it over.
+                              type: string
+                          type: object
+                      required:
+                      - object
+                      - pause
+                      - terms
+                      type: object
+                    type: array
+                  endedSilences:
+                    items:
+                      description: SilenceSpec says what is muted, by whom, why and
+                        until when.
+                      properties:
+                        by:
+                          description: Person is someone in Slack, and the channel
+                            whose rights they used.
+                          properties:
+                            channel:
+                              description: Channel is a Slack channel ID.
+                              type: string
+                            name:
+                              description: Name is the person's Slack name at the
+                                time, for people reading the record.
+                              type: string
+                            user:
+                              description: User is a Slack user ID.
+                              type: string
+                          required:
+                          - channel
+                          - user
+                          type: object
+                        reason:
+                          type: string
+                        rule:
+                          description: Rule is empty for every rule.
+                          type: string
+                        scope:
+                          description: Scope is some objects. A field that is empty
+                            matches any.
+                          properties:
+                            cluster:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - cluster
+                          type: object
+                        until:
+                          format: date-time
+                          type: string
+                      required:
+                      - by
+                      - scope
+                      - until
+                      type: object
+                    type: array
                   hpa:
                     description: HPA is the one to remove.
                     properties:
@@ -170,8 +405,8 @@ spec:
                     - uid
                     type: object
                   objects:
-                    description: Objects are those whose pauses were extended or taken
-                      over.
+                    description: Objects are those whose pauses are extended or taken
+                      over, and Amendments say how.
                     items:
                       description: ObjectRef identifies one autoscaler. A re-created
                         object is another object.
@@ -204,6 +439,127 @@ spec:
                       - uid
                       type: object
                     type: array
+                  quiet:
+                    description: Quiet is true if another message shows the change,
+                      so that it needs no announcement.
+                    type: boolean
+                  remark:
+                    description: Remark is a further sentence for the announcement.
+                    type: string
+                  schedule:
+                    description: Schedule is the window to add, skip or remove.
+                    properties:
+                      name:
+                        type: string
+                      skip:
+                        description: Skip is the start to leave out.
+                        format: date-time
+                        type: string
+                      spec:
+                        description: Spec is the window as it was found, or as it
+                          is to be added.
+                        properties:
+                          by:
+                            description: Person is someone in Slack, and the channel
+                              whose rights they used.
+                            properties:
+                              channel:
+                                description: Channel is a Slack channel ID.
+                                type: string
+                              name:
+                                description: Name is the person's Slack name at the
+                                  time, for people reading the record.
+                                type: string
+                              user:
+                                description: User is a Slack user ID.
+                                type: string
+                            required:
+                            - channel
+                            - user
+                            type: object
+                          cron:
+                            description: Cron gives the starts, by the clocks of TimeZone.
+                              Without it, From is the only one.
+                            type: string
+                          for:
+                            type: string
+                          from:
+                            description: From is the earliest start.
+                            format: date-time
+                            type: string
+                          hold:
+                            description: Hold is one way of pausing.
+                            properties:
+                              mode:
+                                description: Mode is what a hold keeps still.
+                                enum:
+                                - current
+                                - replicas
+                                - scale-in
+                                - scale-out
+                                - both-directions
+                                type: string
+                              replicas:
+                                description: Replicas is set in mode "replicas" only.
+                                format: int32
+                                minimum: 0
+                                type: integer
+                            required:
+                            - mode
+                            type: object
+                          object:
+                            description: 'Object has no UID: the window holds for
+                              whatever has that name when it starts.'
+                            properties:
+                              cluster:
+                                description: 'Cluster is the cluster''s fixed ID:
+                                  "local" for the one that holds this record.'
+                                type: string
+                              kind:
+                                enum:
+                                - ScaledObject
+                                - ScaledJob
+                                - HorizontalPodAutoscaler
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                              uid:
+                                description: |-
+                                  UID is a type that holds unique ID values, including UUIDs.  Because we
+                                  don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                  intent and helps make sure that UIDs and names do not get conflated.
+                                type: string
+                            required:
+                            - cluster
+                            - kind
+                            - name
+                            - namespace
+                            - uid
+                            type: object
+                          reason:
+                            type: string
+                          skip:
+                            description: Skip lists starts to leave out.
+                            items:
+                              format: date-time
+                              type: string
+                            type: array
+                          timeZone:
+                            type: string
+                        required:
+                        - by
+                        - for
+                        - from
+                        - hold
+                        - object
+                        - timeZone
+                        type: object
+                    required:
+                    - name
+                    - spec
+                    type: object
                   scope:
                     description: Scope is some objects. A field that is empty matches
                       any.
@@ -219,14 +575,109 @@ spec:
                     required:
                     - cluster
                     type: object
+                  silences:
+                    description: Silences are those to store, and EndedSilences those
+                      that are deleted or replaced.
+                    items:
+                      description: SilenceSpec says what is muted, by whom, why and
+                        until when.
+                      properties:
+                        by:
+                          description: Person is someone in Slack, and the channel
+                            whose rights they used.
+                          properties:
+                            channel:
+                              description: Channel is a Slack channel ID.
+                              type: string
+                            name:
+                              description: Name is the person's Slack name at the
+                                time, for people reading the record.
+                              type: string
+                            user:
+                              description: User is a Slack user ID.
+                              type: string
+                          required:
+                          - channel
+                          - user
+                          type: object
+                        reason:
+                          type: string
+                        rule:
+                          description: Rule is empty for every rule.
+                          type: string
+                        scope:
+                          description: Scope is some objects. A field that is empty
+                            matches any.
+                          properties:
+                            cluster:
+                              type: string
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                          required:
+                          - cluster
+                          type: object
+                        until:
+                          format: date-time
+                          type: string
+                      required:
+                      - by
+                      - scope
+                      - until
+                      type: object
+                    type: array
                   summary:
-                    description: 'Summary says what was done, to follow its author''s
+                    description: 'Summary says what is done, to follow its author''s
                       name: "silenced at-max".'
                     type: string
                   thread:
-                    description: Thread is the TS of the message under which to save
+                    description: Thread is the TS of the message under which to announce
                       it, in the author's channel.
                     type: string
+                  tolerance:
+                    description: Tolerance is the one to set.
+                    properties:
+                      from:
+                        description: Tolerance leaves out a direction that has the
+                          cluster's default.
+                        properties:
+                          down:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          up:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                      to:
+                        description: Tolerance leaves out a direction that has the
+                          cluster's default.
+                        properties:
+                          down:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                          up:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            x-kubernetes-int-or-string: true
+                        type: object
+                    required:
+                    - from
+                    - to
+                    type: object
                 required:
                 - scope
                 - summary
@@ -339,8 +790,9 @@ spec:
                         type: string
                       type: array
                     earlier:
-                      description: Earlier lists the pauses that this one replaces,
-                        the newest first.
+                      description: Earlier lists the pauses that lie under the new
+                        one, the newest first. For a resume, it lists those that will
+                        not come back.
                       items:
                         description: EarlierPause is one that was replaced, and that
                           an automatic resume goes back to if it is still due.
@@ -709,6 +1161,12 @@ spec:
               editFailure:
                 description: EditFailure says why an Edit did not go through.
                 type: string
+              edits:
+                description: Edits has one entry for each part of an Edit.
+                items:
+                  description: EditState is how far one part of an Edit has come.
+                  type: string
+                type: array
               messages:
                 description: Messages are those that have been posted.
                 items:
@@ -881,6 +1339,10 @@ spec:
                         summary:
                           description: Summary is the cause in plain words.
                           type: string
+                        unclear:
+                          description: Unclear is true if the change may have been
+                            made after all, and then overwritten.
+                          type: boolean
                       required:
                       - summary
                       type: object

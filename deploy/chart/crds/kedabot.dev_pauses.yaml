@@ -332,6 +332,10 @@ spec:
                   summary:
                     description: Summary is the cause in plain words.
                     type: string
+                  unclear:
+                    description: Unclear is true if the change may have been made
+                      after all, and then overwritten.
+                    type: boolean
                 required:
                 - summary
                 type: object

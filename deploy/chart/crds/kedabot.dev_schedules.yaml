@@ -176,6 +176,9 @@ spec:
               missed:
                 description: Missed says why it did not pause, if it did not.
                 type: string
+              retrying:
+                description: Retrying is true while that start is still being tried.
+                type: boolean
             type: object
         required:
         - spec

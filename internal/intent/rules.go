@@ -1,0 +1,196 @@
+package intent
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// Rules are all that differs between kinds of request, apart from their words.
+type Rules struct {
+	action api.Action
+	// Needs lists the verbs that it takes on one target. It is asked again once the target's Ends is known.
+	Needs func(Intent, api.Target) []Need
+	// Limits says which of a channel's limits bind it.
+	Limits Limits
+	// ForAlerts is true if it is allowed where the bot is installed for alerts only.
+	ForAlerts bool
+	// Unattended is true if nobody is there to be asked or answered.
+	Unattended bool
+	// Previewed is true if a batch of it names objects that nobody has seen listed. Such a batch is shown before it
+	// starts, and leaves other people's pauses alone.
+	Previewed bool
+	// Continues is true if each target brings the list of the pauses that lie under it.
+	Continues bool
+	// Precondition says why the pause that an object is under, which may be nil, rules the request out.
+	Precondition func(Intent, api.Target, *api.FoundPause) error
+}
+
+// Need is a verb, and the reason for it if the caller did not type it.
+type Need struct {
+	Verb authz.Verb
+	Why  string
+}
+
+// Limits are those of a channel's config.
+type Limits int
+
+// The ways in which they bind a request.
+const (
+	// NoLimits is for a request that starts no pause, or carries on one that has met them.
+	NoLimits Limits = iota
+	// NewPause needs a reason if the channel does, and a length within its maximum.
+	NewPause
+	// NewDeadline must keep the whole pause within the maximum.
+	NewDeadline
+)
+
+// Why a precondition fails.
+var (
+	ErrNotPaused = errors.New("it is not paused")
+	ErrEnded     = errors.New("that pause is over")
+	ErrChanged   = errors.New("its pause has been changed outside kedabot")
+)
+
+// Rules is the table.
+func (k Kind) Rules() Rules {
+	const pause, resume = api.ActionPause, api.ActionResume
+	switch k {
+	case Pause:
+		return Rules{action: pause, Needs: toHold, Limits: NewPause, Previewed: true, Precondition: anyState}
+	case Resume:
+		return Rules{action: resume, Needs: toHold, Previewed: true, Precondition: isPaused}
+	case Adopt:
+		return Rules{action: pause, Needs: toHold, Limits: NewPause, Precondition: hasNoOwner}
+	case Lift:
+		return Rules{action: resume, Needs: toHold, Precondition: isStillThatPause}
+	case HoldAgain:
+		return Rules{action: pause, Needs: toHoldAgain, Continues: true, Precondition: isThatPauseOrNone}
+	case ChangeHold:
+		return Rules{action: pause, Needs: toHold, Limits: NewPause, Continues: true, Precondition: isStillThatPause}
+	case Undo:
+		return Rules{action: resume, Needs: toHold, Continues: true, Precondition: isThatPauseUntouched}
+	case UndoResume:
+		return Rules{action: pause, Needs: toHold, Previewed: true, Continues: true, Precondition: anyState}
+	case Expire:
+		return Rules{action: resume, Needs: toHold, Unattended: true, Continues: true, Precondition: isThatPauseUntouched}
+	case OpenWindow:
+		return Rules{action: pause, Needs: toKeepWindow, Limits: NewPause, Unattended: true, Precondition: anyState}
+	case Extend:
+		return Rules{action: api.ActionExtend, Needs: toAmend, Limits: NewDeadline}
+	case TakeOver:
+		return Rules{action: api.ActionTakeOver, Needs: toAmend, Limits: NewDeadline}
+	case Silence:
+		return Rules{action: api.ActionSilence, Needs: only(authz.Silence), ForAlerts: true}
+	case Unsilence:
+		return Rules{action: api.ActionUnsilence, Needs: only(authz.Silence), ForAlerts: true}
+	case AddWindow:
+		return Rules{action: api.ActionSchedule, Needs: toKeepWindow, Limits: NewPause}
+	case SkipWindow, RemoveWindow:
+		return Rules{action: api.ActionSchedule, Needs: only(authz.Schedule), ForAlerts: true}
+	case SetTolerance:
+		return Rules{action: api.ActionTolerance, Needs: only(authz.Patch)}
+	case RemoveHPA:
+		return Rules{action: api.ActionRemoveHPA, Needs: only(authz.Delete)}
+	}
+	return Rules{} // a later release's, which Known tells
+}
+
+// Known is false for a record that is no request, and for a kind that a later release has stored.
+func (k Kind) Known() bool { return k.Rules().action != "" }
+
+// VerbFor is the right that it takes to put an object under a hold, or to resume it if the hold is nil.
+func VerbFor(kind string, hold *api.Hold) authz.Verb {
+	switch {
+	case hold == nil:
+		return authz.Resume
+	case kind == keda.ScaledJob, hold.Mode == api.ModeReplicas:
+		return authz.Pause
+	}
+	return authz.Freeze
+}
+
+func only(verb authz.Verb) func(Intent, api.Target) []Need {
+	return func(Intent, api.Target) []Need { return []Need{{Verb: verb}} }
+}
+
+func toHold(request Intent, target api.Target) []Need {
+	needs := []Need{{Verb: VerbFor(target.Object.Kind, target.Hold)}}
+	if target.Hold == nil {
+		return needs
+	}
+	if target.Object.Kind == keda.ScaledJob {
+		needs[0].Why = "Holding a ScaledJob stops its work, so `freeze` is not enough."
+	}
+	if request.Terms.AutoResume != "" {
+		needs = append(needs, Need{authz.Resume, "`--auto-resume` resumes it in your name."})
+	}
+	if target.Ends != nil {
+		needs = append(needs, Need{authz.Resume, "It is paused already, and replacing a pause can start a workload."})
+	}
+	return needs
+}
+
+func toHoldAgain(Intent, api.Target) []Need {
+	return []Need{{authz.Pause, "Holding it again can change its count, so `freeze` is not enough."}}
+}
+
+func toKeepWindow(_ Intent, target api.Target) []Need {
+	return []Need{
+		{Verb: authz.Schedule},
+		{VerbFor(target.Object.Kind, target.Hold), "A window pauses it in your name."},
+		{authz.Resume, "A window resumes it in your name."},
+	}
+}
+
+func toAmend(_ Intent, target api.Target) []Need {
+	needs := []Need{{VerbFor(target.Object.Kind, target.Hold), "That is the verb that made this pause."}}
+	switch before, after := target.Ends.Terms, target.Terms; {
+	case after.AutoResume == "":
+	case after.Owner != before.Owner:
+		needs = append(needs, Need{authz.Resume, "It ends by itself, and would then be resumed in your name."})
+	case after.Until.Before(before.Until):
+		needs = append(needs, Need{authz.Resume, "That would resume it sooner."})
+	}
+	return needs
+}
+
+func anyState(Intent, api.Target, *api.FoundPause) error { return nil }
+
+func isPaused(_ Intent, _ api.Target, found *api.FoundPause) error {
+	if found == nil {
+		return ErrNotPaused
+	}
+	return nil
+}
+
+func hasNoOwner(_ Intent, target api.Target, found *api.FoundPause) error {
+	if found == nil || found.Owned() || !found.Hold.Same(*target.Hold) {
+		return ErrEnded
+	}
+	return nil
+}
+
+func isStillThatPause(request Intent, _ api.Target, found *api.FoundPause) error {
+	if found == nil || !slices.Contains(request.Of, found.Operation) {
+		return ErrEnded
+	}
+	return nil
+}
+
+func isThatPauseOrNone(request Intent, target api.Target, found *api.FoundPause) error {
+	if found == nil {
+		return nil
+	}
+	return isStillThatPause(request, target, found)
+}
+
+func isThatPauseUntouched(request Intent, target api.Target, found *api.FoundPause) error {
+	if err := isStillThatPause(request, target, found); err != nil || !found.Outside {
+		return err
+	}
+	return ErrChanged
+}
