@@ -178,8 +178,8 @@ const (
 	PurposeDrift Purpose = "drift"
 	// PurposeLost tells the owner that a pause has ended outside kedabot.
 	PurposeLost Purpose = "lost"
-	// PurposeTrouble tells an alert route that something is wrong with the bot's own setup.
-	PurposeTrouble Purpose = "trouble"
+	// PurposeHealth tells an alert route that something is wrong with the bot's own setup.
+	PurposeHealth Purpose = "trouble"
 	// PurposeOutage tells the owner that the time is up while the records are out of reach. It is never stored.
 	PurposeOutage Purpose = "outage"
 )

@@ -4,6 +4,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"net/http"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,6 +30,7 @@ func RESTClient(config *rest.Config, groupVersion schema.GroupVersion, scheme *r
 	config.APIPath = "/apis"
 	config.ContentType = runtime.ContentTypeJSON
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return sendOnce{next} })
 	return rest.RESTClientFor(config)
 }
 

@@ -71,7 +71,7 @@ func (r *Reporter) each(ctx context.Context, key string, visit func(*api.Operati
 			record = stored
 		}
 		if len(record.Status.Messages) == 0 {
-			record.Status.Messages = []api.Message{{Purpose: api.PurposeTrouble, Channel: channel}}
+			record.Status.Messages = []api.Message{{Purpose: api.PurposeHealth, Channel: channel}}
 		}
 		if err == nil || apierrors.IsNotFound(err) {
 			err = visit(record, &record.Status.Messages[0])

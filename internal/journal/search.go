@@ -1,0 +1,76 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+)
+
+// Applying returns, live, the requests that have yet to settle their write to an object.
+func (j *Journal) Applying(ctx context.Context, object api.ObjectRef) ([]*api.Operation, error) {
+	list, err := j.client.List(ctx, metav1.ListOptions{LabelSelector: api.LabelApplying})
+	if err != nil {
+		return nil, fmt.Errorf("list the requests under way: %w", err)
+	}
+	var applying []*api.Operation
+	for i := range list.Items {
+		if pendingOn(&list.Items[i], object) {
+			applying = append(applying, &list.Items[i])
+		}
+	}
+	return applying, nil
+}
+
+// SeemsBusy reports whether the cache shows a request that has yet to settle its write to an object.
+func (j *Journal) SeemsBusy(object api.ObjectRef) bool {
+	return slices.ContainsFunc(j.cache.With(api.LabelApplying), func(op *api.Operation) bool { return pendingOn(op, object) })
+}
+
+// Busy is SeemsBusy, but its "no" is live.
+func (j *Journal) Busy(ctx context.Context, object api.ObjectRef) (bool, error) {
+	if j.SeemsBusy(object) {
+		return true, nil
+	}
+	applying, err := j.Applying(ctx, object)
+	return len(applying) > 0, err
+}
+
+func pendingOn(op *api.Operation, object api.ObjectRef) bool {
+	result := op.ResultFor(object)
+	return result != nil && result.State == api.StatePending
+}
+
+// Lineage lists an Operation, and then each one whose pauses have taken the place of its own through a button, however often.
+func (j *Journal) Lineage(name string) []string {
+	lineage := []string{name}
+	for i := 0; i < len(lineage); i++ {
+		for _, op := range j.cache.With(lineage[i]) {
+			if op.Status.StartedAt != nil && !slices.Contains(lineage, op.Name) {
+				lineage = append(lineage, op.Name)
+			}
+		}
+	}
+	return lineage
+}
+
+// ChangedSince returns the objects that a person has paused or resumed through the bot after that time.
+func (j *Journal) ChangedSince(since time.Time) map[api.ObjectRef]bool {
+	changed := map[api.ObjectRef]bool{}
+	for _, op := range j.cache.All() {
+		if !op.Started().After(since) || intent.Of(op).Kind.Rules().Unattended {
+			continue
+		}
+		for i, result := range op.Status.Results {
+			if result.Written() {
+				changed[op.Spec.Targets[i].Object] = true
+			}
+		}
+	}
+	return changed
+}
