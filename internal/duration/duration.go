@@ -83,3 +83,21 @@ func unitOf(word string) (time.Duration, bool) {
 	}
 	return 0, false
 }
+
+// Format writes a duration as it could be typed: "90s" is "1m30s", and "36h" is "1d12h".
+func Format(d time.Duration) string {
+	var out strings.Builder
+	for _, unit := range []struct {
+		size time.Duration
+		name string
+	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}} {
+		if d >= unit.size {
+			fmt.Fprintf(&out, "%d%s", d/unit.size, unit.name)
+			d %= unit.size
+		}
+	}
+	if out.Len() == 0 {
+		return "0s"
+	}
+	return out.String()
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
 )
@@ -91,8 +92,8 @@ func (c *call) allowDeadline(ctx context.Context, spec *api.PauseSpec, edit func
 	case most == 0, after.Until != nil && after.Until.Sub(spec.Since.Time) <= most:
 		return nil
 	case left < time.Second:
-		return refuse("This pause can last at most `" + view.Length(most) + "` in all, and has used that up. Resume it, or start a new one.")
+		return refuse("This pause can last at most `" + duration.Format(most) + "` in all, and has used that up. Resume it, or start a new one.")
 	default:
-		return refuse("This pause can last at most `" + view.Length(most) + "` in all, which is another `" + view.Length(left) + "` from now. Ask for less.")
+		return refuse("This pause can last at most `" + duration.Format(most) + "` in all, which is another `" + duration.Format(left) + "` from now. Ask for less.")
 	}
 }

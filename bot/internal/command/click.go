@@ -7,6 +7,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
@@ -57,7 +58,7 @@ func (c *call) answer(ctx context.Context, action view.Action) (view.Message, er
 	case op.Status.StartedAt != nil:
 		return view.Note("You have confirmed that already."), nil
 	case !pause.Open(op):
-		return view.Message{}, refuse("That question was answered, or was left for over " + view.Length(pause.AnswerWithin) + ". Send the command again.")
+		return view.Message{}, refuse("That question was answered, or was left for over " + duration.Format(pause.AnswerWithin) + ". Send the command again.")
 	case action.Verb == view.Cancel:
 		return view.Note("Cancelled. Nothing was changed."), c.Pauses.Close(ctx, op)
 	}

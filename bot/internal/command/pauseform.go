@@ -17,6 +17,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/scheduler"
@@ -61,7 +62,7 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 		}
 	}
 	if most := settings.MaxDuration.Duration; most > 0 && (args.Forever || args.For > most) {
-		wrong[view.FieldLength] = "A pause in this channel can last at most " + view.Length(most) + "."
+		wrong[view.FieldLength] = "A pause in this channel can last at most " + duration.Format(most) + "."
 	}
 	if values[view.FieldAutoResume] != "" {
 		if args.AutoResume = string(api.AutoResumeSafe); args.Forever {

@@ -10,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
@@ -113,7 +114,7 @@ func (c *call) channelAllows(spec api.OperationSpec) error {
 		}
 	}
 	if most := settings.MaxDuration.Duration; most > 0 && (length == 0 || length > most) {
-		return refuse("A pause in this channel can last at most `" + view.Length(most) + "`. Ask for less.")
+		return refuse("A pause in this channel can last at most `" + duration.Format(most) + "`. Ask for less.")
 	}
 	return nil
 }

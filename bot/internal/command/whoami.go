@@ -9,6 +9,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 )
@@ -45,7 +46,7 @@ func (c *call) whoami(ctx context.Context, args grammar.Args) (view.Message, err
 		remarks = append(remarks, "Every pause needs a reason.")
 	}
 	if most := settings.MaxDuration.Duration; most > 0 {
-		remarks = append(remarks, "A pause can last at most `"+view.Length(most)+"`.")
+		remarks = append(remarks, "A pause can last at most `"+duration.Format(most)+"`.")
 	}
 	if c.Config.Fault() != nil {
 		remarks = append(remarks, "My config file has a bad edit, so this is by the last good one.")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -87,7 +88,7 @@ func PauseForm(metadata string, length time.Duration, needsReason bool) slack.Mo
 	return form("Pause autoscaling", "Pause", metadata, "The channel sees the change, and I remind you when the time is up.",
 		field(FieldTarget, "Autoscaler", target), field(FieldMode, "Mode", mode),
 		input(FieldCount, "Count", "Only to hold at a count. 0 stops the workload.", "", 10).WithOptional(true),
-		lengthInput(Length(length)),
+		lengthInput(duration.Format(length)),
 		input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason).WithOptional(!needsReason),
 		field(FieldAutoResume, "Afterwards", slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
 	)

@@ -104,24 +104,6 @@ func moment(t time.Time) mrkdwn {
 	return mrkdwn(fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", t.Unix(), t.UTC().Format("2 Jan 15:04 UTC")))
 }
 
-// Length writes a duration as it could be typed: "90s" is "1m30s", and "36h" is "1d12h".
-func Length(d time.Duration) string {
-	var out strings.Builder
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "m"}, {time.Second, "s"}} {
-		if d >= unit.size {
-			fmt.Fprintf(&out, "%d%s", d/unit.size, unit.name)
-			d %= unit.size
-		}
-	}
-	if out.Len() == 0 {
-		return "0s"
-	}
-	return out.String()
-}
-
 // clip counts code points, as Slack does.
 func clip(text string, most int) string {
 	if utf8.RuneCountInString(text) <= most {

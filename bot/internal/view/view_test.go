@@ -204,9 +204,3 @@ func TestButtonValuesOfVersion1(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 }
-
-func TestLength(t *testing.T) {
-	for length, want := range map[time.Duration]string{90 * time.Second: "1m30s", 4 * time.Hour: "4h", 36 * time.Hour: "1d12h", 0: "0s"} {
-		assert.Equal(t, want, view.Length(length))
-	}
-}

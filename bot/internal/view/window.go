@@ -8,11 +8,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/window"
 )
 
 func windowWords(spec api.ScheduleSpec) mrkdwn {
-	words := format("%s of %s for %s", holdNoun(spec.Object.Kind, &spec.Hold), name(spec.Object), sentence(Length(spec.For.Duration)))
+	words := format("%s of %s for %s", holdNoun(spec.Object.Kind, &spec.Hold), name(spec.Object), sentence(duration.Format(spec.For.Duration)))
 	if spec.Cron == "" {
 		return words + ", once"
 	}

@@ -5,6 +5,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/rules"
 )
@@ -78,7 +79,7 @@ func thenResumes(auto api.AutoResume) mrkdwn {
 func lasting(op *api.Operation) mrkdwn {
 	words := untilPhrase(op.FirstTerms(&api.Target{}).Until)
 	if op.Spec.For != nil {
-		if words = "for " + sentence(Length(op.Spec.For.Duration)); op.Status.StartedAt != nil {
+		if words = "for " + sentence(duration.Format(op.Spec.For.Duration)); op.Status.StartedAt != nil {
 			words += ", " + untilPhrase(op.FirstTerms(&api.Target{}).Until)
 		}
 	}
