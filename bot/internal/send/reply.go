@@ -1,16 +1,13 @@
 package send
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/slack-go/slack"
 
@@ -36,19 +33,21 @@ func (c *Client) Replier(responseURL, channel, user string, prompt bool) *Replie
 func (r *Replier) Channel() string { return r.channel }
 
 // response always says replace_original: Slack overwrites a clicked message unless it is told not to.
-type response struct {
-	Type    string        `json:"response_type,omitempty"`
-	Replace bool          `json:"replace_original"`
-	Delete  bool          `json:"delete_original,omitempty"`
-	Text    string        `json:"text,omitempty"`
-	Blocks  []slack.Block `json:"blocks,omitempty"`
+func (r *Replier) response(responseType string, message view.Message) *slack.WebhookMessage {
+	message = r.client.worded(message)
+	reply := &slack.WebhookMessage{ResponseType: responseType, Text: message.Text}
+	if len(message.Blocks) > 0 {
+		reply.Blocks = &slack.Blocks{BlockSet: message.Blocks}
+	}
+	return reply
 }
 
 // Privately shows a message to the caller only.
 func (r *Replier) Privately(ctx context.Context, message view.Message) error {
-	message, replace := r.client.worded(message), r.prompt
+	reply := r.response(slack.ResponseTypeEphemeral, message)
+	reply.ReplaceOriginal = r.prompt
 	r.prompt = false
-	err := r.respond(ctx, response{Type: slack.ResponseTypeEphemeral, Replace: replace, Text: message.Text, Blocks: message.Blocks})
+	err := r.respond(ctx, reply)
 	if err == nil {
 		return nil
 	}
@@ -67,8 +66,7 @@ func (r *Replier) Privately(ctx context.Context, message view.Message) error {
 
 // InChannel shows a message to everyone there. It can never be edited.
 func (r *Replier) InChannel(ctx context.Context, message view.Message) error {
-	message = r.client.worded(message)
-	return r.respond(ctx, response{Type: slack.ResponseTypeInChannel, Text: message.Text, Blocks: message.Blocks})
+	return r.respond(ctx, r.response(slack.ResponseTypeInChannel, message))
 }
 
 // Dismiss removes the private message that was clicked, unless a reply has replaced it.
@@ -77,18 +75,21 @@ func (r *Replier) Dismiss(ctx context.Context) error {
 		return nil
 	}
 	r.prompt = false
-	return r.respond(ctx, response{Delete: true})
+	return r.respond(ctx, &slack.WebhookMessage{DeleteOriginal: true})
 }
 
-func (r *Replier) respond(ctx context.Context, reply response) error {
+func (r *Replier) respond(ctx context.Context, reply *slack.WebhookMessage) error {
 	if !r.client.trusts(r.url) {
 		return errors.New("the response URL is not on one of Slack's hosts")
 	}
-	body, err := json.Marshal(reply)
-	if err != nil {
-		return fmt.Errorf("encode a reply: %w", err)
-	}
-	err = r.client.throttle.run(ctx, r.url, func() error { return r.client.postJSON(ctx, r.url, body) })
+	err := r.client.throttle.run(ctx, r.url, func() error {
+		err := slack.PostWebhookCustomHTTPContext(ctx, r.url, r.client.http, reply)
+		// The library reports a 429 whose Retry-After is not a number as a failure to parse that header.
+		if _, unreadable := errors.AsType[*strconv.NumError](err); unreadable {
+			return slack.StatusCodeError{Code: http.StatusTooManyRequests}
+		}
+		return err
+	})
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // its text would hold the URL, which is a credential
 	}
@@ -108,25 +109,4 @@ func (c *Client) trusts(responseURL string) bool {
 		return true
 	}
 	return address.Scheme == "https" && (strings.HasSuffix("."+host, ".slack.com") || strings.HasSuffix("."+host, ".slack-gov.com"))
-}
-
-// postJSON reports failures as slack-go would. Its own PostWebhook would ignore our HTTP client.
-func (c *Client) postJSON(ctx context.Context, address string, body []byte) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	answer, err := c.http.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = answer.Body.Close() }()
-	if seconds, err := strconv.Atoi(answer.Header.Get("Retry-After")); err == nil && answer.StatusCode == http.StatusTooManyRequests {
-		return &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
-	}
-	if answer.StatusCode != http.StatusOK {
-		return slack.StatusCodeError{Code: answer.StatusCode, Status: answer.Status}
-	}
-	return nil
 }
