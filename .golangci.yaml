@@ -61,7 +61,7 @@ linters:
             - {pkg: github.com/kedabot/kedabot/k8s, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/scheduler, desc: imports point down}
         bottom:
-          files: ["${base-path}/internal/keda/**", "${base-path}/internal/api/**", "${base-path}/internal/config/**", "${base-path}/internal/kube/**", "${base-path}/internal/leader/**", "${base-path}/internal/duration/**", "${base-path}/internal/spelling/**", "${base-path}/internal/yamlfault/**"]
+          files: ["${base-path}/internal/keda/**", "${base-path}/internal/api/**", "${base-path}/internal/config/**", "${base-path}/internal/kube/**", "${base-path}/internal/leader/**", "${base-path}/internal/crontab/**", "${base-path}/internal/duration/**", "${base-path}/internal/spelling/**", "${base-path}/internal/yamlfault/**"]
           deny:
             - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}

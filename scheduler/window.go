@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/kedabot/kedabot/internal/crontab"
 )
 
 // Window is a stretch of time that comes once, or again and again.
@@ -32,13 +34,14 @@ func NewWindow(expression string, from time.Time, length time.Duration) (Window,
 	case strings.Contains(expression, "TZ=") || strings.HasPrefix(expression, "@every"):
 		return Window{}, errors.New("its cron must be five fields, with no time zone in it")
 	}
-	var err error
-	if window.starts, err = cron.ParseStandard("CRON_TZ=UTC " + expression); err != nil {
+	starts, err := crontab.Parse(strings.TrimSpace(expression))
+	if err != nil {
 		return Window{}, fmt.Errorf("its cron is not valid: %w", err)
 	}
-	if window.starts.Next(from).IsZero() {
+	if starts.Next(from.UTC()).IsZero() {
 		return Window{}, errors.New("its cron never comes")
 	}
+	window.starts = starts
 	return window, nil
 }
 

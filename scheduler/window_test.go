@@ -25,6 +25,8 @@ func TestWindowsAndDaylightSaving(t *testing.T) {
 		{"30 2 * * *", autumn, "25 02:30 CEST, 26 02:30 CET, 27 02:30 CET"},
 		{"30 2,3 * * *", autumn, "25 02:30 CEST, 25 03:30 CET, 26 02:30 CET"},
 		{"0 20 * * 1-5", spring, "30 20:00 CEST, 31 20:00 CEST, 01 20:00 CEST"},
+		{"30 2 * * 7", spring, "29 03:00 CEST, 05 02:30 CEST, 12 02:30 CEST"},
+		{"0 20 * * 5-7", spring, "28 20:00 CET, 29 20:00 CEST, 03 20:00 CEST"},
 		{"@daily", spring, "29 00:00 CET, 30 00:00 CEST, 31 00:00 CEST"},
 		{"0 12 * * *", spring, "28 12:00 CET, 29 12:00 CEST, 30 12:00 CEST"},
 		{"", spring, "28 12:00 CET"},

@@ -12,6 +12,8 @@ import (
 
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kedabot/kedabot/internal/crontab"
 )
 
 // Alerts says when and where findings are posted.
@@ -132,7 +134,8 @@ func (c *Cron) UnmarshalText(text []byte) (err error) {
 	if bytes.Contains(text, []byte("TZ=")) || bytes.HasPrefix(text, []byte("@every")) {
 		return fmt.Errorf(`%q must be five fields like "0 9 * * 1-5", with its zone in timeZone`, text)
 	}
-	if c.Schedule, err = cron.ParseStandard(string(text)); err != nil {
+	c.Schedule, err = crontab.Parse(string(text))
+	if err != nil {
 		return fmt.Errorf(`%q is not a schedule like "0 9 * * 1-5": %w`, text, err)
 	}
 	if c.Next(time.Now()).IsZero() {

@@ -96,6 +96,12 @@ func TestParseNamesTheLineAndTheSetting(t *testing.T) {
 	}
 }
 
+func TestADigestCanComeOnDaySeven(t *testing.T) {
+	file, err := config.Parse("config.yaml", []byte("alerts: {digest: {schedule: '0 9 * * 7'}}"), nil)
+	require.NoError(t, err)
+	assert.Equal(t, time.Sunday, file.Alerts.Digest.Next(time.Now()).UTC().Weekday())
+}
+
 func TestAHugeMistakeGetsAShortComplaint(t *testing.T) {
 	keys := func(count int) []byte {
 		var text []byte
