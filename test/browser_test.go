@@ -150,6 +150,8 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.types("/keda")
 	p.reads("3 paused")
 	p.saves("overview")
+	p.clicks("Resume") // every row has one, and this is the last
+	p.reads("payments/worker is resumed")
 
 	p.clicks("# alerts")
 	p.reads("Two autoscalers fight")

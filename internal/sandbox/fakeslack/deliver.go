@@ -13,6 +13,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -83,30 +84,49 @@ func (s *Server) NewCommand(userID, channelID, text string) (Request, error) {
 	}}, nil
 }
 
-// NewClick is someone pressing a button that they saw on a message. The message may have changed since.
+// NewClick is someone pressing the one button with that label on a message that they saw. The message may have changed since.
 func (s *Server) NewClick(userID string, seen Message, label string) (Request, error) {
+	buttons := slices.DeleteFunc(seen.Buttons(), func(button Button) bool { return button.Text.Text != label })
+	switch len(buttons) {
+	case 0:
+		return Request{}, fmt.Errorf("that message has no button %q", label)
+	case 1:
+		return s.newClick(userID, seen, buttons[0])
+	default:
+		return Request{}, fmt.Errorf("that message has %d buttons %q: pick one by its value", len(buttons), label)
+	}
+}
+
+// NewClickByValue is NewClick for the button with that value, which tells apart those that share a label.
+func (s *Server) NewClickByValue(userID string, seen Message, value string) (Request, error) {
+	for _, button := range seen.Buttons() {
+		if button.Value == value {
+			return s.newClick(userID, seen, button)
+		}
+	}
+	return Request{}, fmt.Errorf("that message has no button with the value %q", value)
+}
+
+func (s *Server) newClick(userID string, seen Message, button Button) (Request, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	user := s.user(userID)
 	if user == nil || seen.OnlyFor != "" && seen.OnlyFor != userID {
 		return Request{}, fmt.Errorf("%s cannot see that message", userID)
 	}
-	for _, button := range seen.Buttons() {
-		if button.Text.Text != label {
-			continue
-		}
-		click := &ClickPayload{
-			Type: "block_actions", TriggerID: rand.Text(), ResponseURL: s.newResponseURL(seen.Channel, userID, s.message(seen.Channel, seen.TS)),
-			Team: reference{ID: Team}, User: reference{ID: userID, TeamID: cmp.Or(user.Team, Team)}, Channel: reference{ID: seen.Channel},
-			Actions: []Button{button},
-		}
-		click.Container.Type, click.Container.TS, click.Container.Channel, click.Container.Thread = "message", seen.TS, seen.Channel, seen.Thread
-		if click.Container.Ephemeral = seen.OnlyFor != ""; !click.Container.Ephemeral {
-			click.Message = &seen.Content
-		}
-		return Request{Click: click}, nil
+	replyURL := s.newResponseURL(seen.Channel, userID, s.message(seen.Channel, seen.TS))
+	click := &ClickPayload{
+		Type: "block_actions", TriggerID: rand.Text(), ResponseURL: replyURL,
+		Team: reference{ID: Team}, User: reference{ID: userID, TeamID: cmp.Or(user.Team, Team)}, Channel: reference{ID: seen.Channel},
+		Actions: []Button{button},
 	}
-	return Request{}, fmt.Errorf("that message has no button %q", label)
+	click.Container.Type = "message"
+	click.Container.TS, click.Container.Channel, click.Container.Thread = seen.TS, seen.Channel, seen.Thread
+	click.Container.Ephemeral = seen.OnlyFor != ""
+	if !click.Container.Ephemeral {
+		click.Message = &seen.Content
+	}
+	return Request{Click: click}, nil
 }
 
 // Deliver sends a request to the app, and waits as long as Slack would for its acknowledgement.

@@ -43,10 +43,10 @@ type pageState struct {
 type pageAction struct {
 	User    string `json:"user"`
 	Channel string `json:"channel"`
-	// Text is a command. TS and Label are a button.
+	// Text is a command. TS and Value are a button: its label may repeat within a message.
 	Text  string `json:"text"`
 	TS    string `json:"ts"`
-	Label string `json:"label"`
+	Value string `json:"value"`
 	// Values sends the user's open form, and Close cancels it.
 	Values map[string]string `json:"values"`
 	Close  bool              `json:"close"`
@@ -124,7 +124,7 @@ func (s *Server) requestFor(action pageAction) (Request, error) {
 	}
 	for _, message := range s.Messages() {
 		if message.TS == action.TS {
-			return s.NewClick(action.User, message, action.Label)
+			return s.NewClickByValue(action.User, message, action.Value)
 		}
 	}
 	return Request{}, errors.New("that message is gone")

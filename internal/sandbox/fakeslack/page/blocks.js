@@ -90,7 +90,7 @@ export function render(message, view, onClick) {
       case "actions":
         return element("div", "actions", ...block.elements.map((button) => {
           const node = element("button", button.style, button.text.text);
-          node.onclick = () => onClick(button.text.text);
+          node.onclick = () => onClick(button.value);
           return node;
         }));
       default:

@@ -31,7 +31,7 @@ function messageNode(message, all, view) {
   else if (message.earlier) notes.push("edited");
   const node = element("div", message.onlyFor ? "message private" : "message",
     element("div", "meta", element("b", "", "KEDA"), notes.join(" · ")),
-    ...render(message, view, (label) => act({ ts: message.ts, label })));
+    ...render(message, view, (value) => act({ ts: message.ts, value })));
   const replies = all.filter((m) => m.thread === message.ts);
   if (replies.length) node.append(element("div", "thread", element("div", "message meta", "Thread"), ...replies.map((m) => messageNode(m, all, view))));
   return node;
