@@ -7,6 +7,8 @@ TESTFLAGS ?=
 BENCH ?= .
 FUZZTIME ?= 2m
 VERSION ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
+# The commit of the latest release, whose exported Go API must keep working.
+API_BASE ?= 90d2108
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -14,7 +16,7 @@ CLUSTER := $(BIN)/etcd $(BIN)/kube-apiserver .cache/keda-crds
 PROTO_PLUGINS := $(BIN)/protoc-gen-go $(BIN)/protoc-gen-go-grpc
 REAL_KEDA := $(BIN)/keda-operator $(BIN)/keda-webhook
 
-.PHONY: help build install image dist demo test e2e bench fuzz lint generate clean
+.PHONY: help build install image dist demo test e2e bench fuzz lint apidiff generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -62,6 +64,9 @@ lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the t
 	$(BIN)/golangci-lint run
 	for module in keda codegen; do (cd tools/$$module && CGO_ENABLED=0 ../../$(BIN)/golangci-lint run --config ../../.golangci.yaml) || exit; done
 
+apidiff: $(BIN)/apidiff ## Fail if the exported Go API is incompatible with that of the latest release
+	@tools/apidiff.sh "$(CURDIR)/$(BIN)/apidiff" "$(API_BASE)"
+
 generate: $(BIN)/controller-gen $(BIN)/helm $(BIN)/protoc $(PROTO_PLUGINS) ## Regenerate the CRDs, generated code, plain manifests and references
 	$(BIN)/protoc examples/validator/validator.proto github.com/kedabot/kedabot $(PROTO_PLUGINS)
 	$(BIN)/controller-gen object paths=./internal/api paths=./internal/keda
@@ -94,6 +99,9 @@ $(BIN)/keda-webhook: tools/keda/go.mod tools/keda/webhook/main.go
 
 $(BIN)/golangci-lint: tools/lint/go.mod
 	$(call tool,lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,a few minutes)
+
+$(BIN)/apidiff: tools/apidiff/go.mod
+	$(call tool,apidiff,golang.org/x/exp/cmd/apidiff,under a minute)
 
 $(BIN)/helm: tools/helm/go.mod
 	$(call tool,helm,helm.sh/helm/v4/cmd/helm,a few minutes)

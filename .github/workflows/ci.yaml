@@ -11,10 +11,13 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          # make apidiff reads the released commit.
+          fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
-      # make lint, make generate, make test and make e2e.
+      # make lint, make apidiff, make generate, make test and make e2e.
       - run: .ci/run
       - run: make dist DIST_PLATFORMS=linux/amd64
