@@ -60,7 +60,7 @@ fuzz: ## Run each fuzzer for FUZZTIME
 
 lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the tests too, and helm lint
 	$(BIN)/helm lint --strict --quiet deploy/chart
-	go vet -tags e2e ./...
+	go vet -tags e2e,record ./...
 	$(BIN)/golangci-lint run
 	for module in keda codegen; do (cd tools/$$module && CGO_ENABLED=0 ../../$(BIN)/golangci-lint run --config ../../.golangci.yaml) || exit; done
 
