@@ -43,6 +43,13 @@ func (s *Server) Messages() []Message {
 	return messages
 }
 
+// Restore adds a message that was posted before the stand-in started. It keeps its TS, by which records name it.
+func (s *Server) Restore(message Message) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.messages = append(s.messages, &message)
+}
+
 func (s *Server) store(message Message) *Message {
 	s.lastTS = max(s.lastTS+1, time.Now().UnixMicro())
 	message.TS = fmt.Sprintf("%d.%06d", s.lastTS/1e6, s.lastTS%1e6)
