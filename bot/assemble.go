@@ -20,6 +20,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/trouble"
 	"github.com/kedabot/kedabot/internal/validator"
@@ -109,7 +110,7 @@ func (b *bot) addServices() error {
 func (b *bot) preflight(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	if err := b.local.Preflight(ctx, fleet.Duties{Records: b.env.Namespace, AlertsOnly: b.settings.Current().AlertsOnly}); err != nil {
+	if err := (preflight.Checker{Cluster: b.local}).Check(ctx, preflight.Duties{Records: b.env.Namespace, AlertsOnly: b.settings.Current().AlertsOnly}, b.log); err != nil {
 		return err
 	}
 	if err := b.pauses.CheckStore(ctx); err != nil {

@@ -18,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/leader"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -90,7 +91,7 @@ func (b *bot) follow(ctx context.Context) {
 func (b *bot) checkRemote(ctx context.Context, cluster *fleet.Cluster) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if err := cluster.Preflight(ctx, fleet.Duties{AlertsOnly: b.settings.Current().AlertsOnly}); err != nil {
+	if err := (preflight.Checker{Cluster: cluster}).Check(ctx, preflight.Duties{AlertsOnly: b.settings.Current().AlertsOnly}, b.log); err != nil {
 		b.log.ErrorContext(ctx, "cannot use a cluster", "cluster", cluster.ID, "error", err)
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/manifest"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -104,7 +105,7 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 	defer stop()
 	starting, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	if err := cluster.CheckReadable(starting); err != nil {
+	if err := (preflight.Checker{Cluster: cluster}).CheckReadable(starting); err != nil {
 		return Result{}, err
 	}
 	running.Go(ctx, cluster.Run)

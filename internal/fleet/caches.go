@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -11,6 +12,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -24,8 +27,16 @@ type (
 	partialList = metav1.PartialObjectMetadataList
 )
 
-// caches hold only what the rules and commands read. All but the scalers' may stay empty for want of a right.
-type caches struct {
+// Inventory caches only what the rules and commands read of a cluster. All but the scalers may be missing for want of a right.
+type Inventory struct {
+	ID string
+	// Namespaces are those that the bot is confined to, if any.
+	Namespaces []string
+
+	metadata  metadata.Interface
+	peaks     *peaks
+	listeners listeners
+
 	slim slimmer
 	// scalers, workloads and authentications are keyed by kind.
 	scalers         map[string]*kube.Cache[keda.Scaler]
@@ -89,64 +100,80 @@ func hpaKeys(hpa *rules.HPA) []string {
 	return hpaRivalKeys(hpa)
 }
 
-func (c *Cluster) makeCaches(client *keda.Client) {
-	c.scalers = map[string]*kube.Cache[keda.Scaler]{}
-	for _, kind := range keda.Kinds() {
-		c.scalers[kind] = watched(c, kube.NewCache(c.namespaces,
-			func(namespace string) kube.Source[*keda.ScalerList] { return client.Scalers(kind, namespace) },
-			func(scaler *keda.Scaler) *keda.Scaler { return c.slim.scaler(kind, scaler) }, scalerKeys))
+func newInventory(id string, config *rest.Config, builtin kube.Clients, namespaces []string) (*Inventory, error) {
+	partials, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, fmt.Errorf("create metadata client: %w", err)
 	}
-	c.hpas = watched(c, kube.NewCache(c.namespaces,
+	scalers, err := keda.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	inventory := &Inventory{ID: id, Namespaces: namespaces, metadata: partials, peaks: newPeaks()}
+	inventory.makeCaches(scalers, builtin)
+	inventory.routeChanges()
+	return inventory, nil
+}
+
+func (v *Inventory) makeCaches(client *keda.Client, builtin kube.Clients) {
+	v.scalers = map[string]*kube.Cache[keda.Scaler]{}
+	for _, kind := range keda.Kinds() {
+		v.scalers[kind] = watched(v, kube.NewCache(v.Namespaces,
+			func(namespace string) kube.Source[*keda.ScalerList] { return client.Scalers(kind, namespace) },
+			func(scaler *keda.Scaler) *keda.Scaler { return v.slim.scaler(kind, scaler) }, scalerKeys))
+	}
+	v.hpas = watched(v, kube.NewCache(v.Namespaces,
 		func(namespace string) kube.Source[*autoscalingv2.HorizontalPodAutoscalerList] {
-			return c.builtin.Autoscaling.HorizontalPodAutoscalers(namespace)
+			return builtin.Autoscaling.HorizontalPodAutoscalers(namespace)
 		},
-		c.slim.hpa, hpaKeys))
-	c.workloads = map[string]*kube.Cache[rules.Workload]{
-		"Deployment": watched(c, kube.NewCache(c.namespaces,
+		v.slim.hpa, hpaKeys))
+	v.workloads = map[string]*kube.Cache[rules.Workload]{
+		"Deployment": watched(v, kube.NewCache(v.Namespaces,
 			func(namespace string) kube.Source[*appsv1.DeploymentList] {
-				return c.builtin.Apps.Deployments(namespace)
+				return builtin.Apps.Deployments(namespace)
 			},
 			func(d *appsv1.Deployment) *rules.Workload {
-				return c.slim.workload(d, d.Spec.Replicas, &d.Spec.Template.Spec)
+				return v.slim.workload(d, d.Spec.Replicas, &d.Spec.Template.Spec)
 			}, nil)),
-		"StatefulSet": watched(c, kube.NewCache(c.namespaces,
+		"StatefulSet": watched(v, kube.NewCache(v.Namespaces,
 			func(namespace string) kube.Source[*appsv1.StatefulSetList] {
-				return c.builtin.Apps.StatefulSets(namespace)
+				return builtin.Apps.StatefulSets(namespace)
 			},
 			func(s *appsv1.StatefulSet) *rules.Workload {
-				return c.slim.workload(s, s.Spec.Replicas, &s.Spec.Template.Spec)
+				return v.slim.workload(s, s.Spec.Replicas, &s.Spec.Template.Spec)
 			}, nil)),
 	}
-	c.limitRanges = watched(c, kube.NewCache(c.namespaces,
+	v.limitRanges = watched(v, kube.NewCache(v.Namespaces,
 		func(namespace string) kube.Source[*corev1.LimitRangeList] {
-			return c.builtin.Core.LimitRanges(namespace)
+			return builtin.Core.LimitRanges(namespace)
 		},
 		func(r *corev1.LimitRange) *rules.LimitRange { return rules.SlimLimitRange(kube.Identity(r), r.Spec) },
 		func(r *rules.LimitRange) []string { return []string{inKey(r.Namespace)} }))
-	c.authentications = map[string]*kube.Cache[partial]{
-		keda.TriggerAuthentication:        c.names(keda.GroupVersion().WithResource("triggerauthentications"), c.namespaces),
-		keda.ClusterTriggerAuthentication: c.names(keda.GroupVersion().WithResource("clustertriggerauthentications"), nil),
+	v.authentications = map[string]*kube.Cache[partial]{
+		keda.TriggerAuthentication:        v.names(keda.GroupVersion().WithResource("triggerauthentications"), v.Namespaces),
+		keda.ClusterTriggerAuthentication: v.names(keda.GroupVersion().WithResource("clustertriggerauthentications"), nil),
 	}
-	c.namespaceNotes = c.names(corev1.SchemeGroupVersion.WithResource("namespaces"), nil)
-	for _, resource := range admissionResources() {
-		c.admission = append(c.admission, c.names(admissionregistrationv1.SchemeGroupVersion.WithResource(resource), nil))
+	v.namespaceNotes = v.names(corev1.SchemeGroupVersion.WithResource("namespaces"), nil)
+	for _, resource := range AdmissionResources() {
+		v.admission = append(v.admission, v.names(admissionregistrationv1.SchemeGroupVersion.WithResource(resource), nil))
 	}
 }
 
-func admissionResources() []string {
+// AdmissionResources lists those whose change can alter what admission allows.
+func AdmissionResources() []string {
 	return []string{"validatingadmissionpolicies", "validatingadmissionpolicybindings", "validatingwebhookconfigurations"}
 }
 
-func watched[T any](c *Cluster, cached *kube.Cache[T]) *kube.Cache[T] {
-	c.all = append(c.all, cached)
+func watched[T any](v *Inventory, cached *kube.Cache[T]) *kube.Cache[T] {
+	v.all = append(v.all, cached)
 	return cached
 }
 
 // names caches that objects exist, and nothing of what they hold.
-func (c *Cluster) names(resource schema.GroupVersionResource, namespaces []string) *kube.Cache[partial] {
-	return watched(c, kube.NewCache(namespaces,
+func (v *Inventory) names(resource schema.GroupVersionResource, namespaces []string) *kube.Cache[partial] {
+	return watched(v, kube.NewCache(namespaces,
 		func(namespace string) kube.Source[*partialList] {
-			return c.metadata.Resource(resource).Namespace(namespace)
+			return v.metadata.Resource(resource).Namespace(namespace)
 		},
 		func(object *partial) *partial {
 			slim := &partial{ObjectMeta: kube.Identity(object)}
@@ -158,29 +185,26 @@ func (c *Cluster) names(resource schema.GroupVersionResource, namespaces []strin
 		}, nil))
 }
 
-// Run keeps the caches current until ctx ends.
-func (c *Cluster) Run(ctx context.Context) {
+// follow keeps the caches current until ctx ends.
+func (v *Inventory) follow(ctx context.Context) {
 	var running parallel.Group
-	if c.ID != api.LocalCluster { // at home, the Lease is always being asked for
-		running.Go(ctx, c.awaitReturn)
-	}
-	for _, cached := range c.all {
+	for _, cached := range v.all {
 		running.Go(ctx, cached.Run)
 	}
-	if c.AwaitSync(ctx) == nil {
-		c.peaks.begin()
+	if v.AwaitSync(ctx) == nil {
+		v.peaks.begin()
 	}
 	running.Wait()
 }
 
 // Synced reports whether the caches have been filled.
-func (c *Cluster) Synced() bool {
-	return !slices.ContainsFunc(c.all, func(cached runnable) bool { return !cached.Settled() })
+func (v *Inventory) Synced() bool {
+	return !slices.ContainsFunc(v.all, func(cached runnable) bool { return !cached.Settled() })
 }
 
 // AwaitSync returns once the caches have been filled.
-func (c *Cluster) AwaitSync(ctx context.Context) error {
-	if !kube.Await(ctx, c.Synced) {
+func (v *Inventory) AwaitSync(ctx context.Context) error {
+	if !kube.Await(ctx, v.Synced) {
 		return errors.New("still loading the list of autoscalers")
 	}
 	return nil

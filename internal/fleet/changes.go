@@ -30,8 +30,8 @@ type listeners struct {
 }
 
 // Listen calls changed, which must not block, until ctx ends.
-func (c *Cluster) Listen(ctx context.Context, changed func(Change)) {
-	l := &c.listeners
+func (v *Inventory) Listen(ctx context.Context, changed func(Change)) {
+	l := &v.listeners
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.all == nil {
@@ -46,20 +46,20 @@ func (c *Cluster) Listen(ctx context.Context, changed func(Change)) {
 }
 
 // Announce tells the listeners of a change.
-func (c *Cluster) Announce(change Change) {
-	c.listeners.mutex.RLock()
-	defer c.listeners.mutex.RUnlock()
-	for changed := range c.listeners.all {
+func (v *Inventory) Announce(change Change) {
+	v.listeners.mutex.RLock()
+	defer v.listeners.mutex.RUnlock()
+	for changed := range v.listeners.all {
 		(*changed)(change)
 	}
 }
 
 // touch announces the scalers that have one of the keys.
-func (c *Cluster) touch(change Change, keys ...string) {
-	for _, cached := range c.scalers {
+func (v *Inventory) touch(change Change, keys ...string) {
+	for _, cached := range v.scalers {
 		for _, scaler := range cached.With(keys...) {
-			change.Object = c.RefOf(scaler)
-			c.Announce(change)
+			change.Object = v.RefOf(scaler)
+			v.Announce(change)
 		}
 	}
 }
@@ -74,70 +74,70 @@ func both[T any](before, after *T, visit func(*T)) {
 }
 
 // routeChanges works out, for each kind of change, the few objects that it can touch.
-func (c *Cluster) routeChanges() {
-	for _, cached := range c.scalers {
-		cached.OnChange(c.scalerChanged)
+func (v *Inventory) routeChanges() {
+	for _, cached := range v.scalers {
+		cached.OnChange(v.scalerChanged)
 	}
-	c.hpas.OnChange(c.hpaChanged)
-	for kind, cached := range c.workloads {
+	v.hpas.OnChange(v.hpaChanged)
+	for kind, cached := range v.workloads {
 		cached.OnChange(func(before, after *rules.Workload) {
 			workload := cmp.Or(after, before)
 			key := workloadKey(workload.Namespace, kind, workload.Name)
 			if before != nil && after != nil {
-				c.peaks.note(key, before.Count.Replicas, after.Count.Replicas)
+				v.peaks.note(key, before.Count.Replicas, after.Count.Replicas)
 			}
 			if before == nil || after == nil || before.Pod != after.Pod || !slices.Equal(before.Containers, after.Containers) {
-				c.touch(Change{}, key)
+				v.touch(Change{}, key)
 			} else if before.Count != after.Count {
-				c.touch(Change{Count: true}, key)
+				v.touch(Change{Count: true}, key)
 			}
 		})
 	}
-	c.limitRanges.OnChange(func(before, after *rules.LimitRange) { c.touch(Change{}, inKey(cmp.Or(after, before).Namespace)) })
-	for _, cached := range c.authentications {
+	v.limitRanges.OnChange(func(before, after *rules.LimitRange) { v.touch(Change{}, inKey(cmp.Or(after, before).Namespace)) })
+	for _, cached := range v.authentications {
 		cached.OnChange(func(before, after *partial) {
 			if before == nil || after == nil {
-				c.touch(Change{}, authKey(cmp.Or(after, before).Name))
+				v.touch(Change{}, authKey(cmp.Or(after, before).Name))
 			}
 		})
 	}
-	c.namespaceNotes.OnChange(func(before, after *partial) {
+	v.namespaceNotes.OnChange(func(before, after *partial) {
 		if before != nil && after != nil && !maps.Equal(before.Annotations, after.Annotations) {
-			c.touch(Change{}, inKey(after.Name))
+			v.touch(Change{}, inKey(after.Name))
 		}
 	})
-	for _, cached := range c.admission {
+	for _, cached := range v.admission {
 		cached.OnChange(func(before, after *partial) {
 			if before == nil || after == nil || before.Generation != after.Generation {
-				c.Announce(Change{Object: api.ObjectRef{Cluster: c.ID}, Admission: true})
+				v.Announce(Change{Object: api.ObjectRef{Cluster: v.ID}, Admission: true})
 			}
 		})
 	}
 }
 
-func (c *Cluster) scalerChanged(before, after *keda.Scaler) {
+func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
 	if before != nil && after != nil && before.UID == after.UID && before.Generation == after.Generation &&
 		maps.Equal(before.Annotations, after.Annotations) && maps.Equal(before.Labels, after.Labels) {
 		if !slices.Equal(before.Status.Conditions, after.Status.Conditions) || !equality.Semantic.DeepEqual(before.ManagedFields, after.ManagedFields) {
-			c.Announce(Change{Object: c.RefOf(after)})
+			v.Announce(Change{Object: v.RefOf(after)})
 		}
 		return
 	}
 	both(before, after, func(scaler *keda.Scaler) {
-		c.Announce(Change{Object: c.RefOf(scaler), Admission: true})
-		c.touch(Change{Admission: true}, rivalKeys(scaler)...)
+		v.Announce(Change{Object: v.RefOf(scaler), Admission: true})
+		v.touch(Change{Admission: true}, rivalKeys(scaler)...)
 	})
 	if before == nil || after == nil {
-		for _, hpa := range c.hpas.With(exoticKey(cmp.Or(after, before).Namespace)) {
-			c.Announce(Change{Object: c.hpaRef(hpa)})
+		for _, hpa := range v.hpas.With(exoticKey(cmp.Or(after, before).Namespace)) {
+			v.Announce(Change{Object: v.hpaRef(hpa)})
 		}
 	}
 }
 
-func (c *Cluster) hpaChanged(before, after *rules.HPA) {
+func (v *Inventory) hpaChanged(before, after *rules.HPA) {
 	// Of a workload that is not watched, its HPA is the only witness.
-	if before != nil && c.workloads[before.Target.Kind] == nil {
-		c.peaks.note(workloadKey(before.Namespace, before.Target.Kind, before.Target.Name), before.Desired, cmp.Or(after, &rules.HPA{}).Desired)
+	if before != nil && v.workloads[before.Target.Kind] == nil {
+		v.peaks.note(workloadKey(before.Namespace, before.Target.Kind, before.Target.Name), before.Desired, cmp.Or(after, &rules.HPA{}).Desired)
 	}
 	if before != nil && after != nil {
 		was := *before
@@ -146,9 +146,9 @@ func (c *Cluster) hpaChanged(before, after *rules.HPA) {
 		}
 	}
 	both(before, after, func(hpa *rules.HPA) {
-		c.touch(Change{Admission: !keda.Made(hpa)}, hpaRivalKeys(hpa)...)
+		v.touch(Change{Admission: !keda.Made(hpa)}, hpaRivalKeys(hpa)...)
 		if exotic(hpa) {
-			c.Announce(Change{Object: c.hpaRef(hpa)})
+			v.Announce(Change{Object: v.hpaRef(hpa)})
 		}
 	})
 }

@@ -1,55 +1,37 @@
-// Package fleet holds, for each cluster, its clients, its caches and what is known of its KEDA.
 package fleet
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// Fleet is every cluster that the bot serves, by its fixed ID.
-type Fleet map[string]*Cluster
-
-// IDs lists the clusters in order.
-func (f Fleet) IDs() []string { return slices.Sorted(maps.Keys(f)) }
-
-// Cluster is one cluster.
+// Cluster is one cluster: the pause mechanics, what is in it, whether it answers, and the rules run against all that.
 type Cluster struct {
 	*k8s.Cluster
-	ID string
+	*Inventory
+	*Health
 	// Access is for further clients of this cluster, whose requests then count towards its health.
-	Access *rest.Config
+	Access  *rest.Config
+	Clients kube.Clients
 	// HasRecord, if it is set before Run, tells whether an object has a Pause.
 	HasRecord func(api.ObjectRef) bool
 
-	authorizer *authz.Authorizer
-	health     kube.Health
-	// reads remembers answers about reading, for use in an outage.
-	reads *utilcache.Expiring
-
-	// namespaces are those that the bot is confined to, if any.
-	namespaces []string
-	builtin    kube.Clients
-	metadata   metadata.Interface
-	caches
-	peaks     *peaks
-	listeners listeners
-	version   versionCache
+	version versionCache
 	// served and rights remember discovery and the bot's own rights for a moment.
 	served *kube.Memo[[]metav1.APIResource]
 	rights *kube.Memo[bool]
@@ -58,36 +40,38 @@ type Cluster struct {
 
 // NewCluster makes no request. Its caches fill once Run is called. With namespaces, it sees only those.
 func NewCluster(id string, config *rest.Config, namespaces []string, log *slog.Logger) (*Cluster, error) {
-	c := &Cluster{
-		ID: id, namespaces: namespaces, log: log.With("cluster", id), reads: utilcache.NewExpiring(), peaks: newPeaks(),
-		served: kube.NewMemo[[]metav1.APIResource](10 * time.Second), rights: kube.NewMemo[bool](time.Minute),
-	}
-	config = c.health.Observe(config)
-	c.Access = config
-	var err error
-	if c.Cluster, err = k8s.New(config); err != nil {
-		return nil, err
-	}
-	if c.builtin, err = kube.NewClients(config); err != nil {
-		return nil, fmt.Errorf("create Kubernetes client: %w", err)
-	}
-	if c.metadata, err = metadata.NewForConfig(config); err != nil {
-		return nil, fmt.Errorf("create metadata client: %w", err)
-	}
-	c.authorizer = authz.New(c.builtin.Authorization.SubjectAccessReviews())
-	scalers, err := keda.NewClient(config)
+	health := &Health{cluster: id, reads: utilcache.NewExpiring()}
+	config = health.requests.Observe(config)
+	mechanics, err := k8s.New(config)
 	if err != nil {
 		return nil, err
 	}
-	c.makeCaches(scalers)
-	c.HPAsOf = c.hpasOf
-	c.routeChanges()
-	return c, nil
+	if health.clients, err = kube.NewClients(config); err != nil {
+		return nil, fmt.Errorf("create Kubernetes client: %w", err)
+	}
+	inventory, err := newInventory(id, config, health.clients, namespaces)
+	if err != nil {
+		return nil, err
+	}
+	mechanics.HPAsOf = inventory.hpasOf
+	return &Cluster{
+		Cluster: mechanics, Inventory: inventory, Health: health, Access: config, Clients: health.clients, log: log.With("cluster", id),
+		served: kube.NewMemo[[]metav1.APIResource](10 * time.Second), rights: kube.NewMemo[bool](time.Minute),
+	}, nil
 }
 
-// RefOf identifies one of this cluster's objects.
-func (c *Cluster) RefOf(scaler *keda.Scaler) api.ObjectRef {
-	return api.ObjectRef{Cluster: c.ID, Kind: scaler.Kind, Namespace: scaler.Namespace, Name: scaler.Name, UID: scaler.UID}
+// Run keeps the inventory current until ctx ends.
+func (c *Cluster) Run(ctx context.Context) {
+	if c.ID == api.LocalCluster { // the Lease is always being asked for there, which shows when it is back
+		c.follow(ctx)
+		return
+	}
+	parallel.Run(ctx, c.follow, c.awaitReturn)
+}
+
+// StaleSince is when the cached autoscalers stopped following the cluster, or the zero time.
+func (c *Cluster) StaleSince() time.Time {
+	return cmp.Or(c.DownSince(), c.scalers[keda.ScaledObject].StaleSince())
 }
 
 // Config finds a cluster as kubectl would, unless one is given, and tunes its client. kubeContext may be empty.

@@ -37,7 +37,7 @@ func (c *Cluster) Record(ctx context.Context, event Event) error {
 	if event.Object.Kind == rules.KindHPA {
 		apiVersion = autoscalingv2.SchemeGroupVersion
 	}
-	_, err := c.builtin.Core.Events(event.Object.Namespace).Create(ctx, &corev1.Event{
+	_, err := c.Clients.Core.Events(event.Object.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: "kedabot." + hex.EncodeToString(sum[:10])},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: apiVersion.String(),

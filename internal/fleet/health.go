@@ -1,15 +1,15 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
@@ -25,31 +25,38 @@ const (
 	rememberReadsFor = time.Hour
 )
 
+// Health knows whether a cluster's API server answers, and makes the access reviews, which must outlast it not doing so.
+type Health struct {
+	cluster  string
+	clients  kube.Clients
+	requests kube.Health
+	// reads remembers answers about reading, for use in an outage.
+	reads *utilcache.Expiring
+}
+
+// ForbiddenAt is when the API server last refused the bot's credentials or one of its requests, or the zero time.
+func (h *Health) ForbiddenAt() time.Time { return h.requests.ForbiddenAt() }
+
 // DownSince is when the API server last answered, or the zero time if it does.
-func (c *Cluster) DownSince() time.Time {
-	since, _ := c.health.Down()
+func (h *Health) DownSince() time.Time {
+	since, _ := h.requests.Down()
 	return since
 }
 
-// StaleSince is when the cached autoscalers stopped following the cluster, or the zero time.
-func (c *Cluster) StaleSince() time.Time {
-	return cmp.Or(c.DownSince(), c.scalers[keda.ScaledObject].StaleSince())
-}
-
 // Allowed asks the cluster's RBAC. Only while that cannot answer does a recent right to read still count.
-func (c *Cluster) Allowed(ctx context.Context, subject authz.Subject, verb authz.Verb, resource authz.Resource) (bool, error) {
+func (h *Health) Allowed(ctx context.Context, subject authz.Subject, verb authz.Verb, resource authz.Resource) (bool, error) {
 	key := func(resource authz.Resource) string { return fmt.Sprint(subject, resource) }
-	allowed, err := c.review(ctx, subject, verb, resource)
+	allowed, err := h.review(ctx, subject, verb, resource)
 	if verb != authz.Read {
 		return allowed, err
 	}
 	if err == nil {
-		c.reads.Set(key(resource), allowed, rememberReadsFor)
+		h.reads.Set(key(resource), allowed, rememberReadsFor)
 	} else if errors.Is(err, ErrUnreachable) {
 		// What was granted for a namespace, or for all, was granted for each object there.
 		namespace := authz.Resource{Group: resource.Group, Resource: resource.Resource, Namespace: resource.Namespace}
 		for _, asked := range []authz.Resource{resource, namespace, {Group: resource.Group, Resource: resource.Resource}} {
-			if was, known := c.reads.Get(key(asked)); known && (was == true || asked == resource) {
+			if was, known := h.reads.Get(key(asked)); known && (was == true || asked == resource) {
 				return was == true, nil
 			}
 		}
@@ -57,39 +64,39 @@ func (c *Cluster) Allowed(ctx context.Context, subject authz.Subject, verb authz
 	return allowed, err
 }
 
-func (c *Cluster) review(ctx context.Context, subject authz.Subject, verb authz.Verb, resource authz.Resource) (bool, error) {
-	if err := c.Usable(); err != nil {
+func (h *Health) review(ctx context.Context, subject authz.Subject, verb authz.Verb, resource authz.Resource) (bool, error) {
+	if err := h.Usable(); err != nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, reviewWithin)
 	defer cancel()
-	allowed, err := c.authorizer.Allowed(ctx, subject, verb, resource)
-	return allowed, c.Explain(err)
+	allowed, err := authz.New(h.clients.Authorization.SubjectAccessReviews()).Allowed(ctx, subject, verb, resource)
+	return allowed, h.Explain(err)
 }
 
 // Usable spares work from waiting on a cluster that is down. The bot's own is tried again sooner, since nothing works without it.
-func (c *Cluster) Usable() error {
-	if since, confirmed := c.health.Down(); time.Since(confirmed) < stillDownFor || !since.IsZero() && c.ID != api.LocalCluster {
-		return fmt.Errorf("%w of the cluster %s", ErrUnreachable, c.ID)
+func (h *Health) Usable() error {
+	if since, confirmed := h.requests.Down(); time.Since(confirmed) < stillDownFor || !since.IsZero() && h.cluster != api.LocalCluster {
+		return fmt.Errorf("%w of the cluster %s", ErrUnreachable, h.cluster)
 	}
 	return nil
 }
 
 // awaitReturn asks a cluster that is down whether it is back, until ctx ends. One that answers is never asked.
-func (c *Cluster) awaitReturn(ctx context.Context) {
+func (h *Health) awaitReturn(ctx context.Context) {
 	for kube.Sleep(ctx, stillDownFor/2) {
-		if !c.DownSince().IsZero() {
+		if !h.DownSince().IsZero() {
 			asking, cancel := context.WithTimeout(ctx, reviewWithin)
-			_ = c.getJSON(asking, "/version", &struct{}{}) // health takes note of the outcome
+			_ = h.clients.GetJSON(asking, "/version", &struct{}{}) // health takes note of the outcome
 			cancel()
 		}
 	}
 }
 
 // Explain marks an error as ErrUnreachable if the API server does not answer.
-func (c *Cluster) Explain(err error) error {
-	if err == nil || errors.Is(err, ErrUnreachable) || c.DownSince().IsZero() {
+func (h *Health) Explain(err error) error {
+	if err == nil || errors.Is(err, ErrUnreachable) || h.DownSince().IsZero() {
 		return err
 	}
-	return fmt.Errorf("%w of the cluster %s: %w", ErrUnreachable, c.ID, err)
+	return fmt.Errorf("%w of the cluster %s: %w", ErrUnreachable, h.cluster, err)
 }

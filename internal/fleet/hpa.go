@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -25,8 +26,9 @@ var ErrNoRival = errors.New("that HPA no longer conflicts")
 // MayDeleteHPAs reports whether the installer has granted the bot that right.
 func (c *Cluster) MayDeleteHPAs(ctx context.Context, namespace string) bool {
 	allowed, _ := c.rights.Get(namespace, func() (bool, error) { // a failed review grants nothing
-		missing, err := c.missingVerbs(ctx, need{verbs: "delete", group: autoscalingv2.GroupName, resource: "horizontalpodautoscalers", namespace: namespace})
-		return err == nil && len(missing) == 0, err
+		return c.Clients.MayI(ctx, authorizationv1.ResourceAttributes{
+			Verb: "delete", Group: autoscalingv2.GroupName, Resource: "horizontalpodautoscalers", Namespace: namespace,
+		})
 	})
 	return allowed
 }
@@ -34,7 +36,7 @@ func (c *Cluster) MayDeleteHPAs(ctx context.Context, namespace string) bool {
 // Rival reads, live, an HPA that fights a ScaledObject, and returns it with a manifest that would restore it.
 // An empty UID matches any.
 func (c *Cluster) Rival(ctx context.Context, object, rival api.ObjectRef) (api.ObjectRef, string, error) {
-	hpas, err := c.builtin.Autoscaling.HorizontalPodAutoscalers(rival.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + rival.Name})
+	hpas, err := c.Clients.Autoscaling.HorizontalPodAutoscalers(rival.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + rival.Name})
 	if err != nil {
 		return rival, "", fmt.Errorf("read the HPA %s: %w", rival.Path(), err)
 	}
@@ -69,16 +71,9 @@ func (c *Cluster) Rival(ctx context.Context, object, rival api.ObjectRef) (api.O
 
 // DeleteHPA deletes the HPA only if it still has that UID.
 func (c *Cluster) DeleteHPA(ctx context.Context, hpa api.ObjectRef) error {
-	err := c.builtin.Autoscaling.HorizontalPodAutoscalers(hpa.Namespace).Delete(ctx, hpa.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &hpa.UID}})
+	err := c.Clients.Autoscaling.HorizontalPodAutoscalers(hpa.Namespace).Delete(ctx, hpa.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &hpa.UID}})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return ErrNoRival
 	}
 	return err
-}
-
-func (c *Cluster) hpasOf(namespace, kind, workload string) (names []string, known bool) {
-	for _, hpa := range c.hpas.With(workloadKey(namespace, kind, workload)) {
-		names = append(names, hpa.Name)
-	}
-	return names, c.hpas.Knows(namespace) && c.hpas.StaleSince().IsZero()
 }

@@ -13,13 +13,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -75,13 +75,6 @@ func (c *Cluster) inspectHPA(ctx context.Context, object api.ObjectRef, version 
 	return Inspection{Report: rules.CheckHPA(hpa, kind, neighbours, version), Unwatched: true}
 }
 
-func apiPath(apiVersion string) string {
-	if strings.Contains(apiVersion, "/") {
-		return "/apis/" + apiVersion
-	}
-	return "/api/" + apiVersion
-}
-
 // resourceOf returns the name that URLs use for a kind, if the cluster serves it.
 func (c *Cluster) resourceOf(ctx context.Context, apiVersion, kind string) (string, rules.Presence) {
 	parts := strings.Split(apiVersion, "/")
@@ -90,7 +83,7 @@ func (c *Cluster) resourceOf(ctx context.Context, apiVersion, kind string) (stri
 	}
 	resources, err := c.served.Get(apiVersion, func() ([]metav1.APIResource, error) {
 		var list metav1.APIResourceList
-		if err := c.getJSON(ctx, apiPath(apiVersion), &list); err != nil && !apierrors.IsNotFound(err) {
+		if err := c.Clients.GetJSON(ctx, kube.APIPath(apiVersion), &list); err != nil && !apierrors.IsNotFound(err) {
 			return nil, err
 		}
 		return list.APIResources, nil
@@ -115,8 +108,8 @@ func (c *Cluster) readWorkload(ctx context.Context, namespace string, target ked
 	case kind != rules.Present:
 		return nil, kind
 	}
-	address := path.Join(apiPath(target.APIVersion), "namespaces", namespace, resource, target.Name)
-	switch err := c.getJSON(ctx, address+"/scale", new(autoscalingv1.Scale)); {
+	address := path.Join(kube.APIPath(target.APIVersion), "namespaces", namespace, resource, target.Name)
+	switch err := c.Clients.GetJSON(ctx, address+"/scale", new(autoscalingv1.Scale)); {
 	case apierrors.IsNotFound(err):
 		return nil, rules.Absent
 	case err != nil:
@@ -129,26 +122,34 @@ func (c *Cluster) readWorkload(ctx context.Context, namespace string, target ked
 			Template corev1.PodTemplateSpec `json:"template"`
 		} `json:"spec"`
 	}
-	if c.getJSON(ctx, address, &whole) != nil || len(whole.Spec.Template.Spec.Containers) == 0 {
+	if c.Clients.GetJSON(ctx, address, &whole) != nil || len(whole.Spec.Template.Spec.Containers) == 0 {
 		return nil, rules.Present
 	}
 	return c.slim.workload(&whole.Metadata, whole.Spec.Replicas, &whole.Spec.Template.Spec), rules.Present
 }
 
-func (c *Cluster) getJSON(ctx context.Context, address string, into any) error {
-	body, err := c.builtin.Discovery.RESTClient().Get().AbsPath(address).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(body, into)
-}
-
 // Whole reads every field of a ScaledObject or ScaledJob, live.
 func (c *Cluster) Whole(ctx context.Context, object api.ObjectRef) (whole json.RawMessage, err error) {
-	err = c.getJSON(ctx, scalerPath(object), &whole)
+	err = c.Clients.GetJSON(ctx, ScalerPath(object), &whole)
 	return whole, err
 }
 
-func scalerPath(object api.ObjectRef) string {
-	return path.Join(apiPath(keda.GroupVersion().String()), "namespaces", object.Namespace, keda.Resource(object.Kind), object.Name)
+// ScalerPath is the URL path of a ScaledObject or ScaledJob.
+func ScalerPath(object api.ObjectRef) string {
+	return path.Join(kube.APIPath(keda.GroupVersion().String()), "namespaces", object.Namespace, keda.Resource(object.Kind), object.Name)
+}
+
+// CountOwners says who sets the count of an object's workload, as far as the bot may see.
+func (c *Cluster) CountOwners(ctx context.Context, object api.ObjectRef) rules.Count {
+	scaler := c.Scaler(object)
+	if scaler == nil || scaler.Kind != keda.ScaledObject {
+		return rules.Count{}
+	}
+	if count := c.WatchedCount(scaler); count != nil {
+		return *count
+	}
+	if workload, _ := c.readWorkload(ctx, scaler.Namespace, scaler.Target()); workload != nil {
+		return workload.Count
+	}
+	return rules.Count{}
 }

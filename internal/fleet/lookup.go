@@ -5,82 +5,84 @@ import (
 	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/route"
 	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/k8s"
 )
 
 // Scalers returns every cached ScaledObject and ScaledJob. They are shared: do not change them.
-func (c *Cluster) Scalers() []*keda.Scaler {
-	return append(c.scalers[keda.ScaledObject].All(), c.scalers[keda.ScaledJob].All()...)
+func (v *Inventory) Scalers() []*keda.Scaler {
+	return append(v.scalers[keda.ScaledObject].All(), v.scalers[keda.ScaledJob].All()...)
 }
 
 // Scaler returns a cached ScaledObject or ScaledJob, whatever its UID, or nil.
-func (c *Cluster) Scaler(object api.ObjectRef) *keda.Scaler {
-	if cached := c.scalers[object.Kind]; cached != nil {
+func (v *Inventory) Scaler(object api.ObjectRef) *keda.Scaler {
+	if cached := v.scalers[object.Kind]; cached != nil {
 		return cached.Get(object.Namespace, object.Name)
 	}
 	return nil
 }
 
 // OwnHPA returns the cached HPA that KEDA made for a ScaledObject, or nil.
-func (c *Cluster) OwnHPA(scaler *keda.Scaler) *rules.HPA {
-	if hpa := c.hpas.Get(scaler.Namespace, scaler.HPAName()); hpa != nil && scaler.Owns(hpa) {
+func (v *Inventory) OwnHPA(scaler *keda.Scaler) *rules.HPA {
+	if hpa := v.hpas.Get(scaler.Namespace, scaler.HPAName()); hpa != nil && scaler.Owns(hpa) {
 		return hpa
 	}
 	return nil
 }
 
 // Checkable lists every object that the rules could find fault with.
-func (c *Cluster) Checkable() []api.ObjectRef {
+func (v *Inventory) Checkable() []api.ObjectRef {
 	var all []api.ObjectRef
-	for _, scaler := range c.Scalers() {
-		all = append(all, c.RefOf(scaler))
+	for _, scaler := range v.Scalers() {
+		all = append(all, v.RefOf(scaler))
 	}
-	for _, hpa := range c.hpas.All() {
+	for _, hpa := range v.hpas.All() {
 		if exotic(hpa) {
-			all = append(all, c.hpaRef(hpa))
+			all = append(all, v.hpaRef(hpa))
 		}
 	}
 	return all
 }
 
-func (c *Cluster) hpaRef(hpa metav1.Object) api.ObjectRef {
-	return api.ObjectRef{Cluster: c.ID, Kind: rules.KindHPA, Namespace: hpa.GetNamespace(), Name: hpa.GetName(), UID: hpa.GetUID()}
+func (v *Inventory) hpaRef(hpa metav1.Object) api.ObjectRef {
+	return api.ObjectRef{Cluster: v.ID, Kind: rules.KindHPA, Namespace: hpa.GetNamespace(), Name: hpa.GetName(), UID: hpa.GetUID()}
 }
 
 // Address returns what routing reads of an object and its namespace.
-func (c *Cluster) Address(object api.ObjectRef) route.Address {
+func (v *Inventory) Address(object api.ObjectRef) route.Address {
 	var own metav1.ObjectMeta
-	if scaler := c.Scaler(object); scaler != nil {
+	if scaler := v.Scaler(object); scaler != nil {
 		own = scaler.ObjectMeta
-	} else if hpa := c.hpas.Get(object.Namespace, object.Name); hpa != nil && object.Kind == rules.KindHPA {
+	} else if hpa := v.hpas.Get(object.Namespace, object.Name); hpa != nil && object.Kind == rules.KindHPA {
 		own = hpa.ObjectMeta
 	}
-	return c.AddressOf(object.Namespace, own)
+	return v.AddressOf(object.Namespace, own)
 }
 
 // AddressOf is Address for an object that need not be cached.
-func (c *Cluster) AddressOf(namespace string, object metav1.ObjectMeta) route.Address {
-	address := route.Address{Cluster: c.ID, Namespace: namespace, Labels: object.Labels, Annotated: object.Annotations[api.AnnotationAlertChannel]}
-	if notes := c.namespaceNotes.Get("", namespace); notes != nil {
+func (v *Inventory) AddressOf(namespace string, object metav1.ObjectMeta) route.Address {
+	address := route.Address{Cluster: v.ID, Namespace: namespace, Labels: object.Labels, Annotated: object.Annotations[api.AnnotationAlertChannel]}
+	if notes := v.namespaceNotes.Get("", namespace); notes != nil {
 		address.Annotated = cmp.Or(address.Annotated, notes.Annotations[api.AnnotationAlertChannel])
 	}
 	return address
 }
 
 // Unreadable names what the rules need and the caches were not allowed to hold.
-func (c *Cluster) Unreadable() []string {
+func (v *Inventory) Unreadable() []string {
 	var names []string
 	for name, staleSince := range map[string]time.Time{
-		"HPAs": c.hpas.StaleSince(), "LimitRanges": c.limitRanges.StaleSince(),
-		"Deployments": c.workloads["Deployment"].StaleSince(), "StatefulSets": c.workloads["StatefulSet"].StaleSince(),
-		"TriggerAuthentications":        c.authentications[keda.TriggerAuthentication].StaleSince(),
-		"ClusterTriggerAuthentications": c.authentications[keda.ClusterTriggerAuthentication].StaleSince(),
+		"HPAs": v.hpas.StaleSince(), "LimitRanges": v.limitRanges.StaleSince(),
+		"Deployments": v.workloads["Deployment"].StaleSince(), "StatefulSets": v.workloads["StatefulSet"].StaleSince(),
+		"TriggerAuthentications":        v.authentications[keda.TriggerAuthentication].StaleSince(),
+		"ClusterTriggerAuthentications": v.authentications[keda.ClusterTriggerAuthentication].StaleSince(),
 	} {
 		if !staleSince.IsZero() {
 			names = append(names, name)
@@ -102,4 +104,40 @@ func CachedChange(scaler *keda.Scaler) k8s.Change {
 		}
 	}
 	return change
+}
+
+func (v *Inventory) hpasOf(namespace, kind, workload string) (names []string, known bool) {
+	for _, hpa := range v.hpas.With(workloadKey(namespace, kind, workload)) {
+		names = append(names, hpa.Name)
+	}
+	return names, v.hpas.Knows(namespace) && v.hpas.StaleSince().IsZero()
+}
+
+// RefOf identifies one of this cluster's objects.
+func (v *Inventory) RefOf(scaler *keda.Scaler) api.ObjectRef {
+	return api.ObjectRef{Cluster: v.ID, Kind: scaler.Kind, Namespace: scaler.Namespace, Name: scaler.Name, UID: scaler.UID}
+}
+
+// WatchedCount returns the cached count of a ScaledObject's workload. It is nil if no watch would announce a change.
+func (v *Inventory) WatchedCount(scaler *keda.Scaler) *rules.Count {
+	if cached := v.workloadCache(scaler); cached != nil {
+		if workload := cached.Get(scaler.Namespace, scaler.Target().Name); workload != nil {
+			return &workload.Count
+		}
+	}
+	return nil
+}
+
+// workloadCache returns nil if the scaler's workload is not watched.
+func (v *Inventory) workloadCache(scaler *keda.Scaler) *kube.Cache[rules.Workload] {
+	target := scaler.Target()
+	if cached := v.workloads[target.Kind]; cached != nil && target.GroupKind().Group == appsv1.GroupName && cached.Knows(scaler.Namespace) {
+		return cached
+	}
+	return nil
+}
+
+// Watches reports whether the caches hold a namespace's autoscalers.
+func (v *Inventory) Watches(namespace string) bool {
+	return v.Synced() && v.scalers[keda.ScaledObject].Knows(namespace)
 }

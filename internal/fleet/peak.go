@@ -65,10 +65,10 @@ func (p *peaks) of(workload string, now int32) api.Peak {
 }
 
 // Peak is the most replicas that a ScaledObject's workload has had in the last hour. It is nil if there is no count now.
-func (c *Cluster) Peak(object api.ObjectRef, now *int32) *api.Peak {
-	scaler := c.Scaler(object)
+func (v *Inventory) Peak(object api.ObjectRef, now *int32) *api.Peak {
+	scaler := v.Scaler(object)
 	if scaler == nil || now == nil {
 		return nil
 	}
-	return new(c.peaks.of(workloadKey(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name), *now))
+	return new(v.peaks.of(workloadKey(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name), *now))
 }

@@ -3,14 +3,11 @@ package fleet
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -55,14 +52,4 @@ func (c *Cluster) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
 	probe.Summary, probe.Quote = denial.Summary, denial.Quote
 	probe.Advice = strings.Join(append([]string{denial.Advice}, denial.Commands...), "\n")
 	return probe
-}
-
-// Unconfined reports whether a dry run shows that the bot's credentials can change more of an autoscaler than its pause.
-func (c *Cluster) Unconfined(ctx context.Context) bool {
-	const tries = 3 // admission may refuse an object for reasons of its own
-	scalers := c.Scalers()
-	return slices.ContainsFunc(scalers[:min(tries, len(scalers))], func(scaler *keda.Scaler) bool {
-		return c.builtin.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(scalerPath(c.RefOf(scaler))).Param("dryRun", metav1.DryRunAll).
-			Body([]byte(`{"metadata":{"labels":{"kedabot.dev/probe":"true"}}}`)).Do(ctx).Error() == nil
-	})
 }

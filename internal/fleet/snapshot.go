@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
@@ -47,15 +45,6 @@ func (c *Cluster) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.
 	return snapshot
 }
 
-// workloadCache returns nil if the scaler's workload is not watched.
-func (c *Cluster) workloadCache(scaler *keda.Scaler) *kube.Cache[rules.Workload] {
-	target := scaler.Target()
-	if cached := c.workloads[target.Kind]; cached != nil && target.GroupKind().Group == appsv1.GroupName && cached.Knows(scaler.Namespace) {
-		return cached
-	}
-	return nil
-}
-
 func lookUp[T any](cached *kube.Cache[T], namespace, name string) (*T, rules.Presence) {
 	if cached == nil || !cached.Knows(namespace) {
 		return nil, rules.Unknown
@@ -64,11 +53,6 @@ func lookUp[T any](cached *kube.Cache[T], namespace, name string) (*T, rules.Pre
 		return object, rules.Present
 	}
 	return nil, rules.Absent
-}
-
-// Watches reports whether the caches hold a namespace's autoscalers.
-func (c *Cluster) Watches(namespace string) bool {
-	return c.Synced() && c.scalers[keda.ScaledObject].Knows(namespace)
 }
 
 // JudgeScaler runs the rules on an object that is about to be stored. It makes no request.

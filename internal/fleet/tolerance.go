@@ -50,12 +50,12 @@ func (c *Cluster) SetTolerance(ctx context.Context, object api.ObjectRef, from, 
 
 // patchTolerance writes only if the tolerance is still from, and returns what the API server kept.
 func (c *Cluster) patchTolerance(ctx context.Context, object api.ObjectRef, from, to keda.Tolerance) (keda.Tolerance, error) {
-	address := scalerPath(object)
+	address := ScalerPath(object)
 	var scaler keda.Scaler
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		var before json.RawMessage
 		scaler = keda.Scaler{}
-		if err := c.getJSON(ctx, address, &before); err != nil {
+		if err := c.Clients.GetJSON(ctx, address, &before); err != nil {
 			return err
 		}
 		if err := json.Unmarshal(before, &scaler); err != nil {
@@ -68,7 +68,7 @@ func (c *Cluster) patchTolerance(ctx context.Context, object api.ObjectRef, from
 		if err != nil {
 			return err
 		}
-		result := c.builtin.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(address).
+		result := c.Clients.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(address).
 			Param("fieldManager", keda.FieldManager).SetHeader("Accept", runtime.ContentTypeJSON).Body(patch).Do(ctx)
 		if err := result.Error(); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 type Health struct {
 	mutex            sync.Mutex
 	answered, failed time.Time
+	forbidden        time.Time
 }
 
 // Observe returns a config whose requests report to h.
@@ -35,6 +36,9 @@ func (o observer) RoundTrip(request *http.Request) (*http.Response, error) {
 	h := o.health
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
+	if err == nil && (response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusUnauthorized) {
+		h.forbidden = time.Now()
+	}
 	switch {
 	case err == nil && response.StatusCode < http.StatusInternalServerError:
 		h.answered = time.Now()
@@ -54,4 +58,11 @@ func (h *Health) Down() (since, confirmed time.Time) {
 		return time.Time{}, time.Time{}
 	}
 	return h.answered, h.failed
+}
+
+// ForbiddenAt is when the API server last answered 401 or 403, or the zero time.
+func (h *Health) ForbiddenAt() time.Time {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.forbidden
 }

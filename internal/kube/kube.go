@@ -4,8 +4,12 @@ package kube
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"net/http"
+	"strings"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -65,4 +69,32 @@ func NewClients(config *rest.Config) (Clients, error) {
 	c.Core, errs[6] = coreclient.NewForConfig(config)
 	c.RBAC, errs[7] = rbacclient.NewForConfig(config)
 	return c, cmp.Or(errs[:]...)
+}
+
+// GetJSON decodes whatever the API server has at a URL path.
+func (c Clients) GetJSON(ctx context.Context, path string, into any) error {
+	body, err := c.Discovery.RESTClient().Get().AbsPath(path).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(body, into)
+}
+
+// APIPath is the URL path of an API version such as "apps/v1".
+func APIPath(apiVersion string) string {
+	if strings.Contains(apiVersion, "/") {
+		return "/apis/" + apiVersion
+	}
+	return "/api/" + apiVersion
+}
+
+// MayI asks whether these clients' own credentials have a right.
+func (c Clients) MayI(ctx context.Context, right authorizationv1.ResourceAttributes) (bool, error) {
+	review, err := c.Authorization.SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right},
+	}, metav1.CreateOptions{})
+	if err != nil {
+		return false, fmt.Errorf("check the bot's own rights: %w", err)
+	}
+	return review.Status.Allowed, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -119,7 +120,7 @@ func (c *call) grant(ctx context.Context, verb authz.Verb, object api.ObjectRef)
 	}
 	var out strings.Builder
 	roleKind := "ClusterRole"
-	if shipped < 0 || !c.Fleet[object.Cluster].HasClusterRole(ctx, least.name) {
+	if shipped < 0 || !(preflight.Checker{Cluster: c.Fleet[object.Cluster]}).HasClusterRole(ctx, least.name) {
 		roleKind = "Role"
 		fmt.Fprintf(&out, roleYAML, least.name, namespace, resource.Group, resources, strings.Join(least.verbs, ", "))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/preflight"
 )
 
 func (v *visit) checkChannels(ctx context.Context) {
@@ -29,7 +30,7 @@ func (v *visit) checkChannels(ctx context.Context) {
 		}
 	}
 	for _, cluster := range v.readable {
-		channels = append(channels, cluster.BoundChannels(ctx)...)
+		channels = append(channels, (preflight.Checker{Cluster: cluster}).BoundChannels(ctx)...)
 	}
 	channels = slices.Compact(slices.Sorted(slices.Values(append(channels, routed...))))
 	if len(channels) == 0 {

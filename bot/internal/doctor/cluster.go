@@ -11,23 +11,25 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/route"
 )
 
 func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 	v.print("\nCluster " + cluster.ID)
-	duties := fleet.Duties{AlertsOnly: v.Config.AlertsOnly}
+	checker := preflight.Checker{Cluster: cluster}
+	duties := preflight.Duties{AlertsOnly: v.Config.AlertsOnly}
 	if cluster.ID == api.LocalCluster {
 		duties.Records = v.Env.Namespace
 	}
 	asking, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	problems, err := cluster.Examine(asking, duties)
+	problems, err := checker.Examine(asking, duties)
 	if err != nil {
 		v.fail(err.Error(), "check its kubeconfig, and that the network lets the bot reach its API server")
 		return
 	}
-	v.ok("It answers, and knows the bot as " + cluster.Identity(asking))
+	v.ok("It answers, and knows the bot as " + checker.Identity(asking))
 	for _, problem := range problems {
 		v.fail(problem.What, problem.Fix)
 	}
@@ -39,7 +41,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 			v.fail(err.Error(), "create that namespace, or correct KEDABOT_NAMESPACE")
 		}
 	}
-	if cluster.CheckReadable(asking) != nil {
+	if checker.CheckReadable(asking) != nil {
 		return
 	}
 	if version := cluster.KEDAVersion(asking); !version.Known() {
@@ -53,7 +55,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 		return
 	}
 	v.readable = append(v.readable, cluster)
-	if cluster.Unconfined(ctx) {
+	if checker.Unconfined(ctx) {
 		v.warn("These credentials can change any field of an autoscaler", "run the bot under the chart's ServiceAccount, with rbac.confine")
 	}
 }

@@ -1,22 +1,29 @@
-package fleet
+// Package preflight checks the setup of a cluster: its CRDs, its KEDA and the rights of the bot. It changes nothing.
+package preflight
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 )
+
+// Checker checks one cluster.
+type Checker struct{ Cluster *fleet.Cluster }
 
 // need is a right of the bot's own.
 type need struct {
@@ -42,14 +49,14 @@ type Problem struct {
 const grantRights = "install the chart of this release, or its deploy/manifests/rbac.yaml"
 
 // needs lists the rights. Those for the watched namespaces come once for each.
-func (c *Cluster) needs(duties Duties) []need {
+func (c Checker) needs(duties Duties) []need {
 	const watch = "list watch"
 	all := []need{{verbs: "create", group: "authorization.k8s.io", resource: "subjectaccessreviews"}}
-	if len(c.namespaces) == 0 {
+	if len(c.Cluster.Namespaces) == 0 {
 		all = append(all,
 			need{verbs: watch, group: keda.Group, resource: "clustertriggerauthentications", without: "it cannot tell that one is missing"},
 			need{verbs: watch, resource: "namespaces", without: "it cannot route alerts by a namespace's annotation"})
-		for _, resource := range admissionResources() {
+		for _, resource := range fleet.AdmissionResources() {
 			all = append(all, need{verbs: watch, group: admissionregistrationv1.GroupName, resource: resource, without: "it notices a new policy only at the next sweep"})
 		}
 	}
@@ -64,7 +71,7 @@ func (c *Cluster) needs(duties Duties) []need {
 			all = append(all, own)
 		}
 	}
-	namespaces := c.namespaces
+	namespaces := c.Cluster.Namespaces
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
@@ -84,7 +91,8 @@ func (c *Cluster) needs(duties Duties) []need {
 			{verbs: "list", group: "batch", resource: "jobs", without: "it cannot tell when the last Job has finished"},
 			{verbs: "create", resource: "events", without: "changes and findings leave no Event"},
 		} {
-			if need.namespace = namespace; need.verbs != "patch" || !duties.AlertsOnly {
+			need.namespace = namespace
+			if need.verbs != "patch" || !duties.AlertsOnly {
 				all = append(all, need)
 			}
 		}
@@ -93,7 +101,7 @@ func (c *Cluster) needs(duties Duties) []need {
 }
 
 // CheckReadable reports why the cluster's autoscalers cannot be listed, if they cannot.
-func (c *Cluster) CheckReadable(ctx context.Context) error {
+func (c Checker) CheckReadable(ctx context.Context) error {
 	if problems, err := c.checkKEDA(ctx); err != nil || len(problems) > 0 {
 		return cmp.Or(err, fatal(problems))
 	}
@@ -117,7 +125,7 @@ func (n need) describe(verbs []string) string {
 }
 
 // Examine lists what is wrong with the CRDs, KEDA's version and the bot's rights. It changes nothing.
-func (c *Cluster) Examine(ctx context.Context, duties Duties) ([]Problem, error) {
+func (c Checker) Examine(ctx context.Context, duties Duties) ([]Problem, error) {
 	checks := []func(context.Context) ([]Problem, error){c.checkKEDA}
 	if duties.Records != "" {
 		checks = append(checks, c.checkSchemas, func(ctx context.Context) ([]Problem, error) {
@@ -127,20 +135,21 @@ func (c *Cluster) Examine(ctx context.Context, duties Duties) ([]Problem, error)
 	for _, need := range c.needs(duties) {
 		checks = append(checks, func(ctx context.Context) ([]Problem, error) { return c.checkRight(ctx, need) })
 	}
-	found, errs := make([][]Problem, len(checks)), make([]error, len(checks))
-	if parallel.Each(len(checks), func(i int) error {
-		found[i], errs[i] = checks[i](ctx)
-		return errs[i]
-	}) != nil {
-		return nil, cmp.Or(errs...) // the rest say the same
+	found := make([][]Problem, len(checks))
+	err := parallel.Each(len(checks), func(i int) (err error) {
+		found[i], err = checks[i](ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	if version := c.KEDAVersion(ctx); !version.Supported() {
+	if version := c.Cluster.KEDAVersion(ctx); !version.Supported() {
 		found = append(found, []Problem{{What: "KEDA " + version.String() + " is older than 2.13, so pauses may not work", Fix: "upgrade KEDA"}})
 	}
 	return slices.Concat(found...), nil
 }
 
-func (c *Cluster) checkRight(ctx context.Context, need need) ([]Problem, error) {
+func (c Checker) checkRight(ctx context.Context, need need) ([]Problem, error) {
 	missing, err := c.missingVerbs(ctx, need)
 	if len(missing) == 0 {
 		return nil, err
@@ -152,12 +161,12 @@ func (c *Cluster) checkRight(ctx context.Context, need need) ([]Problem, error) 
 	return []Problem{problem}, nil
 }
 
-// Preflight returns every problem that the bot cannot run with, and logs the rest.
-func (c *Cluster) Preflight(ctx context.Context, duties Duties) error {
+// Check returns every problem that the bot cannot run with, and logs the rest.
+func (c Checker) Check(ctx context.Context, duties Duties, log *slog.Logger) error {
 	problems, err := c.Examine(ctx, duties)
 	for _, problem := range problems {
 		if !problem.Fatal {
-			c.log.WarnContext(ctx, "the setup is incomplete", "what", problem.What, "fix", problem.Fix)
+			log.WarnContext(ctx, "the setup is incomplete", "cluster", c.Cluster.ID, "what", problem.What, "fix", problem.Fix)
 		}
 	}
 	return cmp.Or(err, fatal(problems))
@@ -171,4 +180,35 @@ func fatal(problems []Problem) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// MissingRights names the rights that the bot cannot run without, and does not have.
+func (c Checker) MissingRights(ctx context.Context, duties Duties) ([]string, error) {
+	essential := slices.DeleteFunc(c.needs(duties), func(n need) bool { return n.without != "" })
+	missing := make([]string, len(essential))
+	err := parallel.Each(len(essential), func(i int) error {
+		verbs, err := c.missingVerbs(ctx, essential[i])
+		if len(verbs) > 0 {
+			missing[i] = essential[i].describe(verbs)
+		}
+		return err
+	})
+	return slices.DeleteFunc(missing, func(right string) bool { return right == "" }), err
+}
+
+func (c Checker) missingVerbs(ctx context.Context, need need) ([]string, error) {
+	resource, subresource, _ := strings.Cut(need.resource, "/")
+	var missing []string
+	for verb := range strings.FieldsSeq(need.verbs) {
+		allowed, err := c.Cluster.Clients.MayI(ctx, authorizationv1.ResourceAttributes{
+			Verb: verb, Group: need.group, Resource: resource, Subresource: subresource, Namespace: need.namespace,
+		})
+		if err != nil {
+			return nil, err
+		}
+		if !allowed {
+			missing = append(missing, verb)
+		}
+	}
+	return missing, nil
 }

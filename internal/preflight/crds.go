@@ -1,4 +1,4 @@
-package fleet
+package preflight
 
 import (
 	"context"
@@ -14,7 +14,9 @@ import (
 
 	"github.com/kedabot/kedabot/deploy"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 const applyCRDs = "run kedabot crds | kubectl apply --server-side --force-conflicts -f -, or apply deploy/chart/crds of this release"
@@ -68,7 +70,7 @@ func (s shape) lacks(wanted shape, path string) string {
 }
 
 // checkSchemas finds CRDs that are older than the bot. The API server would silently drop parts of its records.
-func (c *Cluster) checkSchemas(ctx context.Context) ([]Problem, error) {
+func (c Checker) checkSchemas(ctx context.Context) ([]Problem, error) {
 	var problems []Problem
 	for _, document := range strings.Split("\n"+deploy.CRDs(), "\n---\n")[1:] {
 		var shipped, live definition
@@ -76,7 +78,7 @@ func (c *Cluster) checkSchemas(ctx context.Context) ([]Problem, error) {
 			return nil, fmt.Errorf("read the CRDs that are built in: %w", err)
 		}
 		name := shipped.Metadata.Name
-		switch err := c.getJSON(ctx, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name, &live); {
+		switch err := c.Cluster.Clients.GetJSON(ctx, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name, &live); {
 		case apierrors.IsForbidden(err):
 			return []Problem{{What: "the bot may not get the CRD " + name + ", so it cannot tell that it is outdated", Fix: grantRights}}, nil
 		case apierrors.IsNotFound(err): // checkServed names it
@@ -91,10 +93,10 @@ func (c *Cluster) checkSchemas(ctx context.Context) ([]Problem, error) {
 	return problems, nil
 }
 
-func (c *Cluster) checkServed(ctx context.Context, groupVersion schema.GroupVersion, fix string, resources ...string) ([]Problem, error) {
+func (c Checker) checkServed(ctx context.Context, groupVersion schema.GroupVersion, fix string, resources ...string) ([]Problem, error) {
 	var served metav1.APIResourceList
-	if err := c.getJSON(ctx, apiPath(groupVersion.String()), &served); err != nil && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("%w (check KUBECONFIG): %w", ErrUnreachable, err)
+	if err := c.Cluster.Clients.GetJSON(ctx, kube.APIPath(groupVersion.String()), &served); err != nil && !apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("%w (check KUBECONFIG): %w", fleet.ErrUnreachable, err)
 	}
 	var missing []string
 	for _, resource := range resources {
@@ -108,6 +110,6 @@ func (c *Cluster) checkServed(ctx context.Context, groupVersion schema.GroupVers
 	return []Problem{{What: "the cluster has no CRD for " + strings.Join(missing, " or "), Fix: fix, Fatal: true}}, nil
 }
 
-func (c *Cluster) checkKEDA(ctx context.Context) ([]Problem, error) {
+func (c Checker) checkKEDA(ctx context.Context) ([]Problem, error) {
 	return c.checkServed(ctx, keda.GroupVersion(), "install KEDA 2.13 or later", "scaledobjects", "scaledjobs")
 }

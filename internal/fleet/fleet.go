@@ -1,0 +1,58 @@
+// Package fleet holds each cluster's inventory and health.
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// Fleet is every cluster that the bot serves, by its fixed ID.
+type Fleet map[string]*Cluster
+
+// IDs lists the clusters in order.
+func (f Fleet) IDs() []string { return slices.Sorted(maps.Keys(f)) }
+
+// Get returns a cluster, or says that a record names one which has left the config.
+func (f Fleet) Get(id string) (*Cluster, error) {
+	if cluster, known := f[id]; known {
+		return cluster, nil
+	}
+	return nil, fmt.Errorf("the cluster %q is not configured", id)
+}
+
+// Allowed asks one cluster's RBAC.
+func (f Fleet) Allowed(ctx context.Context, id string, subject authz.Subject, verb authz.Verb, resource authz.Resource) (bool, error) {
+	cluster, err := f.Get(id)
+	if err != nil {
+		return false, err
+	}
+	return cluster.Allowed(ctx, subject, verb, resource)
+}
+
+// LacksScaledJobs is true only if an inventory that is up to date shows none in a scope.
+func (f Fleet) LacksScaledJobs(scope api.Scope) bool {
+	cluster := f[scope.Cluster]
+	if cluster == nil || !cluster.Synced() || !cluster.scalers[keda.ScaledJob].StaleSince().IsZero() {
+		return false
+	}
+	return !slices.ContainsFunc(cluster.scalers[keda.ScaledJob].All(), func(job *keda.Scaler) bool { return scope.Covers(cluster.RefOf(job)) })
+}
+
+// Name sets an object off in a sentence, with its cluster if there are several.
+func (f Fleet) Name(object api.ObjectRef) string {
+	return "`" + object.Path() + "`" + f.Where(object.Cluster)
+}
+
+// Where follows a name with its cluster if there are several.
+func (f Fleet) Where(id string) string {
+	if len(f) == 1 {
+		return ""
+	}
+	return " (cluster `" + id + "`)"
+}

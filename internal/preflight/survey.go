@@ -1,0 +1,62 @@
+package preflight
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// Identity is who the bot is to the cluster.
+func (c Checker) Identity(ctx context.Context) string {
+	review, err := c.Cluster.Clients.Authentication.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return "an unknown user"
+	}
+	return review.Status.UserInfo.Username
+}
+
+// BoundChannels lists the Slack channels that bindings name. The bot's own ServiceAccount may not read those, and gets none.
+func (c Checker) BoundChannels(ctx context.Context) []string {
+	var subjects []rbacv1.Subject
+	if list, err := c.Cluster.Clients.RBAC.RoleBindings("").List(ctx, metav1.ListOptions{}); err == nil {
+		for i := range list.Items {
+			subjects = append(subjects, list.Items[i].Subjects...)
+		}
+	}
+	if list, err := c.Cluster.Clients.RBAC.ClusterRoleBindings().List(ctx, metav1.ListOptions{}); err == nil {
+		for i := range list.Items {
+			subjects = append(subjects, list.Items[i].Subjects...)
+		}
+	}
+	var channels []string
+	for _, subject := range subjects {
+		if channel, is := strings.CutPrefix(subject.Name, "slack:channel:"); is {
+			channels = append(channels, channel)
+		}
+	}
+	return channels
+}
+
+// HasClusterRole reports whether the ClusterRole is known to exist.
+func (c Checker) HasClusterRole(ctx context.Context, name string) bool {
+	_, err := c.Cluster.Clients.RBAC.ClusterRoles().Get(ctx, name, metav1.GetOptions{})
+	return err == nil
+}
+
+// Unconfined reports whether a dry run shows that the bot's credentials can change more of an autoscaler than its pause.
+func (c Checker) Unconfined(ctx context.Context) bool {
+	const tries = 3 // admission may refuse an object for reasons of its own
+	scalers := c.Cluster.Scalers()
+	return slices.ContainsFunc(scalers[:min(tries, len(scalers))], func(scaler *keda.Scaler) bool {
+		return c.Cluster.Clients.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(fleet.ScalerPath(c.Cluster.RefOf(scaler))).Param("dryRun", metav1.DryRunAll).
+			Body([]byte(`{"metadata":{"labels":{"kedabot.dev/probe":"true"}}}`)).Do(ctx).Error() == nil
+	})
+}
