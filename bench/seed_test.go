@@ -16,7 +16,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/outbox"
 )
 
 // The objects are as Helm and kubectl leave them: with labels, a last-applied annotation and managed fields.
@@ -90,7 +90,7 @@ func (r *rig) hold(i int, records *api.Client, until time.Time) error {
 		Targets: []api.Target{{Object: object, Hold: &api.Hold{Mode: api.ModeCurrent}}},
 	}
 	op.Status.Results = []api.Result{{State: api.StateConfirmed, WrittenAt: op.Status.StartedAt, Replicas: new(int32(2))}}
-	op.Status.Messages = []api.Message{{Purpose: api.PurposeChange, Shows: pause.Digest(op)}}
+	op.Status.Messages = []api.Message{{Purpose: api.PurposeChange, Shows: outbox.Digest(op)}}
 	_, opErr := records.Operations.Create(r.Context(), op, metav1.CreateOptions{})
 	_, err = records.Pauses.Create(r.Context(), &api.Pause{
 		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(object), Labels: map[string]string{api.AnnotationOperation: op.Name}},

@@ -13,16 +13,22 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/notify"
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/admission"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/health"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/preflight"
+	"github.com/kedabot/kedabot/internal/remedy"
+	"github.com/kedabot/kedabot/internal/route"
 	"github.com/kedabot/kedabot/internal/rules"
-	"github.com/kedabot/kedabot/internal/trouble"
 	"github.com/kedabot/kedabot/internal/validator"
 	"github.com/kedabot/kedabot/internal/window"
 )
@@ -36,12 +42,15 @@ type bot struct {
 	fleet      fleet.Fleet
 	local      *fleet.Cluster
 	records    *api.Client
+	journal    *journal.Journal
+	editor     *edit.Editor
+	health     *health.Reporter
 	pauses     *pause.Service
 	alerts     *alert.Service
 	validators *validator.Service
 	windows    *window.Service
-	handler    *command.Handler
-	herald     *admission.Herald
+	announcer  *admission.Announcer
+	lockout    *health.Lockout
 	dispatcher *transport.Dispatcher
 	// slackAnswers is what the last check of the token found.
 	slackAnswers atomic.Bool
@@ -67,11 +76,11 @@ func assemble(options Options) (*bot, error) {
 		return nil, err
 	}
 	b.slack.Failed = b.metrics.SlackFailed
-	access, err := fleet.Config(options.Cluster, "")
+	local, err := fleet.Config(options.Cluster, "")
 	if err != nil {
 		return nil, err
 	}
-	if b.local, err = fleet.NewCluster(api.LocalCluster, access, env.Watched(), b.log); err != nil {
+	if b.local, err = fleet.NewCluster(api.LocalCluster, local, env.Watched(), b.log); err != nil {
 		return nil, err
 	}
 	b.fleet = fleet.Fleet{b.local.ID: b.local}
@@ -84,36 +93,73 @@ func assemble(options Options) (*bot, error) {
 	return b, b.addServices()
 }
 
-func (b *bot) addServices() error {
-	records, err := api.NewClient(b.local.Access, b.env.Namespace)
-	if err != nil {
+func (b *bot) addServices() (err error) {
+	if b.records, err = api.NewClient(b.local.Access, b.env.Namespace); err != nil {
 		return err
 	}
-	b.records = records
-	notifier := notify.New(b.slack, b.log)
-	b.pauses = pause.NewService(records, b.fleet, notifier, b.settings, b.log)
-	troubles := &trouble.Reporter{Records: records, Config: b.settings, Notifier: notifier}
-	b.validators = validator.NewService(records, b.fleet, b.settings, troubles, b.env.ValidatorTokens, b.log)
-	b.herald = admission.NewHerald(records, b.settings, notifier, b.log)
-	b.alerts = alert.NewService(alert.Service{
-		Records: records, Fleet: b.fleet, Pauses: b.pauses, Validators: b.validators, Troubles: troubles, Notifier: notifier, Config: b.settings, Log: b.log,
-	})
-	b.windows = window.NewService(records, b.fleet, b.pauses, notifier, b.log)
-	b.handler = &command.Handler{
-		Fleet: b.fleet, Pauses: b.pauses, Alerts: b.alerts, Windows: b.windows, Slack: b.slack, Notifier: notifier, Config: b.settings,
-		Suggested: kube.NewMemo[bool](command.SuggestFor), FormKey: b.env.BotToken, Served: b.metrics.Served, Log: b.log,
+	b.journal = journal.New(b.records)
+	poster, notifier := journal.NewPoster(b.journal), notify.New(b.slack, b.thresholds, b.log)
+	box := &outbox.Outbox{Journal: b.journal, Poster: poster, Notifier: notifier, Routes: b.routes}
+	gate := &access.Gate{Directory: b.slack, Clusters: b.fleet, Config: b.settings, Log: b.log}
+	b.health = &health.Reporter{Journal: b.journal, Poster: poster, Config: b.settings, Notifier: notifier}
+	b.lockout = &health.Lockout{ForbiddenAt: b.local.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}
+
+	// Each service adds the writers of its own kinds of Edit.
+	b.editor = &edit.Editor{
+		Journal: b.journal, Outbox: box, Fleet: b.fleet, Log: b.log,
+		Writers: map[intent.Kind]edit.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet}},
 	}
-	b.dispatcher = transport.NewDispatcher(b.handler, b.log)
+	hpas := remedy.NewHPAs(b.fleet, b.settings, b.editor, notifier)
+	b.pauses = pause.NewService(pause.Needs{
+		Records: b.records, Fleet: b.fleet, Journal: b.journal, Outbox: box, Editor: b.editor,
+		Config: b.settings, MayRemoveHPA: hpas.MayRemove, Log: b.log,
+	})
+	b.validators = validator.NewService(b.records, b.fleet, b.settings, b.health, b.env.ValidatorTokens, b.log)
+	b.announcer = admission.NewAnnouncer(poster, b.settings, notifier, b.log)
+	b.alerts = alert.NewService(alert.Service{
+		Records: b.records, Fleet: b.fleet, Pauses: b.pauses.Reader, Validators: b.validators, Notifier: notifier, Health: b.health,
+		Poster: poster, Editor: b.editor, MayRemoveHPA: hpas.MayRemove, Config: b.settings, Log: b.log,
+	})
+	b.windows = window.NewService(window.Needs{
+		Records: b.records, Fleet: b.fleet, Gate: gate, Pauses: b.pauses, Journal: b.journal,
+		Poster: poster, Editor: b.editor, Notifier: notifier, Log: b.log,
+	})
+	b.dispatcher = transport.NewDispatcher(command.NewHandler(command.Needs{
+		Gate: gate, Fleet: b.fleet, Journal: b.journal, Editor: b.editor, Pauses: b.pauses, Alerts: b.alerts, Windows: b.windows, HPAs: hpas,
+		Slack: b.slack, Notifier: notifier, FormKey: b.env.BotToken, Served: b.metrics.Served, Log: b.log,
+	}), b.log)
 	return nil
+}
+
+func (b *bot) routes(object api.ObjectRef) []string {
+	return route.ForPause(b.settings.Current().Alerts, b.fleet.Address(object))
+}
+
+func (b *bot) thresholds(object api.ObjectRef) remedy.Thresholds {
+	if cluster := b.fleet[object.Cluster]; cluster != nil {
+		if scaler := cluster.Scaler(object); scaler != nil {
+			return remedy.ThresholdsOf(cluster, scaler, b.settings.Current())
+		}
+	}
+	return remedy.Thresholds{Default: float64(b.settings.Current().DefaultTolerance)}
+}
+
+// duties are those in the cluster that holds the records.
+func (b *bot) duties() preflight.Duties {
+	return preflight.Duties{Records: b.env.Namespace, AlertsOnly: b.settings.Current().AlertsOnly}
+}
+
+func (b *bot) missingRights(ctx context.Context) ([]string, error) {
+	return preflight.Checker{Cluster: b.local}.MissingRights(ctx, b.duties())
 }
 
 func (b *bot) preflight(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	if err := (preflight.Checker{Cluster: b.local}).Check(ctx, preflight.Duties{Records: b.env.Namespace, AlertsOnly: b.settings.Current().AlertsOnly}, b.log); err != nil {
+	if err := (preflight.Checker{Cluster: b.local}).Check(ctx, b.duties(), b.log); err != nil {
 		return err
 	}
-	if err := b.pauses.CheckStore(ctx); err != nil {
+	if err := b.journal.CheckStore(ctx); err != nil {
 		return fmt.Errorf("KEDABOT_NAMESPACE: %w", err)
 	}
 	_, err := b.slack.CheckToken(ctx)
@@ -123,7 +169,8 @@ func (b *bot) preflight(ctx context.Context) error {
 	if send.WrongAddress(err) {
 		return fmt.Errorf("SLACK_API_URL is not Slack's API, whose address ends in /api/: %w", err)
 	}
-	if b.slackAnswers.Store(err == nil); err != nil {
+	b.slackAnswers.Store(err == nil)
+	if err != nil {
 		// An outage of Slack's must not put the bot into a crash loop, with reminders waiting on its backoff.
 		b.log.WarnContext(ctx, "cannot reach Slack yet: check SLACK_API_URL and the network", "error", err)
 	}

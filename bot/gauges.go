@@ -26,14 +26,14 @@ func (b *bot) addGauges(leading, connected func() bool) {
 	m.Gauge(metrics.ConfigValid, func() samples { return samples{flag(b.settings.Fault() == nil)} })
 	m.Gauge(metrics.ClusterUp, func() (all samples) {
 		for id, cluster := range b.fleet {
-			all = append(all, flag(cluster.StaleSince().IsZero(), id))
+			all = append(all, flag(cluster.StaleSince().IsZero() && (cluster != b.local || b.lockout.Err() == nil), id))
 		}
 		return all
 	})
-	m.Gauge(metrics.Pauses, func() samples { return samples{{Value: len(b.pauses.InForce())}} })
+	m.Gauge(metrics.Pauses, func() samples { return samples{{Value: len(b.pauses.Reader.InForce())}} })
 	m.Gauge(metrics.OverduePauses, func() samples {
 		inTime := func(p *api.Pause) bool { return p.Spec.Until == nil || p.Spec.Until.After(time.Now()) }
-		return samples{{Value: len(slices.DeleteFunc(b.pauses.InForce(), inTime))}}
+		return samples{{Value: len(slices.DeleteFunc(b.pauses.Reader.InForce(), inTime))}}
 	})
 	m.Gauge(metrics.Findings, func() (all samples) {
 		counts := map[[2]string]int{}

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -15,8 +16,11 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/internal/admission"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/health"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/leader"
+	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/rules"
@@ -75,7 +79,8 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 // follow keeps what every replica knows up to date, until ctx ends.
 func (b *bot) follow(ctx context.Context) {
 	loops := []parallel.Loop{
-		b.pauses.Run, b.windows.Run, b.alerts.Run, b.validators.Run, b.herald.Run, b.watchSlack,
+		b.journal.Cache().Run, b.pauses.Cache().Run, b.windows.Schedules.Cache().Run,
+		b.alerts.Run, b.validators.Run, b.announcer.Run, b.watchSlack,
 		func(ctx context.Context) { b.settings.Watch(ctx, b.env.File, rules.Names(), b.log) },
 	}
 	for _, cluster := range b.fleet {
@@ -102,7 +107,9 @@ func (b *bot) standForElection(ctx context.Context, elector *leader.Elector) err
 	defer outages.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	outages.Go(ctx, func(ctx context.Context) { b.pauses.CoverOutages(ctx, elector.LedLast) })
+	downSince := func() time.Time { return cmp.Or(b.local.DownSince(), b.lockout.Since()) }
+	outages.Go(ctx, func(ctx context.Context) { b.pauses.TellOfOutages(ctx, downSince, elector.LedLast) })
+	outages.Go(ctx, func(ctx context.Context) { b.lockout.Run(ctx, elector.LedLast) })
 	return elector.Run(ctx, b.lead)
 }
 
@@ -136,7 +143,7 @@ func (b *bot) webhook(ctx context.Context) (func(context.Context), error) {
 	}
 	listener, err := listen(ctx, "KEDABOT_ADMISSION_LISTEN", b.env.AdmissionListen, b.log)
 	mux := http.NewServeMux()
-	mux.Handle("POST /validate", &admission.Webhook{Cluster: b.local, Validators: b.validators, Config: b.settings, Rejected: b.herald.Add, Log: b.log})
+	mux.Handle("POST /validate", &admission.Webhook{Cluster: b.local, Validators: b.validators, Config: b.settings, Rejected: b.announcer.Add, Log: b.log})
 	return func(ctx context.Context) {
 		if err := b.serve(ctx, tls.NewListener(listener, secure), mux); err != nil {
 			b.log.ErrorContext(ctx, "the webhook has stopped", "error", err)
@@ -144,23 +151,33 @@ func (b *bot) webhook(ctx context.Context) (func(context.Context), error) {
 	}, err
 }
 
+// lead waits for the records first: until they are known, a pause would look unowned, and an alert resolved.
 func (b *bot) lead(ctx context.Context) {
-	parallel.Run(ctx, b.validators.Lead, b.pauses.Lead,
-		func(ctx context.Context) { b.windows.Lead(ctx, b.handler) },
-		func(ctx context.Context) {
-			// Until the Validators are known, their alerts would look resolved.
-			if kube.Await(ctx, b.validators.Synced) {
-				b.alerts.Lead(ctx)
-			}
-		})
+	if !kube.Await(ctx, b.recordsLoaded) {
+		return
+	}
+	pruner := journal.Pruner{Journal: b.journal, Config: b.settings, InForce: b.pauses.Reader.InForce, Owes: outbox.Owes, Log: b.log}
+	damage := health.Damage{Reporter: b.health, Log: b.log, Caches: map[string]func() map[string]string{
+		"operations": b.journal.Cache().Damaged, "pauses": b.pauses.Cache().Damaged, "schedules": b.windows.Schedules.Cache().Damaged,
+		"alerts": b.alerts.DamagedAlerts, "silences": b.alerts.Silencer.Damaged, "validators": b.validators.Damaged,
+	}}
+	parallel.Run(ctx, b.pauses.Lead, b.editor.Lead, b.windows.Lead, b.validators.Lead, b.alerts.Lead, pruner.Lead, damage.Lead)
+}
+
+func (b *bot) recordsLoaded() bool {
+	return b.journal.Cache().Settled() && b.pauses.Cache().Settled() && b.windows.Schedules.Cache().Settled() &&
+		b.alerts.Synced() && b.validators.Synced()
 }
 
 // readiness does not fail with the API server: Slack must still reach the bot, to be told of that.
+// It does fail with the bot's own rights, since that takes a person to mend, and a rollout must not go on.
 func (b *bot) readiness(ctx context.Context, connected func() bool) error {
 	switch {
 	case ctx.Err() != nil:
 		return errors.New("shutting down")
-	case !b.local.Synced() || !b.pauses.Synced() || !b.alerts.Synced() || !b.validators.Synced() || !b.windows.Synced():
+	case b.lockout.Err() != nil:
+		return b.lockout.Err()
+	case !b.local.Synced() || !b.recordsLoaded():
 		return errors.New("the caches are still loading")
 	case !connected():
 		return errors.New("not connected to Slack")

@@ -134,9 +134,10 @@ func (c *Cluster) Apply(ctx context.Context, change Change) error {
 			change.UID, change.Version = scaler.UID, scaler.ResourceVersion
 		}
 		patch, err := annotationPatch(change)
-		if change.Version = ""; err != nil {
+		if err != nil {
 			return err
 		}
+		change.Version = "" // if this one is out of date, the next try reads the object
 		_, err = c.keda.Scalers(change.Kind, change.Namespace).Patch(ctx, change.Name, types.MergePatchType, patch, options)
 		return c.explain(ctx, change.Ref, err)
 	})
@@ -147,8 +148,9 @@ func (c *Cluster) explain(ctx context.Context, ref Ref, err error) error {
 	if err == nil || apierrors.IsConflict(err) {
 		return err
 	}
+	err = kube.WriteError(err)
 	scaler, readErr := c.get(ctx, ref)
-	if errors.Is(readErr, ErrGone) {
+	if errors.Is(readErr, ErrGone) && !errors.Is(err, kube.ErrUnclear) {
 		return ErrGone
 	} else if readErr != nil {
 		scaler = &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: ref.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}

@@ -32,7 +32,7 @@ func HoldOf(kind string, annotations map[string]string) Hold {
 	count, hasCount, usable := keda.PausedCount(annotations)
 	in, out := keda.SwitchedOn(annotations, keda.PausedScaleIn), keda.SwitchedOn(annotations, keda.PausedScaleOut)
 	switch {
-	case kind == keda.ScaledJob && !paused:
+	case !keda.IsPaused(kind, annotations):
 		return Hold{}
 	case kind == keda.ScaledObject && usable:
 		return Hold{Mode: ModeReplicas, Replicas: count}
@@ -42,10 +42,8 @@ func HoldOf(kind string, annotations map[string]string) Hold {
 		return Hold{Mode: ModeBothDirections}
 	case in:
 		return Hold{Mode: ModeScaleIn}
-	case out:
-		return Hold{Mode: ModeScaleOut}
 	}
-	return Hold{}
+	return Hold{Mode: ModeScaleOut}
 }
 
 // Annotations returns the annotations that ask KEDA for this hold.

@@ -122,7 +122,7 @@ func (c *Caller) silenced(scope api.Scope) []api.ObjectRef {
 
 // isInChannel is for what goes on acting in the caller's name when they are not there.
 func (c *Caller) isInChannel(ctx context.Context) error {
-	if Direct(c.Channel) {
+	if Direct(c.Channel) || c.inChannel.Load() {
 		return nil
 	}
 	switch member, err := c.gate.Directory.InChannel(ctx, c.Channel, c.User); {
@@ -133,5 +133,6 @@ func (c *Caller) isInChannel(ctx context.Context) error {
 	case !member:
 		return refusal.New("A window needs its author to be in the channel.")
 	}
+	c.inChannel.Store(true)
 	return nil
 }

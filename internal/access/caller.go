@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/kedabot/kedabot/authz"
@@ -76,6 +77,8 @@ type Caller struct {
 	gate *Gate
 	// granted holds the reviews that they have passed: finding an object and changing it ask the same, a moment apart.
 	granted sync.Map
+	// inChannel is true once they have been found in their channel.
+	inChannel atomic.Bool
 }
 
 // Identify looks a user up, and refuses anyone who is not a full member of the workspace.

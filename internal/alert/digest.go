@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube"
@@ -63,22 +60,9 @@ func (e *engine) postDigests(ctx context.Context, due time.Time) error {
 	}
 	var errs []error
 	for channel := range channels {
-		errs = append(errs, e.once(ctx, fmt.Sprint("digest/", due.Unix()), channel, func() error {
+		errs = append(errs, e.Poster.PostOnce(ctx, fmt.Sprint("digest/", due.Unix()), channel, func(ctx context.Context) error {
 			return e.Notifier.PostDigest(ctx, channel, open[channel], paused[channel])
 		}))
 	}
 	return errors.Join(errs...)
-}
-
-// once posts unless an Operation says that this occurrence has been posted.
-func (e *engine) once(ctx context.Context, occurrence, channel string, post func() error) error {
-	record := api.NewPost(occurrence, channel)
-	if _, err := e.Records.Operations.Get(ctx, record.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-		return err
-	}
-	if err := post(); err != nil {
-		return err
-	}
-	_, err := e.Records.Operations.Create(ctx, record, metav1.CreateOptions{})
-	return err
 }

@@ -151,7 +151,7 @@ func (e *engine) silenceFor(finding *api.AlertSpec) *api.SilenceSpec {
 // stepConfig reports a bad edit of the config file.
 func (e *engine) stepConfig(ctx context.Context, _ string) (time.Duration, error) {
 	if fault := e.Config.Fault(); fault != nil {
-		return 0, e.Troubles.Report(ctx, "config", "My config file has a bad edit, so *the last good one stays in force*. Mend it before I restart: I cannot start with it.", fault)
+		return 0, e.Health.Report(ctx, "config", "My config file has a bad edit, so *the last good one stays in force*. Mend it before I restart: I cannot start with it.", fault)
 	}
-	return 0, e.Troubles.Mended(ctx, "config", "my config file is good again.")
+	return 0, e.Health.Resolve(ctx, "config", "my config file is good again.")
 }

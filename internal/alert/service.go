@@ -5,22 +5,20 @@ package alert
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
-	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/health"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/refusal"
 	"github.com/kedabot/kedabot/internal/rules"
-	"github.com/kedabot/kedabot/internal/trouble"
 )
 
 // Notifier delivers alerts.
@@ -44,19 +42,24 @@ type Validators interface {
 	Check(ctx context.Context, object api.ObjectRef) rules.Report
 }
 
-// Service reads and silences alerts for any replica, and raises them while it leads. It authorizes nothing.
+// Service reads alerts for any replica, and raises them while it leads. Only its Silencer authorizes anything.
 type Service struct {
 	Records    *api.Client
 	Fleet      fleet.Fleet
 	Pauses     Pauses
 	Validators Validators
 	Notifier   Notifier
-	Troubles   *trouble.Reporter
-	Config     *config.Live
-	Log        *slog.Logger
+	Health     *health.Reporter
+	Poster     *journal.Poster
+	Editor     *edit.Editor
+	// MayRemoveHPA reports whether the bot could remove an HPA that fights an object.
+	MayRemoveHPA func(context.Context, api.ObjectRef) bool
+	Config       *config.Live
+	Log          *slog.Logger
 
-	// Backlog is set by NewService.
-	Backlog *kube.Backlog
+	// Silencer and Backlog are set by NewService.
+	Silencer *Silencer
+	Backlog  *kube.Backlog
 
 	cachedAlerts   *kube.Cache[api.Alert]
 	cachedSilences *kube.Cache[api.Silence]
@@ -68,6 +71,8 @@ func NewService(s Service) *Service {
 	s.cachedAlerts = kube.NewRecords[api.Alert](namespace, s.Records.Alerts, nil)
 	s.cachedSilences = kube.NewRecords[api.Silence](namespace, s.Records.Silences, nil)
 	s.Backlog = &kube.Backlog{}
+	s.Silencer = &Silencer{client: s.Records.Silences, cache: s.cachedSilences, fleet: s.Fleet, editor: s.Editor}
+	s.Editor.Writers[intent.Silence], s.Editor.Writers[intent.Unsilence] = silenceWriter{s.Silencer}, unsilenceWriter{s.Silencer}
 	return &s
 }
 
@@ -78,6 +83,9 @@ func (s *Service) Run(ctx context.Context) {
 
 // Synced reports whether those caches have been filled.
 func (s *Service) Synced() bool { return s.cachedAlerts.Settled() && s.cachedSilences.Settled() }
+
+// DamagedAlerts says why each Alert that is left out cannot be read.
+func (s *Service) DamagedAlerts() map[string]string { return s.cachedAlerts.Damaged() }
 
 // Alerts returns every Alert, the worst first. They are shared: do not change them.
 func (s *Service) Alerts() []*api.Alert {
@@ -90,74 +98,6 @@ func worstFirst(a, b *api.Alert) int { return WorstFirst(a.Spec, b.Spec) }
 func WorstFirst(a, b api.AlertSpec) int {
 	return cmp.Or(cmp.Compare(config.Severity(b.Severity).Rank(), config.Severity(a.Severity).Rank()), cmp.Compare(a.Rule, b.Rule),
 		cmp.Compare(a.Object.Cluster, b.Object.Cluster), cmp.Compare(a.Object.Path(), b.Object.Path()), cmp.Compare(a.Message, b.Message))
-}
-
-// Silences returns those in force, the first to end first.
-func (s *Service) Silences() []api.SilenceSpec {
-	var inForce []api.SilenceSpec
-	for _, silence := range s.cachedSilences.All() {
-		if time.Now().Before(silence.Spec.Until.Time) {
-			inForce = append(inForce, silence.Spec)
-		}
-	}
-	slices.SortFunc(inForce, func(a, b api.SilenceSpec) int { return a.Until.Compare(b.Until.Time) })
-	return inForce
-}
-
-// Silence stores a silence, in place of any other with the same scope and rule.
-func (s *Service) Silence(ctx context.Context, silence api.SilenceSpec) error {
-	raced := func(err error) bool {
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
-	}
-	err := retry.OnError(retry.DefaultRetry, raced, func() error {
-		record, err := s.Records.Silences.Get(ctx, silence.Name(), metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			_, err = s.Records.Silences.Create(ctx, &api.Silence{ObjectMeta: metav1.ObjectMeta{Name: silence.Name()}, Spec: silence}, metav1.CreateOptions{})
-		} else if err == nil {
-			record.Spec = silence
-			_, err = s.Records.Silences.Update(ctx, record, metav1.UpdateOptions{})
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("store the silence: %w", err)
-	}
-	return nil
-}
-
-// Unsilence ends a silence early.
-func (s *Service) Unsilence(ctx context.Context, silence api.SilenceSpec) error {
-	if err := s.Records.Silences.Delete(ctx, silence.Name(), metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete the silence: %w", err)
-	}
-	return nil
-}
-
-// Check runs the rules on an object now, and returns its findings and the rules that could not be decided.
-// With probe it asks admission and the validators too, and has the alerts follow.
-func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (findings []api.AlertSpec, undecided []string, err error) {
-	cluster, settings := s.Fleet[object.Cluster], s.Config.Current()
-	if cluster == nil {
-		return nil, nil, fmt.Errorf("the cluster %q is not configured", object.Cluster)
-	}
-	if err := cluster.AwaitSync(ctx); err != nil {
-		return nil, nil, err
-	}
-	var answer rules.Probe
-	var outside rules.Report
-	if probe && cluster.StaleSince().IsZero() {
-		parallel.Do(func() { outside = s.Validators.Check(ctx, object) }, func() {
-			if settings.Probing() {
-				answer = cluster.Probe(ctx, object)
-			}
-		})
-		cluster.Announce(fleet.Change{Object: object, Admission: true})
-	}
-	report := cluster.Inspect(ctx, object, cluster.Settings(ctx, settings), answer).With(outside).Configured(settings.Alerts.Rules)
-	for _, finding := range report.Shown() {
-		findings = append(findings, specOf(object.Cluster, finding))
-	}
-	return findings, slices.DeleteFunc(report.Undecided, func(rule string) bool { return off(settings, rule) }), nil
 }
 
 func off(settings *config.File, rule string) bool {
@@ -179,4 +119,24 @@ func specOf(cluster string, finding rules.Finding) api.AlertSpec {
 		spec.Other = new(ref(finding.Other))
 	}
 	return spec
+}
+
+// MostSharing is how many alerts a message's buttons can act on at once.
+const MostSharing = 25
+
+// Sharing returns the open Alerts that a channel has in one message with the named one. It refuses if there are none.
+func (s *Service) Sharing(name, channel string) ([]*api.Alert, error) {
+	alerts := s.Alerts()
+	var post *api.Post
+	if i := slices.IndexFunc(alerts, func(a *api.Alert) bool { return a.Name == name }); i >= 0 {
+		post = alerts[i].PostIn(channel)
+	}
+	alerts = slices.DeleteFunc(alerts, func(a *api.Alert) bool {
+		own := a.PostIn(channel)
+		return !a.Open() || a.Name != name && (post == nil || post.Burst || own == nil || own.TS != post.TS)
+	})
+	if len(alerts) == 0 {
+		return nil, refusal.New("That alert is closed, so I changed nothing. `/keda alerts` shows what is open.")
+	}
+	return alerts[:min(len(alerts), MostSharing)], nil
 }

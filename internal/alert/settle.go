@@ -139,7 +139,7 @@ func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) 
 // addressed adds to a finding where it goes and what can be done about it.
 func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api.AlertSpec, stored *api.Alert, asking bool) api.AlertSpec {
 	spec.Channels = route.Channels(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
-	spec.Removable = spec.Rule == rules.HPAConflict && cluster.MayDeleteHPAs(ctx, spec.Object.Namespace)
+	spec.Removable = spec.Rule == rules.HPAConflict && e.MayRemoveHPA(ctx, spec.Object)
 	if stored != nil {
 		spec.Group = stored.Spec.Group // it stays with the message that it is in
 		if asking && stored.Open() {

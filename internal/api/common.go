@@ -124,3 +124,11 @@ type Person struct {
 	// Channel is a Slack channel ID.
 	Channel string `json:"channel"`
 }
+
+// Signature names the person for those who read an annotation or an Event.
+func (p Person) Signature() string {
+	if p.Name == "" {
+		return "slack:user:" + p.User
+	}
+	return p.Name + " (slack:user:" + p.User + ")"
+}

@@ -111,6 +111,8 @@ func (o *Operation) check() error {
 		return errors.New("it has run, but has no startedAt")
 	case started && len(o.Status.Results) != len(o.Spec.Targets):
 		return errors.New("it does not have one result for each target")
+	case len(o.Status.Edits) > 0 && (!started || o.Spec.Edit == nil || len(o.Status.Edits) != o.Spec.Edit.Parts()):
+		return errors.New("it does not have one state for each part of its edit")
 	case slices.ContainsFunc(o.Status.Results, func(r Result) bool { return r.Written() && r.WrittenAt == nil }):
 		return errors.New("a result that was written has no writtenAt")
 	}

@@ -57,8 +57,9 @@ type ScheduleEdit struct {
 
 // ToleranceEdit changes a ScaledObject's tolerance.
 type ToleranceEdit struct {
-	From Tolerance `json:"from"`
-	To   Tolerance `json:"to"`
+	Object ObjectRef `json:"object"`
+	From   Tolerance `json:"from"`
+	To     Tolerance `json:"to"`
 }
 
 // Tolerance leaves out a direction that has the cluster's default.

@@ -111,6 +111,8 @@ type OperationSpec struct {
 type Held struct {
 	Object ObjectRef   `json:"object"`
 	Pause  *FoundPause `json:"pause"`
+	// Disturbed is true if it no longer holds as it was paused.
+	Disturbed bool `json:"disturbed,omitempty"`
 }
 
 // Choice is one reading of an ambiguous request.

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Phase is how far an Operation has come.
@@ -127,6 +129,19 @@ type Drift struct {
 	Told bool `json:"told,omitempty"`
 }
 
+// Same reports whether two drifts, which may be nil, show the same state.
+func (d *Drift) Same(other *Drift) bool {
+	if d == nil || other == nil {
+		return d == other
+	}
+	return equality.Semantic.DeepEqual(d.Hold, other.Hold) && ptr.Equal(d.Replicas, other.Replicas)
+}
+
+// SameNews reports whether to tell of one drift is to tell of the other. A count that keeps moving is one disturbance.
+func (d *Drift) SameNews(other *Drift) bool {
+	return d != nil && other != nil && (d.Hold == nil && other.Hold == nil || d.Same(other))
+}
+
 // Cause is how a change was overtaken.
 type Cause string
 
@@ -180,6 +195,8 @@ const (
 	PurposeLost Purpose = "lost"
 	// PurposeHealth tells an alert route that something is wrong with the bot's own setup.
 	PurposeHealth Purpose = "trouble"
+	// PurposeManifest holds the manifest of an HPA that is about to be removed.
+	PurposeManifest Purpose = "manifest"
 	// PurposeOutage tells the owner that the time is up while the records are out of reach. It is never stored.
 	PurposeOutage Purpose = "outage"
 )

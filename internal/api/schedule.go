@@ -35,8 +35,8 @@ type ScheduleList struct {
 	Items []Schedule `json:"items"`
 }
 
-// ScheduleName is short enough to type, and the same for a second delivery of the request.
-func ScheduleName(requestID string) string { return hashedName("w", requestID)[:10] }
+// ScheduleName derives a name that is short enough to type from what makes a window unique.
+func ScheduleName(identity string) string { return hashedName("w", identity)[:10] }
 
 // ScheduleSpec says what to pause, when, and in whose name.
 type ScheduleSpec struct {

@@ -50,3 +50,8 @@ func (s *SilenceSpec) Name() string {
 func (s *SilenceSpec) Covers(finding *AlertSpec) bool {
 	return (s.Rule == "" || s.Rule == finding.Rule) && (s.Scope.Covers(finding.Object) || finding.Other != nil && s.Scope.Covers(*finding.Other))
 }
+
+// OnlyCovers reports whether the silence is about the finding's rule on its object, and nothing else.
+func (s *SilenceSpec) OnlyCovers(finding *AlertSpec) bool {
+	return s.Rule == finding.Rule && s.Scope == finding.Object.Scope()
+}

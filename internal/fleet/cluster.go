@@ -32,9 +32,8 @@ type Cluster struct {
 	HasRecord func(api.ObjectRef) bool
 
 	version versionCache
-	// served and rights remember discovery and the bot's own rights for a moment.
+	// served remembers discovery for a moment.
 	served *kube.Memo[[]metav1.APIResource]
-	rights *kube.Memo[bool]
 	log    *slog.Logger
 }
 
@@ -56,7 +55,7 @@ func NewCluster(id string, config *rest.Config, namespaces []string, log *slog.L
 	mechanics.HPAsOf = inventory.hpasOf
 	return &Cluster{
 		Cluster: mechanics, Inventory: inventory, Health: health, Access: config, Clients: health.clients, log: log.With("cluster", id),
-		served: kube.NewMemo[[]metav1.APIResource](10 * time.Second), rights: kube.NewMemo[bool](time.Minute),
+		served: kube.NewMemo[[]metav1.APIResource](10 * time.Second),
 	}, nil
 }
 

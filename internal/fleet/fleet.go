@@ -10,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/route"
 )
 
 // Fleet is every cluster that the bot serves, by its fixed ID.
@@ -55,4 +56,12 @@ func (f Fleet) Where(id string) string {
 		return ""
 	}
 	return " (cluster `" + id + "`)"
+}
+
+// Address returns what routing reads of an object, as far as that is known.
+func (f Fleet) Address(object api.ObjectRef) route.Address {
+	if cluster := f[object.Cluster]; cluster != nil {
+		return cluster.Address(object)
+	}
+	return route.Address{Cluster: object.Cluster, Namespace: object.Namespace}
 }

@@ -37,6 +37,27 @@ func (v *Inventory) OwnHPA(scaler *keda.Scaler) *rules.HPA {
 	return nil
 }
 
+// Rivals lists the other autoscalers of a ScaledObject's workload.
+func (v *Inventory) Rivals(object api.ObjectRef) []api.ObjectRef {
+	scaler := v.Scaler(object)
+	if scaler == nil {
+		return nil
+	}
+	var rivals []api.ObjectRef
+	for _, hpa := range v.hpas.With(rivalKeys(scaler)...) {
+		if scaler.Scales(hpa.Target) && !keda.Made(hpa) && !scaler.Adopts(hpa.Name) {
+			rivals = append(rivals, v.hpaRef(hpa))
+		}
+	}
+	for _, other := range v.scalers[keda.ScaledObject].With(rivalKeys(scaler)...) {
+		if other.Name != scaler.Name && other.Target().Name == scaler.Target().Name && other.Target().GroupKind() == scaler.Target().GroupKind() {
+			rivals = append(rivals, v.RefOf(other))
+		}
+	}
+	slices.SortFunc(rivals, func(a, b api.ObjectRef) int { return cmp.Compare(a.Name, b.Name) })
+	return rivals
+}
+
 // Checkable lists every object that the rules could find fault with.
 func (v *Inventory) Checkable() []api.ObjectRef {
 	var all []api.ObjectRef

@@ -30,7 +30,7 @@ func (c *Cluster) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
 
 	change := CachedChange(scaler)
 	change.DryRun = true
-	probe := rules.Probe{Resume: k8s.HoldOf(scaler.Kind, scaler.Annotations).Mode != k8s.ModeNone}
+	probe := rules.Probe{Resume: scaler.Paused()}
 	if !probe.Resume {
 		change.To = map[string]string{
 			keda.Paused: "true", api.AnnotationPausedBy: "kedabot", api.AnnotationOperation: "probe",
@@ -45,7 +45,8 @@ func (c *Cluster) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
 	err := c.Apply(ctx, change)
 	denial, refused := errors.AsType[*k8s.Denial](err)
 	probe.Forbidden = apierrors.IsForbidden(err)
-	if probe.Answered = err == nil || refused && !denial.TimedOut; !probe.Answered || !refused {
+	probe.Answered = err == nil || refused && !denial.TimedOut
+	if !probe.Answered || !refused {
 		return probe
 	}
 	probe.Refuser, probe.ByKEDA = denial.Refuser, denial.Refuser == keda.Webhook(scaler.Kind)

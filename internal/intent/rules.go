@@ -70,7 +70,7 @@ func (k Kind) Rules() Rules {
 	case HoldAgain:
 		return Rules{action: pause, Needs: toHoldAgain, Continues: true, Precondition: isThatPauseOrNone}
 	case ChangeHold:
-		return Rules{action: pause, Needs: toHold, Limits: NewPause, Continues: true, Precondition: isStillThatPause}
+		return Rules{action: pause, Needs: toHold, Continues: true, Precondition: isStillThatPause}
 	case Undo:
 		return Rules{action: resume, Needs: toHold, Continues: true, Precondition: isThatPauseUntouched}
 	case UndoResume:

@@ -55,8 +55,9 @@ func (j *Journal) History(wanted func(api.ObjectRef) bool) []Entry {
 // Condensed makes one entry of the members of a batch that fared alike, and puts the newest first.
 func Condensed(entries []Entry) []Entry {
 	type outcome struct {
-		op               *api.Operation
-		written, resumed bool
+		op      *api.Operation
+		stage   api.Stage
+		resumed bool
 	}
 	var condensed []Entry
 	listed := map[outcome]int{}
@@ -66,7 +67,10 @@ func Condensed(entries []Entry) []Entry {
 			continue
 		}
 		op := entry.Operation
-		key := outcome{op, op.Status.Results[entry.Target].Written(), op.Spec.Targets[entry.Target].Hold == nil}
+		key := outcome{op, op.Stage(entry.Target), op.Spec.Targets[entry.Target].Hold == nil}
+		if op.Status.Results[entry.Target].Written() {
+			key.stage = api.StageRequested // history says that it was made, and not what came of it
+		}
 		if i, known := listed[key]; known {
 			condensed[i].More++
 			continue

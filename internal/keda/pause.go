@@ -45,10 +45,15 @@ func (s *Scaler) Stopped() bool {
 	return SwitchedOn(s.Annotations, Paused) || hasCount && s.Kind == ScaledObject
 }
 
-// Paused reports whether any annotation holds it, in one direction or both.
-func (s *Scaler) Paused() bool {
-	return s.Stopped() || s.Kind == ScaledObject && (SwitchedOn(s.Annotations, PausedScaleIn) || SwitchedOn(s.Annotations, PausedScaleOut))
+// IsPaused is the one definition of "paused": some annotation holds an object of that kind, in one direction or both.
+func IsPaused(kind string, annotations map[string]string) bool {
+	_, hasCount, _ := PausedCount(annotations)
+	oneWay := SwitchedOn(annotations, PausedScaleIn) || SwitchedOn(annotations, PausedScaleOut)
+	return SwitchedOn(annotations, Paused) || kind != ScaledJob && (hasCount || oneWay)
 }
+
+// Paused is IsPaused for this object.
+func (s *Scaler) Paused() bool { return IsPaused(s.Kind, s.Annotations) }
 
 // PauseWriter is a field manager that wrote one of the pause annotations. It is empty if the API server recorded none.
 // Its time is that of its last change to any field of the object.

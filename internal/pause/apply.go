@@ -1,37 +1,59 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"maps"
-	"net/http"
 	"slices"
-	"syscall"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// applyWithin is how long a request stays good. After that, whoever asked has moved on.
-const applyWithin = time.Minute
+// try says whether anything may have been sent for an Operation before.
+type try bool
+
+const (
+	firstTry try = false
+	laterTry try = true
+)
+
+var (
+	errLate = errors.New("not applied within " + journal.ApplyWithin.String())
+	// errUnknown is a write that may have been stored, and then overwritten by somebody else.
+	errUnknown = errors.New("it has changed since a write whose outcome is unclear")
+	// errInFlight is a write that has been refused, while an earlier one may still be stored.
+	errInFlight = errors.New("an earlier write may still be stored")
+)
+
+// applier writes the annotations, and makes the Pause records agree with them.
+type applier struct {
+	objects      objects
+	records      *records
+	journal      *journal.Journal
+	ender        *ender
+	mayRemoveHPA func(context.Context, api.ObjectRef) bool
+	log          *slog.Logger
+}
 
 // apply writes to each pending target. An error leaves that target pending, to be tried again.
-func (s *Service) apply(ctx context.Context, op *api.Operation, triedBefore bool) error {
-	if !applying(op) {
+func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) error {
+	pending := op.In(api.StagePending)
+	if len(pending) == 0 {
 		return nil
 	}
 	results := make([]*api.Result, len(op.Spec.Targets))
-	writeErr := parallel.Each(len(results), func(i int) (err error) {
-		if op.Status.Results[i].State == api.StatePending {
-			results[i], err = s.applyTarget(ctx, op, &op.Spec.Targets[i], triedBefore)
-		}
+	writeErr := parallel.Each(len(pending), func(n int) (err error) {
+		results[pending[n]], err = a.applyTarget(ctx, op, &op.Spec.Targets[pending[n]], attempt)
 		return err
 	})
 	var written []*api.Target
@@ -40,114 +62,176 @@ func (s *Service) apply(ctx context.Context, op *api.Operation, triedBefore bool
 			written = append(written, &op.Spec.Targets[i])
 		}
 	}
-	return errors.Join(writeErr, afterwards(ctx, len(written), func(ctx context.Context) error {
-		if err := s.handOver(ctx, op, written); err != nil {
+	return errors.Join(writeErr, journal.Afterwards(ctx, len(written), func(ctx context.Context) error {
+		if err := a.handOver(ctx, op, written); err != nil {
 			return err
 		}
 		// A missing Event must not hold up the word that production has changed.
-		if err := parallel.Each(len(written), func(i int) error {
-			return s.fleet[written[i].Object.Cluster].Record(ctx, eventFor(op, written[i]))
-		}); err != nil {
-			s.log.WarnContext(ctx, "the change has no Event", "operation", op.Name, "error", err)
+		err := parallel.Each(len(written), func(i int) error {
+			return a.objects.fleet[written[i].Object.Cluster].Record(ctx, eventFor(op, written[i]))
+		})
+		if err != nil {
+			a.log.WarnContext(ctx, "the change has no Event", "operation", op.Name, "error", err)
 		}
-		return s.setResults(ctx, op, results)
+		return setResults(ctx, a.journal, op, results)
 	}))
 }
 
-func applying(op *api.Operation) bool {
-	return slices.ContainsFunc(op.Status.Results, func(r api.Result) bool { return r.State == api.StatePending })
-}
-
-func (s *Service) applyTarget(ctx context.Context, op *api.Operation, target *api.Target, triedBefore bool) (*api.Result, error) {
-	log := s.log.With("operation", op.Name, "action", op.Spec.Action, "user", op.Spec.By.User, "channel", op.Spec.By.Channel, target.Object.LogAttr())
-	err := s.write(ctx, op, target, triedBefore)
-	if failure := failureOf(err, target); failure != nil {
-		log.WarnContext(ctx, "refused", "why", err.Error())
-		if denial, ok := errors.AsType[*k8s.Denial](err); ok && denial.HPA != "" && s.fleet[target.Object.Cluster].MayDeleteHPAs(ctx, target.Object.Namespace) {
-			failure.Removable = denial.HPA
-		}
-		if op.Spec.Bulk && !op.Spec.Automatic {
-			failure = &api.Failure{Summary: failure.Summary} // hundreds of quotes would not fit in the record
-		}
-		return &api.Result{State: api.StateFailed, Failure: failure}, nil
+// applyTarget returns no result for a target that stays pending.
+func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *api.Target, attempt try) (*api.Result, error) {
+	by := op.Spec.By
+	log := a.log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel, target.Object.LogAttr())
+	write := a.write
+	if attempt == laterTry {
+		write = a.writeAgain
 	}
-	if err != nil {
+	err := write(ctx, op, target)
+	failure := failureOf(err, target)
+	switch {
+	case err == nil:
+		log.InfoContext(ctx, "changed", "change", describe(target.Hold), "reason", op.Spec.Reason,
+			"until", annotationsFor(op, target)[api.AnnotationUntil], "automatic", intent.Of(op).Kind == intent.Expire)
+		return &api.Result{State: api.StateRequested, WrittenAt: new(metav1.Now())}, nil
+	case errors.Is(err, errInFlight):
+		return nil, nil
+	case failure == nil:
 		return nil, err
 	}
-	log.InfoContext(ctx, "changed", "change", describe(target.Hold), "reason", op.Spec.Reason,
-		"until", annotationsFor(op, target)[api.AnnotationUntil], "automatic", op.Spec.Automatic)
-	return &api.Result{State: api.StateRequested, WrittenAt: new(metav1.Now())}, nil
+	log.WarnContext(ctx, "refused", "why", err.Error())
+	if denial, is := errors.AsType[*k8s.Denial](err); is && denial.HPA != "" && a.mayRemoveHPA(ctx, target.Object) {
+		failure.Removable = denial.HPA
+	}
+	if wanted := intent.Of(op); wanted.Batch && !wanted.Kind.Rules().Unattended {
+		failure = &api.Failure{Summary: failure.Summary, Unclear: failure.Unclear} // a batch's message shows no more
+	}
+	return &api.Result{State: api.StateFailed, Failure: failure}, nil
 }
 
-var errLate = errors.New("not applied within " + applyWithin.String())
-
-func (s *Service) write(ctx context.Context, op *api.Operation, target *api.Target, triedBefore bool) error {
-	if triedBefore {
-		live, err := s.annotations(ctx, target.Object)
-		if err != nil {
-			return err
-		}
-		if live[api.AnnotationOperation] == op.Name || maps.Equal(live, annotationsFor(op, target)) {
-			return nil
-		}
-		// A later request may have undone it, and left the object looking untouched.
-		if ending, _ := s.successor(op.Name, target.Object); ending != nil {
-			return nil
-		}
-	}
-	deadline := op.Status.StartedAt.Add(applyWithin)
+func (a *applier) write(ctx context.Context, op *api.Operation, target *api.Target) error {
+	deadline := op.Status.StartedAt.Add(journal.ApplyWithin)
 	if !time.Now().Before(deadline) {
 		return errLate
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return s.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target)})
+	return a.objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target)})
 }
 
-// failureOf explains an error that trying again would not cure. For any other it returns nil.
-func failureOf(err error, target *api.Target) *api.Failure {
-	byHand := api.Failure{Advice: "To do it by hand:", Commands: []string{Kubectl(target.Object, target.Hold)}}
-	var denial *k8s.Denial
+// writeAgain is write for a target to which an earlier write may have been sent. That one may have been stored, or may yet be,
+// so a failure is final only once that is ruled out.
+func (a *applier) writeAgain(ctx context.Context, op *api.Operation, target *api.Target) error {
+	inFlight := journal.InFlight(op)
+	live, stored, err := a.wasStored(ctx, op, target)
+	if stored || err != nil {
+		return err
+	}
+	if live == nil || !maps.Equal(live, target.Before) {
+		return errUnknown
+	}
+	err = a.write(ctx, op, target)
 	switch {
-	case errors.As(err, &denial):
-		return &api.Failure{Summary: denial.Summary, Quote: denial.Quote, Advice: denial.Advice, Commands: denial.Commands}
-	case errors.Is(err, k8s.ErrGone):
-		return &api.Failure{Summary: "It was deleted or re-created just now."}
-	case errors.Is(err, k8s.ErrChanged):
-		return &api.Failure{Summary: "Someone else paused or resumed it just now. Check its status before you try again."}
-	case errors.Is(err, errLate):
-		byHand.Summary = "I could not write to it within a minute, and I do not apply a request late."
-		return &byHand
-	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
-		byHand.Summary, byHand.Quote = "You may do this, but my own ServiceAccount may not.", err.Error()
-		return &byHand
+	case errors.Is(err, k8s.ErrChanged), errors.Is(err, k8s.ErrGone):
+		return errInFlight // it may have been the earlier write that changed it, which the next look will show
+	case failureOf(err, target) == nil:
+		return err
+	case inFlight:
+		return errInFlight
 	}
-	return nil
+	// It is too late to write, but admission may be able to say what was in the way.
+	dryRun := k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true}
+	if cause := a.objects.change(ctx, target.Object, dryRun); failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
+		return cause
+	}
+	return err
 }
 
-// refused reports whether a failed write is sure not to have been stored.
-func refused(err error) bool {
-	var status apierrors.APIStatus
-	return errors.Is(err, syscall.ECONNREFUSED) || errors.As(err, &status) && status.Status().Code < http.StatusInternalServerError
+// wasStored looks for proof that an earlier write was stored. live is nil if the object is gone.
+func (a *applier) wasStored(ctx context.Context, op *api.Operation, target *api.Target) (live map[string]string, stored bool, _ error) {
+	live, err := a.objects.annotations(ctx, target.Object)
+	if err != nil && !errors.Is(err, k8s.ErrGone) {
+		return nil, false, err
+	}
+	if err == nil && (live[api.AnnotationOperation] == op.Name || maps.Equal(live, annotationsFor(op, target))) {
+		return live, true, nil
+	}
+	if !intent.MakesPause(target) {
+		return live, false, nil
+	}
+	// A later request may have found our annotations and removed them, which leaves the object looking untouched.
+	// It is listed as applying until it has noted the ending in our record, so those are read in this order.
+	others, err := a.journal.Applying(ctx, target.Object)
+	if err != nil {
+		return nil, false, err
+	}
+	foundOurs := func(other *api.Operation) bool {
+		return predecessor(&other.Spec.Targets[other.IndexOf(target.Object)]) == op.Name
+	}
+	if slices.ContainsFunc(others, foundOurs) {
+		return live, true, nil
+	}
+	latest, err := a.journal.Get(ctx, op.Name)
+	result := latest.ResultFor(target.Object)
+	return live, result != nil && result.Ending != nil, err
 }
 
-func eventFor(op *api.Operation, target *api.Target) fleet.Event {
-	event := fleet.Event{
-		Object: target.Object, Key: op.Name, Reason: "PausedFromSlack",
-		Message: fmt.Sprintf("Autoscaling %s by %s from channel %s", describe(target.Hold), signature(op.Spec.By), op.Spec.By.Channel),
+// predecessor names the Operation whose pause a target was planned to end, if any.
+func predecessor(target *api.Target) string {
+	return cmp.Or(target.Before[api.AnnotationOperation], ptr.Deref(target.Ends, api.FoundPause{}).Operation)
+}
+
+// handOver makes the Pause records agree with the objects that op has just written to. It reads each record first
+// and its object second, so that of two requests that race, the one that wrote last keeps the record.
+func (a *applier) handOver(ctx context.Context, op *api.Operation, targets []*api.Target) error {
+	ended, needsRecord := make([][]ending, len(targets)), make([]bool, len(targets))
+	err := parallel.Each(len(targets), func(i int) error {
+		target := targets[i]
+		record, err := a.records.get(ctx, target.Object)
+		if err != nil {
+			return err
+		}
+		live, err := a.objects.annotations(ctx, target.Object)
+		if err != nil && !errors.Is(err, k8s.ErrGone) {
+			return err
+		}
+		inForce, before, how := live[api.AnnotationOperation], predecessor(target), endingBy(op, target)
+		recorded := ptr.Deref(record, api.Pause{}).Spec.Operation
+		needsRecord[i] = inForce == op.Name && recorded != op.Name
+		if record != nil && (needsRecord[i] || recorded == before) {
+			ended[i] = append(ended[i], ending{recorded, target.Object, record, how})
+		}
+		if before != "" && before != recorded { // it was overtaken before it had a record
+			ended[i] = append(ended[i], ending{before, target.Object, nil, how})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	if target.Hold == nil {
-		event.Reason = "ResumedFromSlack"
+	if err := a.ender.end(ctx, slices.Concat(ended...)...); err != nil {
+		return err
 	}
-	if op.Spec.Automatic {
-		event.Message += ", automatically"
-	}
-	terms := op.FirstTerms(target)
-	if terms.Until != nil {
-		event.Message += " until " + terms.Until.UTC().Format(time.RFC3339)
-	}
-	if terms.Reason != "" {
-		event.Message += ": " + terms.Reason
-	}
-	return event
+	return parallel.Each(len(targets), func(i int) error {
+		if !needsRecord[i] {
+			return nil
+		}
+		return a.records.create(ctx, newRecord(op, targets[i]))
+	})
+}
+
+// setResults stores the results that are not nil. It keeps what others have learned of the pause meanwhile:
+// the first to see an end knows best who caused it.
+func setResults(ctx context.Context, records *journal.Journal, op *api.Operation, results []*api.Result) error {
+	was := slices.Clone(op.Status.Results)
+	return records.Update(ctx, op, func(op *api.Operation) {
+		for i, result := range results {
+			stored := &op.Status.Results[i]
+			// Two processes may both have applied it, if one was slow. The first to note an outcome stands.
+			if result == nil || was[i].State == api.StatePending && stored.State != api.StatePending {
+				continue
+			}
+			next := *result
+			next.Ending, next.Terms, next.Drift = cmp.Or(stored.Ending, next.Ending), stored.Terms, stored.Drift
+			*stored = next
+		}
+	})
 }

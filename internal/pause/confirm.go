@@ -1,9 +1,12 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -11,6 +14,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -22,95 +29,146 @@ const (
 	quietFor = 2 * time.Second
 	// countEvery spares Slack's edit limit while many Pods leave one by one.
 	countEvery = 5 * time.Second
-	// watchResumeFor bounds the wait for a stalled resume. A stalled pause is watched for as long as it lasts.
-	watchResumeFor = time.Hour
 )
 
-func watchingAny(op *api.Operation) bool {
-	for i := range op.Status.Results {
-		if watching(op, i) {
-			return true
-		}
-	}
-	return false
-}
-
-// watching reports whether the target has more to come.
-func watching(op *api.Operation, index int) bool {
-	switch result := op.Status.Results[index]; {
-	case !result.Written():
-		return result.State == api.StatePending
-	case result.Ending != nil, result.Drift != nil:
-		return false
-	case result.State != api.StateConfirmed:
-		return op.Spec.Targets[index].Hold != nil && !op.Spec.Targets[index].HandsBack || time.Since(result.WrittenAt.Time) < watchResumeFor
-	default:
-		// The word that nothing runs must be true when it is sent, however late that is.
-		drain := result.Drain
-		return drain != nil && (!drain.Done || drain.Awaited && op.Spec.Window == "" && op.Status.Message(api.PurposeDrained) == nil)
-	}
+// confirmer watches a change until the cluster shows its effect.
+type confirmer struct {
+	objects objects
+	records *records
+	journal *journal.Journal
+	config  *config.Live
+	log     *slog.Logger
 }
 
 // confirm looks at each target that is being watched, and stores what has changed.
-func (s *Service) confirm(ctx context.Context, op *api.Operation) error {
-	changed, progress := make([]*api.Result, len(op.Spec.Targets)), lastProgress(op)
+func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
+	changed, progress, batch := make([]*api.Result, len(op.Spec.Targets)), lastProgress(op), intent.Of(op).Batch
 	err := parallel.Each(len(changed), func(i int) error {
-		was := op.Status.Results[i]
-		if !was.Written() || !watching(op, i) {
+		was, target := op.Status.Results[i], &op.Spec.Targets[i]
+		if !was.Written() || !journal.Watched(op, i) {
 			return nil
 		}
-		patient := min(time.Since(was.WrittenAt.Time), time.Since(progress)) < s.config.Current().ConfirmTimeout.Duration
-		if op.Spec.Bulk && patient && was.State == api.StateRequested && s.untouchedByKEDA(&op.Spec.Targets[i]) {
+		patient := min(time.Since(was.WrittenAt.Time), time.Since(progress)) < c.config.Current().ConfirmTimeout.Duration
+		if batch && patient && was.State == api.StateRequested && c.untouchedByKEDA(target) {
 			return nil
 		}
-		now, err := s.look(ctx, op, &op.Spec.Targets[i], was)
+		now, err := c.look(ctx, op, target, was)
+		if err != nil {
+			return err
+		}
 		if now.State == api.StateStalled && was.State != api.StateStalled && patient {
 			now.State, now.Problems = api.StateRequested, nil
 		}
-		if now.Terms = was.Terms; err != nil || !worthStoring(was, now) {
-			return err
+		if batch {
+			now = brief(now)
 		}
-		now.ChangedAt, changed[i] = new(metav1.Now()), &now
+		now.Terms = was.Terms
+		if !worthStoring(was, now) {
+			return nil
+		}
+		now.ChangedAt = new(metav1.Now())
+		changed[i] = &now
 		if now.State != was.State {
-			s.log.InfoContext(ctx, "observed", "operation", op.Name, "state", now.State, "problems", now.Problems, op.Spec.Targets[i].Object.LogAttr())
+			c.log.InfoContext(ctx, "observed", "operation", op.Name, "state", now.State, "problems", now.Problems, target.Object.LogAttr())
 		}
 		return nil
 	})
-	return errors.Join(err, s.setResults(ctx, op, changed))
+	return errors.Join(err, setResults(ctx, c.journal, op, changed))
 }
 
-func (s *Service) look(ctx context.Context, op *api.Operation, target *api.Target, was api.Result) (api.Result, error) {
-	seen, err := s.observe(ctx, target.Object)
+// brief keeps of a result what a batch's message shows, so that hundreds of them fit in the record.
+func brief(result api.Result) api.Result {
+	const longestProblem = 200
+	result.Notes = nil
+	if len(result.Problems) > 0 {
+		result.Problems = []string{api.Clip(strings.Join(result.Problems, " "), longestProblem)}
+	}
+	if result.Drain != nil {
+		result.Drain = result.Drain.DeepCopy()
+		result.Drain.Names, result.Drain.Unknown = nil, api.Clip(result.Drain.Unknown, longestProblem)
+	}
+	return result
+}
+
+// lastProgress is when KEDA last confirmed any target. It works through a batch one by one, and is given time while it does.
+func lastProgress(op *api.Operation) (last time.Time) {
+	for _, result := range op.Status.Results {
+		if result.State == api.StateConfirmed && result.ChangedAt != nil && result.ChangedAt.After(last) {
+			last = result.ChangedAt.Time
+		}
+	}
+	return last
+}
+
+// untouchedByKEDA reports whether the caches show that a live look at a target would find it still waiting.
+func (c *confirmer) untouchedByKEDA(target *api.Target) bool {
+	switch cluster, scaler := c.objects.cached(target.Object); {
+	case scaler == nil || !cluster.StaleSince().IsZero() || !sameHold(scaler.Annotations, target.Write):
+		return false
+	case target.Hold != nil:
+		return !scaler.Is(keda.ConditionPaused)
+	default:
+		return scaler.Kind == keda.ScaledObject && cluster.OwnHPA(scaler) == nil
+	}
+}
+
+func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Target, was api.Result) (api.Result, error) {
+	seen, err := c.objects.observe(ctx, target.Object)
 	switch {
 	case errors.Is(err, k8s.ErrGone):
-		was.Ending = s.endingOf(op.Name, target.Object, nil)
-		return was, nil
+		return c.overtaken(ctx, op, target, nil, was)
 	case err != nil && was.State == api.StateConfirmed:
 		was.Drain = &api.Drain{Unknown: err.Error(), Awaited: true}
 		return was, nil
 	case err != nil:
 		return unconfirmed(was, []string{"It cannot be read: " + err.Error()}), nil
-	case target.Hold == nil && seen.Hold.Mode != k8s.ModeNone, target.HandsBack && seen.Hold != liveHold(target.Hold):
-		was.Ending = &api.Ending{Cause: api.CauseReplaced, At: metav1.Now()}
-		return was, nil
-	case target.Hold != nil && !target.HandsBack && (seen.Hold != liveHold(target.Hold) || !slices.Contains([]string{"", op.Name}, seen.Annotations[api.AnnotationOperation])):
-		return s.overtaken(ctx, op, target, seen, was)
-	case was.State == api.StateConfirmed && !ptr.Equal(was.Replicas, seen.Replicas):
-		return noAllClear(was), nil // the watch on its Pause tells of that
+	case seen.Hold != liveHold(target.Hold),
+		intent.MakesPause(target) && cmp.Or(seen.Annotations[api.AnnotationOperation], op.Name) != op.Name:
+		return c.overtaken(ctx, op, target, seen, was)
 	}
+	return judge(seen, was), nil
+}
 
+// overtaken handles a change whose annotations are no longer what it wrote. seen is nil if the object is gone.
+func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *api.Target, seen *k8s.Observation, was api.Result) (
+	api.Result, error,
+) {
+	if !intent.MakesPause(target) {
+		was.Ending = &api.Ending{Cause: api.CauseReplaced, At: metav1.Now()}
+		if seen == nil {
+			was.Ending.Cause = api.CauseDeleted
+		}
+		return was, nil
+	}
+	// While the pause has a record, the follower of that record says how it ends.
+	record, err := c.records.get(ctx, target.Object)
+	if err != nil || record != nil && record.Spec.Operation == op.Name {
+		return noAllClear(was), err
+	}
+	busy, err := c.journal.Busy(ctx, target.Object)
+	if !busy && err == nil {
+		was.Ending = new(endingOutside(seen))
+	}
+	return noAllClear(was), err
+}
+
+// judge is the result for an object whose annotations are still what was written.
+func judge(seen *k8s.Observation, was api.Result) api.Result {
+	if was.State == api.StateConfirmed && !ptr.Equal(was.Replicas, seen.Replicas) {
+		return noAllClear(was) // a count that moves after it was confirmed is drift, which the follower reports
+	}
 	verdict := seen.Verdict()
 	if len(verdict.Problems) > 0 {
-		return unconfirmed(was, verdict.Problems), nil
+		return unconfirmed(was, verdict.Problems)
 	}
 	if len(verdict.Notes) > 0 && time.Since(was.WrittenAt.Time) < noteAfter {
-		return was, nil
+		return was
 	}
 	now := api.Result{State: api.StateConfirmed, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt, Replicas: seen.Replicas, Notes: verdict.Notes}
 	if seen.Running != nil && (seen.Hold.Mode == k8s.ModeCurrent || seen.Hold.Mode == k8s.ModeReplicas) {
 		now.Drain = drainOf(seen.Running, was)
 	}
-	return now, nil
+	return now
 }
 
 func unconfirmed(was api.Result, problems []string) api.Result {
@@ -119,15 +177,6 @@ func unconfirmed(was api.Result, problems []string) api.Result {
 		now.Drain = &api.Drain{Awaited: true}
 	}
 	return now
-}
-
-// overtaken handles a pause whose annotations are no longer what it wrote. While it has a record, that says how it ends.
-func (s *Service) overtaken(ctx context.Context, op *api.Operation, target *api.Target, seen *k8s.Observation, was api.Result) (api.Result, error) {
-	record, err := s.Pause(ctx, target.Object)
-	if err == nil && (record == nil || record.Spec.Operation != op.Name) {
-		was.Ending = s.endingOf(op.Name, target.Object, seen)
-	}
-	return noAllClear(was), err
 }
 
 func noAllClear(result api.Result) api.Result {

@@ -1,7 +1,7 @@
 package pause
 
 import (
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -28,13 +29,9 @@ func storedHold(hold k8s.Hold) api.Hold {
 	return stored
 }
 
-func paused(kind string, annotations map[string]string) bool {
-	return k8s.HoldOf(kind, annotations).Mode != k8s.ModeNone
-}
-
 // annotationsFor returns every pause annotation that the target should have afterwards.
 func annotationsFor(op *api.Operation, target *api.Target) map[string]string {
-	if target.Hold == nil || target.HandsBack {
+	if !intent.MakesPause(target) {
 		return target.Write
 	}
 	return noted(target.Write, op.Name, op.FirstTerms(target))
@@ -43,7 +40,7 @@ func annotationsFor(op *api.Operation, target *api.Target) map[string]string {
 // noted returns KEDA's annotations with our notes beside them.
 func noted(hold map[string]string, operation string, terms api.Terms) map[string]string {
 	annotations := kedaKeys(hold)
-	annotations[api.AnnotationPausedBy], annotations[api.AnnotationOperation] = signature(terms.Owner), operation
+	annotations[api.AnnotationPausedBy], annotations[api.AnnotationOperation] = terms.Owner.Signature(), operation
 	if terms.Reason != "" {
 		annotations[api.AnnotationReason] = terms.Reason
 	}
@@ -51,13 +48,6 @@ func noted(hold map[string]string, operation string, terms api.Terms) map[string
 		annotations[api.AnnotationUntil] = terms.Until.UTC().Format(time.RFC3339)
 	}
 	return annotations
-}
-
-func signature(person api.Person) string {
-	if person.Name == "" {
-		return "slack:user:" + person.User
-	}
-	return person.Name + " (slack:user:" + person.User + ")"
 }
 
 // Kubectl returns the command that does the same by hand. A nil hold resumes.
@@ -78,15 +68,20 @@ func Kubectl(object api.ObjectRef, hold *api.Hold) string {
 	return strings.Join(append(words, removals...), " ")
 }
 
-// describe words a change for logs and Events.
-func describe(hold *api.Hold) string {
-	switch {
-	case hold == nil:
-		return "resumed"
-	case hold.Mode == api.ModeReplicas:
-		return fmt.Sprintf("paused at %d", *hold.Replicas)
-	case hold.Mode == api.ModeCurrent:
-		return "paused"
+// sameHold compares KEDA's annotations only.
+func sameHold(a, b map[string]string) bool { return maps.Equal(kedaKeys(a), kedaKeys(b)) }
+
+func kedaKeys(annotations map[string]string) map[string]string {
+	kept := map[string]string{}
+	for _, key := range keda.PauseKeys() {
+		if value, present := annotations[key]; present {
+			kept[key] = value
+		}
 	}
-	return "paused " + string(hold.Mode)
+	return kept
+}
+
+// holdsCount reports whether a hold keeps a workload at one count.
+func holdsCount(kind string, hold *api.Hold) bool {
+	return kind == keda.ScaledObject && hold != nil && (hold.Mode == api.ModeCurrent || hold.Mode == api.ModeReplicas)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/outbox"
 )
 
 // How long past a deadline an outage must last before the owner hears of it. A restart of the API server only delays a reminder.
@@ -14,41 +15,43 @@ const (
 	resumeOutage   = 10 * time.Second
 )
 
-// CoverOutages tells owners, from the cache, of deadlines that pass while the records are out of reach.
-// No replica can hold the Lease then, so ledLast picks the one that speaks.
-func (s *Service) CoverOutages(ctx context.Context, ledLast func() bool) {
-	told := map[string]bool{}
+// TellOfOutages tells owners, from the cache, of deadlines that pass while the records are out of reach, until ctx ends.
+// downSince is the zero time while they are not. No replica can hold the Lease then, so ledLast picks the one that speaks.
+func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time, ledLast func() bool) {
+	// No record can be written in an outage, so only this process knows what it has said.
+	told, box := map[string]bool{}, s.needs.Outbox
 	for kube.Sleep(ctx, time.Second) {
-		since := s.fleet[api.LocalCluster].DownSince()
+		since := downSince()
 		if since.IsZero() || !ledLast() {
 			continue
 		}
-		for key, due := range s.missed(since) {
+		for key, due := range missed(s.records.cache.All(), since) {
 			if told[key] {
 				continue
 			}
 			first := due[0].Record.Spec
-			_, err := s.notifier.Post(ctx, Notice{Purpose: api.PurposeOutage, To: first.Owner, Fallback: s.routes(first.Object), Due: due})
-			if told[key] = err == nil; err != nil {
-				s.log.WarnContext(ctx, "will retry", "key", first.Operation, "error", err)
+			notice := outbox.Notice{Purpose: api.PurposeOutage, To: first.Owner, Fallback: box.Routes(first.Object), Due: due}
+			if _, err := outbox.Send(ctx, box.Notifier, notice); err != nil {
+				s.needs.Log.WarnContext(ctx, "will retry", "key", first.Operation, "error", err)
 				break
 			}
+			told[key] = true
 		}
 	}
 }
 
 // missed groups the pauses whose owners have heard nothing of their deadline.
-func (s *Service) missed(downSince time.Time) map[string][]Due {
-	missed := map[string][]Due{}
-	for _, record := range s.pauses.All() {
+func missed(records []*api.Pause, downSince time.Time) map[string][]outbox.Due {
+	byTerms := map[string][]outbox.Due{}
+	for _, record := range records {
 		spec, patience := &record.Spec, reminderOutage
 		if spec.AutoResume != "" {
 			patience = resumeOutage
 		}
 		if spec.Until != nil && record.Status.Reminders == 0 && min(time.Since(spec.Until.Time), time.Since(downSince)) >= patience {
 			key := spec.Operation + " " + spec.Key()
-			missed[key] = append(missed[key], Due{Record: record})
+			byTerms[key] = append(byTerms[key], outbox.Due{Record: record})
 		}
 	}
-	return missed
+	return byTerms
 }

@@ -4,101 +4,98 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
-var (
-	// ErrNotPaused means that there is nothing to resume.
-	ErrNotPaused = errors.New("it is not paused")
-	// ErrEnded means that the pause to be undone is over, whether or not a newer one is in force.
-	ErrEnded = errors.New("that pause has ended")
-)
+// longestQuote keeps what KEDA or admission says, which has no limit, within what a batch's record can hold for each target.
+const longestQuote = 500
 
 // ImpossibleError is a change that KEDA would ignore. Its text is for the person who asked.
 type ImpossibleError struct{ Why string }
 
 func (e *ImpossibleError) Error() string { return e.Why }
 
-// Plan looks at each target, of which it needs only Object, Hold and any Terms, and works out what to write and what to
-// ask first. It stores nothing.
-func (s *Service) Plan(ctx context.Context, spec api.OperationSpec) (*api.Operation, error) {
-	op := &api.Operation{Spec: *spec.DeepCopy()}
-	op.Spec.AskedAt = metav1.Now()
-	skips := make([]*api.Skip, len(spec.Targets))
-	if err := parallel.Each(len(skips), func(i int) (err error) {
-		if op.Spec.Targets[i], err = s.planTarget(ctx, &spec, spec.Targets[i]); !spec.Bulk {
+// planner works out what a request would write, and what to ask first. It stores nothing.
+type planner struct {
+	objects objects
+	reader  *Reader
+}
+
+// plan fills in each target. In a batch, one that cannot be changed is skipped.
+func (p *planner) plan(ctx context.Context, wanted intent.Intent) (intent.Intent, error) {
+	planned, skips := wanted, make([]*api.Skip, len(wanted.Targets))
+	planned.Targets = slices.Clone(wanted.Targets)
+	err := parallel.Each(len(skips), func(i int) error {
+		err := p.planTarget(ctx, wanted, &planned.Targets[i])
+		if !wanted.Batch {
 			return err
 		}
-		op.Spec.Targets[i].Object = spec.Targets[i].Object
-		skips[i] = skipOf(&spec, &op.Spec.Targets[i], err)
+		skips[i] = skipOf(wanted, &planned.Targets[i], err)
 		return ctx.Err()
-	}); err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	})
+	if err != nil {
+		return intent.Intent{}, err
 	}
-	Leave(&op.Spec, skips)
-	return op, nil
+	planned.Skip(skips)
+	return planned, nil
 }
 
-func (s *Service) planTarget(ctx context.Context, spec *api.OperationSpec, wanted api.Target) (api.Target, error) {
-	if wanted.Object.Kind == keda.ScaledJob && wanted.Hold != nil && wanted.Hold.Mode != api.ModeCurrent {
-		return api.Target{}, &ImpossibleError{"A ScaledJob has no replica count or direction to hold: KEDA can only stop it starting Jobs, and those running carry on. Pause it without either."}
+func (p *planner) planTarget(ctx context.Context, wanted intent.Intent, target *api.Target) error {
+	if target.Object.Kind == keda.ScaledJob && target.Hold != nil && target.Hold.Mode != api.ModeCurrent {
+		return &ImpossibleError{"A ScaledJob has no replica count or direction to hold: KEDA can only stop it starting Jobs, " +
+			"and those running carry on. Pause it without either."}
 	}
-	status, err := s.Status(ctx, wanted.Object)
-	switch {
-	case err != nil:
-		return api.Target{}, s.explain(wanted.Object, err)
-	case spec.Undoes != "" && (status.Pause == nil || status.Pause.Operation != spec.Undoes && !slices.Contains(spec.AlsoUndoes, status.Pause.Operation)),
-		spec.Renews != "" && status.Pause != nil && status.Pause.Operation != spec.Renews,
-		spec.Adopts && (status.Pause == nil || status.record != nil || liveHold(wanted.Hold) != status.Seen.Hold):
-		return api.Target{}, ErrEnded
-	case wanted.Hold == nil && status.Pause == nil:
-		return api.Target{}, ErrNotPaused
+	status, err := p.reader.Status(ctx, target.Object)
+	if err != nil {
+		return err
 	}
-	return s.planChange(ctx, spec, wanted, status)
+	return p.planFrom(ctx, wanted, target, status)
 }
 
-func (s *Service) planChange(ctx context.Context, spec *api.OperationSpec, wanted api.Target, status *Status) (api.Target, error) {
-	cluster, seen := s.fleet[wanted.Object.Cluster], status.Seen
-	target := api.Target{Object: wanted.Object, Hold: wanted.Hold, Terms: wanted.Terms, Before: seen.Annotations, Replicas: seen.Replicas, NotReady: seen.NotReady}
+// planFrom needs only the target's Object and Hold, and the Terms and Earlier of a pause that it carries on.
+func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *api.Target, status *Status) error {
+	if err := wanted.Kind.Rules().Precondition(wanted, *target, status.Pause); err != nil {
+		return err
+	}
+	cluster, seen := p.objects.fleet[target.Object.Cluster], status.Seen
+	forecast := seen.Forecast(liveHold(target.Hold), cluster.KEDAVersion(ctx).String(), time.Now())
+	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
+	target.Ends, target.Questions, target.Caveats = nil, nil, nil
 	if status.record != nil {
 		target.NotReady = cmp.Or(target.NotReady, status.record.Spec.NotReady)
 	}
 	if target.Hold != nil {
-		target.Peak = cluster.Peak(target.Object, seen.Replicas)
+		target.Peak = status.Peak
 	}
-	forecast := seen.Forecast(liveHold(wanted.Hold), cluster.KEDAVersion(ctx).String(), time.Now())
 	if forecast.Contested != "" {
 		target.Caveats = append(target.Caveats, forecast.Contested)
 	}
 	switch {
-	case spec.Adopts:
+	case wanted.Kind == intent.Adopt:
 		target.Write = kedaKeys(seen.Annotations)
-		return target, nil
+		return nil
 	case forecast.Impossible != "":
-		return api.Target{}, &ImpossibleError{forecast.Impossible}
-	case spec.Renews != "" && status.record != nil:
-		target.Earlier = status.record.Spec.Earlier
-	case status.Pause != nil:
+		return &ImpossibleError{forecast.Impossible}
+	case wanted.Kind != intent.HoldAgain: // that is the same pause, so it ends none
 		target.Ends = status.Pause
 	}
-	if target.Ends != nil && target.Hold != nil {
-		target.Earlier = replaced(status)
+	if target.Hold == nil || intent.MakesPause(target) {
+		target.Write = forecast.Write
 	}
-	target.Write, target.Questions = forecast.Write, questions(spec.By, &target, seen, forecast)
-
+	target.Earlier = earlierOf(wanted, target, status)
+	target.Questions = questions(wanted.By, target, seen, forecast)
 	if forecast.Unprovable {
-		target.Caveats = append(target.Caveats, "KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
+		target.Caveats = append(target.Caveats,
+			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
 	}
 	if holdsCount(target.Object.Kind, target.Hold) {
 		if declarer := cluster.CountOwners(ctx, target.Object).Declarer; declarer != "" {
@@ -106,89 +103,34 @@ func (s *Service) planChange(ctx context.Context, spec *api.OperationSpec, wante
 				"), so applying it again moves the count while KEDA still reports Paused. Remove replicas from that manifest.")
 		}
 	}
-	return target, nil
+	return nil
 }
 
-// replaced lists the pause that an object is under, and then those that it replaced in its turn.
-func replaced(status *Status) []api.EarlierPause {
-	const most = 5
-	earlier := []api.EarlierPause{{Hold: status.Pause.Hold, Write: kedaKeys(status.Seen.Annotations)}}
-	if record := status.record; record != nil {
-		earlier[0].Terms = &record.Spec.Terms
-		earlier = append(earlier, record.Spec.Earlier...)
+// earlierOf lists the pauses that will lie under a target's. For a resume, it lists those that wait, and now will not come back.
+func earlierOf(wanted intent.Intent, target *api.Target, status *Status) []api.EarlierPause {
+	switch {
+	case target.Hold == nil && status.record != nil:
+		return Waiting(status.record.Spec.Terms, status.record.Spec.Earlier)
+	case wanted.Kind.Rules().Continues && (wanted.Kind != intent.UndoResume || target.Ends == nil):
+		return target.Earlier
+	case target.Hold == nil || target.Ends == nil:
+		return nil
 	}
-	return earlier[:min(most, len(earlier))]
+	return under(wanted.Terms, replaced(status))
 }
 
-// holdsCount reports whether a hold keeps a workload at one count.
-func holdsCount(kind string, hold *api.Hold) bool {
-	return kind == keda.ScaledObject && hold != nil && (hold.Mode == api.ModeCurrent || hold.Mode == api.ModeReplicas)
-}
-
-func questions(by api.Person, target *api.Target, seen *k8s.Observation, forecast k8s.Forecast) []api.Question {
-	var asked []api.Question
-	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
-	switch ends := target.Ends; {
-	case ends == nil:
-	case !ends.Owned():
-		ask(api.TopicOthersPause, "This ends a pause that was made outside kedabot, so I cannot tell its owner.")
-	case ends.Outside:
-		ask(api.TopicOthersPause, "This ends a pause that someone has since changed outside kedabot.")
-	case ends.Owner.User != by.User:
-		ask(api.TopicOthersPause, "This ends somebody else's pause. I will tell them.")
-	}
-	if forecast.AboveMax {
-		ask(api.TopicAboveMax, fmt.Sprintf("%d is above its maxReplicaCount of %d. KEDA will run that many all the same.", *target.Hold.Replicas, forecast.Max))
-	}
-	if target.Hold != nil && seen.Missing != "" {
-		ask(api.TopicNotReady, "It is broken, so there is nothing to hold: "+seen.Missing)
-	} else if forecast.NoWayBack && target.NotReady != "" {
-		ask(api.TopicNotReady, "It is broken, so it would not come back: after a resume it stays where you hold it until it is fixed. KEDA says: "+target.NotReady)
-	}
-	if forecast.DropsToZero {
-		ask(api.TopicDropsToZero, fmt.Sprintf("It would drop from %d straight to zero unless a trigger is active right now: it may scale to zero, and its cooldown has run out.", *target.Replicas))
-	}
-	if jobs := forecast.DeletesJobs; len(jobs) > 0 {
-		ask(api.TopicDeletesJobs, fmt.Sprintf("KEDA will delete %d of its running Jobs on resume (%s). To keep them, wait for them to finish or set rollout.strategy to gradual.",
-			len(jobs), strings.Join(firstFew(jobs), ", ")))
-	} else if target.Hold == nil && target.Object.Kind == keda.ScaledJob && seen.Running.Unknown != "" {
-		ask(api.TopicDeletesJobs, "A resume can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
-	}
-	return asked
-}
-
-func firstFew(names []string) []string {
-	const few = 3
-	if len(names) <= few {
-		return names
-	}
-	return append(slices.Clone(names[:few]), "…")
-}
-
-// HasQuestions reports whether op must be agreed to before it starts.
-func HasQuestions(op *api.Operation) bool {
-	return slices.ContainsFunc(op.Spec.Targets, func(t api.Target) bool { return len(t.Questions) > 0 })
-}
-
-// Covers reports whether agreeing to one plan of a target is agreement to a later one.
-func Covers(then, now api.Target) bool {
-	unasked := slices.ContainsFunc(now.Questions, func(question api.Question) bool {
-		return !slices.ContainsFunc(then.Questions, func(q api.Question) bool { return q.Topic == question.Topic })
-	})
-	return !unasked && maps.Equal(then.Before, now.Before)
-}
-
-// DryRun asks admission about each target, and returns the failures that a real run would meet.
-func (s *Service) DryRun(ctx context.Context, op *api.Operation) ([]api.Result, error) {
+// dryRun asks admission about each target, and returns the failures that a real run would meet.
+func (p *planner) dryRun(ctx context.Context, op *api.Operation) ([]api.Result, error) {
 	op = op.DeepCopy()
 	op.Status.StartedAt = new(metav1.Now())
 	results := make([]api.Result, len(op.Spec.Targets))
 	return results, parallel.Each(len(results), func(i int) error {
 		target := &op.Spec.Targets[i]
-		err := s.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true})
-		if results[i].Failure = failureOf(err, target); results[i].Failure != nil {
+		err := p.objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true})
+		results[i].Failure = failureOf(err, target)
+		if results[i].Failure != nil || err == nil {
 			return nil
 		}
-		return err
+		return errors.New(err.Error()) // however a dry run fails, it is clear that it has stored nothing
 	})
 }

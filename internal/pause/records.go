@@ -5,212 +5,152 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/gentype"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // labelOperation finds the Pauses of one Operation.
 const labelOperation = api.AnnotationOperation
 
-// Operation returns the record of that name, or nil.
-func (s *Service) Operation(ctx context.Context, name string) (*api.Operation, error) {
-	op, err := s.records.Operations.Get(ctx, name, metav1.GetOptions{})
-	return orNil(op, err, name)
+// records reads and writes Pauses. A damaged one counts as missing.
+type records struct {
+	client *gentype.ClientWithList[*api.Pause, *api.PauseList]
+	// cache tells what needs a look, and files each Pause under its Operation. Whatever is acted on is read again, live.
+	cache *kube.Cache[api.Pause]
 }
 
-func orNil[Record interface{ Damage() string }](record *Record, err error, name string) (*Record, error) {
-	if apierrors.IsNotFound(err) || err == nil && (*record).Damage() != "" {
-		return nil, nil
+func newRecords(client *api.Client) *records {
+	byOperation := func(record *api.Pause) []string { return []string{record.Spec.Operation} }
+	return &records{client: client.Pauses, cache: kube.NewRecords(client.Pauses.GetNamespace(), client.Pauses, byOperation)}
+}
+
+// newRecord is the Pause that a target leaves.
+func newRecord(op *api.Operation, target *api.Target) *api.Pause {
+	terms := op.FirstTerms(target)
+	return &api.Pause{
+		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(target.Object), Labels: map[string]string{labelOperation: op.Name}},
+		Spec: api.PauseSpec{
+			Object: target.Object, Hold: *target.Hold, Operation: op.Name, Terms: terms, Since: *op.Status.StartedAt,
+			Written: annotationsFor(op, target), Before: target.Before, Earlier: target.Earlier, NotReady: target.NotReady,
+		},
+		Status: api.PauseStatus{Warned: terms.Window != ""}, // a window that ends as planned is no news
 	}
-	if err != nil {
-		return nil, fmt.Errorf("read the record %s: %w", name, err)
+}
+
+func (r *records) cached(object api.ObjectRef) *api.Pause {
+	return r.cache.Get(r.client.GetNamespace(), api.PauseName(object))
+}
+
+// get returns an object's record, or nil.
+func (r *records) get(ctx context.Context, object api.ObjectRef) (*api.Pause, error) {
+	record, err := r.client.Get(ctx, api.PauseName(object), metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err), err == nil && record.Damage() != "":
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("read the Pause of %s: %w", object.Path(), err)
 	}
 	return record, nil
 }
 
-// Pauses returns the pauses in force that an Operation made.
-func (s *Service) Pauses(ctx context.Context, operation string) ([]api.Pause, error) {
-	list, err := s.records.Pauses.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{labelOperation: operation}.String()})
+// of returns the pauses in force that an Operation made, in order.
+func (r *records) of(ctx context.Context, operation string) ([]*api.Pause, error) {
+	list, err := r.client.List(ctx, metav1.ListOptions{LabelSelector: labels.Set{labelOperation: operation}.String()})
 	if err != nil {
 		return nil, fmt.Errorf("list the Pause records: %w", err)
 	}
-	slices.SortFunc(list.Items, func(a, b api.Pause) int { return cmp.Compare(a.Spec.Object.Path(), b.Spec.Object.Path()) })
-	return list.Items, nil
+	byName := map[string]*api.Pause{}
+	for i := range list.Items {
+		byName[list.Items[i].Name] = &list.Items[i]
+	}
+	// The label only saves reading them all. One that has lost it is still a pause.
+	for _, cached := range r.cache.With(operation) {
+		if byName[cached.Name] == nil && cached.Labels[labelOperation] != operation {
+			if byName[cached.Name], err = r.get(ctx, cached.Spec.Object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	maps.DeleteFunc(byName, func(_ string, record *api.Pause) bool { return record == nil || record.Spec.Operation != operation })
+	return slices.SortedFunc(maps.Values(byName), func(a, b *api.Pause) int {
+		return cmp.Or(cmp.Compare(a.Spec.Object.Path(), b.Spec.Object.Path()), cmp.Compare(a.Name, b.Name))
+	}), nil
 }
 
-// Pause returns an object's record, or nil.
-func (s *Service) Pause(ctx context.Context, object api.ObjectRef) (*api.Pause, error) {
-	record, err := s.records.Pauses.Get(ctx, api.PauseName(object), metav1.GetOptions{})
-	return orNil(record, err, api.PauseName(object))
+// create replaces a damaged record of the same object, which would otherwise keep it from ever having one.
+func (r *records) create(ctx context.Context, record *api.Pause) error {
+	_, err := r.client.Create(ctx, record, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		if stored, readErr := r.client.Get(ctx, record.Name, metav1.GetOptions{}); readErr == nil && stored.Damage() != "" {
+			record.ResourceVersion = stored.ResourceVersion
+			_, err = r.client.Update(ctx, record, metav1.UpdateOptions{})
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("record the pause of %s: %w", record.Spec.Object.Path(), err)
+	}
+	return nil
 }
 
-// editPause stores an edit of record, and leaves the stored version there. If the pause has ended, or edit declines
-// the latest version, it returns ErrEnded.
-func (s *Service) editPause(ctx context.Context, record *api.Pause, edit func(*api.Pause) bool) error {
+func (r *records) delete(ctx context.Context, record *api.Pause) error {
+	err := r.client.Delete(ctx, record.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &record.UID}})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
+		return fmt.Errorf("delete the record %s: %w", record.Name, err)
+	}
+	return nil
+}
+
+// update stores an edit of record, and leaves the stored version there. edit may run again on a later version, and declines
+// by returning an error. If the pause has ended, update returns intent.ErrEnded.
+func (r *records) update(ctx context.Context, record *api.Pause, edit func(*api.Pause) error) error {
 	base := record.DeepCopy()
-	return retry.RetryOnConflict(contended(), func() (err error) {
+	return retry.RetryOnConflict(kube.Contended(), func() (err error) {
 		if base == nil {
-			if base, err = s.Pause(ctx, record.Spec.Object); err != nil {
+			if base, err = r.get(ctx, record.Spec.Object); err != nil {
 				return err
 			}
 		}
-		if base == nil || base.UID != record.UID || !edit(base) {
-			return ErrEnded
+		if base == nil || base.UID != record.UID {
+			return intent.ErrEnded
 		}
-		stored, err := s.records.Pauses.Update(ctx, base, metav1.UpdateOptions{})
-		switch base = nil; {
+		if err := edit(base); err != nil {
+			return err
+		}
+		stored, err := r.client.Update(ctx, base, metav1.UpdateOptions{})
+		base = nil
+		switch {
 		case apierrors.IsNotFound(err):
-			return ErrEnded
+			return intent.ErrEnded
 		case err != nil:
-			return fmt.Errorf("update the record %s: %w", record.Name, err)
+			return fmt.Errorf("update the record %s: %w", record.Name, kube.WriteError(err))
 		}
 		*record = *stored
 		return nil
 	})
 }
 
-// mark notes something about the deadline of each record, unless its terms have changed since it was read.
-func (s *Service) mark(ctx context.Context, records []*api.Pause, edit func(*api.PauseStatus)) error {
-	return parallel.Each(len(records), func(i int) error {
-		terms := records[i].Spec.Key()
-		err := s.editPause(ctx, records[i], func(record *api.Pause) bool {
-			edit(&record.Status)
-			return record.Spec.Key() == terms
-		})
-		if errors.Is(err, ErrEnded) {
-			return nil
+// mark notes something about a deadline. It reports false, and notes nothing, if the pause has ended or has new terms.
+func (r *records) mark(ctx context.Context, record *api.Pause, edit func(*api.PauseStatus)) (bool, error) {
+	terms := record.Spec.Key()
+	err := r.update(ctx, record, func(record *api.Pause) error {
+		if record.Spec.Key() != terms {
+			return intent.ErrEnded
 		}
-		return err
+		edit(&record.Status)
+		return nil
 	})
-}
-
-// contended allows for the several writers that one record can have.
-func contended() wait.Backoff {
-	return wait.Backoff{Steps: 10, Duration: 5 * time.Millisecond, Factor: 1.6, Jitter: 1}
-}
-
-// amendOperation edits the Operation of that name, if it is still there.
-func (s *Service) amendOperation(ctx context.Context, name string, edit func(*api.Operation)) error {
-	op, err := s.Operation(ctx, name)
-	if op == nil || !wellFormed(op) || op.Status.StartedAt == nil {
-		return err
+	if errors.Is(err, intent.ErrEnded) {
+		return false, nil
 	}
-	return s.update(ctx, op, edit)
-}
-
-// update stores an edit of op, and leaves the stored version in op. If someone else wrote first, edit runs
-// again on what they wrote, so it must touch only what it means to change.
-func (s *Service) update(ctx context.Context, op *api.Operation, edit func(*api.Operation)) error {
-	release, err := s.awaitTurn(ctx, op.Name)
-	if err != nil {
-		return fmt.Errorf("wait to update the record %s: %w", op.Name, err)
-	}
-	defer release()
-	base := op.DeepCopy()
-	err = retry.RetryOnConflict(contended(), func() (err error) {
-		if base == nil {
-			if base, err = s.records.Operations.Get(ctx, op.Name, metav1.GetOptions{}); err != nil {
-				return err
-			}
-		}
-		before := base.DeepCopy()
-		edit(base)
-		if derive(base); equality.Semantic.DeepEqual(before, base) {
-			*op = *base
-			return nil
-		}
-		stored, err := s.records.Operations.Update(ctx, base, metav1.UpdateOptions{})
-		if base = nil; err == nil {
-			*op = *stored
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("update the record %s: %w", op.Name, err)
-	}
-	return nil
-}
-
-// awaitTurn lets one of this replica's workers write an Operation at a time. As a batch ends they all want to,
-// and on a slow API server one of them would lose every retry.
-func (s *Service) awaitTurn(ctx context.Context, name string) (release func(), _ error) {
-	done := make(chan struct{})
-	for {
-		other, busy := s.updating.LoadOrStore(name, done)
-		if !busy {
-			return func() {
-				s.updating.Delete(name)
-				close(done)
-			}, nil
-		}
-		select {
-		case <-other.(chan struct{}):
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
-// derive brings the phase and the label into line with the results.
-func derive(op *api.Operation) {
-	delete(op.Labels, api.LabelApplying)
-	if applying(op) {
-		metav1.SetMetaDataLabel(&op.ObjectMeta, api.LabelApplying, "true")
-	}
-	if op.Status.StartedAt == nil {
-		return
-	}
-	if op.Status.Phase = api.PhaseDone; watchingAny(op) {
-		op.Status.Phase = api.PhaseRunning
-	}
-}
-
-// setResults stores the results that are not nil. It keeps what others have learned of the pause meanwhile:
-// the first to see an end knows best who caused it.
-func (s *Service) setResults(ctx context.Context, op *api.Operation, results []*api.Result) error {
-	return s.update(ctx, op, func(op *api.Operation) {
-		for i, result := range results {
-			if stored := &op.Status.Results[i]; result != nil {
-				next := *result
-				next.Ending, next.Terms, next.Drift = cmp.Or(stored.Ending, next.Ending), stored.Terms, stored.Drift
-				*stored = next
-			}
-		}
-	})
-}
-
-// wellFormed guards against a record that was edited by hand.
-func wellFormed(op *api.Operation) bool {
-	if op.Status.Phase != api.PhaseRunning && op.Status.Phase != api.PhaseDone {
-		return true
-	}
-	for _, target := range op.Spec.Targets {
-		if hold := target.Hold; hold != nil && hold.Mode == api.ModeReplicas && hold.Replicas == nil {
-			return false
-		}
-	}
-	return op.Status.StartedAt != nil && len(op.Status.Results) == len(op.Spec.Targets) &&
-		!slices.ContainsFunc(op.Status.Results, func(r api.Result) bool { return r.Written() && r.WrittenAt == nil })
-}
-
-// CheckStore tries a record in a dry run, so that a missing namespace shows at start-up and not in an incident.
-func (s *Service) CheckStore(ctx context.Context) error {
-	probe := &api.Operation{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "probe-"},
-		Spec:       api.OperationSpec{Action: api.ActionPause, AskedAt: metav1.Now()},
-	}
-	if _, err := s.records.Operations.Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
-		return fmt.Errorf("cannot store records in %q: %w", s.records.Operations.GetNamespace(), err)
-	}
-	return nil
+	return err == nil, err
 }

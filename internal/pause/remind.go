@@ -1,15 +1,19 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -17,60 +21,92 @@ import (
 // lookWithin keeps a cluster that does not answer from holding a reminder up.
 const lookWithin = 5 * time.Second
 
-// remind sends a reminder, a warning or an escalation about those of the records that are still paused.
-func (s *Service) remind(ctx context.Context, next errand, records []*api.Pause) error {
-	notice := Notice{Purpose: next.purpose, To: records[0].Spec.Owner, Due: s.stillPaused(ctx, records)}
+// reminder sends reminders, warnings and escalations.
+type reminder struct {
+	objects objects
+	records *records
+	journal *journal.Journal
+	outbox  *outbox.Outbox
+	log     *slog.Logger
+}
+
+// remind tells of those of the records that are still paused.
+func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.Pause) error {
+	first := records[0].Spec
+	notice := outbox.Notice{Purpose: next.purpose, To: first.Owner, Due: r.stillPaused(ctx, records)}
 	if len(notice.Due) == 0 {
 		return nil
 	}
 	if next.purpose == api.PurposeEscalation {
 		notice.To.Channel = next.channel
 	} else {
-		notice.Fallback = s.routes(records[0].Spec.Object)
+		notice.Fallback = r.outbox.Routes(first.Object)
 	}
-	operation := records[0].Spec.Operation
-	return s.post(ctx, fmt.Sprint(operation, next), s.notifier, notice, func(ctx context.Context, message api.Message) error {
-		// The Operation edits the message once it has been answered.
-		err := s.amendOperation(ctx, operation, func(op *api.Operation) {
-			for _, record := range records {
-				copyTerms(op, record)
+	return r.outbox.Poster.Post(ctx, journal.Post{
+		Key: fmt.Sprint(first.Operation, next), Records: len(records),
+		Send: func(ctx context.Context) (api.Message, error) {
+			message, err := outbox.Send(ctx, r.outbox.Notifier, notice)
+			if err == nil {
+				r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation, "user", notice.To.User, first.Object.LogAttr())
 			}
-			remember(op, message)
-		})
-		if err != nil {
-			return err
+			return message, err
+		},
+		Note: func(ctx context.Context, message api.Message) error { return r.note(ctx, next, notice.Due, message) },
+	})
+}
+
+func (r *reminder) note(ctx context.Context, sent sharedTask, due []outbox.Due, message api.Message) error {
+	// The Operation keeps the message, to edit it once it has been answered.
+	err := r.journal.UpdateNamed(ctx, due[0].Record.Spec.Operation, func(op *api.Operation) {
+		for _, one := range due {
+			copyTerms(op, one.Record)
 		}
-		s.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", operation, "user", notice.To.User, records[0].Spec.Object.LogAttr())
-		now := metav1.Now()
-		return s.mark(ctx, records, func(status *api.PauseStatus) {
-			switch next.purpose {
-			case api.PurposeWarning:
-				status.Warned = true
-			case api.PurposeEscalation:
-				status.EscalatedTo = append(status.EscalatedTo, next.channel)
-			default:
-				status.Reminders, status.RemindedAt = next.reminders+1, &now
+		outbox.Remember(op, message)
+	})
+	if err != nil {
+		return err
+	}
+	now := metav1.Now()
+	return parallel.Each(len(due), func(i int) error {
+		_, err := r.records.mark(ctx, due[i].Record, func(status *api.PauseStatus) {
+			if sent.purpose == api.PurposeReminder {
+				status.Reminders, status.RemindedAt = sent.reminders+1, &now
 			}
+			if sent.purpose == api.PurposeEscalation {
+				status.EscalatedTo = append(status.EscalatedTo, sent.channel)
+			}
+			status.Warned = status.Warned || sent.purpose == api.PurposeWarning
 		})
+		return err
 	})
 }
 
 // stillPaused leaves out only what is known to be over: an object that cannot be read may well be paused.
-func (s *Service) stillPaused(ctx context.Context, records []*api.Pause) []Due {
+func (r *reminder) stillPaused(ctx context.Context, records []*api.Pause) []outbox.Due {
 	ctx, cancel := context.WithTimeout(ctx, lookWithin)
 	defer cancel()
-	due := make([]Due, len(records))
-	_ = parallel.Each(len(records), func(i int) error { // each failure is a problem to show
-		switch seen, err := s.observe(ctx, records[i].Spec.Object); {
-		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold.Mode == k8s.ModeNone:
-		case err != nil:
-			due[i] = Due{Record: records[i], Problems: []string{"I cannot check it just now: " + err.Error()}}
-		case seen.Hold != liveHold(&records[i].Spec.Hold):
-			due[i] = Due{Record: records[i], Problems: []string{"It has been changed outside kedabot, and is now " + describe(new(storedHold(seen.Hold))) + "."}}
-		default:
-			due[i] = Due{Record: records[i], Problems: seen.Verdict().Problems}
+	op := r.journal.Cached(records[0].Spec.Operation)
+	due := parallel.Map(records, func(record *api.Pause) outbox.Due {
+		object := record.Spec.Object
+		due := outbox.Due{Record: record, Member: -1, Held: heldCount(record, op.ResultFor(object))}
+		if op != nil {
+			due.Member = op.IndexOf(object)
 		}
-		return nil
+		seen, err := r.objects.observe(ctx, object)
+		switch {
+		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold.Mode == k8s.ModeNone:
+			return outbox.Due{}
+		case err != nil:
+			due.Problems = []string{"I cannot check it just now: " + err.Error()}
+		case cmp.Or(seen.Annotations[api.AnnotationOperation], record.Spec.Operation) != record.Spec.Operation && r.journal.SeemsBusy(object):
+			return outbox.Due{} // a request of ours is replacing it, and has yet to take its record away
+		default:
+			due.Drift = r.objects.drift(ctx, record, due.Held, seen)
+			if due.Drift == nil {
+				due.Problems = seen.Verdict().Problems
+			}
+		}
+		return due
 	})
-	return slices.DeleteFunc(due, func(d Due) bool { return d.Record == nil })
+	return slices.DeleteFunc(due, func(d outbox.Due) bool { return d.Record == nil })
 }

@@ -28,10 +28,10 @@ const (
 	sourceProbe     = "probe"
 )
 
-// Troubles tells of an endpoint that fails.
-type Troubles interface {
+// Health tells of an endpoint that fails.
+type Health interface {
 	Report(ctx context.Context, key, headline string, cause error) error
-	Mended(ctx context.Context, key, outcome string) error
+	Resolve(ctx context.Context, key, outcome string) error
 }
 
 // Service asks for any replica, and scans while it leads.
@@ -39,7 +39,7 @@ type Service struct {
 	records  *api.Client
 	fleet    fleet.Fleet
 	config   *config.Live
-	troubles Troubles
+	health   Health
 	tokenDir string
 	log      *slog.Logger
 
@@ -50,9 +50,9 @@ type Service struct {
 }
 
 // NewService makes no request.
-func NewService(records *api.Client, clusters fleet.Fleet, settings *config.Live, troubles Troubles, tokenDir string, log *slog.Logger) *Service {
+func NewService(records *api.Client, clusters fleet.Fleet, settings *config.Live, health Health, tokenDir string, log *slog.Logger) *Service {
 	return &Service{
-		records: records, fleet: clusters, config: settings, troubles: troubles, tokenDir: tokenDir, log: log,
+		records: records, fleet: clusters, config: settings, health: health, tokenDir: tokenDir, log: log,
 		cached: kube.NewRecords[api.Validator](records.Validators.GetNamespace(), records.Validators, nil), endpoints: map[string]*endpoint{},
 	}
 }
@@ -61,6 +61,9 @@ func NewService(records *api.Client, clusters fleet.Fleet, settings *config.Live
 func (s *Service) Run(ctx context.Context) {
 	s.forEach(ctx, func(ctx context.Context, e *endpoint) { e.watchHealth(ctx) }, func(string) {}, s.cached.Run)
 }
+
+// Damaged says why each Validator that is left out cannot be read.
+func (s *Service) Damaged() map[string]string { return s.cached.Damaged() }
 
 // Synced reports whether the Validators have been loaded.
 func (s *Service) Synced() bool { return s.cached.Settled() }

@@ -20,7 +20,7 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 	key, subject := "validator/"+name, "validator `"+name+"`"
 	e := s.endpoint(name)
 	if e == nil {
-		return 0, s.troubles.Mended(ctx, key, "the "+subject+" was deleted.")
+		return 0, s.health.Resolve(ctx, key, "the "+subject+" was deleted.")
 	}
 	now, _ := e.health()
 	if !now.tried {
@@ -50,7 +50,7 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 		return kube.Soonest(left, again), nil
 	}
 	if now.cause == nil {
-		return 0, s.troubles.Mended(ctx, key, "the "+subject+" answers again.")
+		return 0, s.health.Resolve(ctx, key, "the "+subject+" answers again.")
 	}
-	return again, s.troubles.Report(ctx, key, "The "+subject+" *is failing*, "+effect+". Its open alerts stay open.", errors.New(ready.Message))
+	return again, s.health.Report(ctx, key, "The "+subject+" *is failing*, "+effect+". Its open alerts stay open.", errors.New(ready.Message))
 }

@@ -1,18 +1,19 @@
 package window
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 const (
@@ -20,145 +21,169 @@ const (
 	handOverEarly = 3 * time.Second
 	// lookEvery bounds how long a change of the machine's clock goes unnoticed.
 	lookEvery = time.Hour
+	// retryEvery is the pace at which a start that was refused is tried again, and how long one may fail before its author hears.
+	retryEvery = 30 * time.Second
+	// settleEvery is the pace at which a start whose write had no clear answer is looked at.
+	settleEvery = 2 * time.Second
 )
 
-// Lead starts windows until ctx ends. Only one replica may lead at a time.
-func (s *Service) Lead(ctx context.Context, authorizer Authorizer) {
-	schedules := kube.NewQueue(func(ctx context.Context, name string) (time.Duration, error) { return s.step(ctx, authorizer, name) }, s.log)
-	s.cached.Follow(ctx, func(_, schedule *api.Schedule) {
-		if schedule != nil {
-			schedules.Add(schedule.Name)
-		}
-	})
-	schedules.Run(ctx, 4)
+// Miss is a start that has not paused its object.
+type Miss struct {
+	Start time.Time
+	Why   string
+	// Retrying is true if it will be tried again while the window lasts.
+	Retrying bool
+	// Unclear is true if it may have paused it after all, and been overwritten.
+	Unclear bool
 }
 
-// step deals with the occurrence that is open now, unless that has been done. One that is over is never looked at.
-func (s *Service) step(ctx context.Context, authorizer Authorizer, name string) (time.Duration, error) {
-	schedule := s.cached.Get(s.records.Schedules.GetNamespace(), name)
+// Notifier delivers word of a Miss.
+type Notifier interface {
+	PostMissed(ctx context.Context, schedule *api.Schedule, miss Miss) error
+}
+
+// errSettling is a start that has been recorded, and whose outcome is not known yet.
+var errSettling = errors.New("the start has not settled")
+
+// starter deals with each start once: it pauses the object, or tells the author why not.
+type starter struct {
+	Needs
+	schedules *Schedules
+	// starting keeps two windows of one object from racing.
+	starting parallel.Locks
+	// failingSince holds when each start first met an error.
+	failingSince *utilcache.Expiring
+}
+
+func (s *starter) step(ctx context.Context, name string) (time.Duration, error) {
+	schedule := s.schedules.cache.Get(s.Records.Schedules.GetNamespace(), name)
 	if schedule == nil {
 		return 0, nil
 	}
 	window, err := Of(schedule.Spec)
 	if hold := schedule.Spec.Hold; err != nil || (hold.Mode == api.ModeReplicas) != (hold.Replicas != nil) {
-		s.log.ErrorContext(ctx, "ignoring a damaged record", "schedule", name, "error", err)
+		s.Log.ErrorContext(ctx, "ignoring a damaged record", "schedule", name, "error", err)
 		return 0, nil
 	}
 	now := time.Now()
 	start, open := window.Open(now)
-	if early, soon := window.Open(now.Add(handOverEarly)); soon && early.After(now) && s.inWindow(schedule.Spec.Object) {
+	if early, soon := window.Open(now.Add(handOverEarly)); soon && early.After(now) && s.schedules.holding(schedule.Spec.Object) != "" {
 		start, open = early, true
 	}
-	if open && due(schedule, start) {
-		if err := s.open(ctx, authorizer, name, start); err != nil {
-			return 0, err
-		}
-	}
-
-	for next := range window.Starts(now) {
-		return kube.Soonest(time.Until(next)-handOverEarly, max(time.Until(next), time.Millisecond), lookEvery), nil
-	}
+	var again time.Duration
 	if open {
-		return max(time.Until(start.Add(schedule.Spec.For.Duration)), time.Second), nil
+		again = max(time.Until(start.Add(schedule.Spec.For.Duration)), time.Millisecond)
 	}
-	return 0, s.Remove(ctx, name)
+	for next := range window.Starts(now) {
+		again = kube.Soonest(again, time.Until(next)-handOverEarly, max(time.Until(next), time.Millisecond), lookEvery)
+		break
+	}
+
+	var retryIn time.Duration
+	if overdue, found := lastOverdue(schedule, window, now); found {
+		retryIn, err = s.deal(ctx, schedule, overdue, s.tooLate)
+	}
+	if open && due(schedule, start) && err == nil && retryIn == 0 {
+		retryIn, err = s.deal(ctx, schedule, start, s.open)
+	}
+	if again == 0 && retryIn == 0 && err == nil {
+		return 0, s.schedules.delete(ctx, name)
+	}
+	return kube.Soonest(again, retryIn), err
 }
 
-func due(schedule *api.Schedule, start time.Time) bool {
-	last := schedule.Status.LastStart
-	return (last == nil || start.After(last.Time)) && !skips(schedule.Spec, start)
-}
+// attempt deals with a start that has no Operation. It returns nil if that has paused the object.
+type attempt func(ctx context.Context, schedule *api.Schedule, start time.Time) (*Miss, error)
 
-// inWindow reports whether an object is under a window's pause.
-func (s *Service) inWindow(object api.ObjectRef) bool {
-	cluster := s.fleet[object.Cluster]
-	if cluster == nil {
-		return false
+// deal notes what has come of a start, tells of a miss once, and says how soon to come back to it.
+func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.Time, try attempt) (time.Duration, error) {
+	live, err := s.schedules.get(ctx, schedule.Name)
+	var miss *Miss
+	if err == nil {
+		if live == nil || !due(live, start) {
+			return 0, nil
+		}
+		schedule = live
+		miss, err = s.once(ctx, schedule, start, try)
 	}
-	scaler := cluster.Scaler(object)
-	return scaler != nil && cmp.Or(s.pauses.Found(cluster.RefOf(scaler), scaler), &api.FoundPause{}).Window != ""
-}
-
-func (s *Service) open(ctx context.Context, authorizer Authorizer, name string, start time.Time) error {
-	schedule, err := s.records.Schedules.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) || err == nil && !due(schedule, start) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("read the window: %w", err)
+	switch {
+	case errors.Is(err, errSettling):
+		return settleEvery, nil
+	case err != nil && s.failingFor(operationName(schedule, start)) < retryEvery:
+		return 0, err
+	case err != nil:
+		miss = &Miss{Why: "It keeps failing: " + err.Error(), Retrying: true}
+	case miss == nil:
+		return 0, s.note(ctx, schedule, Miss{Start: start})
 	}
-	unlock, err := s.starting.Lock(ctx, schedule.Spec.Object.Path())
-	if err != nil {
-		return err
+	miss.Start = start
+	miss.Retrying = miss.Retrying && time.Since(start) < schedule.Spec.For.Duration
+	var again time.Duration
+	if miss.Retrying {
+		again = retryEvery
 	}
-	missed, err := s.pause(ctx, authorizer, schedule, start)
-	unlock()
-	if err == nil && missed != "" {
-		s.log.WarnContext(ctx, "refused", "why", missed, "schedule", name, schedule.Spec.Object.LogAttr())
-		err = s.notifier.PostMissed(ctx, schedule, missed)
+	if retrying(schedule, start) {
+		return again, s.note(ctx, schedule, *miss) // its author has been told
 	}
-	if err != nil {
-		return err
-	}
-	err = s.edit(ctx, name, func(schedule *api.Schedule) {
-		schedule.Status = api.ScheduleStatus{LastStart: &metav1.Time{Time: start}, Missed: missed}
+	return again, s.Poster.Post(ctx, journal.Post{
+		Key: operationName(schedule, start),
+		Send: func(ctx context.Context) (api.Message, error) {
+			s.Log.WarnContext(ctx, "refused", "why", miss.Why, "schedule", schedule.Name, schedule.Spec.Object.LogAttr())
+			return api.Message{}, s.Notifier.PostMissed(ctx, schedule, *miss)
+		},
+		Note: func(ctx context.Context, _ api.Message) error { return s.note(ctx, schedule, *miss) },
 	})
-	if errors.Is(err, ErrGone) {
+}
+
+func (s *starter) failingFor(key string) time.Duration {
+	stored, _ := s.failingSince.Get(key)
+	since, known := stored.(time.Time)
+	if !known {
+		since = time.Now()
+	}
+	s.failingSince.Set(key, since, 4*retryEvery)
+	return time.Since(since)
+}
+
+func (s *starter) note(ctx context.Context, schedule *api.Schedule, miss Miss) error {
+	status := api.ScheduleStatus{LastStart: &metav1.Time{Time: miss.Start}, Missed: miss.Why, Retrying: miss.Retrying}
+	if retrying(schedule, miss.Start) && miss.Retrying {
+		return nil // a write would wake this Schedule at once, and the cause may be worded anew each time
+	}
+	err := s.schedules.update(ctx, schedule.Name, func(schedule *api.Schedule) { schedule.Status = status })
+	if errors.Is(err, errGone) {
 		return nil
 	}
 	return err
 }
 
-// pause starts one occurrence, or says why not.
-func (s *Service) pause(ctx context.Context, authorizer Authorizer, schedule *api.Schedule, start time.Time) (missed string, err error) {
-	spec, name := schedule.Spec, api.OperationName(fmt.Sprint("window/", schedule.UID, "/", start.Unix()))
-	if earlier, err := s.pauses.Operation(ctx, name); earlier != nil || err != nil {
-		return "", err
-	}
-	cluster := s.fleet[spec.Object.Cluster]
-	if cluster == nil {
-		return "Its cluster is no longer in my config.", nil
-	}
-	if !cluster.Synced() || !s.pauses.Synced() || !cluster.StaleSince().IsZero() {
-		return "", fmt.Errorf("cannot see the cluster %s yet", cluster.ID)
-	}
-	scaler := cluster.Scaler(spec.Object)
-	if scaler == nil {
-		return "It does not exist.", nil
-	}
-	if refusal, err := authorizer.MayStart(ctx, schedule); refusal != "" || err != nil {
-		return refusal, err
-	}
-
-	object := cluster.RefOf(scaler)
-	op, err := s.pauses.Plan(ctx, api.OperationSpec{
-		Action: api.ActionPause, By: spec.By, Terms: api.Terms{
-			Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeAlways, Until: &metav1.Time{Time: start.Add(spec.For.Duration)},
-		}, Targets: []api.Target{{Object: object, Hold: &spec.Hold}},
-	})
-	if impossible, ok := errors.AsType[*pause.ImpossibleError](err); ok {
-		return impossible.Why, nil
-	} else if err != nil {
-		return "", err
-	}
-	if s.pauses.ChangedSince(object, start) {
-		return "Someone has paused or resumed it by hand since the window opened, and that wins.", nil
-	}
-	if missed := obstacle(&op.Spec.Targets[0]); missed != "" {
-		return missed, nil
-	}
-	op.Name, op.Spec.Targets[0].Questions = name, nil
-	return "", s.pauses.Start(ctx, op, nil)
+func operationName(schedule *api.Schedule, start time.Time) string {
+	return api.OperationName(fmt.Sprint("window/", schedule.UID, "/", start.Unix()))
 }
 
-// obstacle finds what a person would have been asked about. Only another window's pause may be replaced.
-func obstacle(target *api.Target) string {
-	if ends := target.Ends; ends != nil && (ends.Outside || ends.Window == "") {
-		return "It is paused by hand, and that wins."
-	}
-	for _, question := range target.Questions {
-		if question.Topic == api.TopicNotReady || question.Topic == api.TopicAboveMax {
-			return question.Text
+// once makes an attempt, unless an earlier one has left an Operation.
+func (s *starter) once(ctx context.Context, schedule *api.Schedule, start time.Time, try attempt) (*Miss, error) {
+	op, err := s.Journal.Get(ctx, operationName(schedule, start))
+	switch {
+	case err != nil:
+		return nil, err
+	case op == nil:
+		return try(ctx, schedule, start)
+	case op.Has(api.StageFailed):
+		if err := s.Journal.Delete(ctx, op); err != nil { // so that the next try can have its name
+			return nil, err
 		}
 	}
-	return ""
+	return missOf(op)
+}
+
+func missOf(op *api.Operation) (*Miss, error) {
+	if op == nil || op.Has(api.StagePending) {
+		return nil, errSettling
+	}
+	failure := op.Status.Results[0].Failure
+	if failure == nil {
+		return nil, nil
+	}
+	return &Miss{Why: strings.TrimSpace(failure.Summary + " " + failure.Quote), Retrying: !failure.Unclear, Unclear: failure.Unclear}, nil
 }

@@ -1,99 +1,122 @@
 package command
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	"github.com/kedabot/kedabot/authz"
-	"github.com/kedabot/kedabot/bot/internal/send"
+	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/duration"
-	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/lookup"
+	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/refusal"
 )
 
-func objectsOf(pauses []api.Pause) []api.ObjectRef {
-	objects := make([]api.ObjectRef, len(pauses))
-	for i := range pauses {
-		objects[i] = pauses[i].Spec.Object
-	}
-	return objects
+// amendments serves extend, adopt and take over.
+type amendments struct {
+	changer changer
+	fleet   fleet.Fleet
+	reader  *pause.Reader
+	amender *pause.Amender
+	buttons *pause.Buttons
+	forms   forms
 }
 
-// amendable keeps the pauses that the caller could have made, and refuses if that is none of them.
-func (c *call) amendable(ctx context.Context, pauses []api.Pause) ([]api.Pause, error) {
-	verb := func(p *api.Pause) authz.Verb { return verbFor(p.Spec.Object.Kind, &p.Spec.Hold) }
-	allowed, err := parallel.Filter(ctx, pauses, func(ctx context.Context, p api.Pause) (bool, error) { return c.may(ctx, verb(&p), p.Spec.Object) })
-	if err == nil && len(allowed) == 0 {
-		err = c.lacks(ctx, verb(&pauses[0]), pauses[0].Spec.Object, "That is the verb that made this pause.")
+// named finds the one pause that a command names. The selection is empty if that was made outside kedabot.
+func (a amendments) named(ctx context.Context, c *call, args grammar.Args) (pause.Selection, api.Target, error) {
+	if err := needsUnit(args); err != nil {
+		return pause.Selection{}, api.Target{}, err
 	}
-	return allowed, cmp.Or(err, c.requireListed())
+	entry, err := c.one(ctx, args, authz.Freeze)
+	if err != nil {
+		return pause.Selection{}, api.Target{}, err
+	}
+	selection, found, err := a.amender.Select(ctx, c.Origin, entry.ObjectRef, args.Verb)
+	if err != nil {
+		return pause.Selection{}, api.Target{}, err
+	}
+	return selection, api.Target{Object: entry.ObjectRef, Hold: &found.Hold}, nil
 }
 
-// amend is the one way to extend pauses or take them over.
-func (c *call) amend(ctx context.Context, action api.Action, reason string, pauses []api.Pause, change func(*api.Terms)) (view.Message, error) {
-	edit := func(terms *api.Terms) {
-		if change(terms); terms.Until == nil {
-			terms.AutoResume = ""
-		}
-	}
-	pauses, err := c.amendable(ctx, pauses)
+func (a amendments) extend(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	selection, target, err := a.named(ctx, c, args)
 	if err != nil {
 		return view.Message{}, err
 	}
-	before, after := pauses[0].Spec.Terms, pauses[0].Spec.Terms
-	if edit(&after); equality.Semantic.DeepEqual(before, after) && action == api.ActionTakeOver {
-		return view.Note("That pause is yours already."), nil
+	if len(selection.Pauses) == 0 {
+		return view.Message{}, refusal.New(a.fleet.Name(target.Object) + " was paused outside kedabot, so it has no deadline. " +
+			"To give it one: `/keda adopt " + target.Object.Path() + " for 4h`.")
 	}
-	for i := range pauses {
-		if err := c.allowDeadline(ctx, &pauses[i].Spec, edit); err != nil {
-			return view.Message{}, err
-		}
-	}
-
-	scope, subject := pauses[0].Spec.Object.Scope(), "the pause of "+c.name(pauses[0].Spec.Object)
-	if len(pauses) > 1 {
-		scope, subject = api.Scope{Cluster: scope.Cluster}, fmt.Sprintf("the pause of %d autoscalers", len(pauses))
-	}
-	summary := "extended " + subject
-	if action == api.ActionTakeOver {
-		summary = "took over " + subject
-	}
-	op := c.newEdit(action, scope, summary, reason)
-	op.Spec.Until = after.Until
-	if err := c.Pauses.Amend(ctx, op, pauses, edit); err != nil {
-		return view.Message{}, c.planError(err, pauses[0].Spec.Object)
-	}
-	message := view.Amended(op, before, after)
-	if former := before.Owner; former.Channel != c.caller.Channel && former.User != c.caller.User {
-		if _, err := c.Slack.Post(ctx, send.Place{Channel: former.User}, message); err != nil {
-			c.Log.WarnContext(ctx, "could not tell the owner about a change", "operation", op.Name, "error", err)
-		}
-	}
-	return c.announce(ctx, message), nil
+	return view.Message{}, a.amender.Extend(ctx, selection, termsOf(args, c.Caller))
 }
 
-// allowDeadline holds a new deadline to the limits of the pause's channel and the caller's, counted from its start.
-func (c *call) allowDeadline(ctx context.Context, spec *api.PauseSpec, edit func(*api.Terms)) error {
-	after := spec.Terms
-	if edit(&after); after.Until.Equal(spec.Until) {
-		return nil
+func (a amendments) adopt(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	selection, target, err := a.named(ctx, c, args)
+	if err != nil {
+		return view.Message{}, err
 	}
-	if after.AutoResume != "" && after.Until.Before(spec.Until) {
-		return c.require(ctx, authz.Resume, spec.Object, "That would resume it sooner.")
+	if len(selection.Pauses) == 0 {
+		return a.adoptOutside(ctx, c, args, target)
 	}
-	most := kube.Soonest(c.caller.settings.MaxDuration.Duration, c.config.Channel(spec.Owner.Channel).MaxDuration.Duration)
-	switch left := time.Until(spec.Since.Add(most)); {
-	case most == 0, after.Until != nil && after.Until.Sub(spec.Since.Time) <= most:
-		return nil
-	case left < time.Second:
-		return refuse("This pause can last at most `" + duration.Format(most) + "` in all, and has used that up. Resume it, or start a new one.")
-	default:
-		return refuse("This pause can last at most `" + duration.Format(most) + "` in all, which is another `" + duration.Format(left) + "` from now. Ask for less.")
+	newDeadline := args.Forever || args.For > 0 || !args.Until.IsZero()
+	return view.Message{}, a.amender.TakeOver(ctx, selection, termsOf(args, c.Caller), newDeadline)
+}
+
+func (a amendments) adoptOutside(ctx context.Context, c *call, args grammar.Args, target api.Target) (view.Message, error) {
+	return a.changer.submit(ctx, c, c.Origin, intent.Intent{Kind: intent.Adopt, Terms: termsOf(args, c.Caller), Targets: []api.Target{target}})
+}
+
+func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	paused, err := c.search.Unchecked(ctx, lookup.Query{Cluster: config.AllClusters}, (*keda.Scaler).Paused)
+	if err != nil {
+		return view.Message{}, err
 	}
+	for _, entry := range paused {
+		if api.PauseName(entry.ObjectRef) == action.Record {
+			found := a.reader.Standing(entry.ObjectRef, entry.Scaler).Pause
+			return a.adoptOutside(ctx, c, grammar.Args{}, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
+		}
+	}
+	return view.Message{}, pause.ErrOver
+}
+
+func (a amendments) takeOverClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	selection, err := a.buttons.Select(ctx, c.Origin, clickOf(c, action))
+	if err != nil {
+		return view.Message{}, err
+	}
+	return view.Message{}, a.amender.TakeOver(ctx, selection, api.Terms{}, false)
+}
+
+func (a amendments) extendClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	selection, err := a.buttons.Select(ctx, c.Origin, clickOf(c, action))
+	if err != nil {
+		return view.Message{}, err
+	}
+	if action.Number > 0 {
+		return view.Message{}, a.amender.KeepFor(ctx, selection, time.Duration(action.Number)*time.Minute)
+	}
+	objects, shown, err := selection.Extendable(ctx)
+	if err != nil {
+		return view.Message{}, err
+	}
+	action.Shown = shown
+	return a.forms.open(ctx, c, view.ExtendForm(objects, a.forms.metadata(c, action)), "extend "+objects[0].Path()+" by 2h")
+}
+
+func (a amendments) extendSubmitted(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	length, err := parseLength(c.delivery.Form.Values[view.FieldLength])
+	if err != nil {
+		return view.Message{}, err
+	}
+	selection, err := a.buttons.Select(ctx, c.Origin, clickOf(c, action))
+	if err != nil {
+		return view.Message{}, err
+	}
+	return view.Message{}, a.amender.KeepFor(ctx, selection, length)
 }

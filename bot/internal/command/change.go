@@ -1,99 +1,61 @@
 package command
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"errors"
 
-	"github.com/kedabot/kedabot/authz"
-	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/request"
 )
 
-// verbFor is the right that it takes to put an object under hold, or to resume it if hold is nil.
-func verbFor(kind string, hold *api.Hold) authz.Verb {
-	switch {
-	case hold == nil:
-		return authz.Resume
-	case kind == keda.ScaledJob, hold.Mode == api.ModeReplicas:
-		return authz.Pause
-	}
-	return authz.Freeze
+// changer hands every change of pause annotations over, typed or clicked, and shows how far it got.
+type changer struct{ requests *pause.Requests }
+
+func (r changer) submit(ctx context.Context, c *call, from request.Origin, wanted intent.Intent) (view.Message, error) {
+	noteByHand(c, wanted.Targets)
+	outcome, err := r.requests.Submit(ctx, from, wanted)
+	return show(c, outcome, err)
 }
 
-func (c *call) recordName() string {
-	c.recorded = true
-	return api.OperationName(c.request.ID)
+func (r changer) try(ctx context.Context, c *call, wanted intent.Intent) (view.Message, error) {
+	noteByHand(c, wanted.Targets)
+	outcome, err := r.requests.Try(ctx, c.Origin, wanted)
+	return show(c, outcome, err)
 }
 
-// changeNamed finds what a command names, and changes it unless something must be asked first.
-func (c *call) changeNamed(ctx context.Context, args grammar.Args, spec api.OperationSpec, hold *api.Hold) (view.Message, error) {
-	if args.Bulk() {
-		return c.changeMany(ctx, args, spec, hold)
+func (r changer) confirm(ctx context.Context, c *call, asked *api.Operation) (view.Message, error) {
+	noteByHand(c, asked.Spec.Targets)
+	outcome, err := r.requests.Confirm(ctx, c.Origin, asked)
+	return show(c, outcome, err)
+}
+
+func noteByHand(c *call, targets []api.Target) {
+	if len(targets) == 1 {
+		c.byHand = pause.Kubectl(targets[0].Object, targets[0].Hold)
 	}
-	found, err := c.find(ctx, args, func(kind string) authz.Verb { return verbFor(kind, hold) })
+}
+
+// show has nothing to say of a change that has started: the outbox posts that.
+func show(c *call, outcome pause.Outcome, err error) (view.Message, error) {
 	if err != nil {
-		typed := c.asTyped(args)
-		typed.Namespace = cmp.Or(typed.Namespace, "YOUR-NAMESPACE")
-		if args.Peak {
-			return view.Message{}, err
-		}
-		return view.Message{}, orByHand(err, typed, hold)
-	}
-	if len(found) > 1 || c.inDoubt {
-		question, choices := c.whichTarget(args, found)
-		return c.offer(ctx, args, spec.Action, question, choices)
-	}
-	if len(args.Readings) > 0 {
-		question, choices := whichReading(args, c.name(found[0].ObjectRef))
-		return c.offer(ctx, args, spec.Action, question, choices)
-	}
-	return c.changeOne(ctx, args, spec, found[0].ObjectRef, hold)
-}
-
-func (c *call) changeOne(ctx context.Context, args grammar.Args, spec api.OperationSpec, object api.ObjectRef, hold *api.Hold) (_ view.Message, err error) {
-	if args.Peak {
-		if hold, err = c.atPeak(ctx, object); err != nil {
-			return view.Message{}, err
-		}
-		if hold == nil {
-			return view.Message{}, refuse(c.name(object) + " has no peak above zero that I know of, so I changed nothing. Give a count, like `at 3`.")
-		}
-	}
-	spec.Targets = []api.Target{{Object: object, Hold: hold}}
-	return c.change(ctx, spec, args.DryRun)
-}
-
-// change is the one way in to every change, typed or clicked.
-func (c *call) change(ctx context.Context, spec api.OperationSpec, dryRun bool) (message view.Message, err error) {
-	defer func() { err = byHandIfSingle(err, spec) }()
-	spec.Bulk = spec.Bulk || len(spec.Targets) > 1
-	op, err := c.plan(ctx, spec)
-	switch {
-	case err != nil:
 		return view.Message{}, err
-	case dryRun:
-		results, err := c.Pauses.DryRun(ctx, op)
-		if err != nil {
-			return view.Message{}, err
+	}
+	switch op := outcome.Operation; outcome.Step {
+	case pause.Asked:
+		return view.Questions(op), nil
+	case pause.AskedAgain:
+		return view.Questions(op).Remark("It has changed since I asked, so I am asking again."), nil
+	case pause.Tried:
+		return view.DryRun(op), nil
+	case pause.AllSkipped:
+		return view.Message{}, refuseWith(errors.New("every object was skipped"), view.NothingLeft(op))
+	case pause.Started:
+		if op.Has(api.StageFailed) {
+			c.outcome = "blocked"
 		}
-		return view.DryRun(op, results), nil
-	// A batch's own buttons act on what its message shows, so they need no preview.
-	case pause.HasQuestions(op), spec.Bulk && spec.Undoes == "" && spec.Renews == "":
-		err := c.Pauses.Ask(ctx, op)
-		return view.Questions(op), err
 	}
-	return view.Message{}, c.start(ctx, op)
-}
-
-func (c *call) start(ctx context.Context, op *api.Operation) error {
-	// Start keeps its own time. What was used up in deciding must not cut the change short.
-	err := c.Pauses.Start(context.WithoutCancel(ctx), op, c.Notifier.Answering(c.reply))
-	if slices.ContainsFunc(op.Status.Results, func(r api.Result) bool { return r.State == api.StateFailed }) {
-		c.outcome = "blocked"
-	}
-	return err
+	return view.Message{}, nil
 }

@@ -8,69 +8,81 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/rules"
+	"github.com/kedabot/kedabot/internal/fleet"
 )
 
-func (c *call) check(ctx context.Context, args grammar.Args) (view.Message, error) {
-	if args.Target.Name == "" {
-		return c.checkAll(ctx, args)
-	}
-	found, err := c.findOne(ctx, args, authz.Read)
-	if err != nil {
-		return view.Message{}, err
-	}
-	findings, undecided, err := c.Alerts.Check(ctx, found.ObjectRef, true)
-	if err != nil {
-		return view.Message{}, err
-	}
-	slices.SortFunc(findings, alert.WorstFirst)
-	return view.Checked(c.name(found.ObjectRef), findings, undecided), nil
+// checks runs the rules on demand.
+type checks struct {
+	fleet  fleet.Fleet
+	alerts *alert.Service
 }
 
-// checkAll takes the answers of admission and validators from the open alerts if there are many objects: asking would take minutes.
-func (c *call) checkAll(ctx context.Context, args grammar.Args) (view.Message, error) {
-	clusters, err := c.clusters(args)
+func (k checks) check(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	if args.Target.Name == "" {
+		return k.checkAll(ctx, c, args)
+	}
+	found, err := c.one(ctx, args, authz.Read)
+	if err != nil {
+		return view.Message{}, err
+	}
+	findings, undecided, err := k.alerts.Check(ctx, found.ObjectRef, true)
+	slices.SortFunc(findings, alert.WorstFirst)
+	return view.Checked(k.fleet.Name(found.ObjectRef), findings, undecided), err
+}
+
+func (k checks) checkAll(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	clusters, err := c.search.Loaded(ctx, args.Query())
 	if err != nil {
 		return view.Message{}, err
 	}
 	var objects []api.ObjectRef
-	for _, id := range clusters {
-		if loaded, err := c.loaded(ctx, c.Fleet[id]); err != nil {
-			return view.Message{}, err
-		} else if loaded {
-			objects = append(objects, c.Fleet[id].Checkable()...)
-		}
+	for _, cluster := range clusters {
+		objects = append(objects, cluster.Checkable()...)
 	}
-	objects = slices.DeleteFunc(objects, func(o api.ObjectRef) bool { return args.Namespace != "" && o.Namespace != args.Namespace })
-	if objects, err = readable(ctx, c, objects, func(o api.ObjectRef) api.ObjectRef { return o }); err != nil {
+	objects, err = visible(ctx, c, args, objects, func(object api.ObjectRef) api.ObjectRef { return object })
+	if err != nil {
 		return view.Message{}, err
 	}
 	if len(objects) == 0 {
-		return c.nothingVisible(ctx, args)
+		return nothingVisible(ctx, c, args)
 	}
-	const mostAsked = 16
-	live, found := len(objects) <= mostAsked, make([][]api.AlertSpec, len(objects))
-	if err := parallel.Each(len(objects), func(i int) error {
-		findings, _, err := c.Alerts.Check(ctx, objects[i], live)
-		found[i] = slices.DeleteFunc(findings, func(f api.AlertSpec) bool { return f.Object != objects[i] })
-		return err
-	}); err != nil {
-		return view.Message{}, err
-	}
-	all := slices.Concat(found...)
-	for _, open := range c.Alerts.Alerts() {
-		if rule := open.Spec.Rule; !live && open.Open() && (rule == rules.PauseBlocked || config.RuleName(rule).Outside()) && slices.Contains(objects, open.Spec.Object) {
-			all = append(all, open.Spec)
-		}
-	}
-	slices.SortFunc(all, alert.WorstFirst)
 	subject := fmt.Sprintf("the %d autoscalers that you may see", len(objects))
 	if len(objects) == 1 {
-		subject = c.name(objects[0])
+		subject = k.fleet.Name(objects[0])
 	}
-	return view.Checked(subject, all, nil), nil
+	findings, err := k.alerts.CheckAll(ctx, objects)
+	return view.Checked(subject, findings, nil), err
+}
+
+// clickedAlerts returns the open alerts of a button's message on which the caller has a verb, and refuses if there are none.
+func clickedAlerts(ctx context.Context, c *call, alerts *alert.Service, action view.Action, verb authz.Verb) ([]*api.Alert, error) {
+	sharing, err := alerts.Sharing(action.Record, c.delivery.Channel)
+	if err != nil {
+		return nil, err
+	}
+	return access.Permitted(ctx, c.Caller, verb, sharing, objectOfAlert)
+}
+
+func (k checks) recheck(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	c.onlyReads = true
+	alerts, err := clickedAlerts(ctx, c, k.alerts, action, authz.Read)
+	if err != nil {
+		return view.Message{}, err
+	}
+	standing, unsure, err := k.alerts.Recheck(ctx, alerts)
+	switch rule := "`" + alerts[0].Spec.Rule + "`"; {
+	case err != nil:
+		return view.Message{}, err
+	case len(standing) > 1:
+		return view.Note(fmt.Sprintf("Checked just now: %s is *still there* on %d objects.", rule, len(standing))), nil
+	case len(standing) == 1:
+		return view.Note("Checked just now: " + rule + " is *still there* on " + k.fleet.Name(standing[0].Spec.Object) + "."), nil
+	case unsure:
+		return view.Note("I cannot judge " + rule + " just now. `/keda check " + alerts[0].Spec.Object.Path() + "` shows what I can."), nil
+	default:
+		return view.Note("✅ Checked just now: " + rule + " is *gone*. I will mark the alert resolved once that has held for a while."), nil
+	}
 }

@@ -1,45 +1,50 @@
 package command
 
 import (
-	"context"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kedabot/kedabot/bot/internal/grammar"
-	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/lookup"
 )
 
+// question asks which of some readings of a command was meant.
+type question struct {
+	text    string
+	choices []api.Choice
+}
+
 // whichTarget lists the objects that a name could mean.
-func (c *call) whichTarget(args grammar.Args, found []entry) (question string, choices []api.Choice) {
+func whichTarget(args grammar.Args, found []lookup.Entry, withCluster bool) question {
 	paths := map[string]int{}
 	for _, e := range found {
 		paths[e.Cluster+e.Path()]++
 	}
+	var choices []api.Choice
 	for _, e := range found {
-		label, target := e.Path(), e.qualified()
+		label, target := e.Path(), e.Qualified()
 		if paths[e.Cluster+label] > 1 {
 			label = e.Kind + " " + label
 		}
-		if len(c.Fleet) > 1 {
-			label, target = e.Cluster+": "+label, target+" --cluster "+e.Cluster
+		if withCluster {
+			label = e.Cluster + ": " + label
+			target += " --cluster " + e.Cluster
 		}
 		choices = append(choices, api.Choice{Label: label, Command: args.WithTarget(target)})
 	}
 	if len(found) == 1 {
-		return "`" + args.Target.Name + "` may also be in a cluster that I cannot reach. Do you mean this one?", choices
+		return question{"`" + args.Target.Name + "` may also be in a cluster that I cannot reach. Do you mean this one?", choices}
 	}
-	return "More than one autoscaler goes by `" + args.Target.Name + "`. Which do you mean?", choices
-}
-
-// typeOneOf ends a request with the commands to choose from.
-func typeOneOf(question string, choices []api.Choice) error {
-	return &refusal{why: question, message: view.Choices(question, &api.Operation{Spec: api.OperationSpec{Choices: choices}})}
+	return question{"More than one autoscaler goes by `" + args.Target.Name + "`. Which do you mean?", choices}
 }
 
 // whichReading lists what a bare number could mean.
-func whichReading(args grammar.Args, subject string) (question string, choices []api.Choice) {
+func whichReading(args grammar.Args, subject string) question {
 	var number string
+	var choices []api.Choice
 	for _, reading := range args.Readings {
 		word, value, _ := strings.Cut(reading, " ")
 		number = strings.TrimSuffix(value, "m")
@@ -50,34 +55,21 @@ func whichReading(args grammar.Args, subject string) (question string, choices [
 		choices = append(choices, api.Choice{Label: label, Command: args.WithReading(reading)})
 	}
 	if len(choices) == 1 {
-		return "Did you mean `" + args.Readings[0] + "` for " + subject + "? Nothing has changed yet.", choices
+		return question{"Did you mean `" + args.Readings[0] + "` for " + subject + "? Nothing has changed yet.", choices}
 	}
-	return "What is the `" + number + "` in your " + args.Verb + " of " + subject + "? Nothing has changed yet.", choices
+	return question{"What is the `" + number + "` in your " + args.Verb + " of " + subject + "? Nothing has changed yet.", choices}
 }
 
-// offer asks the caller to pick a reading of a change. Buttons need a record, which a dry run must not leave.
-func (c *call) offer(ctx context.Context, args grammar.Args, action api.Action, question string, choices []api.Choice) (view.Message, error) {
-	op := &api.Operation{Spec: api.OperationSpec{Action: action, By: c.caller.Person, Choices: choices}}
-	if !args.DryRun && view.FitButtons(choices) {
-		op.Name = c.recordName()
-		if err := c.Pauses.Ask(ctx, op); err != nil {
-			return view.Message{}, err
-		}
-	}
-	return view.Choices(question, op), nil
-}
-
-// whichCluster has no choices unless the objects are in several clusters, and the command does not say that it means them all.
-func (c *call) whichCluster(args grammar.Args, entries []entry) (question string, choices []api.Choice) {
-	var clusters []string
+// whichCluster is needed if the objects are in several clusters, and the command does not say that it means them all.
+func whichCluster(args grammar.Args, entries []lookup.Entry) (_ question, needed bool) {
+	clusters := sets.New[string]()
 	for _, e := range entries {
-		clusters = union(clusters, []string{e.Cluster})
+		clusters.Insert(e.Cluster)
 	}
-	if len(clusters) < 2 || args.Cluster == config.AllClusters {
-		return "", nil
-	}
-	for _, id := range append(clusters, config.AllClusters) {
+	var choices []api.Choice
+	for _, id := range append(sets.List(clusters), config.AllClusters) {
 		choices = append(choices, api.Choice{Label: id, Command: args.WithFlag("--cluster " + id)})
 	}
-	return "That matches autoscalers in more than one cluster. Which do you mean?", choices
+	needed = len(clusters) > 1 && args.Cluster != config.AllClusters
+	return question{"That matches autoscalers in more than one cluster. Which do you mean?", choices}, needed
 }

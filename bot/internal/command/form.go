@@ -5,52 +5,65 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"log/slog"
+	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/refusal"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
-// A form's submission names no channel, yet the channel decides its rights. So the form carries one, signed for its user.
+// formLasts is how long a form can be submitted. Its user may leave the channel meanwhile, and should not keep its rights.
+const formLasts = time.Hour
 
-func (h *Handler) sign(user, channel, action string) string {
-	mac := hmac.New(sha256.New, []byte(h.FormKey))
-	mac.Write([]byte(user + " " + channel + " " + action))
-	return action + " " + channel + " " + hex.EncodeToString(mac.Sum(nil))
+// forms opens forms, and verifies what comes back. A submission names no channel, yet the channel decides its rights.
+// So a form carries one, signed for its user.
+type forms struct {
+	key   string
+	slack *send.Client
+	log   *slog.Logger
 }
 
-func (c *call) formMetadata(action view.Action) string {
-	return c.sign(c.request.User, c.request.Channel, action.Value())
+func (f forms) sign(user, action, channel, expiry string) string {
+	mac := hmac.New(sha256.New, []byte(f.key))
+	mac.Write([]byte(strings.Join([]string{user, action, channel, expiry}, " ")))
+	return strings.Join([]string{action, channel, expiry, hex.EncodeToString(mac.Sum(nil))}, " ")
 }
 
-// formChannel returns nothing if the form is not as we opened it for this user.
-func (h *Handler) formChannel(request transport.Request) string {
-	parts := strings.Fields(request.Form.Metadata)
-	if len(parts) != 3 || !hmac.Equal([]byte(request.Form.Metadata), []byte(h.sign(request.User, parts[1], parts[0]))) {
-		return ""
-	}
-	return parts[1]
+func (f forms) metadata(c *call, action view.Action) string {
+	return f.sign(c.delivery.User, action.Value(), c.delivery.Channel, strconv.FormatInt(time.Now().Add(formLasts).Unix(), 10))
 }
 
-// CheckForm implements transport.Handler.
-func (h *Handler) CheckForm(ctx context.Context, request transport.Request) map[string]string {
-	form := request.Form
-	if actionOf(form).Verb == view.Pause {
-		return h.checkPauseForm(ctx, request)
+// channel reports false unless the form is as we opened it for this user, and has not expired.
+func (f forms) channel(ctx context.Context, delivery transport.Request) (string, bool) {
+	parts := strings.Fields(delivery.Form.Metadata)
+	if len(parts) != 4 || !hmac.Equal([]byte(delivery.Form.Metadata), []byte(f.sign(delivery.User, parts[0], parts[1], parts[2]))) {
+		f.log.WarnContext(ctx, "refused", "why", "the form was altered, or opened for someone else", "user", delivery.User)
+		return "", false
 	}
-	wrong := map[string]string{}
-	if _, err := scheduler.ParseDuration(form.Values[view.FieldLength]); err != nil {
-		wrong[view.FieldLength] = "That is not a duration: " + err.Error() + "."
+	expiry, _ := strconv.ParseInt(parts[2], 10, 64) // we wrote it
+	if time.Now().Unix() > expiry {
+		f.log.WarnContext(ctx, "refused", "why", "the form has expired", "user", delivery.User)
+		return "", false
 	}
-	if reason, asked := form.Values[view.FieldReason]; asked && (strings.TrimSpace(reason) == "" || utf8.RuneCountInString(reason) > grammar.MaxReason) {
-		wrong[view.FieldReason] = "Give a short reason."
+	return parts[1], true
+}
+
+// open falls back on the command that does the same, since a slow look-up can outlast the trigger.
+func (f forms) open(ctx context.Context, c *call, form slack.ModalViewRequest, instead string) (view.Message, error) {
+	if err := f.slack.OpenForm(ctx, c.delivery.ID, form); err != nil {
+		f.log.WarnContext(ctx, "could not open a form", "error", err)
+		return view.Mistake("I could not open the form. Try again, or type `/keda " + instead + "`."), nil
 	}
-	return wrong
+	return view.Message{}, nil
 }
 
 func actionOf(form *transport.Form) view.Action {
@@ -59,38 +72,27 @@ func actionOf(form *transport.Form) view.Action {
 	return action
 }
 
-// inForm is a call for what must be answered while a form is open. It is nil if there is nobody to answer.
-func (h *Handler) inForm(ctx context.Context, request transport.Request) *call {
-	request.Channel = h.formChannel(request)
-	c := &call{Handler: h, config: h.Config.Current(), request: request}
-	var err error
-	if c.caller, err = c.identify(ctx, request.Channel); err != nil || request.Channel == "" {
-		return nil
+func parseLength(typed string) (time.Duration, error) {
+	length, err := scheduler.ParseDuration(typed)
+	if err != nil {
+		return 0, refusal.New("That is not a duration: " + err.Error() + ".")
 	}
-	return c
+	return length, nil
 }
 
-// openForm falls back on the command that does the same, since a slow look-up can outlast the trigger.
-func (c *call) openForm(ctx context.Context, form slack.ModalViewRequest, instead string) (view.Message, error) {
-	if err := c.Slack.OpenForm(ctx, c.request.ID, form); err != nil {
-		c.Log.WarnContext(ctx, "could not open a form", "error", err)
-		return view.Mistake("I could not open the form. Try again, or type `/keda " + instead + "`."), nil
-	}
-	return view.Message{}, nil
+func reasonIn(values map[string]string) string {
+	return strings.Join(strings.Fields(values[view.FieldReason]), " ")
 }
 
-func (c *call) submit(ctx context.Context) (view.Message, error) {
-	form := c.request.Form
-	action := actionOf(form)
-	if action.Verb == view.Pause {
-		return c.pauseSubmitted(ctx)
+// checkLengthAndReason says what is wrong with each field of a form that asks for a length, and perhaps a reason.
+func checkLengthAndReason(values map[string]string) map[string]string {
+	wrong := map[string]string{}
+	if _, err := parseLength(values[view.FieldLength]); err != nil {
+		wrong[view.FieldLength] = err.Error()
 	}
-	length, err := scheduler.ParseDuration(form.Values[view.FieldLength])
-	if err == nil && action.Verb == view.Extend {
-		return c.extendBy(ctx, action.Record, length)
+	reason := reasonIn(values)
+	if _, asked := values[view.FieldReason]; asked && (reason == "" || utf8.RuneCountInString(reason) > grammar.MaxReason) {
+		wrong[view.FieldReason] = "Give a short reason."
 	}
-	if err == nil && action.Verb == view.Silence {
-		return c.silenceSubmitted(ctx, action.Record, length, strings.Join(strings.Fields(form.Values[view.FieldReason]), " "))
-	}
-	return view.Message{}, refuse(unknownButton)
+	return wrong
 }

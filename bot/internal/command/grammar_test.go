@@ -169,7 +169,7 @@ func TestRewordingKeepsTheRest(t *testing.T) {
 }
 
 func TestEveryExampleParses(t *testing.T) {
-	for _, command := range table() {
+	for _, command := range table(parts{}) {
 		for _, example := range command.examples {
 			args, err := parse(example)
 			require.NoError(t, err, example)
@@ -180,7 +180,7 @@ func TestEveryExampleParses(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, command := range table() {
+	for _, command := range table(parts{}) {
 		for _, example := range command.examples {
 			f.Add(example)
 		}

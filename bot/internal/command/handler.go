@@ -1,42 +1,48 @@
-// Package command carries out what people type and click. Nothing here acts without asking RBAC first.
+// Package command turns what people type and click into an intent or a query, and the outcome into a view.
+// It holds one table of verbs and one of buttons, and decides nothing about rights.
 package command
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"log/slog"
-	"sync"
 	"time"
+
+	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/notify"
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
 )
 
 // decideWithin bounds everything before a change starts, so that a dead API server gets a prompt answer.
 const decideWithin = 15 * time.Second
 
-// Handler serves requests from any transport.
-type Handler struct {
+// Needs is what the package is given.
+type Needs struct {
+	Gate     *access.Gate
 	Fleet    fleet.Fleet
+	Journal  *journal.Journal
+	Editor   *edit.Editor
 	Pauses   *pause.Service
-	Slack    *send.Client
-	Notifier notify.Notifier
 	Alerts   *alert.Service
 	Windows  *window.Service
-	Config   *config.Live
-	// Suggested remembers reviews for SuggestFor.
-	Suggested *kube.Memo[bool]
+	HPAs     *remedy.HPAs
+	Slack    *send.Client
+	Notifier notify.Notifier
 	// FormKey signs what a form carries. Every replica must have the same.
 	FormKey string
 	// Served hears of each request: what it was, how it ended and how long that took.
@@ -44,115 +50,185 @@ type Handler struct {
 	Log    *slog.Logger
 }
 
-// call is one request on its way.
-type call struct {
-	*Handler
-	request transport.Request
-	reply   *send.Replier
-	caller  caller
-	// config stays the same for the whole request.
-	config *config.File
-	// recorded is true once the request has come as far as storing a record, which recognises a second delivery.
-	recorded bool
-	reach    reach
-	// granted holds the reviews that this request has passed.
-	granted sync.Map
-	// inDoubt is true if a name that was found may also be in a cluster that was left out.
-	inDoubt bool
-	// verb and outcome are for the metrics.
-	verb, outcome string
+// parts are the small handlers that the tables name. Each holds only what it uses.
+type parts struct {
+	reads      reads
+	checks     checks
+	identities identities
+	pauses     pauses
+	pauseForm  pauseForm
+	clicks     pauseClicks
+	amendments amendments
+	silences   silences
+	windows    windows
+	tolerances tolerances
+	removals   removals
+	questions  questions
 }
 
-// refusal is a request that is turned down on purpose. Any other error is the bot failing.
-type refusal struct {
-	why     string
-	message view.Message
+// Handler implements transport.Handler.
+type Handler struct {
+	needs     Needs
+	forms     forms
+	pauseForm pauseForm
+	failures  failures
+	commands  []command
+	overview  runner
+	buttons   map[view.Verb]button
 }
 
-func (r *refusal) Error() string { return r.why }
-
-// refuse turns a request down. text may set words off in backticks.
-func refuse(text string) error { return &refusal{why: text, message: view.Mistake(text)} }
+// NewHandler makes no request.
+func NewHandler(needs Needs) *Handler {
+	h := &Handler{
+		needs:    needs,
+		forms:    forms{key: needs.FormKey, slack: needs.Slack, log: needs.Log},
+		failures: failures{fleet: needs.Fleet, journal: needs.Journal, log: needs.Log},
+	}
+	changer := changer{requests: needs.Pauses.Requests}
+	changes := pauses{changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, journal: needs.Journal}
+	h.pauseForm = pauseForm{pauses: changes, forms: h.forms, reviews: kube.NewMemo[bool](lookup.SuggestFor)}
+	p := parts{
+		reads:      reads{fleet: needs.Fleet, pauses: needs.Pauses.Reader, alerts: needs.Alerts, schedules: needs.Windows.Schedules, journal: needs.Journal},
+		checks:     checks{fleet: needs.Fleet, alerts: needs.Alerts},
+		identities: identities{config: needs.Gate.Config},
+		pauses:     changes,
+		pauseForm:  h.pauseForm,
+		clicks:     pauseClicks{changer: changer, buttons: needs.Pauses.Buttons, journal: needs.Journal},
+		amendments: amendments{
+			changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, amender: needs.Pauses.Amender, buttons: needs.Pauses.Buttons, forms: h.forms,
+		},
+		silences:   silences{alerts: needs.Alerts, forms: h.forms},
+		windows:    windows{schedules: needs.Windows.Schedules, requests: needs.Windows.Requests},
+		tolerances: tolerances{fleet: needs.Fleet, editor: needs.Editor},
+		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, hpas: needs.HPAs},
+		questions:  questions{changer: changer, journal: needs.Journal, buttons: needs.Pauses.Buttons, editor: needs.Editor, run: h.run},
+	}
+	h.commands, h.overview, h.buttons = table(p), reading(p.reads.overview), buttons(p)
+	return h
+}
 
 // Handle answers one request.
-func (h *Handler) Handle(ctx context.Context, request transport.Request) {
-	if request.Form != nil {
-		if request.Channel = h.formChannel(request); request.Channel == "" {
-			h.Log.WarnContext(ctx, "refused", "why", "the form was altered, or opened for someone else", "user", request.User)
+func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
+	began := time.Now()
+	if delivery.Form != nil {
+		var valid bool
+		if delivery.Channel, valid = h.forms.channel(ctx, delivery); !valid {
 			return
 		}
 	}
-	c := &call{Handler: h, config: h.Config.Current(), request: request, reply: h.Slack.Replier(request.ResponseURL, request.Channel, request.User, replaces(request.Click))}
-	log := h.Log.With("user", request.User, "channel", request.Channel)
+	reply := h.needs.Slack.Replier(delivery.ResponseURL, delivery.Channel, delivery.User, replaces(delivery.Click))
+	c := &call{delivery: delivery, fleet: h.needs.Fleet, verb: "unknown", outcome: "ok"}
+	c.Name, c.Reply = api.OperationName(delivery.ID), h.needs.Notifier.Answering(reply)
+	defer func() { h.needs.Served(c.verb, c.outcome, time.Since(began)) }()
 
-	began := time.Now()
-	defer func() { h.Served(cmp.Or(c.verb, "unknown"), cmp.Or(c.outcome, "ok"), time.Since(began)) }()
-	message, err := c.serve(ctx)
-	if c.repeats(ctx, message, err) {
-		err = pause.ErrHandled
+	message, err := h.serve(ctx, c)
+	if err != nil {
+		var answer bool
+		if message, answer = h.failures.explain(ctx, c, err); !answer {
+			return
+		}
 	}
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		log.WarnContext(ctx, "refused", "why", refused.why)
-		message, c.outcome = refused.message, "refused"
-	} else if errors.Is(err, pause.ErrHandled) {
-		log.InfoContext(ctx, "ignored a repeated request")
-		c.outcome = "repeated"
-		return
-	} else if err != nil {
-		log.ErrorContext(ctx, "failed", "error", err)
-		c.outcome = "failed"
-		message = troubleMessage(h.Fleet[api.LocalCluster].Explain(err))
-	}
-
-	if message.Empty() {
-		err = c.reply.Dismiss(ctx)
-	} else {
-		err = c.reply.Privately(ctx, message.Without(c.reach.missed()))
+	switch {
+	case message.Empty():
+		err = reply.Dismiss(ctx)
+	case c.search == nil:
+		err = reply.Privately(ctx, message)
+	default:
+		err = reply.Privately(ctx, message.Without(c.search.Unreached()))
 	}
 	if err != nil {
-		log.ErrorContext(ctx, "could not reply", "error", err)
+		h.needs.Log.ErrorContext(ctx, "could not reply", "error", err, "user", delivery.User, "channel", delivery.Channel)
 	}
 }
 
-func (c *call) serve(ctx context.Context) (message view.Message, err error) {
+func (h *Handler) serve(ctx context.Context, c *call) (view.Message, error) {
 	// Slack may make the directory wait, and that is not the cluster's time to lose.
-	if c.caller, err = c.identify(ctx, c.request.Channel); err != nil {
+	caller, err := h.needs.Gate.Identify(ctx, c.delivery.User, c.delivery.Channel)
+	if err != nil {
 		return view.Message{}, err
 	}
+	c.actAs(caller)
 	ctx, cancel := context.WithTimeout(ctx, decideWithin)
 	defer cancel()
-	if c.request.Click != nil {
-		c.verb = "button"
-		return c.click(ctx)
+
+	var action view.Action
+	var serve actionRunner
+	switch {
+	case c.delivery.Click != nil:
+		action, _ = view.ParseAction(c.delivery.Click.Value) // the zero Action has no row
+		c.verb, serve = "button", h.buttons[action.Verb].click
+	case c.delivery.Form != nil:
+		action = actionOf(c.delivery.Form)
+		c.verb, serve = "form", h.buttons[action.Verb].submit
+	default:
+		return h.run(ctx, c, c.delivery.Text)
 	}
-	if c.request.Form != nil {
-		c.verb = "form"
-		return c.submit(ctx)
+	if serve == nil {
+		return view.Message{}, errUnknownButton
 	}
-	return c.run(ctx, c.request.Text)
+	return serve(ctx, c, action)
 }
 
-func (c *call) run(ctx context.Context, text string) (view.Message, error) {
-	args, err := grammar.Parse(text, syntaxes(), time.Now().In(c.caller.zone))
+func (h *Handler) run(ctx context.Context, c *call, text string) (view.Message, error) {
+	args, err := grammar.Parse(text, syntaxes(), time.Now().In(c.Caller.Zone))
 	if err != nil {
-		return view.Message{}, refuse(err.Error())
+		return view.Message{}, refusal.New(err.Error())
 	}
-	command := lookUp(args.Verb)
-	c.verb = cmp.Or(c.verb, command.Verb)
-	return command.run(c, ctx, args)
+	run, verb := h.overview, "overview"
+	for _, command := range h.commands {
+		if command.Verb == args.Verb {
+			run, verb = command.run, command.Verb
+		}
+	}
+	if args.Blank {
+		run = h.pauseForm.open
+	}
+	if c.delivery.Click == nil {
+		c.verb = verb
+	}
+	return run(ctx, c, args)
 }
 
-// repeats reports whether an answer is to a second delivery, which has been judged by the effects of the first.
-// It is asked only of a request that has stored nothing itself.
-func (c *call) repeats(ctx context.Context, message view.Message, err error) bool {
-	if _, refused := errors.AsType[*refusal](err); c.recorded || !refused && (err != nil || message.Empty()) {
-		return false
+// CheckForm implements transport.Handler. It decides nothing: a submission is authorized like a command.
+func (h *Handler) CheckForm(ctx context.Context, delivery transport.Request) map[string]string {
+	channel, valid := h.forms.channel(ctx, delivery)
+	switch {
+	case !valid:
+		return map[string]string{view.FieldLength: "This form has expired, so I changed nothing. Close it, and open it again."}
+	case actionOf(delivery.Form).Verb != view.Pause:
+		return checkLengthAndReason(delivery.Form.Values)
 	}
-	if !c.Fleet[api.LocalCluster].DownSince().IsZero() {
-		return false
+	args, wrong := readPauseForm(delivery.Form.Values, h.needs.Gate.Config.Current().Channel(channel))
+	if c, err := h.inForm(ctx, delivery, channel); err == nil {
+		h.pauseForm.check(ctx, c, args, wrong)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	earlier, _ := c.Pauses.Operation(ctx, api.OperationName(c.request.ID)) // in doubt, answer
-	return earlier != nil
+	return wrong
+}
+
+// Suggest implements transport.Handler.
+func (h *Handler) Suggest(ctx context.Context, delivery transport.Request) []*slack.OptionBlockObject {
+	channel, valid := h.forms.channel(ctx, delivery)
+	if !valid {
+		return nil
+	}
+	var options []*slack.OptionBlockObject
+	c, err := h.inForm(ctx, delivery, channel)
+	if err == nil {
+		options, err = h.pauseForm.suggest(ctx, c)
+	}
+	if err != nil {
+		h.needs.Log.WarnContext(ctx, "could not suggest", "error", err)
+	}
+	return options
+}
+
+// inForm is a call for what must be answered while a form is open.
+func (h *Handler) inForm(ctx context.Context, delivery transport.Request, channel string) (*call, error) {
+	caller, err := h.needs.Gate.Identify(ctx, delivery.User, channel)
+	if err != nil {
+		return nil, err
+	}
+	c := &call{delivery: delivery, fleet: h.needs.Fleet}
+	c.actAs(caller)
+	return c, nil
 }

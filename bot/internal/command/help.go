@@ -10,11 +10,11 @@ import (
 
 const targetHelp = "A target is `name`, `namespace/name` or `kind/name`. A workload's name finds its autoscaler."
 
-func (*call) help(_ context.Context, args grammar.Args) (view.Message, error) {
+func help(_ context.Context, _ *call, args grammar.Args) (view.Message, error) {
 	if args.Topic != "" {
 		var message view.Message
 		family, _, _ := strings.Cut(args.Topic, " ")
-		for _, command := range table() {
+		for _, command := range table(parts{}) {
 			if command.Verb == args.Topic || strings.HasPrefix(command.Verb, family+" ") {
 				message = message.Then(command.help())
 			}
@@ -22,7 +22,7 @@ func (*call) help(_ context.Context, args grammar.Args) (view.Message, error) {
 		return message, nil
 	}
 	var lines []string
-	for _, command := range table() {
+	for _, command := range table(parts{}) {
 		lines = append(lines, "`/keda "+command.examples[0]+"`\n"+command.summary)
 	}
 	return view.Help("*Pause, freeze and resume KEDA autoscaling.*", strings.Join(lines, "\n\n"), targetHelp+" Add `--dry-run` to try a change first. `/keda` alone shows what is paused and alerting."), nil

@@ -3,22 +3,35 @@ package command
 import (
 	"cmp"
 	"context"
-	"time"
+	"errors"
+	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/lookup"
+	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/refusal"
 )
 
+// pauses serves pause, freeze and resume.
+type pauses struct {
+	changer changer
+	fleet   fleet.Fleet
+	reader  *pause.Reader
+	journal *journal.Journal
+}
+
 // pause serves freeze too, which is a pause that takes no count.
-func (c *call) pause(ctx context.Context, args grammar.Args) (view.Message, error) {
-	if args.Blank {
-		return c.openPauseForm(ctx)
-	}
-	message, err := c.changeNamed(ctx, args, c.pauseSpec(args), holdOf(args))
+func (p pauses) pause(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	message, err := p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Pause, Terms: termsOf(args, c.Caller)}, holdOf(args))
 	if err == nil && args.Swallowed != "" {
 		remark := "I read `" + args.Swallowed + "` as part of the reason. If you meant it as an option, put it before `because`."
 		return message.Remark(remark), nil
@@ -26,21 +39,21 @@ func (c *call) pause(ctx context.Context, args grammar.Args) (view.Message, erro
 	return message, err
 }
 
-// pauseSpec is a request for a pause on the terms typed, with the default length if none was.
-func (c *call) pauseSpec(args grammar.Args) api.OperationSpec {
-	spec := api.OperationSpec{Action: api.ActionPause, Terms: api.Terms{Reason: args.Reason, Notify: args.Notify, AutoResume: api.AutoResume(args.AutoResume)}}
+func (p pauses) resume(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Resume, Terms: api.Terms{Reason: args.Reason}}, nil)
+}
+
+// termsOf is the terms that were typed, with the default length if none was.
+func termsOf(args grammar.Args, caller *access.Caller) api.Terms {
+	terms := api.Terms{Reason: args.Reason, Notify: args.Notify, AutoResume: api.AutoResume(args.AutoResume)}
 	switch {
 	case args.Forever:
 	case !args.Until.IsZero():
-		spec.Until = new(metav1.NewTime(args.Until))
+		terms.Until = new(metav1.NewTime(args.Until).Rfc3339Copy())
 	default:
-		spec.For = &metav1.Duration{Duration: cmp.Or(args.For, c.defaultLength())}
+		terms.For = &metav1.Duration{Duration: cmp.Or(args.For, caller.DefaultLength())}
 	}
-	return spec
-}
-
-func (c *call) defaultLength() time.Duration {
-	return kube.Soonest(c.config.Reminders.Default.Duration, c.caller.settings.MaxDuration.Duration)
+	return terms
 }
 
 // holdOf is the hold that was typed. For "at peak", its count is still to be found.
@@ -49,4 +62,79 @@ func holdOf(args grammar.Args) *api.Hold {
 		return &api.Hold{Mode: api.ModeReplicas, Replicas: args.Replicas}
 	}
 	return &api.Hold{Mode: cmp.Or(api.Mode(args.Only), api.ModeCurrent)}
+}
+
+// changeNamed finds what a command names, and asks if that can be read in more than one way.
+func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, hold *api.Hold) (view.Message, error) {
+	if args.Bulk() {
+		return p.changeMany(ctx, c, args, wanted, hold)
+	}
+	if !args.Peak {
+		typed := c.search.AsTyped(args.Query())
+		typed.Namespace = cmp.Or(typed.Namespace, "YOUR-NAMESPACE")
+		c.byHand = pause.Kubectl(typed, hold)
+	}
+	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(hold))
+	switch ambiguous, is := errors.AsType[*lookup.Ambiguous](err); {
+	case is:
+		return p.offer(ctx, c, args, wanted, whichTarget(args, ambiguous.Candidates, len(p.fleet) > 1))
+	case err != nil:
+		return view.Message{}, err
+	case len(args.Readings) > 0:
+		return p.offer(ctx, c, args, wanted, whichReading(args, p.fleet.Name(found.ObjectRef)))
+	}
+	wanted.Targets = []api.Target{{Object: found.ObjectRef, Hold: hold}}
+	return p.change(ctx, c, args, wanted)
+}
+
+func (p pauses) changeMany(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, hold *api.Hold) (view.Message, error) {
+	if len(args.Readings) > 0 {
+		return p.offer(ctx, c, args, wanted, whichReading(args, "these"))
+	}
+	entries, err := c.search.Many(ctx, args.Query(), hold)
+	if err != nil {
+		return view.Message{}, err
+	}
+	if question, needed := whichCluster(args, entries); needed {
+		return p.offer(ctx, c, args, wanted, question)
+	}
+	if len(entries) > api.MaxTargets {
+		return view.Message{}, refusal.New(fmt.Sprintf("That covers %d autoscalers, and one command can change %d. "+
+			"Split it with `-n`, `-l` or a glob.", len(entries), api.MaxTargets))
+	}
+	wanted.Batch = true
+	for _, entry := range entries {
+		if args.Verb == "freeze" && entry.Kind == keda.ScaledJob {
+			wanted.Skipped = append(wanted.Skipped, api.Skip{Object: entry.ObjectRef, Why: api.SkipOther, Detail: "a freeze would stop its work"})
+		} else {
+			wanted.Targets = append(wanted.Targets, api.Target{Object: entry.ObjectRef, Hold: hold})
+		}
+	}
+	return p.change(ctx, c, args, wanted)
+}
+
+// change takes an intent whose objects have been found.
+func (p pauses) change(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent) (view.Message, error) {
+	wanted.Unreached = c.search.Unreached()
+	if args.Peak {
+		if err := p.reader.HoldAtPeak(ctx, &wanted); err != nil {
+			return view.Message{}, err
+		}
+	}
+	if args.DryRun {
+		return p.changer.try(ctx, c, wanted)
+	}
+	return p.changer.submit(ctx, c, c.Origin, wanted)
+}
+
+// offer asks the caller to pick a reading of a change. Buttons need a record, which a dry run must not leave.
+func (p pauses) offer(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, question question) (view.Message, error) {
+	op := c.Operation(intent.Intent{Kind: wanted.Kind}.Spec())
+	op.Spec.Choices = question.choices
+	if args.DryRun || !view.FitButtons(question.choices) {
+		op.Name = ""
+	} else if err := p.journal.Ask(ctx, op); err != nil {
+		return view.Message{}, err
+	}
+	return view.Choices(question.text, op), nil
 }

@@ -1,10 +1,7 @@
 package command
 
 import (
-	"context"
-
 	"github.com/kedabot/kedabot/bot/internal/grammar"
-	"github.com/kedabot/kedabot/bot/internal/view"
 )
 
 // command is one row of the table that drives parsing, help and docs/commands.md.
@@ -14,15 +11,13 @@ type command struct {
 	// needs is the RBAC that it takes, in words.
 	needs    string
 	examples []string
-	// run returns what to show the caller, if anything.
-	run runner
+	run      runner
 }
-
-type runner = func(*call, context.Context, grammar.Args) (view.Message, error)
 
 type options = []grammar.Option
 
-func table() []command {
+// table takes empty parts where only its words are wanted.
+func table(p parts) []command {
 	return []command{
 		{
 			Syntax: grammar.Syntax{Verb: "pause", Form: true, Operand: grammar.RequiredTarget, Options: options{
@@ -37,7 +32,7 @@ func table() []command {
 				"pause scaledjob/reports for 1d --auto-resume",
 				"pause checkout cart-* at peak",
 			},
-			run: (*call).pause,
+			run: p.pauses.pause,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "freeze", Form: true, Operand: grammar.RequiredTarget, Options: options{
@@ -47,7 +42,7 @@ func table() []command {
 			summary:  "Hold a workload at the count that it has now.",
 			needs:    "`freeze` or `pause`; for a ScaledJob, `pause`. `--auto-resume`, and replacing a pause, also need `resume`.",
 			examples: []string{"freeze checkout 30m", "freeze checkout --only scale-in because traffic is about to return", "freeze --all -n payments"},
-			run:      (*call).pause,
+			run:      p.pauses.pause,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "resume", Aliases: []string{"unpause", "unfreeze"}, Operand: grammar.RequiredTarget, Options: options{
@@ -56,7 +51,7 @@ func table() []command {
 			summary:  "Hand a workload back to KEDA, whoever paused it.",
 			needs:    "`resume`.",
 			examples: []string{"resume checkout", "resume deploy/checkout -n payments --dry-run", "resume -l tier=gold -A"},
-			run:      (*call).resume,
+			run:      p.pauses.resume,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "extend", Operand: grammar.RequiredTarget, Filler: "by", Options: options{
@@ -65,7 +60,7 @@ func table() []command {
 			summary:  "Give a pause more time, counted from its deadline, or from now if that has passed.",
 			needs:    "the verb that made the pause.",
 			examples: []string{"extend checkout by 1h", "extend checkout until 18:00 because the migration is slow"},
-			run:      (*call).extend,
+			run:      p.amendments.extend,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "adopt", Aliases: []string{"takeover", "take-over"}, Operand: grammar.RequiredTarget, Options: options{
@@ -74,42 +69,42 @@ func table() []command {
 			summary:  "Become the owner of a pause, somebody else's or one made outside kedabot, and get its reminders.",
 			needs:    "the verb that would make that pause.",
 			examples: []string{"adopt checkout", "adopt checkout for 1d because it waits for the vendor"},
-			run:      (*call).adopt,
+			run:      p.amendments.adopt,
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "status", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
 			summary:  "Show one autoscaler as it is now. With no target, the same as `list`.",
 			needs:    "`get` or `list`.",
 			examples: []string{"status checkout"},
-			run:      reading((*call).status),
+			run:      reading(p.reads.status),
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "list", Aliases: []string{"ls"}, Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
 			summary:  "List the autoscalers that you may see, paused ones first.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"list", "list --paused -n payments"},
-			run:      reading((*call).list),
+			run:      reading(p.reads.list),
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "history", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
 			summary:  "Show who did what, and why.",
 			needs:    "`get` or `list`.",
 			examples: []string{"history checkout", "history -n payments"},
-			run:      reading((*call).history),
+			run:      reading(p.reads.history),
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "alerts", Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
 			summary:  "List the open alerts, and the silences.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"alerts"},
-			run:      reading((*call).alerts),
+			run:      reading(p.reads.listAlerts),
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "check", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
 			summary:  "Run the rules now, on one autoscaler or on all that you may see.",
 			needs:    "`get` or `list`.",
 			examples: []string{"check checkout", "check -n payments"},
-			run:      reading((*call).check),
+			run:      reading(p.checks.check),
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "silence", Aliases: []string{"mute"}, Operand: grammar.OptionalTarget, Options: options{
@@ -118,7 +113,7 @@ func table() []command {
 			summary:  "Keep the alerts of an object, a rule or a namespace out of Slack for a time.",
 			needs:    "`silence`, on all that it covers. A rule alone covers the channel's namespace, or all if it has none.",
 			examples: []string{"silence checkout for 2h because we are on it", "silence --rule at-max -n payments for 1w", "silence -n staging until mon 9am"},
-			run:      (*call).silence,
+			run:      p.silences.silence,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "unsilence", Aliases: []string{"unmute"}, Operand: grammar.OptionalTarget, Options: options{
@@ -127,7 +122,7 @@ func table() []command {
 			summary:  "End a silence early.",
 			needs:    "`silence`.",
 			examples: []string{"unsilence checkout"},
-			run:      (*call).unsilence,
+			run:      p.silences.unsilence,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "tolerance", Operand: grammar.TargetAndShare, Options: options{
@@ -136,7 +131,7 @@ func table() []command {
 			summary:  "Show or change how far a metric may stray before the HPA acts.",
 			needs:    "`get` or `list` for the YAML. To set it, also `patch`, and `allowSpecChanges` in the config.",
 			examples: []string{"tolerance checkout 2%", "tolerance checkout --up 2% --down 15%", "tolerance checkout default"},
-			run:      (*call).tolerance,
+			run:      p.tolerances.tolerance,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "schedule add", Aliases: []string{"schedule create"}, Operand: grammar.RequiredTarget, Options: options{
@@ -148,7 +143,7 @@ func table() []command {
 				`schedule add checkout at 0 --cron "0 20 * * 1-5" --for 11h --tz Europe/Berlin`,
 				"schedule add checkout at 15 from tomorrow 9:00 for 3h because sale",
 			},
-			run: (*call).addWindow,
+			run: p.windows.add,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "schedule list", Aliases: []string{"schedule", "schedules"}, Operand: grammar.OptionalTarget, Options: options{
@@ -157,14 +152,14 @@ func table() []command {
 			summary:  "List the windows, with the ID and the next start of each.",
 			needs:    "`get` or `list`.",
 			examples: []string{"schedule list"},
-			run:      reading((*call).listWindows),
+			run:      reading(p.windows.list),
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "schedule skip", Operand: grammar.RequiredTarget, Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster}},
 			summary:  "Leave out the next start of a window, named by its target or its ID.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule skip checkout"},
-			run:      (*call).skipWindow,
+			run:      p.windows.skip,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "schedule remove", Aliases: []string{"schedule rm", "schedule delete"}, Operand: grammar.RequiredTarget, Options: options{
@@ -173,39 +168,29 @@ func table() []command {
 			summary:  "Remove a window. A pause that it has started still ends as planned.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule remove checkout"},
-			run:      (*call).removeWindow,
+			run:      p.windows.remove,
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "whoami", Options: options{grammar.Namespace, grammar.Cluster}},
 			summary:  "Show who you are to Kubernetes in this channel, and what that allows.",
 			needs:    "nothing.",
 			examples: []string{"whoami"},
-			run:      reading((*call).whoami),
+			run:      reading(p.identities.whoami),
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "help", Operand: grammar.OptionalVerb},
 			summary:  "Show the commands, or the details of one.",
 			needs:    "nothing.",
 			examples: []string{"help pause"},
-			run:      (*call).help,
+			run:      help,
 		},
 	}
 }
 
 func syntaxes() []grammar.Syntax {
 	var all []grammar.Syntax
-	for _, command := range table() {
+	for _, command := range table(parts{}) {
 		all = append(all, command.Syntax)
 	}
 	return all
-}
-
-// lookUp returns the overview for no verb at all.
-func lookUp(verb string) command {
-	for _, command := range table() {
-		if command.Verb == verb {
-			return command
-		}
-	}
-	return command{Syntax: grammar.Syntax{Verb: "overview"}, run: reading((*call).overview)}
 }

@@ -8,33 +8,39 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/parallel"
 )
 
-func (c *call) whoami(ctx context.Context, args grammar.Args) (view.Message, error) {
-	clusters, err := c.clusters(args)
+// identities serves whoami.
+type identities struct{ config *config.Live }
+
+func (i identities) whoami(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	clusters, err := c.search.Clusters(args.Query())
 	if err != nil {
 		return view.Message{}, err
 	}
 	var rights []view.Rights
 	for _, args.Cluster = range clusters {
-		there, err := c.rights(ctx, args)
+		there, err := rightsIn(ctx, c, args)
 		if err != nil && len(clusters) == 1 {
 			return view.Message{}, err
 		} else if err != nil {
-			c.reach.miss(args.Cluster)
+			c.search.LeaveOut(args.Cluster)
 		}
 		rights = append(rights, there...)
 	}
-	settings, remarks := c.caller.settings, slices.Clone(c.caller.remarks)
-	if c.config.AlertsOnly {
+	settings, remarks := c.Caller.Settings, slices.Clone(c.Caller.Remarks)
+	if c.Caller.Config.AlertsOnly {
 		remarks = append(remarks, "I am installed for alerts only, so nobody can pause or resume through me.")
 	}
-	if !c.caller.listed {
-		remarks = append(remarks, notListed)
+	if !c.Caller.Listed {
+		remarks = append(remarks, access.NotListed)
 	}
 	if settings.Namespace != "" {
 		remarks = append(remarks, "Bare names are looked up in `"+string(settings.Namespace)+"` first.")
@@ -48,24 +54,24 @@ func (c *call) whoami(ctx context.Context, args grammar.Args) (view.Message, err
 	if most := settings.MaxDuration.Duration; most > 0 {
 		remarks = append(remarks, "A pause can last at most `"+duration.Format(most)+"`.")
 	}
-	if c.Config.Fault() != nil {
+	if i.config.Fault() != nil {
 		remarks = append(remarks, "My config file has a bad edit, so this is by the last good one.")
 	}
-	return view.WhoAmI(view.Identity{User: c.caller.subject.User, Groups: c.caller.subject.Groups, Rights: rights, Remarks: remarks}), nil
+	return view.WhoAmI(view.Identity{User: c.Caller.Subject.User, Groups: c.Caller.Subject.Groups, Rights: rights, Remarks: remarks}), nil
 }
 
-// rights lists what the caller may do everywhere, and then each namespace where they may do more.
+// rightsIn lists what the caller may do everywhere, and then each namespace where they may do more.
 // Kubernetes cannot list another subject's rights, so we ask about each namespace that has an autoscaler.
-func (c *call) rights(ctx context.Context, args grammar.Args) ([]view.Rights, error) {
-	entries, err := c.cached(ctx, args, inNamespace(args.Namespace))
+func rightsIn(ctx context.Context, c *call, args grammar.Args) ([]view.Rights, error) {
+	entries, err := c.search.Unchecked(ctx, args.Query(), lookup.InNamespace(args.Namespace))
 	if err != nil {
 		return nil, err
 	}
-	typed := c.asTyped(args)
+	typed := c.search.AsTyped(args.Query())
 	everywhere := map[string][]string{}
 	var rights []view.Rights
 	for _, kind := range keda.Kinds() {
-		if everywhere[kind], err = c.verbs(ctx, api.ObjectRef{Cluster: typed.Cluster, Kind: kind}); err != nil {
+		if everywhere[kind], err = verbsOn(ctx, c.Caller, api.ObjectRef{Cluster: typed.Cluster, Kind: kind}); err != nil {
 			return nil, err
 		}
 		if len(everywhere[kind]) > 0 {
@@ -73,12 +79,12 @@ func (c *call) rights(ctx context.Context, args grammar.Args) ([]view.Rights, er
 		}
 	}
 	if typed.Namespace != "" {
-		entries = slices.Insert(entries, 0, entry{ObjectRef: typed})
+		entries = slices.Insert(entries, 0, lookup.Entry{ObjectRef: typed})
 	}
 	var mutex sync.Mutex
 	granted := map[api.ObjectRef][]string{}
-	more, err := parallel.Filter(ctx, scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
-		verbs, err := c.verbs(ctx, scope)
+	more, err := parallel.Filter(ctx, lookup.Scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+		verbs, err := verbsOn(ctx, c.Caller, scope)
 		mutex.Lock()
 		defer mutex.Unlock()
 		granted[scope] = verbs
@@ -90,13 +96,13 @@ func (c *call) rights(ctx context.Context, args grammar.Args) ([]view.Rights, er
 	return rights, err
 }
 
-func (c *call) verbs(ctx context.Context, scope api.ObjectRef) ([]string, error) {
+func verbsOn(ctx context.Context, caller *access.Caller, scope api.ObjectRef) ([]string, error) {
 	var verbs []string
-	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume, verbSilence, verbSchedule} {
+	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume, authz.Silence, authz.Schedule} {
 		if verb == authz.Freeze && scope.Kind == keda.ScaledJob {
 			continue
 		}
-		allowed, err := c.may(ctx, verb, scope)
+		allowed, err := caller.May(ctx, verb, scope)
 		if err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 		v.ok("The CRDs are current, and the bot has every right that it needs")
 	}
 	if duties.Records != "" && len(problems) == 0 {
-		if err := v.Pauses.CheckStore(asking); err != nil {
+		if err := v.Journal.CheckStore(asking); err != nil {
 			v.fail(err.Error(), "create that namespace, or correct KEDABOT_NAMESPACE")
 		}
 	}

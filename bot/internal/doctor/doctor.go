@@ -14,8 +14,8 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // Doctor holds the parts of a bot that is not running.
@@ -25,7 +25,7 @@ type Doctor struct {
 	Slack   *send.Client
 	Fleet   fleet.Fleet
 	Alerts  *alert.Service
-	Pauses  *pause.Service
+	Journal *journal.Journal
 	Records *api.Client
 }
 

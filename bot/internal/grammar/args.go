@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/lookup"
 )
 
 // Operand is what a command takes besides its options.
@@ -34,13 +35,8 @@ type Syntax struct {
 	Form bool
 }
 
-// Target is how an object was named. Only Name is always set.
-type Target struct {
-	// Qualifier is the "a" of "a/b", when only the cluster can tell whether it is a namespace or a kind.
-	Qualifier string
-	Kind      string
-	Name      string
-}
+// Target is how an object was named.
+type Target = lookup.Target
 
 // Args is a command that has been read.
 type Args struct {
@@ -101,9 +97,6 @@ func (a Args) Bulk() bool {
 	return a.All || a.Selector != "" || len(a.More) > 0 || a.Target.Glob() || a.Everywhere || a.Cluster == config.AllClusters
 }
 
-// Glob reports whether the name has a * that stands for any characters.
-func (t Target) Glob() bool { return strings.Contains(t.Name, "*") }
-
 // WithFlag rewords the command to end in a further flag. The result can be parsed again.
 func (a Args) WithFlag(flag string) string { return asDelivered(a.text+" "+flag, a.mentions) }
 
@@ -125,3 +118,8 @@ type Error struct{ Text string }
 func (e *Error) Error() string { return e.Text }
 
 func mistake(parts ...string) error { return &Error{Text: strings.Join(parts, "")} }
+
+// Query is how the command names objects.
+func (a Args) Query() lookup.Query {
+	return lookup.Query{Target: a.Target, More: a.More, Selector: a.Selector, Namespace: a.Namespace, Cluster: a.Cluster, Everywhere: a.Everywhere}
+}

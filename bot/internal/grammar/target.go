@@ -8,34 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
-
-// knownKinds maps the kinds that are recognised without asking the cluster to their short names.
-func knownKinds() map[string]string {
-	return map[string]string{
-		"ScaledObject": "so", "ScaledJob": "sj",
-		"Deployment": "deploy", "StatefulSet": "sts", "ReplicaSet": "rs", "Rollout": "ro", "HorizontalPodAutoscaler": "hpa",
-	}
-}
-
-// SpellsKind reports whether word is one of kubectl's ways to write kind: singular, plural or short, with or
-// without its API group.
-func SpellsKind(word, kind string) bool {
-	word, _, _ = strings.Cut(word, ".")
-	lower := strings.ToLower(kind)
-	return word != "" && kind != "" && (word == lower || word == lower+"s" || word == lower+"es" || word == knownKinds()[kind])
-}
-
-// KnownKind returns the common kind that word spells, if any.
-func KnownKind(word string) string {
-	for kind := range knownKinds() {
-		if SpellsKind(word, kind) {
-			return kind
-		}
-	}
-	return ""
-}
 
 func (p *parser) readTarget() error {
 	first := p.take()
@@ -44,7 +19,7 @@ func (p *parser) readTarget() error {
 	}
 	// Slack turns a name with a dot into a link, which may arrive without its label.
 	path := strings.TrimPrefix(strings.TrimPrefix(p.name(first), "http://"), "https://")
-	if KnownKind(path) != "" && !strings.Contains(path, "/") && p.atName() {
+	if lookup.KnownKind(path) != "" && !strings.Contains(path, "/") && p.atName() {
 		path += "/" + p.name(p.take())
 	}
 	p.args.target = span{first.start, p.last.end}
@@ -83,7 +58,7 @@ func (p *parser) targetOf(path string, quoted bool) (target Target, ok bool) {
 	case 2:
 		target.Qualifier = parts[0]
 	case 3:
-		if KnownKind(parts[0]) != "" && KnownKind(parts[1]) == "" {
+		if lookup.KnownKind(parts[0]) != "" && lookup.KnownKind(parts[1]) == "" {
 			parts[0], parts[1] = parts[1], parts[0]
 		}
 		target.Qualifier, target.Kind = parts[0], parts[1]

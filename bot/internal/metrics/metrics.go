@@ -45,7 +45,7 @@ func table() []Metric {
 		{latency, "Time from receiving a request to answering it.", []string{"command"}},
 		{slackErrors, "Calls to Slack that failed.", []string{"method", "code"}},
 		{SlackUp, "1 if Slack accepts the token and, in Socket Mode, is connected.", nil},
-		{ClusterUp, "1 if the cluster's API server answers.", []string{"cluster"}},
+		{ClusterUp, "1 if the cluster's API server answers, and the bot has not lost its rights.", []string{"cluster"}},
 		{Leader, "1 on the replica that runs timers and alerts.", nil},
 		{Pauses, "Pauses in force that were made through the bot.", nil},
 		{OverduePauses, "Those of them that are past their deadline.", nil},

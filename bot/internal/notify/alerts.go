@@ -33,11 +33,11 @@ func (n Notifier) PostDigest(ctx context.Context, channel string, open []*api.Al
 	return err
 }
 
-// ShowTrouble implements trouble.Notifier.
-func (n Notifier) ShowTrouble(ctx context.Context, message api.Message, headline string, cause error) (string, error) {
+// ShowHealth implements health.Notifier.
+func (n Notifier) ShowHealth(ctx context.Context, message api.Message, headline string, cause error) (string, error) {
 	at, shown := send.Place{Channel: message.Channel, TS: message.TS}, view.Note("✅ *Resolved*: "+headline)
 	if cause != nil {
-		shown = view.Trouble(headline, cause, "")
+		shown = view.Failed(headline, cause, "")
 	}
 	if at.TS != "" {
 		return at.TS, n.slack.Yielding().Edit(ctx, at, shown)

@@ -10,19 +10,25 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/internal/remedy"
+	"github.com/kedabot/kedabot/internal/window"
 )
 
-// Notifier implements pause.Notifier.
+// Notifier implements outbox.Notifier.
 type Notifier struct {
 	slack *send.Client
-	log   *slog.Logger
+	// thresholds says where an object starts to scale now.
+	thresholds func(api.ObjectRef) remedy.Thresholds
+	log        *slog.Logger
 	// reply is set while the request that caused the notice can still be answered.
 	reply *send.Replier
 }
 
 // New returns a Notifier that has only the Web API to work with.
-func New(slack *send.Client, log *slog.Logger) Notifier { return Notifier{slack: slack, log: log} }
+func New(slack *send.Client, thresholds func(api.ObjectRef) remedy.Thresholds, log *slog.Logger) Notifier {
+	return Notifier{slack: slack, thresholds: thresholds, log: log}
+}
 
 // Answering returns a Notifier that can also answer a request.
 func (n Notifier) Answering(reply *send.Replier) Notifier {
@@ -30,16 +36,19 @@ func (n Notifier) Answering(reply *send.Replier) Notifier {
 	return n
 }
 
-// Post implements pause.Notifier.
-func (n Notifier) Post(ctx context.Context, notice pause.Notice) (api.Message, error) {
+// Post implements outbox.Notifier.
+func (n Notifier) Post(ctx context.Context, notice outbox.Notice) (api.Message, error) {
 	posted, err := n.post(ctx, notice)
 	return api.Message{Channel: posted.Channel, TS: posted.TS}, err
 }
 
-func (n Notifier) post(ctx context.Context, notice pause.Notice) (send.Place, error) {
+func (n Notifier) post(ctx context.Context, notice outbox.Notice) (send.Place, error) {
 	op, channel := notice.Operation, send.Place{Channel: notice.To.Channel}
 	switch notice.Purpose {
 	case api.PurposeChange:
+		if op.Spec.Edit != nil {
+			return n.postEdit(ctx, notice)
+		}
 		return n.postChange(ctx, notice)
 	case api.PurposeReminder:
 		return n.reach(ctx, notice, channel, view.Reminder(notice.Due))
@@ -54,16 +63,14 @@ func (n Notifier) post(ctx context.Context, notice pause.Notice) (send.Place, er
 	case api.PurposeLost:
 		return n.reach(ctx, notice, channel, view.Lost(op, notice.Targets))
 	case api.PurposeStalled:
-		return n.reach(ctx, notice, thread(op), view.Stalled(op))
+		return n.reach(ctx, notice, thread(op), view.Stalled(op, notice.Targets))
 	case api.PurposeDrained:
 		return n.reach(ctx, notice, thread(op), view.Drained(op))
 	case api.PurposeOverruled:
-		return n.reachOwner(ctx, notice, view.Overruled(op, notice.To.User))
+		return n.reachOwner(ctx, notice, view.Overruled(op, notice.To.User, notice.Targets))
 	case api.PurposeFailure:
-		if n.reply != nil {
-			return send.Place{}, n.reply.Privately(ctx, view.Failure(op))
-		}
-		return n.reachOwner(ctx, notice, view.Failure(op))
+		return n.postFailure(ctx, notice)
+	case api.PurposeHealth, api.PurposeManifest: // no outbox posts these
 	}
 	return send.Place{}, fmt.Errorf("no message for the purpose %q", notice.Purpose)
 }
@@ -74,7 +81,7 @@ func thread(op *api.Operation) send.Place {
 }
 
 // reach moves on only from a place that is closed to the bot. Any other failure is for the caller to retry.
-func (n Notifier) reach(ctx context.Context, notice pause.Notice, first send.Place, message view.Message) (send.Place, error) {
+func (n Notifier) reach(ctx context.Context, notice outbox.Notice, first send.Place, message view.Message) (send.Place, error) {
 	posted, err := n.slack.Post(ctx, first, message)
 	if !send.CannotPostThere(err) {
 		return posted, err
@@ -93,7 +100,7 @@ func (n Notifier) reach(ctx context.Context, notice pause.Notice, first send.Pla
 	return posted, nil
 }
 
-func (n Notifier) reachOwner(ctx context.Context, notice pause.Notice, message view.Message) (send.Place, error) {
+func (n Notifier) reachOwner(ctx context.Context, notice outbox.Notice, message view.Message) (send.Place, error) {
 	posted, err := n.slack.Post(ctx, send.Place{Channel: notice.To.User}, message)
 	for _, channel := range notice.Fallback {
 		if send.CannotPostThere(err) {
@@ -103,7 +110,7 @@ func (n Notifier) reachOwner(ctx context.Context, notice pause.Notice, message v
 	return posted, err
 }
 
-func (n Notifier) postChange(ctx context.Context, notice pause.Notice) (send.Place, error) {
+func (n Notifier) postChange(ctx context.Context, notice outbox.Notice) (send.Place, error) {
 	op, by := notice.Operation, notice.To
 	posted, err := n.slack.Post(ctx, send.Place{Channel: by.Channel}, view.Change(op, false))
 	if !send.CannotPostThere(err) {
@@ -117,9 +124,20 @@ func (n Notifier) postChange(ctx context.Context, notice pause.Notice) (send.Pla
 	return n.reachOwner(ctx, notice, view.Change(op, true))
 }
 
-// Edit implements pause.Notifier.
-func (n Notifier) Edit(ctx context.Context, message api.Message, notice pause.Notice) error {
-	at, op := send.Place{Channel: message.Channel, TS: message.TS}, notice.Operation
+func (n Notifier) postFailure(ctx context.Context, notice outbox.Notice) (send.Place, error) {
+	show := view.Failure
+	if notice.Operation.Spec.Edit != nil {
+		show = view.EditFailure
+	}
+	if n.reply != nil {
+		return send.Place{}, n.reply.Privately(ctx, show(notice.Operation))
+	}
+	return n.reachOwner(ctx, notice, show(notice.Operation))
+}
+
+// Edit implements outbox.Notifier.
+func (n Notifier) Edit(ctx context.Context, message api.Message, op *api.Operation) error {
+	at := send.Place{Channel: message.Channel, TS: message.TS}
 	if message.Purpose == api.PurposeDrift {
 		return n.slack.Edit(ctx, at, view.DriftOver(op))
 	}
@@ -130,9 +148,9 @@ func (n Notifier) Edit(ctx context.Context, message api.Message, notice pause.No
 }
 
 // PostMissed implements window.Notifier.
-func (n Notifier) PostMissed(ctx context.Context, schedule *api.Schedule, why string) error {
+func (n Notifier) PostMissed(ctx context.Context, schedule *api.Schedule, miss window.Miss) error {
 	by := schedule.Spec.By
-	_, err := n.reach(ctx, pause.Notice{To: by}, send.Place{Channel: by.Channel}, view.Missed(schedule, why))
+	_, err := n.reach(ctx, outbox.Notice{To: by}, send.Place{Channel: by.Channel}, view.Missed(schedule, miss))
 	if send.CannotPostThere(err) {
 		return nil // the Schedule's status says it too, and there is nobody left to tell
 	}

@@ -2,23 +2,18 @@ package send
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
+
+	"github.com/kedabot/kedabot/internal/access"
 )
 
 // directoryMaxAge is how long a removal from a user group, or a deactivation, can go unnoticed.
 const directoryMaxAge = time.Minute
-
-// Person is what Slack's directory says about a user.
-type Person struct {
-	Name string
-	Zone *time.Location
-	// Barred says why they may not use the bot at all. It is empty for a full member.
-	Barred string
-}
 
 // App is whose the bot token is, and what it may do.
 type App struct {
@@ -73,11 +68,11 @@ func (c *Client) workspace(ctx context.Context) (*slack.AuthTestResponse, error)
 	return c.self.Get("", func() (*slack.AuthTestResponse, error) { return c.authTest(ctx) })
 }
 
-// Person looks a user up.
-func (c *Client) Person(ctx context.Context, id string) (Person, error) {
+// Member looks a user up.
+func (c *Client) Member(ctx context.Context, id string) (access.Member, error) {
 	home, err := c.workspace(ctx)
 	if err != nil {
-		return Person{}, err
+		return access.Member{}, err
 	}
 	user, err := c.users.Get(id, func() (user *slack.User, err error) {
 		err = c.call(ctx, "users.info", "", func() (err error) {
@@ -87,16 +82,16 @@ func (c *Client) Person(ctx context.Context, id string) (Person, error) {
 		return user, err
 	})
 	if rejectedWith(err, "user_not_found", "user_not_visible") {
-		return Person{Barred: "you are not a member of this workspace"}, nil
+		return access.Member{Barred: "you are not a member of this workspace"}, nil
 	}
 	if err != nil {
-		return Person{}, err
+		return access.Member{}, err
 	}
 	zone, err := time.LoadLocation(user.TZ)
 	if err != nil || user.TZ == "" {
 		zone = time.FixedZone("", user.TZOffset)
 	}
-	return Person{Name: user.Name, Zone: zone, Barred: barred(user, home)}, nil
+	return access.Member{Name: user.Name, Zone: zone, Barred: barred(user, home)}, nil
 }
 
 func barred(user *slack.User, home *slack.AuthTestResponse) string {
@@ -137,6 +132,9 @@ func (c *Client) InChannel(ctx context.Context, channel, user string) (bool, err
 			members, next, err = c.api.GetUsersInConversationContext(ctx, page)
 			return err
 		})
+		if CannotPostThere(err) {
+			return false, fmt.Errorf("%w: %w", access.ErrHiddenChannel, err)
+		}
 		if found := slices.Contains(members, user); found || err != nil || next == "" {
 			return found, err
 		}

@@ -30,8 +30,8 @@ type Click struct {
 	Value string
 	// Private is true if the button is on a message that only the clicker sees.
 	Private bool
-	// Thread is the TS of that message, or of the one that it answers.
-	Thread string
+	// TS is that of the message. Thread is the same, or that of the message that it answers.
+	TS, Thread string
 }
 
 // Form is one of our forms, filled in. Slack names no channel for it, and gives no response URL.
@@ -122,6 +122,9 @@ func fromInteraction(payload []byte) (Request, error) {
 	}
 	return Request{
 		ID: got.TriggerID, User: got.User.ID, Channel: got.Channel.ID, ResponseURL: got.ResponseURL,
-		Click: &Click{Value: got.Actions[0].Value, Private: got.Container.IsEphemeral, Thread: cmp.Or(got.Container.ThreadTS, got.Container.MessageTS)},
+		Click: &Click{
+			Value: got.Actions[0].Value, Private: got.Container.IsEphemeral,
+			TS: got.Container.MessageTS, Thread: cmp.Or(got.Container.ThreadTS, got.Container.MessageTS),
+		},
 	}.checked()
 }

@@ -1,8 +1,12 @@
 package view
 
 import (
+	"math/big"
 	"regexp"
 	"strconv"
+	"strings"
+
+	"github.com/kedabot/kedabot/internal/intent"
 )
 
 // Verb is what a button does.
@@ -10,7 +14,7 @@ type Verb string
 
 // The verbs. They are a stored format: buttons in old messages keep them for good.
 const (
-	// Resume lifts the pauses that the record made. With a number, it and TakeOver mean only that target, counted from 1.
+	// Resume lifts the pauses that the record made. In version 1, a number narrows it and TakeOver to one target, counted from 1.
 	Resume Verb = "resume"
 	// Extend moves the deadline of those pauses to some minutes from now, or with no number asks how far.
 	Extend Verb = "extend"
@@ -30,6 +34,8 @@ const (
 	Pause Verb = "pause"
 	// Confirm agrees to the record's questions.
 	Confirm Verb = "confirm"
+	// GoBack answers the question about a resume by bringing back the pause that waits under it.
+	GoBack Verb = "back"
 	// Cancel drops the record's request.
 	Cancel Verb = "cancel"
 	// Choose picks one of the record's choices.
@@ -48,9 +54,17 @@ type Action struct {
 	Record string
 	// Number is an index for Choose, minutes for Extend, and as described for some others.
 	Number int
+	// Shown narrows the button to some of the record's pauses. It takes version 2 to store.
+	Shown intent.Shown
 }
 
-var actionValue = regexp.MustCompile(`^v1:([a-z]+)(?:\.(\d{1,3}))?:([a-z0-9](?:[a-z0-9-]{0,118}[a-z0-9])?)$`)
+const actionPattern = `([a-z]+)(?:\.(\d{1,3}))?:([a-z0-9](?:[a-z0-9-]{0,118}[a-z0-9])?)`
+
+// Version 2 adds the members, as the bits of a hexadecimal number, and the key of their terms.
+var (
+	version1 = regexp.MustCompile(`^v1:` + actionPattern + `$`)
+	version2 = regexp.MustCompile(`^v2:` + actionPattern + `:([0-9a-f]{1,128}):([^:\s]*)$`)
+)
 
 // Value is the stored form.
 func (a Action) Value() string {
@@ -58,15 +72,42 @@ func (a Action) Value() string {
 	if a.Verb == Choose || a.Number > 0 {
 		verb += "." + strconv.Itoa(a.Number)
 	}
-	return "v1:" + verb + ":" + a.Record
+	if len(a.Shown.Members) == 0 && a.Shown.Terms == "" {
+		return "v1:" + verb + ":" + a.Record
+	}
+	members := new(big.Int)
+	for _, member := range a.Shown.Members {
+		members.SetBit(members, member, 1)
+	}
+	return strings.Join([]string{"v2", verb, a.Record, members.Text(16), a.Shown.Terms}, ":")
 }
 
 // ParseAction reads a button's value.
 func ParseAction(value string) (Action, bool) {
-	parts := actionValue.FindStringSubmatch(value)
+	var action Action
+	parts := version1.FindStringSubmatch(value)
 	if parts == nil {
-		return Action{}, false
+		parts = version2.FindStringSubmatch(value)
+		if parts == nil {
+			return Action{}, false
+		}
+		members, _ := new(big.Int).SetString(parts[4], 16) // the pattern admits only its digits
+		for member := range members.BitLen() {
+			if members.Bit(member) == 1 {
+				action.Shown.Members = append(action.Shown.Members, member)
+			}
+		}
+		action.Shown.Terms = parts[5]
 	}
-	number, _ := strconv.Atoi(parts[2]) // digits, or nothing for zero
-	return Action{Verb: Verb(parts[1]), Record: parts[3], Number: number}, true
+	action.Verb, action.Record = Verb(parts[1]), parts[3]
+	action.Number, _ = strconv.Atoi(parts[2]) // digits, or nothing for zero
+	return action, true
+}
+
+// Showed is what the button's message showed of the record's pauses, in either version.
+func (a Action) Showed() intent.Shown {
+	if (a.Verb == Resume || a.Verb == TakeOver) && a.Number > 0 {
+		return intent.Shown{Members: []int{a.Number - 1}}
+	}
+	return a.Shown
 }

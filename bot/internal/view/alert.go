@@ -13,9 +13,6 @@ import (
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
-// MostSharing is how many alerts a message's buttons can act on at once.
-const MostSharing = 25
-
 func mark(severity string) mrkdwn {
 	switch config.Severity(severity) {
 	case config.Critical:
@@ -60,6 +57,9 @@ func Alert(alerts []*api.Alert) Message {
 	}
 	if silence := first.Status.Silence; silenced {
 		message.say(format("*Silenced* by %s until %s.", mention(silence.By.User), moment(silence.Until.Time)))
+		if !silence.OnlyCovers(&first.Spec) {
+			message.say(format("That silence covers %s.", silenceScope(*silence)))
+		}
 		message.quote("Reason: ", silence.Reason)
 	}
 	since := "since " + moment(first.Status.Since.Time)
@@ -68,7 +68,7 @@ func Alert(alerts []*api.Alert) Message {
 	}
 	message.aside(join(" · ", sentence(first.Spec.Severity), code(first.Spec.Rule), since))
 
-	if len(open) > MostSharing {
+	if len(open) > alert.MostSharing {
 		message.aside(format("To mute them: `/keda silence --rule %s -n NAMESPACE`.", sentence(first.Spec.Rule)))
 		return message
 	}
@@ -175,6 +175,9 @@ func Digest(open []*api.Alert, held []api.Held) Message {
 		if owner := pause.Pause.Owner; pause.Pause.Owned() {
 			line = format("⏸️ %s *%s* by %s %s%s", name(pause.Object), holdState(pause.Object.Kind, pause.Pause.Hold),
 				code(cmp.Or(owner.Name, owner.User)), untilPhrase(pause.Pause.Until), overdue(pause.Pause))
+		}
+		if pause.Disturbed {
+			line += " ⚠️ *disturbed* since"
 		}
 		lines = append(lines, line)
 	}

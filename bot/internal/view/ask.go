@@ -8,7 +8,10 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/internal/pause"
 )
 
 func proposal(op *api.Operation, target *api.Target) mrkdwn {
@@ -31,11 +34,14 @@ func (m *Message) questions(target *api.Target) {
 		m.say(format("It is now %s %s.", holdState(target.Object.Kind, ends.Hold), ownership(ends)))
 		m.quote("Reason: ", ends.Reason)
 	}
+	for _, waiting := range waitingUnder(target) {
+		m.say(format("Under it waits the %s.", earlierWords(target.Object.Kind, waiting)))
+	}
 }
 
 // Questions asks before a surprising change.
 func Questions(op *api.Operation) Message {
-	if op.Spec.Bulk {
+	if intent.Of(op).Batch {
 		return Preview(op, 0)
 	}
 	var message Message
@@ -48,12 +54,13 @@ func Questions(op *api.Operation) Message {
 	if op.Spec.Action == api.ActionResume {
 		label = "Resume anyway"
 	}
-	message.buttons(button{label: label, action: Action{Verb: Confirm, Record: op.Name}, style: slack.StyleDanger}, cancelButton(op))
+	buttons := []button{confirmButton(label, op)}
+	if target := &op.Spec.Targets[0]; len(waitingUnder(target)) > 0 {
+		label := "Go back to the " + string(holdNoun(target.Object.Kind, &target.Earlier[0].Hold))
+		buttons = append(buttons, button{label: label, action: Action{Verb: GoBack, Record: op.Name}, style: slack.StylePrimary})
+	}
+	message.buttons(append(buttons, cancelButton(op))...)
 	return message
-}
-
-func cancelButton(op *api.Operation) button {
-	return button{label: "Cancel", action: Action{Verb: Cancel, Record: op.Name}}
 }
 
 // FitButtons reports whether the choices can be buttons. Slack folds away what follows the fifth, and one is Cancel.
@@ -90,15 +97,15 @@ func asTyped(command string) string {
 	return strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(command)
 }
 
-// DryRun shows what a request would do. results holds what admission said about each target.
-func DryRun(op *api.Operation, results []api.Result) Message {
-	if op.Spec.Bulk {
-		return bulkDryRun(op, results)
+// DryRun shows what a request would do. Its results hold what admission said about each target.
+func DryRun(op *api.Operation) Message {
+	if intent.Of(op).Batch {
+		return bulkDryRun(op)
 	}
 	var message Message
 	for i := range op.Spec.Targets {
 		target := &op.Spec.Targets[i]
-		if failure := results[i].Failure; failure != nil {
+		if failure := op.Status.Results[i].Failure; failure != nil {
 			message.lead(format("🧪 Dry run: the %s *would fail*. Nothing was changed.", proposal(op, target)))
 			message.failure(failure)
 			continue
@@ -140,4 +147,32 @@ func annotationDiff(target *api.Target) string {
 		lines = append(lines, sign+key+": "+target.Write[key])
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Outdated answers a button whose pauses have changed since its message. It shows them as they are now, with new buttons.
+func Outdated(selection pause.Selection) Message {
+	const mostGroups = 5
+	message := headed("✋ That has *changed since that message*, so I changed nothing. This is how it is now:")
+	var keys []string
+	groups := map[string][]outbox.Due{}
+	for _, record := range selection.Changed {
+		key, member := record.Spec.Key(), -1
+		if selection.Made != nil {
+			member = selection.Made.IndexOf(record.Spec.Object)
+		}
+		if groups[key] == nil {
+			keys = append(keys, key)
+		}
+		groups[key] = append(groups[key], outbox.Due{Record: record, Member: member})
+	}
+	for _, key := range keys[:min(mostGroups, len(keys))] {
+		group := groups[key]
+		message.say(format("The pause of %s is with %s.", dueSubject(group), termsWords(group[0].Record.Spec.Terms)))
+		message.details(group)
+		message.pauseButtons(pausesOfDue(group), false)
+	}
+	if len(keys) > mostGroups {
+		message.aside("`/keda list --paused` shows the rest.")
+	}
+	return message
 }

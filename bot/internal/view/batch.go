@@ -4,88 +4,119 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slack-go/slack"
+
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/outbox"
 )
 
 func blockedRow(target *api.Target, failure *api.Failure) row {
 	return newRow(needsALook, "🚫", "blocked", target.Object, "*blocked*", brief(failure.Summary))
 }
 
-func resultRow(target *api.Target, result api.Result) row {
+func resultRow(op *api.Operation, index int) row {
+	target, result := &op.Spec.Targets[index], &op.Status.Results[index]
 	object := target.Object
-	switch {
-	case result.Failure != nil:
+	switch op.Stage(index) {
+	case api.StageFailed:
 		return blockedRow(target, result.Failure)
-	case result.Ending != nil:
-		return newRow(finished, "⏹️", "over", object, "*over*", endingWords(result.Ending))
-	case result.Drift != nil:
-		return newRow(needsALook, "⚠️", "disturbed", object, driftWords(target, result))
-	case result.State == api.StateStalled:
+	case api.StageUnknown:
+		return newRow(needsALook, "⚠️", "unknown", object, "*I cannot tell whether it was changed*", brief(result.Failure.Summary))
+	case api.StageEnded:
+		return newRow(finished, "⏹️", "over", object, "*over*", endingWords(target, result.Ending))
+	case api.StageDrifted:
+		return newRow(needsALook, "⚠️", "disturbed", object, driftWords(object.Kind, result.Drift, result.Replicas))
+	case api.StageStalled:
 		return newRow(needsALook, "⚠️", "not confirmed", object, "*not confirmed*", brief(strings.Join(result.Problems, " ")))
-	case result.State != api.StateConfirmed:
-		return newRow(underWay, "⏳", "requested", object, "requested")
-	case target.Hold == nil:
+	case api.StageResumed:
 		return newRow(finished, "▶️", "done", object, "is *resumed*")
-	case result.Drain != nil && !result.Drain.Done:
-		return newRow(underWay, "🟡", "draining", object, observed(object.Kind, *target.Hold, result.Replicas), stillRunning(result.Drain.Pods, result.Drain.Jobs))
-	case target.FrozenBelowPeak():
-		return newRow(underWay, "⏸️", "done", object, observed(object.Kind, *target.Hold, result.Replicas), peakWords(target.Replicas, target.Peak))
+	case api.StageDraining:
+		return newRow(underWay, "🟡", "draining", object, observed(object.Kind, *target.Hold, result.Replicas), drainWords(result.Drain))
+	case api.StageHolding:
+		held := observed(object.Kind, *target.Hold, result.Replicas)
+		if target.FrozenBelowPeak() {
+			return newRow(underWay, "⏸️", "done", object, held, peakWords(target.Replicas, target.Peak))
+		}
+		return newRow(finished, "⏸️", "done", object, held)
+	case api.StagePending, api.StageRequested:
 	}
-	return newRow(finished, "⏸️", "done", object, observed(object.Kind, *target.Hold, result.Replicas))
+	return newRow(underWay, "⏳", "requested", object, "requested")
 }
 
-func batchByline(op *api.Operation) mrkdwn {
-	if op.Spec.Automatic {
-		return format("Automatically, as %s asked.", mention(op.Spec.By.User))
+func drainWords(drain *api.Drain) mrkdwn {
+	switch {
+	case drain.Unknown != "":
+		return "I cannot tell what still runs"
+	case drain.Pods+drain.Jobs == 0:
+		return "checking whether anything still runs"
 	}
-	for i, result := range op.Status.Results {
-		if terms := result.Terms; terms != nil && result.Ending == nil && op.Spec.Targets[i].Hold != nil {
-			return format("By %s, now with %s %s%s.", mention(op.Spec.By.User), mention(terms.Owner.User), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
+	return stillRunning(drain.Pods, drain.Jobs)
+}
+
+// held lists the targets whose pause is in force, and is ours to follow.
+func held(op *api.Operation) (indexes []int) {
+	for i := range op.Status.Results {
+		if op.Stage(i).InForce() && intent.MakesPause(&op.Spec.Targets[i]) {
+			indexes = append(indexes, i)
 		}
 	}
-	return format("By %s%s.", mention(op.Spec.By.User), batchTerms(op))
+	return indexes
+}
+
+// termsDiffer reports whether no one owner and deadline are true of all the pauses in force.
+func termsDiffer(op *api.Operation) bool {
+	members := held(op)
+	return slices.ContainsFunc(members, func(i int) bool { return termsWords(op.Terms(i)) != termsWords(op.Terms(members[0])) })
+}
+
+// batchByline gives only terms that every pause in force has.
+func batchByline(op *api.Operation) mrkdwn {
+	by, members := mention(op.Spec.By.User), held(op)
+	switch {
+	case intent.Of(op).Kind == intent.Expire:
+		return format("Automatically, as %s asked.", by)
+	case termsDiffer(op):
+		return format("By %s. Their owners or deadlines differ, so each row gives its own.", by)
+	case len(members) > 0 && (op.Status.Results[members[0]].Terms != nil || op.Spec.Targets[members[0]].Terms != nil):
+		return format("By %s, now with %s.", by, termsWords(op.Terms(members[0])))
+	case len(members) == 0 && !op.Has(api.StagePending):
+		return format("By %s.", by)
+	}
+	return format("By %s%s.", by, batchTerms(op))
 }
 
 // Batch is the one message about a bulk change, or a further page of it.
 func Batch(op *api.Operation, page int) Message {
-	var rows []row
+	rows := make([]row, len(op.Status.Results))
+	var overruled []string
 	for i, result := range op.Status.Results {
-		rows = append(rows, resultRow(&op.Spec.Targets[i], result))
+		rows[i] = resultRow(op, i)
+		for _, owner := range outbox.Overruled(&op.Spec.Targets[i]) {
+			if result.Written() && owner.User != op.Spec.By.User {
+				overruled = append(overruled, owner.User)
+			}
+		}
+	}
+	if termsDiffer(op) || intent.Of(op).Kind == intent.Expire {
+		for _, i := range held(op) {
+			rows[i].line += " · with " + termsWords(op.Terms(i))
+		}
 	}
 	rows = append(rows, skippedRows(op)...)
-	has := func(outcomes ...mrkdwn) bool {
-		return slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(outcomes, r.outcome) })
-	}
-	inForce := func(i int) bool { return op.Status.Results[i].Written() && op.Status.Results[i].Ending == nil }
-	live := has("requested", "done", "draining", "disturbed", "not confirmed")
-	icon := mrkdwn("✅")
-	switch {
-	case has("requested", "draining"):
-		icon = "⏳"
-	case has("blocked", "disturbed", "not confirmed"):
-		icon = "⚠️"
-	case !live:
-		icon = "⏹️"
-	}
-	message := headed(format("%s The %s: *%s*.\n%s", icon, batchNoun(op), tally(rows), batchByline(op)))
+
+	message := headed(format("%s The %s: *%s*.\n%s", batchIcon(op), batchNoun(op), tally(rows), batchByline(op)))
 	message.quote("Reason: ", op.Spec.Reason)
-	dropped := message.dropped(op, inForce)
-	if message.page(op, rows, page); has("blocked") {
+	if len(overruled) > 0 {
+		message.say(format("It ends pauses of %s.", mentions(overruled...)))
+	}
+	dropped := message.dropped(op, func(i int) bool { return op.Stage(i).InForce() })
+	message.page(op, rows, page)
+	if op.Has(api.StageFailed) {
 		message.aside("For one that is blocked, send the command for it alone: I then show how to clear that.")
 	}
-
-	undo := button{label: "Undo: resume these", action: Action{Verb: Undo, Record: op.Name}}
-	if slices.ContainsFunc(op.Spec.Targets, func(t api.Target) bool { return t.Ends != nil }) {
-		undo.label = "Undo"
-	}
-	switch {
-	case !live || op.Spec.Automatic:
-	case op.Spec.Action == api.ActionResume && op.Spec.Targets[0].Hold == nil:
-		message.buttons(undo)
-	case has("disturbed"):
-		message.buttons(undo, takeOverButton(op.Name), holdAgainButton(op.Name))
-	default:
-		message.buttons(undo, takeOverButton(op.Name))
+	if buttons := batchButtons(op); len(buttons) > 0 {
+		message.buttons(buttons...)
 	}
 	if dropped {
 		message.peakButtons(op.Name)
@@ -93,15 +124,63 @@ func Batch(op *api.Operation, page int) Message {
 	return message
 }
 
-// someOf heads a list of those targets of a batch whose result matches.
-func someOf(op *api.Operation, matches func(*api.Target, api.Result) bool, headline func(count mrkdwn) mrkdwn) Message {
-	var lines []mrkdwn
-	for i, result := range op.Status.Results {
-		if target := &op.Spec.Targets[i]; matches(target, result) {
-			lines = append(lines, resultRow(target, result).line)
+func batchIcon(op *api.Operation) mrkdwn {
+	switch {
+	case op.Has(api.StagePending, api.StageRequested, api.StageDraining):
+		return "⏳"
+	case op.Has(api.StageFailed, api.StageUnknown, api.StageDrifted, api.StageStalled):
+		return "⚠️"
+	case op.Has(api.StageHolding, api.StageResumed):
+		return "✅"
+	}
+	return "⏹️"
+}
+
+func batchButtons(op *api.Operation) []button {
+	all, members := pauses{operation: op.Name}, held(op)
+	if op.Spec.Action == api.ActionResume {
+		return undoResumeButtons(op)
+	}
+	if len(members) == 0 {
+		return nil
+	}
+	buttons := []button{all.button("Undo: resume these", Undo, slack.StyleDefault)}
+	if slices.ContainsFunc(op.Spec.Targets, func(t api.Target) bool { return t.Ends != nil || len(t.Earlier) > 0 }) {
+		buttons[0].label = "Undo"
+	}
+	// An undo leaves alone what has been extended or taken over.
+	if slices.ContainsFunc(members, func(i int) bool { return op.Status.Results[i].Terms != nil }) {
+		buttons = append(buttons, all.button("Resume all", Resume, slack.StyleDefault))
+	}
+	buttons = append(buttons, all.takeOver())
+	if op.Has(api.StageDrifted) {
+		buttons = append(buttons, all.holdAgain())
+	}
+	return buttons
+}
+
+func undoResumeButtons(op *api.Operation) []button {
+	label, resumed := "Undo", false
+	for i, target := range op.Spec.Targets {
+		if target.Hold != nil {
+			label = "Pause the resumed ones again"
+		} else if op.Stage(i).InForce() {
+			resumed = true
 		}
 	}
-	message := headed(headline(plural(len(lines), "autoscaler")))
+	if !resumed || intent.Of(op).Kind == intent.Expire {
+		return nil
+	}
+	return []button{pauses{operation: op.Name}.button(label, Undo, slack.StyleDefault)}
+}
+
+// someOf lists some targets of a batch under a headline.
+func someOf(op *api.Operation, targets []int, headline mrkdwn) Message {
+	lines := make([]mrkdwn, len(targets))
+	for n, i := range targets {
+		lines[n] = resultRow(op, i).line
+	}
+	message := headed(headline)
 	message.sayLines(firstOf(lines, "the batch's own message lists them"))
 	return message
 }

@@ -47,9 +47,10 @@ func tally(rows []row) mrkdwn {
 	counts := map[mrkdwn]int{}
 	var outcomes []mrkdwn
 	for _, r := range rows {
-		if counts[r.outcome]++; counts[r.outcome] == 1 {
+		if counts[r.outcome] == 0 {
 			outcomes = append(outcomes, r.outcome)
 		}
+		counts[r.outcome]++
 	}
 	for i, outcome := range outcomes {
 		outcomes[i] = number(counts[outcome]) + " " + outcome
@@ -66,7 +67,8 @@ func (m *Message) page(op *api.Operation, rows []row, page int) {
 	for _, r := range rows[page*pageRows : min((page+1)*pageRows, len(rows))] {
 		lines = append(lines, r.line)
 	}
-	if m.sayLines(lines); pages == 1 {
+	m.sayLines(lines)
+	if pages == 1 {
 		return
 	}
 	if op.Status.Phase == "" {
@@ -115,7 +117,8 @@ func (m *Message) dropped(op *api.Operation, counts func(index int) bool) bool {
 	var peak *api.Peak
 	for i := range op.Spec.Targets {
 		if target := &op.Spec.Targets[i]; target.FrozenBelowPeak() && counts(i) {
-			dropped, peak = dropped+1, target.Peak
+			dropped++
+			peak = target.Peak
 		} else if peak == nil {
 			peak = target.Peak
 		}

@@ -5,6 +5,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 )
 
 func byManager(manager string) mrkdwn {
@@ -14,17 +15,13 @@ func byManager(manager string) mrkdwn {
 	return " by " + code(manager)
 }
 
-// driftWords follows the object's name.
-func driftWords(target *api.Target, result api.Result) mrkdwn {
-	drift, kind := result.Drift, target.Object.Kind
+// driftWords follows the object's name. held is the count that it was seen to hold.
+func driftWords(kind string, drift *api.Drift, held *int32) mrkdwn {
 	if drift.Hold != nil {
 		return format("was *changed* outside kedabot%s: it is now %s", byManager(drift.Manager), holdState(kind, *drift.Hold))
 	}
-	return format("was *scaled to %s*%s, and no longer holds at %s", number(ptr.Deref(drift.Replicas, 0)), byManager(drift.Manager), number(ptr.Deref(result.Replicas, 0)))
-}
-
-func holdAgainButton(operation string) button {
-	return button{label: "Hold again", action: Action{Verb: HoldAgain, Record: operation}, style: slack.StylePrimary}
+	return format("was *scaled to %s*%s, and no longer holds at %s",
+		number(ptr.Deref(drift.Replicas, 0)), byManager(drift.Manager), number(ptr.Deref(held, 0)))
 }
 
 // tell heads a message with its one line, or with a summary above its several.
@@ -46,14 +43,15 @@ func Drift(op *api.Operation, targets []int) Message {
 	scaled := false
 	for _, i := range targets {
 		target, result := &op.Spec.Targets[i], op.Status.Results[i]
-		lines = append(lines, format("%s %s.", name(target.Object), driftWords(target, result)))
+		lines = append(lines, format("%s %s.", name(target.Object), driftWords(target.Object.Kind, result.Drift, result.Replicas)))
 		scaled = scaled || result.Drift.Hold == nil
 	}
 	message := tell(audience(op.Terms(targets[0])), lines, "*no longer hold*")
 	if scaled {
 		message.aside("KEDA still reports Paused, and will not put the count back by itself. If a deploy did this, remove `replicas` from its manifest.")
 	}
-	message.buttons(holdAgainButton(op.Name), resumeButton(op.Name, slack.StyleDefault))
+	shown := pauses{op.Name, intent.Shown{Members: targets}}
+	message.buttons(shown.holdAgain(), shown.resume(slack.StyleDefault))
 	return message
 }
 
@@ -61,10 +59,12 @@ func Drift(op *api.Operation, targets []int) Message {
 func DriftOver(op *api.Operation) Message {
 	target, result := &op.Spec.Targets[0], op.Status.Results[0]
 	switch {
-	case op.Spec.Bulk:
+	case intent.Of(op).Batch:
 		return headed(format("✅ *Resolved*: the %s was disturbed outside kedabot, and no longer is.", batchNoun(op)))
 	case result.Ending != nil:
-		return headed(format("⏹️ The %s of %s was disturbed outside kedabot. %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object), endingWords(result.Ending)))
+		return headed(format("⏹️ The %s of %s was disturbed outside kedabot. %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object), endingWords(target, result.Ending)))
+	case op.Stage(0) != api.StageHolding && op.Stage(0) != api.StageDraining:
+		return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and has its pause annotations again.", name(target.Object)))
 	}
 	return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and now %s again.", name(target.Object), observed(target.Object.Kind, *target.Hold, result.Replicas)))
 }
@@ -85,7 +85,7 @@ func Lost(op *api.Operation, targets []int) Message {
 	}
 	message := tell(audience(op.Terms(targets[0])), lines, "have *ended* outside kedabot")
 	if lifted {
-		message.buttons(holdAgainButton(op.Name))
+		message.buttons(pauses{op.Name, intent.Shown{Members: targets}}.holdAgain())
 	}
 	return message
 }

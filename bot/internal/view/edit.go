@@ -1,80 +1,88 @@
 package view
 
 import (
-	"strings"
-	"unicode/utf8"
-
-	"github.com/slack-go/slack"
+	"slices"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 )
 
-// SilenceScope words what a silence covers, as for Note: "`at-max` on `payments/checkout`".
-func SilenceScope(silence api.SilenceSpec) string {
-	what := "all alerts"
-	if silence.Rule != "" {
-		what = "`" + silence.Rule + "`"
+// inState keeps the parts of an Edit that are in one of some states.
+func inState[T any](op *api.Operation, parts []T, states ...api.EditState) (kept []T) {
+	for i, part := range parts {
+		if slices.Contains(states, op.Status.Edits[i]) {
+			kept = append(kept, part)
+		}
 	}
-	switch scope := silence.Scope; {
-	case scope.Name != "":
-		return what + " on `" + scope.Ref().Path() + "`"
-	case scope.Namespace != "":
-		return what + " in the namespace `" + scope.Namespace + "`"
-	}
-	return what + " in every namespace"
+	return kept
 }
 
-func silenceScope(silence api.SilenceSpec) mrkdwn {
-	return sentence(SilenceScope(silence)) + inCluster(silence.Scope.Cluster)
-}
-
-// Silenced tells the channel of a silence.
-func Silenced(silence api.SilenceSpec) Message {
-	message := headed(format("🔕 %s *silenced* %s until %s.", mention(silence.By.User), silenceScope(silence), moment(silence.Until.Time)))
-	message.quote("Reason: ", silence.Reason)
-	return message
-}
-
-// Edited tells the channel of a change to something other than a pause. more is as for Note.
-func Edited(icon string, op *api.Operation, more string) Message {
-	message := headed(join(" ", format("%s %s %s.", sentence(icon), mention(op.Spec.By.User), sentence(op.Spec.Edit.Summary)), sentence(more)))
+// summarized is the announcement that needs no more than the Edit's own summary.
+func summarized(icon mrkdwn, op *api.Operation, more mrkdwn) Message {
+	edit := op.Spec.Edit
+	message := headed(join(" ", format("%s %s %s.", icon, mention(op.Spec.By.User), sentence(edit.Summary)), sentence(edit.Remark), more))
 	message.quote("Reason: ", op.Spec.Reason)
 	return message
 }
 
-// ConfirmRemoval asks before an HPA is removed.
-func ConfirmRemoval(op *api.Operation) Message {
-	edit := op.Spec.Edit
-	message := headed(format("✋ *Please confirm* removing the %s. Nothing has changed yet.", name(*edit.HPA)))
-	message.say(format("%s will then be the only autoscaler of its workload. I will save the HPA's manifest in a thread first. If Git or Helm made the HPA, remove it there too, or it will come back.",
-		name(edit.Scope.Ref())))
-	message.buttons(button{label: "Remove it", action: Action{Verb: Confirm, Record: op.Name}, style: slack.StyleDanger}, cancelButton(op))
-	return message
-}
-
-// SavedManifest shows a manifest whole, or reports that it cannot.
-func SavedManifest(op *api.Operation, manifest string) (Message, bool) {
-	const mostBlocks = 10
-	message := headed(format("💾 %s is removing the %s. To restore it, `kubectl apply` this:", mention(op.Spec.By.User), name(*op.Spec.Edit.HPA)))
-	fits := func(text string) bool { return utf8.RuneCountInString(string(preformatted(text))) <= maxText }
-	var block string
-	for line := range strings.Lines(manifest) {
-		if !fits(line) {
-			return message, false
-		}
-		if !fits(block + line) {
-			message.say(preformatted(strings.TrimSuffix(block, "\n")))
-			block = ""
-		}
-		block += line
+// Edited tells the channel of the parts of an Edit that were made. There must be one.
+func Edited(op *api.Operation) Message {
+	switch intent.Of(op).Kind {
+	case intent.Extend, intent.TakeOver:
+		return amended(op)
+	case intent.Silence:
+		return silenced(op)
+	case intent.Unsilence:
+		return unsilenced(op)
+	case intent.AddWindow:
+		return Scheduled(op.Spec.Edit.Schedule, false)
+	case intent.SkipWindow:
+		return skippedStart(op)
+	case intent.RemoveWindow:
+		return summarized("🗓️", op, "")
+	case intent.SetTolerance:
+		return summarized("🎯", op, "")
+	case intent.RemoveHPA:
+		return summarized("🗑️", op, "")
+	case intent.Pause, intent.Resume, intent.Adopt, intent.Lift, intent.HoldAgain, intent.ChangeHold,
+		intent.Undo, intent.UndoResume, intent.Expire, intent.OpenWindow:
 	}
-	message.say(preformatted(block))
-	return message, len(message.Blocks) <= mostBlocks
+	return Message{} // those have no Edit
 }
 
-// ByHand says that the bot will not do something, and how to. text is as for Note.
-func ByHand(text string, commands ...string) Message {
-	message := Mistake(text)
-	message.say(preformatted(strings.Join(commands, "\n")))
+// EditFailure tells the author of the parts of an Edit that were not made, or may not have been.
+func EditFailure(op *api.Operation) Message {
+	var message Message
+	by, status := mention(op.Spec.By.User), &op.Status
+	if failed := status.EditsIn(api.EditFailed); failed > 0 {
+		outcome := mrkdwn("*failed*")
+		if failed == len(status.Edits) {
+			outcome += ", and nothing was changed"
+		}
+		message.lead(format("🚫 %s your %s %s. Send it again if you still want it.", by, editNoun(op, api.EditFailed), outcome))
+		message.quote("", status.EditFailure)
+	}
+	if status.EditsIn(api.EditUnknown) > 0 {
+		message.lead(format("⚠️ %s *I cannot tell whether* your %s went through: I got no answer, and it has been changed since.",
+			by, editNoun(op, api.EditUnknown)))
+	}
 	return message
+}
+
+// editNoun names the parts of an Edit that are in a state, to follow "your".
+func editNoun(op *api.Operation, state api.EditState) mrkdwn {
+	switch edit := op.Spec.Edit; {
+	case len(edit.Amendments) > 0:
+		return "change to the pause of " + subjectOf(objectsOf(inState(op, edit.Amendments, state)))
+	case len(edit.Silences) > 0:
+		return "silence of " + silenceScopes(inState(op, edit.Silences, state))
+	case len(edit.EndedSilences) > 0:
+		return "request to end the silence of " + silenceScopes(inState(op, edit.EndedSilences, state))
+	case edit.Schedule != nil:
+		return format("change to the window %s of %s", code(edit.Schedule.Name), name(edit.Schedule.Spec.Object))
+	case edit.HPA != nil:
+		return "removal of the " + name(*edit.HPA)
+	default:
+		return "change to " + name(edit.Scope.Ref())
+	}
 }

@@ -4,58 +4,61 @@ import (
 	"slices"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 )
 
 // An edit notifies nobody, so whatever someone is waiting for comes as a new message that mentions them.
 
-// Stalled tells the author that a change has not taken effect.
-func Stalled(op *api.Operation) Message {
-	if op.Spec.Bulk {
-		return someOf(op, func(_ *api.Target, r api.Result) bool { return r.State == api.StateStalled }, func(count mrkdwn) mrkdwn {
-			return format("⚠️ %s your change has *not taken effect* for %s. I keep checking.", mention(op.Spec.By.User), count)
-		})
+// Stalled tells the author that a change has not taken effect on some targets.
+func Stalled(op *api.Operation, targets []int) Message {
+	by := mention(op.Spec.By.User)
+	if intent.Of(op).Batch {
+		return someOf(op, targets, format("⚠️ %s your change has *not taken effect* for %s. I keep checking.", by, plural(len(targets), "autoscaler")))
 	}
-	var message Message
-	each(op, func(r api.Result) bool { return r.State == api.StateStalled }, func(target *api.Target, result api.Result) {
-		message.lead(format("⚠️ %s your %s of %s has *not taken effect*. I keep checking.",
-			mention(op.Spec.By.User), holdNoun(target.Object.Kind, target.Hold), name(target.Object)))
-		message.bullets(result.Problems)
-	})
+	target := &op.Spec.Targets[0]
+	message := headed(format("⚠️ %s your %s of %s has *not taken effect*. I keep checking.",
+		by, holdNoun(target.Object.Kind, target.Hold), name(target.Object)))
+	message.bullets(op.Status.Results[0].Problems)
 	return message
 }
 
 // Drained tells the author that nothing runs any more.
 func Drained(op *api.Operation) Message {
-	if op.Spec.Bulk {
-		return someOf(op, func(_ *api.Target, r api.Result) bool { return r.Drain != nil && r.Drain.Done && r.Ending == nil }, func(count mrkdwn) mrkdwn {
-			return format("✅ %s *No Pods left* for these %s.", mention(op.Spec.By.User), count)
-		})
+	by, object := mention(op.Spec.By.User), op.Spec.Targets[0].Object
+	if !intent.Of(op).Batch {
+		return headed(format("✅ %s *%s* for %s.", by, noneLeft(object.Kind), name(object)))
 	}
-	var message Message
-	each(op, func(r api.Result) bool { return r.Drain != nil && r.Drain.Done }, func(target *api.Target, _ api.Result) {
-		message.lead(format("✅ %s *%s* for %s.", mention(op.Spec.By.User), noneLeft(target.Object.Kind), name(target.Object)))
-	})
-	return message
+	empty := slices.DeleteFunc(op.In(api.StageHolding), func(i int) bool { return op.Status.Results[i].Drain == nil })
+	return someOf(op, empty, format("✅ %s *No Pods left* for these %s.", by, plural(len(empty), "autoscaler")))
 }
 
-// Overruled tells an owner that somebody in another channel ended their pause.
-func Overruled(op *api.Operation, owner string) Message {
-	if op.Spec.Bulk {
-		theirs := func(t *api.Target, r api.Result) bool {
-			return r.Written() && t.Ends != nil && t.Ends.Owned() && t.Ends.Owner.User == owner
+// Overruled tells an owner that somebody in another channel has ended their pause of some targets, or changed what was theirs.
+func Overruled(op *api.Operation, owner string, targets []int) Message {
+	by, from := mention(op.Spec.By.User), channelLink(op.Spec.By.Channel)
+	if edit := op.Spec.Edit; edit != nil {
+		what := mrkdwn("silence")
+		if len(edit.Amendments) > 0 {
+			what = "pause"
 		}
-		return someOf(op, theirs, func(count mrkdwn) mrkdwn {
-			return format("%s your pause of %s is over: %s ended it, from %s.", mention(owner), count, mention(op.Spec.By.User), channelLink(op.Spec.By.Channel))
-		})
+		return headed(format("%s %s has changed your %s, from %s.", mention(owner), by, what, from)).Then(Edited(op))
 	}
+	if intent.Of(op).Batch {
+		return someOf(op, targets, format("%s your pause of %s is over: %s ended it, from %s.", mention(owner), plural(len(targets), "autoscaler"), by, from))
+	}
+
 	var message Message
-	each(op, api.Result.Written, func(target *api.Target, _ api.Result) {
-		if ends := target.Ends; ends != nil && ends.Owned() && ends.Owner.User == owner {
-			message.lead(format("%s your %s of %s is over: %s ended it with a %s, from %s.",
-				mention(owner), holdNoun(target.Object.Kind, &ends.Hold), name(target.Object),
-				mention(op.Spec.By.User), holdNoun(target.Object.Kind, target.Hold), channelLink(op.Spec.By.Channel)))
+	target := &op.Spec.Targets[0]
+	kind, object := target.Object.Kind, name(target.Object)
+	if ends := target.Ends; ends != nil && ends.Owner.User == owner {
+		message.lead(format("%s your %s of %s is over: %s ended it with a %s, from %s.",
+			mention(owner), holdNoun(kind, &ends.Hold), object, by, holdNoun(kind, target.Hold), from))
+	}
+	for _, waiting := range waitingUnder(target) {
+		if waiting.Terms != nil && waiting.Terms.Owner.User == owner {
+			message.lead(format("%s your %s of %s waited under another pause, and *will not come back*: %s resumed it, from %s.",
+				mention(owner), holdNoun(kind, &waiting.Hold), object, by, from))
 		}
-	})
+	}
 	message.quote("Their reason: ", op.Spec.Reason)
 	return message
 }

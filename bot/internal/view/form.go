@@ -93,3 +93,8 @@ func PauseForm(metadata string, length time.Duration, needsReason bool) slack.Mo
 		field(FieldAutoResume, "Afterwards", slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
 	)
 }
+
+// ExtendForm asks by how much to extend the pauses of some objects.
+func ExtendForm(objects []api.ObjectRef, metadata string) slack.ModalViewRequest {
+	return form("Extend a pause", "Extend", metadata, format("Keep the pause of %s for this long from now.", subjectOf(objects)), lengthInput("2h"))
+}

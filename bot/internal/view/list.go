@@ -6,11 +6,10 @@ import (
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
-// Row is one object in a list. Pause is nil if it is not paused.
+// Row is one object in a list.
 type Row struct {
 	Object api.ObjectRef
 	Scaler *keda.Scaler
-	Pause  *api.FoundPause
 	pause.Standing
 }
 
@@ -30,7 +29,8 @@ func List(rows []Row, page int) Message {
 	for _, row := range rows[(page-1)*perPage : min(page*perPage, len(rows))] {
 		lines = append(lines, listLine(row))
 	}
-	if message.sayLines(lines); pages > 1 {
+	message.sayLines(lines)
+	if pages > 1 {
 		message.aside(format("Page %s of %s. Add `--page %s`, or narrow it down with `-n NAMESPACE` or `--paused`.", number(page), number(pages), number(page%pages+1)))
 	}
 	return message
@@ -38,7 +38,7 @@ func List(rows []Row, page int) Message {
 
 func listLine(row Row) mrkdwn {
 	switch object := name(row.Object); {
-	case row.Pause != nil && row.Disturbed:
+	case row.Pause != nil && row.Drift != nil:
 		return format("⚠️ %s *no longer holds* as it was paused %s%s", object, ownership(row.Pause), overdue(row.Pause))
 	case row.Pause != nil:
 		return format("⏸️ %s  *%s* %s%s", object, holdState(row.Object.Kind, row.Pause.Hold), ownership(row.Pause), overdue(row.Pause))

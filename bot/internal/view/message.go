@@ -33,7 +33,12 @@ func (m Message) Empty() bool { return m.Text == "" }
 func headed(headline mrkdwn) Message {
 	// Notification text cannot be marked verbatim, so a word joiner keeps "@here" in it from being parsed.
 	summary := strings.ReplaceAll(strings.ReplaceAll(string(headline), "@", "@\u2060"), "<@\u2060", "<@")
-	message := Message{Text: clipMarkup(mrkdwn(strings.ReplaceAll(summary, "*", "")), maxSummary)}
+	// It shows no bold, but a star between backticks is part of a glob or a cron line.
+	spans := strings.Split(summary, "`")
+	for i := 0; i < len(spans); i += 2 {
+		spans[i] = strings.ReplaceAll(spans[i], "*", "")
+	}
+	message := Message{Text: clipMarkup(mrkdwn(strings.Join(spans, "`")), maxSummary)}
 	message.say(headline)
 	return message
 }

@@ -15,7 +15,7 @@ func Overview(paused []Row, alerts []*api.Alert) Message {
 	}
 	for _, row := range paused[:min(mostPaused, len(paused))] {
 		message.say(listLine(row))
-		message.pauseButtons(row)
+		message.rowButtons(row)
 	}
 	if len(paused) > mostPaused {
 		message.aside(format("And %s more: `/keda list --paused`.", number(len(paused)-mostPaused)))

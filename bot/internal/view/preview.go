@@ -1,8 +1,6 @@
 package view
 
 import (
-	"github.com/slack-go/slack"
-
 	"github.com/kedabot/kedabot/internal/api"
 )
 
@@ -14,8 +12,15 @@ func plannedRow(target *api.Target) row {
 	if ends := target.Ends; ends != nil {
 		planned.line += format(" · ends the %s %s", holdNoun(target.Object.Kind, &ends.Hold), ownership(ends))
 	}
+	if target.Terms != nil {
+		planned.line += " · with " + termsWords(*target.Terms)
+	}
+	for _, waiting := range waitingUnder(target) {
+		planned.line += " · drops the " + earlierWords(target.Object.Kind, waiting)
+	}
 	for _, question := range target.Questions {
-		planned.urgency, planned.line = needsALook, planned.line+" ✋ "+brief(question.Text)
+		planned.urgency = needsALook
+		planned.line += " ✋ " + brief(question.Text)
 	}
 	if len(target.Caveats) > 0 {
 		planned.line += " ⚠️ " + brief(target.Caveats[0])
@@ -34,15 +39,15 @@ func Preview(op *api.Operation, page int) Message {
 	message.quote("Reason: ", op.Spec.Reason)
 	message.dropped(op, func(int) bool { return true })
 	message.page(op, rows, page)
-	message.buttons(button{label: "Confirm", action: Action{Verb: Confirm, Record: op.Name}, style: slack.StyleDanger}, cancelButton(op))
+	message.buttons(confirmButton("Confirm", op), cancelButton(op))
 	return message
 }
 
-func bulkDryRun(op *api.Operation, results []api.Result) Message {
+func bulkDryRun(op *api.Operation) Message {
 	var rows []row
 	for i := range op.Spec.Targets {
-		if target := &op.Spec.Targets[i]; results[i].Failure != nil {
-			rows = append(rows, blockedRow(target, results[i].Failure))
+		if target := &op.Spec.Targets[i]; op.Status.Results[i].Failure != nil {
+			rows = append(rows, blockedRow(target, op.Status.Results[i].Failure))
 		} else {
 			rows = append(rows, plannedRow(target))
 		}

@@ -1,7 +1,10 @@
 package view
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/kedabot/kedabot/internal/access"
 )
 
 // Note is a short answer. text is our own, and may set other words off in backticks.
@@ -10,40 +13,28 @@ func Note(text string) Message { return headed(sentence(text)) }
 // Mistake says why a request was not carried out. text is as for Note.
 func Mistake(text string) Message { return headed("🚫 " + sentence(text)) }
 
-// Refusal is a request that RBAC does not allow.
-type Refusal struct {
-	// Verb is missing on Resource in Namespace. Name and Namespace may be empty.
-	Verb, Resource, Cluster, Namespace, Name string
-	// Why explains a verb that the request did not name.
-	Why    string
-	User   string
-	Groups []string
-	// Grant is YAML that would allow it.
-	Grant string
-	// Hints are our own sentences about what else may be wrong.
-	Hints []string
-}
-
-// Refused names the missing right and the way to grant it.
-func Refused(refusal Refusal) Message {
-	what := code(refusal.Resource)
-	if refusal.Name != "" {
-		what += " " + code(refusal.Name)
+// Refused names the missing right. grant is YAML that would give it.
+func Refused(forbidden *access.Forbidden, grant string) Message {
+	resource, caller := forbidden.Resource(), forbidden.Caller
+	what := code(resource.Resource + "." + resource.Group)
+	if resource.Name != "" {
+		what += " " + code(resource.Name)
 	}
-	if refusal.Namespace != "" {
-		what += " in " + code(refusal.Namespace)
+	if resource.Namespace != "" {
+		what += " in " + code(resource.Namespace)
 	}
-	message := headed(join(" ", format("🔒 *Not allowed here.* You need the verb %s on %s.", code(refusal.Verb), what+inCluster(refusal.Cluster)), sentence(refusal.Why), "Nothing was changed."))
-	for _, hint := range refusal.Hints {
+	needs := format("🔒 *Not allowed here.* You need the verb %s on %s.", code(string(forbidden.Verb)), what+inCluster(forbidden.Object.Cluster))
+	message := headed(join(" ", needs, sentence(forbidden.Why), "Nothing was changed."))
+	for _, hint := range slices.Concat(forbidden.Hints, caller.Remarks) {
 		message.say(sentence(hint))
 	}
-	message.say("Whoever owns the namespace can grant it by committing this:\n" + preformatted(refusal.Grant))
-	message.aside(format("Checked as %s in %s.", code(refusal.User), codeList(refusal.Groups)))
+	message.say("Whoever owns the namespace can grant it by committing this:\n" + preformatted(grant))
+	message.aside(format("Checked as %s in %s.", code(caller.Subject.User), codeList(caller.Subject.Groups)))
 	return message
 }
 
-// Trouble reports that the bot itself could not do something. headline is as for Note, and byHand may be empty.
-func Trouble(headline string, cause error, byHand string) Message {
+// Failed reports that the bot itself could not do something. headline is as for Note, and byHand may be empty.
+func Failed(headline string, cause error, byHand string) Message {
 	message := headed("⚠️ " + sentence(headline))
 	message.footnotes(cause.Error())
 	if byHand != "" {
@@ -68,5 +59,12 @@ func Help(heading string, paragraphs ...string) Message {
 		}
 		message.sayLines(lines)
 	}
+	return message
+}
+
+// ByHand says that the bot will not do something, and how to. text is as for Note.
+func ByHand(text string, commands ...string) Message {
+	message := Mistake(text)
+	message.say(preformatted(strings.Join(commands, "\n")))
 	return message
 }

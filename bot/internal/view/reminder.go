@@ -7,6 +7,8 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
@@ -14,18 +16,46 @@ import (
 const mostNamed = 15
 
 // dueSubject is "`payments/checkout`", or "12 autoscalers".
-func dueSubject(due []pause.Due) mrkdwn {
+func dueSubject(due []outbox.Due) mrkdwn {
 	if len(due) == 1 {
 		return name(due[0].Record.Spec.Object)
 	}
 	return plural(len(due), "autoscaler")
 }
 
-func stillHeld(due []pause.Due) mrkdwn {
-	if spec := due[0].Record.Spec; len(due) == 1 {
+func stillHeld(due []outbox.Due) mrkdwn {
+	switch spec := due[0].Record.Spec; {
+	case len(due) > 1:
+		return dueSubject(due) + " are *still paused*"
+	case due[0].Drift != nil:
+		return format("%s is still paused, but %s", name(spec.Object), driftWords(spec.Object.Kind, due[0].Drift, due[0].Held))
+	default:
 		return format("%s is *still %s*", name(spec.Object), holdState(spec.Object.Kind, spec.Hold))
 	}
-	return dueSubject(due) + " are *still paused*"
+}
+
+func dueLine(due outbox.Due) mrkdwn {
+	object := due.Record.Spec.Object
+	if due.Drift != nil {
+		return format("• %s %s ⚠️", name(object), driftWords(object.Kind, due.Drift, due.Held))
+	}
+	line := format("• %s %s", name(object), holdState(object.Kind, due.Record.Spec.Hold))
+	if len(due.Problems) > 0 {
+		line += " ⚠️"
+	}
+	return line
+}
+
+// pausesOfDue is exactly those pauses, on the terms that they share.
+func pausesOfDue(due []outbox.Due) pauses {
+	first := &due[0].Record.Spec
+	shown := intent.Shown{Terms: first.Key()}
+	for _, one := range due {
+		if one.Member >= 0 {
+			shown.Members = append(shown.Members, one.Member)
+		}
+	}
+	return pauses{first.Operation, shown}
 }
 
 func audience(terms api.Terms) mrkdwn {
@@ -33,7 +63,7 @@ func audience(terms api.Terms) mrkdwn {
 }
 
 // details adds what every message about a deadline shows.
-func (m *Message) details(due []pause.Due) {
+func (m *Message) details(due []outbox.Due) {
 	m.quote("Reason: ", due[0].Record.Spec.Reason)
 	if len(due) == 1 {
 		m.quote("⚠️ ", strings.Join(due[0].Problems, " "))
@@ -41,9 +71,7 @@ func (m *Message) details(due []pause.Due) {
 	}
 	lines := make([]mrkdwn, len(due))
 	for i, d := range due {
-		if lines[i] = format("• %s %s", name(d.Record.Spec.Object), holdState(d.Record.Spec.Object.Kind, d.Record.Spec.Hold)); len(d.Problems) > 0 {
-			lines[i] += " ⚠️"
-		}
+		lines[i] = dueLine(d)
 	}
 	m.sayLines(firstOf(lines, "`/keda list --paused` shows them all"))
 }
@@ -55,21 +83,15 @@ func firstOf(lines []mrkdwn, how mrkdwn) []mrkdwn {
 	return fitting(append(lines[:mostNamed:mostNamed], format("And %s more: %s.", number(len(lines)-mostNamed), how)), how)
 }
 
-func takeOverButton(operation string) button {
-	return button{label: "Take over", action: Action{Verb: TakeOver, Record: operation}}
-}
-
 // answers takes two rows, since Slack folds away what follows the fifth button of one.
-func (m *Message) answers(operation string) {
-	extend := func(label string, minutes int) button {
-		return button{label: label, action: Action{Verb: Extend, Record: operation, Number: minutes}}
-	}
-	m.buttons(resumeButton(operation, slack.StylePrimary), takeOverButton(operation))
-	m.buttons(extend("Extend 30m", 30), extend("Extend 1h", 60), extend("Extend 4h", 240), extend("Extend…", 0))
+func (m *Message) answers(due []outbox.Due) {
+	shown := pausesOfDue(due)
+	m.buttons(shown.resume(slack.StylePrimary), shown.takeOver())
+	m.buttons(shown.extend("Extend 30m", 30), shown.extend("Extend 1h", 60), shown.extend("Extend 4h", 240), shown.extend("Extend…", 0))
 }
 
-func (m *Message) obstacle(due []pause.Due) {
-	i := slices.IndexFunc(due, func(d pause.Due) bool { return d.Record.Status.Obstacle != nil })
+func (m *Message) obstacle(due []outbox.Due) {
+	i := slices.IndexFunc(due, func(d outbox.Due) bool { return d.Record.Status.Obstacle != nil })
 	if i < 0 {
 		return
 	}
@@ -83,42 +105,45 @@ func (m *Message) obstacle(due []pause.Due) {
 }
 
 // Reminder tells the owner of some pauses that their time is up.
-func Reminder(due []pause.Due) Message {
+func Reminder(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	message := headed(format("⏰ %s time is up: %s.\nIt was planned %s. Resume or extend, or I will remind you again.",
 		audience(spec.Terms), stillHeld(due), untilPhrase(spec.Until)))
 	message.obstacle(due)
 	message.details(due)
-	message.answers(spec.Operation)
+	message.answers(due)
 	return message
 }
 
 // Escalation tells an alert route that the owner does not answer.
-func Escalation(due []pause.Due) Message {
+func Escalation(due []outbox.Due) Message {
 	record := due[0].Record
 	spec := record.Spec
 	message := headed(format("🚨 *Escalated*: %s, and %s has not answered %s. It began in %s.\nIt was planned %s. Please resume, extend or take over.",
 		stillHeld(due), mention(spec.Owner.User), plural(record.Status.Reminders-1, "earlier reminder"), channelLink(spec.Owner.Channel), untilPhrase(spec.Until)))
 	message.obstacle(due)
 	message.details(due)
-	message.answers(spec.Operation)
+	message.answers(due)
 	return message
 }
 
 // Warning comes shortly before an automatic resume.
-func Warning(due []pause.Due) Message {
+func Warning(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	message := headed(format("⏳ %s I will *resume* %s *automatically* %s. Extend if it needs longer.", audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	if len(due) == 1 && due[0].Drift != nil {
+		message.say(format("⚠️ It %s.", driftWords(spec.Object.Kind, due[0].Drift, due[0].Held)))
+	}
 	if earlier := pause.StillDue(spec.Earlier); len(earlier) > 0 && len(due) == 1 {
 		message.say(format("The earlier %s then comes back, if it is still due.", holdNoun(spec.Object.Kind, &earlier[0].Hold)))
 	}
 	message.details(due)
-	message.answers(spec.Operation)
+	message.answers(due)
 	return message
 }
 
 // Outage stands in for a reminder or a resume while the records are out of reach. No button would work.
-func Outage(due []pause.Due) Message {
+func Outage(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	next := mrkdwn("remind you")
 	if spec.AutoResume != "" {
@@ -130,50 +155,27 @@ func Outage(due []pause.Due) Message {
 	return message
 }
 
-// ReminderAnswered replaces a reminder, a warning or an escalation once its pause has ended or has new terms.
+// ReminderAnswered replaces a reminder, a warning or an escalation once its pauses have ended or have new terms.
 func ReminderAnswered(op *api.Operation) Message {
-	var subjects []mrkdwn
-	var outcome mrkdwn
+	var subject mrkdwn
+	var outcomes []mrkdwn
 	for i, result := range op.Status.Results {
-		if !result.Written() {
+		target := &op.Spec.Targets[i]
+		if !result.Written() || !intent.MakesPause(target) {
 			continue
 		}
-		target := &op.Spec.Targets[i]
-		subjects = append(subjects, format("the %s of %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object)))
+		subject = format("the %s of %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object))
 		if terms := op.Terms(i); result.Ending == nil {
-			outcome = format("It is now with %s, %s.", mention(terms.Owner.User), untilPhrase(terms.Until))
-		} else if outcome == "" {
-			outcome = endingWords(result.Ending)
+			outcomes = append(outcomes, format("It is now with %s, %s.", mention(terms.Owner.User), untilPhrase(terms.Until)))
+		} else {
+			outcomes = append(outcomes, endingWords(target, result.Ending))
 		}
 	}
-	if len(subjects) != 1 {
-		subjects = []mrkdwn{"the pause of " + plural(len(subjects), "autoscaler")}
+	if len(outcomes) > 1 {
+		subject = "the pause of " + plural(len(outcomes), "autoscaler")
 	}
-	return headed(format("⏰ Answered: %s. %s", subjects[0], outcome))
-}
-
-// Amended tells the channel that pauses were extended or taken over. before and after are their terms.
-func Amended(op *api.Operation, before, after api.Terms) Message {
-	by, subject := mention(op.Spec.By.User), pausesOf(op.Spec.Edit.Objects)
-	message := headed(format("🕒 %s *extended* %s: it now runs %s%s.", by, subject, untilPhrase(after.Until), thenResumes(after.AutoResume)))
-	if op.Spec.Action == api.ActionTakeOver {
-		message = headed(format("🤝 %s *took over* %s from %s. It runs %s%s.", by, subject, mention(before.Owner.User), untilPhrase(after.Until), thenResumes(after.AutoResume)))
+	if len(slices.Compact(outcomes)) != 1 {
+		return headed("⏰ Answered: each pause that this was about has ended, or has a new owner or deadline. The batch's own message shows them.")
 	}
-	message.quote("Reason: ", op.Spec.Reason)
-	if len(after.Notify) > len(before.Notify) {
-		message.aside(format("Reminders also go to %s.", mentions(after.Notify...)))
-	}
-	return message
-}
-
-func pausesOf(objects []api.ObjectRef) mrkdwn {
-	if len(objects) == 1 {
-		return "the pause of " + name(objects[0])
-	}
-	return "the pause of " + plural(len(objects), "autoscaler")
-}
-
-// ExtendForm asks by how much to extend the pauses of some objects.
-func ExtendForm(objects []api.ObjectRef, metadata string) slack.ModalViewRequest {
-	return form("Extend a pause", "Extend", metadata, format("Keep %s for this long from now.", pausesOf(objects)), lengthInput("2h"))
+	return headed(format("⏰ Answered: %s. %s", subject, outcomes[0]))
 }

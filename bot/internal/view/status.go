@@ -4,19 +4,22 @@ import (
 	"slices"
 	"time"
 
-	"github.com/slack-go/slack"
-
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/remedy"
+	"github.com/kedabot/kedabot/internal/window"
 )
 
 // Status describes one object as it is now.
-func Status(scaler *keda.Scaler, status *pause.Status, standing pause.Standing, thresholds Thresholds) Message {
+func Status(scaler *keda.Scaler, status *pause.Status, thresholds remedy.Thresholds) Message {
 	found, seen, object := status.Pause, status.Seen, name(status.Object)
 	verdict := seen.Verdict()
 	var message Message
 	switch working := len(verdict.Problems) == 0; {
+	case status.Drift != nil && status.Drift.Hold == nil:
+		message = headed(format("⚠️ %s is paused, but %s.", object, driftWords(scaler.Kind, status.Drift, status.Held)))
 	case found != nil && working:
 		message = headed(format("⏸️ %s %s.", object, observed(scaler.Kind, found.Hold, seen.Replicas)))
 	case found != nil:
@@ -45,7 +48,7 @@ func Status(scaler *keda.Scaler, status *pause.Status, standing pause.Standing, 
 		}
 	}
 	message.footnotes(verdict.Notes...)
-	if obstacle := standing.Obstacle; obstacle != nil {
+	if obstacle := status.Obstacle; obstacle != nil {
 		message.say("⚠️ *The automatic resume has not happened.*")
 		message.failure(&obstacle.Failure)
 	}
@@ -54,12 +57,12 @@ func Status(scaler *keda.Scaler, status *pause.Status, standing pause.Standing, 
 		message.thresholds(thresholds)
 	}
 	message.aside(settings(scaler))
-	message.pauseButtons(Row{Object: status.Object, Pause: found, Standing: standing})
+	message.rowButtons(Row{Object: status.Object, Standing: status.Standing})
 	return message
 }
 
 // Beside adds, to an object's status, its open alerts and its windows.
-func (m Message) Beside(alerts []*api.Alert, schedules []*api.Schedule) Message {
+func (m Message) Beside(alerts []*api.Alert, schedules []window.Listed) Message {
 	var lines []mrkdwn
 	for _, alert := range alerts {
 		lines = append(lines, format("%s *%s* is open: `/keda check %s` explains it.", mark(alert.Spec.Severity), title(alert.Spec.Rule), sentence(alert.Spec.Object.Path())))
@@ -71,18 +74,14 @@ func (m Message) Beside(alerts []*api.Alert, schedules []*api.Schedule) Message 
 	return m
 }
 
-// pauseButtons act on one object, even if a batch has paused it.
-func (m *Message) pauseButtons(row Row) {
-	if row.Pause != nil && row.Pause.Operation != "" {
-		resume, takeOver := resumeButton(row.Pause.Operation, slack.StyleDefault), takeOverButton(row.Pause.Operation)
-		resume.action.Number, takeOver.action.Number = row.Member, row.Member
-		if row.Disturbed {
-			m.buttons(resume, takeOver, holdAgainButton(row.Pause.Operation))
-		} else {
-			m.buttons(resume, takeOver)
-		}
-	} else if row.Pause != nil {
+// rowButtons act on one object, even if a batch has paused it. There are none if it cannot be told from the rest of its batch.
+func (m *Message) rowButtons(row Row) {
+	switch {
+	case row.Pause == nil:
+	case row.Pause.Operation == "":
 		m.buttons(button{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}})
+	case row.Member >= 0:
+		m.pauseButtons(pauses{row.Pause.Operation, intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}, row.Drift != nil)
 	}
 }
 

@@ -10,19 +10,11 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
-// Thresholds is where an autoscaler really starts to scale.
-type Thresholds struct {
-	Bands []rules.Band
-	// Live is the tolerance on its HPA, Set the one on the ScaledObject, and Default the cluster's.
-	Live, Set keda.Tolerance
-	Default   float64
-	HasHPA    bool
-}
-
-func (m *Message) thresholds(t Thresholds) {
+func (m *Message) thresholds(t remedy.Thresholds) {
 	const mostBands = 10
 	up, down := t.Live.Or(t.Default)
 	var lines []string
@@ -54,7 +46,7 @@ func ToleranceWords(up, down float64) string {
 }
 
 // Tolerance shows where an object starts to scale now.
-func Tolerance(object api.ObjectRef, t Thresholds) Message {
+func Tolerance(object api.ObjectRef, t remedy.Thresholds) Message {
 	message := headed(format("%s scales once a metric is outside its tolerance.", name(object)))
 	message.thresholds(t)
 	message.aside(format("To change it: `/keda tolerance %s 2%`.", sentence(object.Path())))
@@ -62,7 +54,7 @@ func Tolerance(object api.ObjectRef, t Thresholds) Message {
 }
 
 // WithThresholds adds where an object starts to scale.
-func (m Message) WithThresholds(t Thresholds) Message {
+func (m Message) WithThresholds(t remedy.Thresholds) Message {
 	m.thresholds(t)
 	return m
 }
@@ -86,7 +78,7 @@ func (m Message) WithToleranceYAML(wanted keda.Tolerance) Message {
 }
 
 // WithEquivalents adds the targets that would do, under the cluster's default, what a tolerance was meant to.
-func (m Message) WithEquivalents(t Thresholds, wanted keda.Tolerance) Message {
+func (m Message) WithEquivalents(t remedy.Thresholds, wanted keda.Tolerance) Message {
 	up, down := wanted.Or(t.Default)
 	factor, direction, point := (1+up)/(1+t.Default), "out above", 1+up
 	if wanted.Up == nil {
@@ -95,7 +87,8 @@ func (m Message) WithEquivalents(t Thresholds, wanted keda.Tolerance) Message {
 	var lines []string
 	for _, band := range t.Bands {
 		target := band
-		if target.Target *= factor; band.Unit == "%" {
+		target.Target *= factor
+		if band.Unit == "%" {
 			target.Target = math.Floor(target.Target + 1e-9) // Kubernetes takes only whole percents
 		}
 		lines = append(lines, fmt.Sprintf("To scale %s %s, change the %s target from %s to %s.", direction, band.Times(point), clip(band.Metric, 63), band.Times(1), target.Times(1)))
@@ -107,4 +100,14 @@ func (m Message) WithEquivalents(t Thresholds, wanted keda.Tolerance) Message {
 	m.bullets(lines)
 	m.aside("A new target moves the point for the other direction too.")
 	return m
+}
+
+// ToleranceSet tells the channel of a new tolerance, and where the object starts to scale now.
+func ToleranceSet(op *api.Operation, now remedy.Thresholds) Message {
+	now.Set = keda.Tolerance(op.Spec.Edit.Tolerance.To) // the cache may trail the write
+	message := summarized("🎯", op, "Its HPA does not show it just now.")
+	if now.HasHPA && now.Live.Equal(now.Set) {
+		message = summarized("🎯", op, "Its HPA shows it.")
+	}
+	return message.WithThresholds(now).WithToleranceYAML(now.Set)
 }

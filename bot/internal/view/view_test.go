@@ -14,13 +14,20 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/admission"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
+	"github.com/kedabot/kedabot/internal/window"
 )
 
 // hostile makes text that tries to mention, link, break out of markup and overflow.
@@ -89,22 +96,23 @@ func (h hostile) messages() []view.Message {
 	op := h.operation()
 	rows := make([]view.Row, h.IntN(60))
 	for i := range rows {
-		rows[i] = view.Row{Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Pause: op.Spec.Targets[0].Ends}
+		rows[i] = view.Row{Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: pause.Standing{Pause: op.Spec.Targets[0].Ends}}
 	}
 	alerts, silence := h.alerts(), api.SilenceSpec{Rule: h.text(), Scope: api.Scope{Name: h.text()}, By: op.Spec.By, Reason: h.text()}
-	op.Spec.Edit = &api.Edit{Summary: h.text(), HPA: &op.Spec.Targets[0].Object}
-	saved, _ := view.SavedManifest(op, h.text())
-	thresholds := view.Thresholds{Bands: []rules.Band{{Metric: h.text(), Target: 1}}}
-	return append(slices.Concat(h.followUps(op), h.batches(op)), []view.Message{
-		view.Alert(alerts), view.Burst(alerts), view.Alerts(alerts, []api.SilenceSpec{silence}), view.Silenced(silence), saved,
+	thresholds := remedy.Thresholds{Bands: []rules.Band{{Metric: h.text(), Target: 1}}}
+	return append(slices.Concat(h.followUps(op), h.batches(op), h.edits(op, silence)), []view.Message{
+		view.Alert(alerts), view.Burst(alerts), view.Alerts(alerts, []api.SilenceSpec{silence}),
 		view.Digest(alerts, []api.Held{{Object: op.Spec.Targets[0].Object, Pause: &api.FoundPause{Terms: api.Terms{Owner: op.Spec.By}}}}),
-		view.Checked(h.text(), []api.AlertSpec{alerts[0].Spec}, h.texts()), view.Edited("", op, h.text()), view.ConfirmRemoval(op),
+		view.Checked(h.text(), []api.AlertSpec{alerts[0].Spec}, h.texts()),
 		view.Tolerance(op.Spec.Targets[0].Object, thresholds).WithEquivalents(thresholds, keda.Tolerance{}),
-		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Failure(op), view.Stalled(op), view.Drained(op),
-		view.Overruled(op, "UOWNER"), view.ReminderAnswered(op), view.Questions(op), view.DryRun(op, op.Status.Results),
+		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Stalled(op, []int{0}), view.Drained(op),
+		view.Overruled(op, "UOWNER", []int{0}), view.ReminderAnswered(op), view.Questions(op), view.DryRun(op),
 		view.Choices(h.text(), op), view.Choices(h.text(), &api.Operation{Spec: op.Spec}), view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, alerts).InOneCluster(),
-		view.Mistake(h.text()).Remark(h.text()), view.Trouble(h.text(), errors.New(h.text()), h.text()),
-		view.Refused(view.Refusal{Verb: h.text(), Name: h.text(), Namespace: h.text(), Groups: h.texts(), Grant: h.text(), Hints: h.texts()}),
+		view.Mistake(h.text()).Remark(h.text()), view.Failed(h.text(), errors.New(h.text()), h.text()),
+		view.Refused(&access.Forbidden{
+			Need: intent.Need{Verb: authz.Verb(h.text())}, Object: op.Spec.Targets[0].Object, Hints: h.texts(),
+			Caller: &access.Caller{Subject: authz.Subject{Groups: h.texts()}},
+		}, h.text()),
 		view.WhoAmI(view.Identity{Groups: h.texts(), Remarks: h.texts(), Rights: []view.Rights{{Namespace: h.text(), Verbs: h.texts()}}}),
 	}...)
 }
@@ -112,17 +120,18 @@ func (h hostile) messages() []view.Message {
 func (h hostile) batches(single *api.Operation) []view.Message {
 	op, copies := single.DeepCopy(), pick(h, 1, 30)
 	op.Spec.Targets[0].Replicas, op.Spec.Targets[0].Peak = new(int32(1)), &api.Peak{Replicas: 9}
-	op.Spec.Bulk, op.Status.Phase = true, api.PhaseDone
+	op.Status.Phase = api.PhaseDone
 	op.Spec.Targets, op.Status.Results = slices.Repeat(op.Spec.Targets, copies), slices.Repeat(op.Status.Results, copies)
 	object := op.Spec.Targets[0].Object
 	op.Spec.Skipped = slices.Repeat([]api.Skip{{Object: object, Why: api.SkipReason(h.text()), Detail: h.text()}}, copies)
 	schedule := &api.Schedule{Spec: api.ScheduleSpec{Object: object, Hold: h.hold(), Cron: h.text(), TimeZone: h.text(), By: op.Spec.By, Reason: h.text()}}
-	starts := []time.Time{time.Now()}
+	op.Spec = intent.Intent{Kind: intent.Pause, By: op.Spec.By, Terms: op.Spec.Terms, Batch: true, Targets: op.Spec.Targets, Skipped: op.Spec.Skipped}.Spec()
+	listed := []window.Listed{{Schedule: schedule}}
 	return []view.Message{
-		view.Preview(op, h.IntN(9)), view.Batch(op, h.IntN(9)), view.NothingLeft(op), view.DryRun(op, op.Status.Results),
-		view.Stalled(op), view.Drained(op), view.Overruled(op, "UOWNER"), view.NotInChannel(op),
-		view.Scheduled(schedule, starts, false), view.Missed(schedule, h.text()), view.SkippedStart(op, starts),
-		view.Windows(slices.Repeat([]*api.Schedule{schedule}, copies)), view.DriftOver(op).Beside(h.alerts(), []*api.Schedule{schedule}),
+		view.Preview(op, h.IntN(9)), view.Batch(op, h.IntN(9)), view.NothingLeft(op), view.DryRun(op),
+		view.Stalled(op, make([]int, copies)), view.Drained(op), view.Overruled(op, "UOWNER", []int{0}), view.NotInChannel(op),
+		view.Missed(schedule, window.Miss{Why: h.text(), Retrying: true}),
+		view.Windows(slices.Repeat(listed, copies)), view.DriftOver(op).Beside(h.alerts(), listed),
 		view.Rejection(admission.Rejection{User: h.text(), Object: object, Findings: slices.Repeat([]rules.Finding{{Rule: h.text(), Message: h.text(), Fix: h.text()}}, copies)}),
 	}
 }
@@ -130,24 +139,57 @@ func (h hostile) batches(single *api.Operation) []view.Message {
 func (h hostile) followUps(op *api.Operation) []view.Message {
 	terms := op.Terms(0)
 	terms.Until = op.Status.StartedAt
-	due := make([]pause.Due, pick(h, 1, 30))
+	due := make([]outbox.Due, pick(h, 1, 30))
 	for i := range due {
-		due[i] = pause.Due{Problems: h.texts(), Record: &api.Pause{
+		due[i] = outbox.Due{Problems: h.texts(), Record: &api.Pause{
 			Spec:   api.PauseSpec{Object: op.Spec.Targets[0].Object, Hold: h.hold(), Terms: terms},
 			Status: api.PauseStatus{Obstacle: &api.Obstacle{Failure: api.Failure{Summary: h.text(), Commands: h.texts()}}},
 		}}
 	}
-	change := op.DeepCopy()
-	change.Spec.Edit = nil
+	outdated := pause.Selection{Made: op, Changed: []*api.Pause{due[0].Record}}
 	messages := []view.Message{
-		view.Reminder(due).Rerouted(terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Amended(op, terms, terms),
-		view.History(slices.Repeat([]view.Deed{{Operation: op}, {Operation: change}, {Operation: change, Ending: &api.Ending{Manager: h.text()}}}, 9)),
+		view.Reminder(due).Rerouted(terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
+		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}}}, 9)),
+	}
+	if op.Status.Results[0].Failure != nil {
+		messages = append(messages, view.Failure(op))
 	}
 	if op.Status.Results[0].Drift != nil {
 		messages = append(messages, view.Drift(op, make([]int, len(due))))
 	}
 	if op.Status.Results[0].Ending != nil {
 		messages = append(messages, view.Lost(op, make([]int, len(due))))
+	}
+	return messages
+}
+
+func (h hostile) edits(single *api.Operation, silence api.SilenceSpec) (messages []view.Message) {
+	object, owner := single.Spec.Targets[0].Object, api.Person{User: "UOWNER"}
+	silence.By = owner
+	silences := slices.Repeat([]api.SilenceSpec{silence}, 25)
+	amendments := slices.Repeat([]api.Target{intent.Amending(object, api.FoundPause{Terms: api.Terms{Owner: owner}}, api.Terms{Owner: owner})}, 25)
+	schedule := &api.ScheduleEdit{Name: h.text(), Spec: api.ScheduleSpec{Object: object, By: owner, Cron: h.text()}, Skip: &metav1.Time{}}
+	for _, wanted := range []intent.Intent{
+		{Kind: intent.Extend, Targets: amendments, Edit: &api.Edit{}},
+		{Kind: intent.TakeOver, Targets: amendments, Edit: &api.Edit{}},
+		{Kind: intent.Silence, Edit: &api.Edit{Silences: silences, EndedSilences: silences}},
+		{Kind: intent.Unsilence, Edit: &api.Edit{EndedSilences: silences}},
+		{Kind: intent.AddWindow, Edit: &api.Edit{Schedule: schedule}},
+		{Kind: intent.SkipWindow, Edit: &api.Edit{Schedule: schedule}},
+		{Kind: intent.RemoveHPA, Edit: &api.Edit{HPA: &object}},
+	} {
+		wanted.By, wanted.Terms, wanted.Edit.Summary, wanted.Edit.Remark = single.Spec.By, single.Spec.Terms, h.text(), h.text()
+		op := &api.Operation{Spec: wanted.Spec(), Status: api.OperationStatus{EditFailure: h.text(), Edits: []api.EditState{api.EditMade}}}
+		for range op.Spec.Edit.Parts() - 1 {
+			op.Status.Edits = append(op.Status.Edits, pick(h, api.EditMade, api.EditFailed, api.EditUnknown))
+		}
+		messages = append(messages, view.Overruled(op, "UOWNER", nil), view.EditFailure(op), view.History([]journal.Entry{{Operation: op}}))
+		if wanted.Kind == intent.RemoveHPA {
+			saved, _ := view.SavedManifest(op, h.text())
+			messages = append(messages, saved, view.ConfirmRemoval(op, []api.ObjectRef{object}))
+		} else if len(wanted.Edit.EndedSilences) > 0 {
+			messages = append(messages, view.ConfirmSilence(op))
+		}
 	}
 	return messages
 }
@@ -177,30 +219,35 @@ func TestEveryViewFitsAndKeepsTextAsText(t *testing.T) {
 }
 
 // Buttons stay in Slack for good, so these values must always mean this.
-func TestButtonValuesOfVersion1(t *testing.T) {
+func TestButtonValues(t *testing.T) {
 	for value, want := range map[string]view.Action{
-		"v1:resume:op-0a1b":       {Verb: view.Resume, Record: "op-0a1b"},
-		"v1:confirm:op-0a1b":      {Verb: view.Confirm, Record: "op-0a1b"},
-		"v1:cancel:op-0a1b":       {Verb: view.Cancel, Record: "op-0a1b"},
-		"v1:silence:alert-0a1b":   {Verb: view.Silence, Record: "alert-0a1b"},
-		"v1:unsilence:alert-0a1b": {Verb: view.Unsilence, Record: "alert-0a1b"},
-		"v1:recheck:alert-0a1b":   {Verb: view.Recheck, Record: "alert-0a1b"},
-		"v1:remove:alert-0a1b":    {Verb: view.RemoveHPA, Record: "alert-0a1b"},
-		"v1:choose.2:op-0a1b":     {Verb: view.Choose, Record: "op-0a1b", Number: 2},
-		"v1:extend.30:op-0a1b":    {Verb: view.Extend, Record: "op-0a1b", Number: 30},
-		"v1:extend:op-0a1b":       {Verb: view.Extend, Record: "op-0a1b"},
-		"v1:takeover:op-0a1b":     {Verb: view.TakeOver, Record: "op-0a1b"},
-		"v1:resume.12:op-0a1b":    {Verb: view.Resume, Record: "op-0a1b", Number: 12},
-		"v1:undo:op-0a1b":         {Verb: view.Undo, Record: "op-0a1b"},
-		"v1:page.3:op-0a1b":       {Verb: view.Page, Record: "op-0a1b", Number: 3},
-		"v1:peak:op-0a1b":         {Verb: view.AtPeak, Record: "op-0a1b"},
-		"v1:scalein:op-0a1b":      {Verb: view.OnlyScaleIn, Record: "op-0a1b"},
-		"v1:pause:form":           {Verb: view.Pause, Record: "form"},
-		"v1:hold:op-0a1b":         {Verb: view.HoldAgain, Record: "op-0a1b"},
-		"v1:adopt:local-0a1b":     {Verb: view.Adopt, Record: "local-0a1b"},
+		"v1:resume:op-0a1b":                                  {Verb: view.Resume, Record: "op-0a1b"},
+		"v1:confirm:op-0a1b":                                 {Verb: view.Confirm, Record: "op-0a1b"},
+		"v1:cancel:op-0a1b":                                  {Verb: view.Cancel, Record: "op-0a1b"},
+		"v1:silence:alert-0a1b":                              {Verb: view.Silence, Record: "alert-0a1b"},
+		"v1:unsilence:alert-0a1b":                            {Verb: view.Unsilence, Record: "alert-0a1b"},
+		"v1:recheck:alert-0a1b":                              {Verb: view.Recheck, Record: "alert-0a1b"},
+		"v1:remove:alert-0a1b":                               {Verb: view.RemoveHPA, Record: "alert-0a1b"},
+		"v1:choose.2:op-0a1b":                                {Verb: view.Choose, Record: "op-0a1b", Number: 2},
+		"v1:extend.30:op-0a1b":                               {Verb: view.Extend, Record: "op-0a1b", Number: 30},
+		"v1:extend:op-0a1b":                                  {Verb: view.Extend, Record: "op-0a1b"},
+		"v1:takeover:op-0a1b":                                {Verb: view.TakeOver, Record: "op-0a1b"},
+		"v1:resume.12:op-0a1b":                               {Verb: view.Resume, Record: "op-0a1b", Number: 12},
+		"v1:undo:op-0a1b":                                    {Verb: view.Undo, Record: "op-0a1b"},
+		"v1:page.3:op-0a1b":                                  {Verb: view.Page, Record: "op-0a1b", Number: 3},
+		"v1:peak:op-0a1b":                                    {Verb: view.AtPeak, Record: "op-0a1b"},
+		"v1:scalein:op-0a1b":                                 {Verb: view.OnlyScaleIn, Record: "op-0a1b"},
+		"v1:back:op-0a1b":                                    {Verb: view.GoBack, Record: "op-0a1b"},
+		"v2:resume:op-0a1b:12:U1@60":                         {Verb: view.Resume, Record: "op-0a1b", Shown: intent.Shown{Members: []int{1, 4}, Terms: "U1@60"}},
+		"v2:extend.30:op-0a1b:0:U1":                          {Verb: view.Extend, Record: "op-0a1b", Number: 30, Shown: intent.Shown{Terms: "U1"}},
+		"v2:hold:op-0a1b:8" + strings.Repeat("0", 124) + ":": {Verb: view.HoldAgain, Record: "op-0a1b", Shown: intent.Shown{Members: []int{499}}},
+		"v1:pause:form":                                      {Verb: view.Pause, Record: "form"},
+		"v1:hold:op-0a1b":                                    {Verb: view.HoldAgain, Record: "op-0a1b"},
+		"v1:adopt:local-0a1b":                                {Verb: view.Adopt, Record: "local-0a1b"},
 	} {
 		got, ok := view.ParseAction(value)
 		assert.True(t, ok, value)
 		assert.Equal(t, want, got)
+		assert.Equal(t, value, got.Value())
 	}
 }

@@ -95,7 +95,7 @@ func ownership(found *api.FoundPause) mrkdwn {
 	if !found.Owned() {
 		return outside
 	}
-	owned := format("by %s %s%s", mention(found.Owner.User), untilPhrase(found.Until), thenResumes(found.AutoResume))
+	owned := "by " + termsWords(found.Terms)
 	if found.Window != "" {
 		owned = format("by the window %s %s", code(found.Window), untilPhrase(found.Until))
 	}
@@ -121,4 +121,33 @@ func noneLeft(kind string) mrkdwn {
 		return "No Jobs or Pods left"
 	}
 	return "No Pods left"
+}
+
+// termsWords is "@owner until 18:00".
+func termsWords(terms api.Terms) mrkdwn {
+	return format("%s %s%s", mention(terms.Owner.User), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
+}
+
+// waitingUnder lists the pauses that were to come back, and that a resume drops.
+func waitingUnder(target *api.Target) []api.EarlierPause {
+	if target.Hold != nil {
+		return nil
+	}
+	return target.Earlier
+}
+
+// earlierWords is "pause at 8 by @owner until 18:00".
+func earlierWords(kind string, earlier api.EarlierPause) mrkdwn {
+	if earlier.Terms == nil {
+		return holdNoun(kind, &earlier.Hold) + " made outside kedabot"
+	}
+	return format("%s by %s", holdNoun(kind, &earlier.Hold), termsWords(*earlier.Terms))
+}
+
+// subjectOf is "`payments/checkout`", or "12 autoscalers".
+func subjectOf(objects []api.ObjectRef) mrkdwn {
+	if len(objects) == 1 {
+		return name(objects[0])
+	}
+	return plural(len(objects), "autoscaler")
 }

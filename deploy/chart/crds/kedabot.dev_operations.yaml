@@ -657,6 +657,37 @@ spec:
                             pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                             x-kubernetes-int-or-string: true
                         type: object
+                      object:
+                        description: ObjectRef identifies one autoscaler. A re-created
+                          object is another object.
+                        properties:
+                          cluster:
+                            description: 'Cluster is the cluster''s fixed ID: "local"
+                              for the one that holds this record.'
+                            type: string
+                          kind:
+                            enum:
+                            - ScaledObject
+                            - ScaledJob
+                            - HorizontalPodAutoscaler
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                          uid:
+                            description: |-
+                              UID is a type that holds unique ID values, including UUIDs.  Because we
+                              don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                              intent and helps make sure that UIDs and names do not get conflated.
+                            type: string
+                        required:
+                        - cluster
+                        - kind
+                        - name
+                        - namespace
+                        - uid
+                        type: object
                       to:
                         description: Tolerance leaves out a direction that has the
                           cluster's default.
@@ -676,6 +707,7 @@ spec:
                         type: object
                     required:
                     - from
+                    - object
                     - to
                     type: object
                 required:

@@ -1,0 +1,81 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/lookup"
+	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/request"
+)
+
+// call is one request on its way.
+type call struct {
+	request.Origin
+	delivery transport.Request
+	fleet    fleet.Fleet
+	search   *lookup.Search
+
+	// onlyReads is true for a request that could never change anything.
+	onlyReads bool
+	// confirms names the question that it agrees to, if any.
+	confirms string
+	// byHand is the kubectl command that would do the same, if there is one.
+	byHand string
+	// verb and outcome are for the metrics.
+	verb, outcome string
+}
+
+func (c *call) actAs(caller *access.Caller) {
+	c.Caller, c.search = caller, lookup.NewSearch(c.fleet, caller)
+}
+
+// one finds the object that a command names. An ambiguous name ends the request with the commands to choose from.
+func (c *call) one(ctx context.Context, args grammar.Args, verb authz.Verb) (lookup.Entry, error) {
+	found, err := c.search.One(ctx, args.Query(), lookup.Always(verb))
+	if ambiguous, is := errors.AsType[*lookup.Ambiguous](err); is {
+		question := whichTarget(args, ambiguous.Candidates, len(c.fleet) > 1)
+		return found, refuseWith(err, view.Choices(question.text, &api.Operation{Spec: api.OperationSpec{Choices: question.choices}}))
+	}
+	return found, err
+}
+
+type (
+	// runner serves a command, and actionRunner a button or its form. Each returns what to show the caller, if anything.
+	runner       func(context.Context, *call, grammar.Args) (view.Message, error)
+	actionRunner func(context.Context, *call, view.Action) (view.Message, error)
+)
+
+// reading makes a command that only reads say so if its answer is stale.
+func reading(run runner) runner {
+	return func(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+		c.onlyReads = true
+		message, err := run(ctx, c, args)
+		if err != nil {
+			return message, err
+		}
+		clusters, err := c.search.Clusters(args.Query())
+		for _, id := range clusters {
+			if since := c.fleet[id].StaleSince(); !since.IsZero() && !slices.Contains(c.search.Unreached(), id) {
+				message = message.Stale(id, since)
+			}
+		}
+		return message, err
+	}
+}
+
+// needsUnit refuses a bare number where it can only be meant as a duration.
+func needsUnit(args grammar.Args) error {
+	if len(args.Readings) > 0 {
+		return refusal.New("A duration needs a unit, like `" + args.Readings[0] + "`.")
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/alert"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/lookup"
+	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/remedy"
+	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// reads serves the commands that show how things stand.
+type reads struct {
+	fleet     fleet.Fleet
+	pauses    *pause.Reader
+	alerts    *alert.Service
+	schedules *window.Schedules
+	journal   *journal.Journal
+}
+
+// overview answers /keda alone.
+func (r reads) overview(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	paused, err := c.search.List(ctx, args.Query(), (*keda.Scaler).Paused)
+	if err != nil {
+		return view.Message{}, err
+	}
+	alerts, err := r.openAlerts(ctx, c, args)
+	return view.Overview(r.rows(paused...), slices.DeleteFunc(alerts, func(a *api.Alert) bool { return a.Status.Silence != nil })), err
+}
+
+func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	if args.Target.Name == "" {
+		return r.list(ctx, c, args)
+	}
+	found, err := c.one(ctx, args, authz.Read)
+	if err != nil {
+		return view.Message{}, err
+	}
+	cluster := r.fleet[found.Cluster]
+	if !cluster.DownSince().IsZero() {
+		return view.List(r.rows(found), 1), nil
+	}
+	status, err := r.pauses.Status(ctx, found.ObjectRef)
+	if errors.Is(err, k8s.ErrGone) {
+		err = refusal.New(r.fleet.Name(found.ObjectRef) + " has just been deleted or re-created.")
+	}
+	if err != nil {
+		return view.Message{}, err
+	}
+	alerts := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool { return !a.Open() || a.Spec.Object != found.ObjectRef })
+	schedules := r.schedules.List(func(s *api.Schedule) bool { return s.Spec.Object == found.Named() })
+	return view.Status(found.Scaler, status, remedy.ThresholdsOf(cluster, found.Scaler, c.Caller.Config)).Beside(alerts, schedules), nil
+}
+
+func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	entries, err := c.search.List(ctx, args.Query(), lookup.InNamespace(args.Namespace))
+	if err != nil {
+		return view.Message{}, err
+	}
+	if len(entries) == 0 {
+		return nothingVisible(ctx, c, args)
+	}
+	rows := r.rows(entries...)
+	if args.Paused {
+		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return row.Pause == nil })
+	}
+	if len(rows) == 0 {
+		return view.Note("Nothing that you may see is paused."), nil
+	}
+	home := string(c.Caller.Settings.Namespace)
+	slices.SortStableFunc(rows, func(a, b view.Row) int { return rank(a, home) - rank(b, home) })
+	return view.List(rows, args.Page), nil
+}
+
+func (r reads) rows(entries ...lookup.Entry) []view.Row {
+	rows := make([]view.Row, len(entries))
+	for i, entry := range entries {
+		rows[i] = view.Row{Object: entry.ObjectRef, Scaler: entry.Scaler, Standing: r.pauses.Standing(entry.ObjectRef, entry.Scaler)}
+	}
+	return rows
+}
+
+// rank puts first what a list that is cut short must not lose. home is the channel's namespace.
+func rank(row view.Row, home string) int {
+	switch {
+	case row.Pause != nil:
+		return 0
+	case row.Scaler.NotReady() != "":
+		return 1
+	case row.Object.Namespace == home:
+		return 2
+	}
+	return 3
+}
+
+func nothingVisible(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	scope := c.search.AsTyped(args.Query())
+	if scope.Namespace == "" {
+		return view.Note("There are no autoscalers that you may see from this channel. `/keda list -n NAMESPACE` shows which right you need."), nil
+	}
+	return view.Note("There are no autoscalers in `" + scope.Namespace + "`."), c.Caller.Require(ctx, scope, intent.Need{Verb: authz.Read})
+}
+
+func (r reads) listAlerts(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	alerts, err := r.openAlerts(ctx, c, args)
+	if err != nil {
+		return view.Message{}, err
+	}
+	silences, err := visible(ctx, c, args, r.alerts.Silencer.InForce(), func(s api.SilenceSpec) api.ObjectRef { return s.Scope.Ref() })
+	return view.Alerts(alerts, silences), err
+}
+
+func (r reads) openAlerts(ctx context.Context, c *call, args grammar.Args) ([]*api.Alert, error) {
+	open := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool { return !a.Open() })
+	return visible(ctx, c, args, open, objectOfAlert)
+}
+
+func objectOfAlert(a *api.Alert) api.ObjectRef { return a.Spec.Object }
+
+// visible keeps the items in the clusters and the namespace that a command means, if the caller may read them.
+func visible[T any](ctx context.Context, c *call, args grammar.Args, items []T, about func(T) api.ObjectRef) ([]T, error) {
+	clusters, err := c.search.Clusters(args.Query())
+	if err != nil {
+		return nil, err
+	}
+	items = slices.DeleteFunc(items, func(item T) bool {
+		object := about(item)
+		return !slices.Contains(clusters, object.Cluster) || args.Namespace != "" && object.Namespace != "" && object.Namespace != args.Namespace
+	})
+	return lookup.Readable(ctx, c.search, items, about)
+}
+
+func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	wanted, err := c.search.Names(ctx, args.Query())
+	if err != nil {
+		return view.Message{}, err
+	}
+	entries := r.journal.History(wanted)
+	if args.Target.Name == "" {
+		entries, err = lookup.Readable(ctx, c.search, entries, func(entry journal.Entry) api.ObjectRef { return entry.Object })
+		return view.History(journal.Condensed(entries)), err
+	}
+	entries, err = parallel.Filter(ctx, entries, func(ctx context.Context, entry journal.Entry) (bool, error) {
+		return c.search.May(ctx, authz.Read, entry.Object)
+	})
+	if err == nil && len(entries) == 0 {
+		_, err = c.one(ctx, args, authz.Read) // the name may be wrong
+	}
+	return view.History(journal.Condensed(entries)), err
+}

@@ -1,0 +1,46 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/kedabot/kedabot/bot/internal/send"
+	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/internal/refusal"
+)
+
+// postEdit announces an Edit in its author's channel, or else to its author. That message is never edited.
+func (n Notifier) postEdit(ctx context.Context, notice outbox.Notice) (send.Place, error) {
+	op := notice.Operation
+	message, place := view.Edited(op), send.Place{Channel: notice.To.Channel, TS: op.Spec.Edit.Thread}
+	if tolerance := op.Spec.Edit.Tolerance; tolerance != nil {
+		message = view.ToleranceSet(op, n.thresholds(tolerance.Object))
+	}
+	if manifest := op.Status.Message(api.PurposeManifest); manifest != nil {
+		place.TS = cmp.Or(place.TS, manifest.TS)
+	}
+	posted, err := n.slack.Post(ctx, place, message)
+	if !send.CannotPostThere(err) {
+		return posted, err
+	}
+	if n.reply != nil && n.reply.Channel() == place.Channel && n.reply.InChannel(ctx, message) == nil {
+		return send.Place{Channel: place.Channel}, nil
+	}
+	return n.reachOwner(ctx, notice, message)
+}
+
+// KeepManifest implements remedy.ManifestKeeper.
+func (n Notifier) KeepManifest(ctx context.Context, op *api.Operation, manifest string) (api.Message, error) {
+	saved, fits := view.SavedManifest(op, manifest)
+	if !fits {
+		return api.Message{}, refusal.New("Its manifest is too long to save in Slack, so I removed nothing. To do it by hand:")
+	}
+	posted, err := n.slack.Post(ctx, send.Place{Channel: op.Spec.By.Channel, TS: op.Spec.Edit.Thread}, saved)
+	if err != nil {
+		n.log.WarnContext(ctx, "could not save a manifest", "operation", op.Name, "error", err)
+		return api.Message{}, refusal.New("I could not save its manifest in this channel, so I removed nothing. `/invite` me, or do it by hand:")
+	}
+	return api.Message{Channel: posted.Channel, TS: posted.TS}, nil
+}

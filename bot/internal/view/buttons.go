@@ -1,0 +1,48 @@
+package view
+
+import (
+	"github.com/slack-go/slack"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+)
+
+// pauses are what a set of buttons acts on: those of one Operation, as far as the message shows them.
+// A message that is kept up to date, and is about all of them, needs no shown.
+type pauses struct {
+	operation string
+	shown     intent.Shown
+}
+
+func (p pauses) button(label string, verb Verb, style slack.Style) button {
+	return button{label: label, action: Action{Verb: verb, Record: p.operation, Shown: p.shown}, style: style}
+}
+
+func (p pauses) resume(style slack.Style) button { return p.button("Resume", Resume, style) }
+
+func (p pauses) takeOver() button { return p.button("Take over", TakeOver, slack.StyleDefault) }
+
+func (p pauses) holdAgain() button { return p.button("Hold again", HoldAgain, slack.StylePrimary) }
+
+func (p pauses) extend(label string, minutes int) button {
+	extend := p.button(label, Extend, slack.StyleDefault)
+	extend.action.Number = minutes
+	return extend
+}
+
+// pauseButtons is the row for pauses that are in force.
+func (m *Message) pauseButtons(p pauses, disturbed bool) {
+	if disturbed {
+		m.buttons(p.resume(slack.StyleDefault), p.takeOver(), p.holdAgain())
+	} else {
+		m.buttons(p.resume(slack.StyleDefault), p.takeOver())
+	}
+}
+
+func confirmButton(label string, op *api.Operation) button {
+	return button{label: label, action: Action{Verb: Confirm, Record: op.Name}, style: slack.StyleDanger}
+}
+
+func cancelButton(op *api.Operation) button {
+	return button{label: "Cancel", action: Action{Verb: Cancel, Record: op.Name}}
+}

@@ -1,0 +1,119 @@
+package lookup
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/spelling"
+)
+
+// AsTyped is the object that a query names, going by its words and the channel's defaults alone.
+func (s *Search) AsTyped(query Query) api.ObjectRef {
+	target := query.Target
+	object := api.ObjectRef{Cluster: cmp.Or(query.Cluster, string(s.caller.Settings.Cluster)), Kind: keda.ScaledObject, Name: target.Name}
+	if s.fleet[object.Cluster] == nil {
+		object.Cluster = api.LocalCluster
+	}
+	if KnownKind(cmp.Or(target.Kind, target.Qualifier)) == keda.ScaledJob {
+		object.Kind = keda.ScaledJob
+	}
+	if KnownKind(target.Qualifier) == "" {
+		object.Namespace = target.Qualifier
+	}
+	object.Namespace = cmp.Or(query.Namespace, object.Namespace, string(s.caller.Settings.Namespace))
+	return object
+}
+
+// notFound explains why nothing matched.
+func (s *Search) notFound(ctx context.Context, query Query, verbFor VerbFor) error {
+	readable, err := s.List(ctx, query, InNamespace(""))
+	if err != nil {
+		return err
+	}
+	typed := s.AsTyped(query)
+	verb := verbFor(typed.Kind)
+	var hints []string
+	if similar := suggestions(typed, readable); len(similar) > 0 {
+		if misspelt(typed, readable) {
+			return refusal.New("I found no autoscaler for `" + typed.Path() + "` that you may see. Did you mean `" + similar[0] + "`?")
+		}
+		hints = append(hints, "Did you mean `"+strings.Join(similar, "` or `")+"`?")
+	}
+
+	explicit := query.Namespace != "" || typed.Namespace != "" && typed.Namespace == query.Target.Qualifier
+	if explicit || len(readable) == 0 {
+		known, err := s.MayKnowOf(ctx, verb, typed)
+		known = known || slices.ContainsFunc(readable, func(e Entry) bool { return e.Cluster != typed.Cluster && e.Namespace == typed.Namespace })
+		if err != nil {
+			return err
+		}
+		if !known {
+			return &access.Forbidden{Need: intent.Need{Verb: verb}, Caller: s.caller, Object: typed, Hints: hints}
+		}
+	}
+	where := "wherever you may read"
+	if explicit {
+		where = "in `" + typed.Namespace + "`"
+	} else if len(hints) == 0 {
+		hints = append(hints, "If it is somewhere else, name it as `namespace/"+typed.Name+"` to see which right you need.")
+	}
+	if len(s.fleet) > 1 && !s.several {
+		where += " in the cluster `" + typed.Cluster + "`"
+	}
+	what := typed.Name
+	if kind := cmp.Or(query.Target.Kind, query.Target.Qualifier); kind != "" && kind != typed.Namespace {
+		what = kind + "/" + what
+	}
+	if explicit && len(hints) == 0 {
+		hints = append(hints, "`/keda list -n "+typed.Namespace+"` shows what there is.")
+	}
+	missing := "I found no autoscaler for `" + what + "` " + where + "."
+	return refusal.New(strings.Join(slices.Concat([]string{missing}, hints, s.caller.Remarks), " "))
+}
+
+func suggestions(typed api.ObjectRef, readable []Entry) []string {
+	const most = 3
+	byName := map[string][]Entry{}
+	var names []string
+	for _, e := range readable {
+		for _, name := range slices.Compact([]string{e.Name, e.Scaler.Target().Name}) {
+			if name != "" {
+				names = append(names, name)
+				byName[name] = append(byName[name], e)
+			}
+		}
+	}
+	var inNamespace, elsewhere []string
+	for _, name := range spelling.Near(typed.Name, names) {
+		for _, e := range byName[name] {
+			list, path := &elsewhere, e.Path()
+			if e.Namespace == typed.Namespace {
+				list = &inNamespace
+			}
+			if !slices.Contains(*list, path) && len(*list) < most {
+				*list = append(*list, path)
+			}
+		}
+	}
+	similar := slices.Concat(inNamespace, elsewhere)
+	return similar[:min(most, len(similar))]
+}
+
+// misspelt reports whether the name is right, and what was read as its namespace is a slip for a readable one, or for a kind.
+func misspelt(typed api.ObjectRef, readable []Entry) bool {
+	return slices.ContainsFunc(readable, func(e Entry) bool {
+		target := e.Scaler.Target()
+		meant := []string{e.Namespace, strings.ToLower(e.Kind), strings.ToLower(target.Kind)}
+		return (e.Name == typed.Name || target.Name == typed.Name) && e.Namespace != typed.Namespace && len(typed.Namespace) > 3 &&
+			slices.ContainsFunc(spelling.Near(typed.Namespace, meant), func(near string) bool {
+				return !strings.HasPrefix(typed.Namespace, near) && !strings.HasPrefix(near, typed.Namespace)
+			})
+	})
+}

@@ -1,0 +1,204 @@
+// Package lookup goes from a name, a glob or a selector to the objects that a caller may see.
+// What it says depends only on what they may see, so it cannot be used to learn what else exists.
+package lookup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/refusal"
+)
+
+// Query is how a request names objects.
+type Query struct {
+	// Target has no name for every object. More are further targets.
+	Target Target
+	More   []Target
+	// Selector has been checked.
+	Selector  string
+	Namespace string
+	// Cluster is an ID, config.AllClusters, or empty for the channel's default.
+	Cluster string
+	// Everywhere sets the channel's namespace aside.
+	Everywhere bool
+}
+
+// Entry is one cached object. Its Scaler is shared: do not change it.
+type Entry struct {
+	api.ObjectRef
+	Scaler *keda.Scaler
+}
+
+// Qualified names the object so that it can mean no other.
+func (e Entry) Qualified() string { return e.Namespace + "/" + strings.ToLower(e.Kind) + "/" + e.Name }
+
+// Search is the looking that one request does. A cluster that is down does not stop a search of several.
+type Search struct {
+	fleet  fleet.Fleet
+	caller *access.Caller
+
+	mutex sync.Mutex
+	// several is true if more than one cluster is searched.
+	several   bool
+	unreached []string
+}
+
+// NewSearch makes no request.
+func NewSearch(clusters fleet.Fleet, caller *access.Caller) *Search {
+	return &Search{fleet: clusters, caller: caller}
+}
+
+// Unreached lists the clusters that had to be left out so far.
+func (s *Search) Unreached() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.unreached
+}
+
+// LeaveOut notes a cluster that has not answered.
+func (s *Search) LeaveOut(cluster string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.unreached = slices.Compact(slices.Sorted(slices.Values(append(slices.Clone(s.unreached), cluster))))
+}
+
+// Clusters lists those that a query means.
+func (s *Search) Clusters(query Query) ([]string, error) {
+	id := cmp.Or(query.Cluster, string(s.caller.Settings.Cluster), config.AllClusters)
+	if id == config.AllClusters {
+		s.several = len(s.fleet) > 1
+		return s.fleet.IDs(), nil
+	}
+	if _, known := s.fleet[id]; !known {
+		return nil, refusal.New("There is no cluster `" + id + "`. I know `" + strings.Join(s.fleet.IDs(), "`, `") + "`.")
+	}
+	return []string{id}, nil
+}
+
+// Loaded returns the clusters that a query means, once their caches are filled. One of several is not worth the wait.
+func (s *Search) Loaded(ctx context.Context, query Query) ([]*fleet.Cluster, error) {
+	ids, err := s.Clusters(query)
+	if err != nil {
+		return nil, err
+	}
+	var loaded []*fleet.Cluster
+	for _, id := range ids {
+		cluster := s.fleet[id]
+		switch {
+		case cluster.Synced():
+		case s.several && id != api.LocalCluster:
+			s.LeaveOut(id)
+			continue
+		case !cluster.StaleSince().IsZero():
+			return nil, fmt.Errorf("%w of the cluster %s", fleet.ErrUnreachable, id)
+		default:
+			if err := cluster.AwaitSync(ctx); err != nil {
+				return nil, err
+			}
+		}
+		loaded = append(loaded, cluster)
+	}
+	return loaded, nil
+}
+
+// Unchecked returns the objects that pass a filter in the clusters that a query means, in order. No rights have been checked.
+func (s *Search) Unchecked(ctx context.Context, query Query, filter func(*keda.Scaler) bool) ([]Entry, error) {
+	clusters, err := s.Loaded(ctx, query)
+	var entries []Entry
+	for _, cluster := range clusters {
+		for _, scaler := range cluster.Scalers() {
+			if filter(scaler) {
+				entries = append(entries, Entry{cluster.RefOf(scaler), scaler})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
+	return entries, err
+}
+
+// List is Unchecked, but only in the namespaces that the caller may read.
+func (s *Search) List(ctx context.Context, query Query, filter func(*keda.Scaler) bool) ([]Entry, error) {
+	entries, err := s.Unchecked(ctx, query, filter)
+	if err != nil {
+		return nil, err
+	}
+	return Readable(ctx, s, entries, func(e Entry) api.ObjectRef { return e.ObjectRef })
+}
+
+// May asks RBAC. One of several clusters that cannot answer is left out.
+func (s *Search) May(ctx context.Context, verb authz.Verb, object api.ObjectRef) (bool, error) {
+	allowed, err := s.caller.May(ctx, verb, object)
+	if err != nil && s.several && object.Cluster != api.LocalCluster {
+		s.LeaveOut(object.Cluster)
+		return false, nil
+	}
+	return allowed, err
+}
+
+// MayKnowOf lets someone who may act on an object find it, even if they may not read it.
+func (s *Search) MayKnowOf(ctx context.Context, verb authz.Verb, object api.ObjectRef) (bool, error) {
+	allowed, err := s.May(ctx, verb, object)
+	if allowed || verb == authz.Read || err != nil && !errors.Is(err, fleet.ErrUnreachable) {
+		return allowed, err
+	}
+	return s.May(ctx, authz.Read, object)
+}
+
+// Readable keeps the items that are about an object in a namespace that the caller may read.
+func Readable[T any](ctx context.Context, s *Search, items []T, about func(T) api.ObjectRef) ([]T, error) {
+	open := map[api.ObjectRef]bool{}
+	// One review of a whole cluster can answer for hundreds of namespaces.
+	wide := func(object api.ObjectRef) api.ObjectRef {
+		return api.ObjectRef{Cluster: object.Cluster, Kind: object.Kind}
+	}
+	for _, scope := range []func(api.ObjectRef) api.ObjectRef{wide, scopeOf} {
+		asked := map[api.ObjectRef]bool{}
+		for _, item := range items {
+			if object := about(item); !open[wide(object)] {
+				asked[scope(object)] = true
+			}
+		}
+		granted, err := parallel.Filter(ctx, slices.Collect(maps.Keys(asked)), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+			return s.May(ctx, authz.Read, scope)
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, scope := range granted {
+			open[scope] = true
+		}
+	}
+	return slices.DeleteFunc(items, func(item T) bool { return !open[wide(about(item))] && !open[scopeOf(about(item))] }), nil
+}
+
+// Scopes returns one reference, with no name, to each kind in each namespace that the entries are in.
+func Scopes(entries []Entry) []api.ObjectRef {
+	var all []api.ObjectRef
+	seen := map[api.ObjectRef]bool{}
+	for _, e := range entries {
+		if scope := scopeOf(e.ObjectRef); !seen[scope] {
+			seen[scope] = true
+			all = append(all, scope)
+		}
+	}
+	return all
+}
+
+func scopeOf(object api.ObjectRef) api.ObjectRef {
+	return api.ObjectRef{Cluster: object.Cluster, Kind: object.Kind, Namespace: object.Namespace}
+}

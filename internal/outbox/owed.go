@@ -1,0 +1,188 @@
+package outbox
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
+)
+
+// Owes reports whether op has a message to post or to edit.
+func Owes(op *api.Operation) bool {
+	return len(owed(op)) > 0 || slices.ContainsFunc(op.Status.Messages, func(m api.Message) bool { return m.Shows != shouldShow(op, m) })
+}
+
+// debts collects one notice for each purpose and person, with all the targets that it is about.
+type debts struct {
+	op      *api.Operation
+	notices []Notice
+}
+
+func (d *debts) add(purpose api.Purpose, to api.Person, targets ...int) {
+	i := slices.IndexFunc(d.notices, func(n Notice) bool { return n.Purpose == purpose && n.To.User == to.User })
+	if i < 0 {
+		d.notices = append(d.notices, Notice{Purpose: purpose, To: to, Operation: d.op, Targets: slices.Clone(targets)})
+	} else {
+		d.notices[i].Targets = slices.Compact(append(d.notices[i].Targets, targets...))
+	}
+}
+
+// once is add for what a person hears at most once about an Operation.
+func (d *debts) once(purpose api.Purpose, to api.Person, targets ...int) {
+	if !slices.ContainsFunc(d.op.Status.Messages, func(m api.Message) bool { return m.Purpose == purpose && m.To == to.User }) {
+		d.add(purpose, to, targets...)
+	}
+}
+
+// overruled tells someone whose pause or silence the change has touched. In their own channel, its message has mentioned them.
+func (d *debts) overruled(owner api.Person, change *api.Message, targets ...int) {
+	if owner.User != "" && owner.User != d.op.Spec.By.User && owner.Channel != change.Channel {
+		d.once(api.PurposeOverruled, owner, targets...)
+	}
+}
+
+// owed lists what op has yet to tell.
+func owed(op *api.Operation) []Notice {
+	all, request := &debts{op: op}, intent.Of(op)
+	switch {
+	case !request.Kind.Known():
+	case op.Spec.Edit != nil:
+		all.ofEdit()
+	default:
+		allClear := !op.Has(api.StagePending, api.StageRequested, api.StageDraining)
+		for i := range op.Status.Results {
+			all.ofTarget(request, i, allClear)
+		}
+	}
+	return all.notices
+}
+
+// ofTarget takes allClear, which is true if no target of the batch has yet to show that nothing runs.
+func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
+	op, author := d.op, d.op.Spec.By
+	target, result, change := &op.Spec.Targets[i], &op.Status.Results[i], op.Status.Message(api.PurposeChange)
+	if result.Written() {
+		if change == nil {
+			d.once(api.PurposeChange, author, i)
+			return
+		}
+		for _, owner := range Overruled(target) {
+			d.overruled(owner, change, i)
+		}
+	}
+	switch op.Stage(i) {
+	case api.StageFailed, api.StageUnknown:
+		switch {
+		case request.Kind.Rules().Unattended: // its reminder or its window says why
+		case request.Batch:
+			d.once(api.PurposeChange, author, i)
+		default:
+			d.once(api.PurposeFailure, author, i)
+		}
+	case api.StageStalled:
+		d.once(api.PurposeStalled, author, i)
+	case api.StageHolding:
+		if allClear && journal.AwaitsAllClear(op, i) {
+			d.once(api.PurposeDrained, author, i)
+		}
+	case api.StageDrifted:
+		if !result.Drift.Told {
+			d.add(api.PurposeDrift, op.Terms(i).Owner, i)
+		}
+	case api.StageEnded:
+		if intent.MakesPause(target) && result.Ending.By == nil && !result.Ending.Told {
+			d.add(api.PurposeLost, op.Terms(i).Owner, i)
+		}
+	case api.StagePending, api.StageRequested, api.StageDraining, api.StageResumed:
+	}
+}
+
+// Overruled lists the owners of the pauses that a change ends: the one in force and, for a resume, those that waited under it.
+func Overruled(target *api.Target) []api.Person {
+	var owners []api.Person
+	if target.Ends != nil && target.Ends.Owned() {
+		owners = append(owners, target.Ends.Owner)
+	}
+	for _, earlier := range target.Earlier {
+		if target.Hold == nil && earlier.Terms != nil {
+			owners = append(owners, earlier.Terms.Owner)
+		}
+	}
+	return owners
+}
+
+// ofEdit waits until every part has an outcome, since the announcement is never edited. An Edit with no parts listed
+// was announced by the release that made it.
+func (d *debts) ofEdit() {
+	status, edit := &d.op.Status, d.op.Spec.Edit
+	if status.EditsIn(api.EditPending) > 0 {
+		return
+	}
+	made := status.EditsIn(api.EditMade)
+	if made < len(status.Edits) {
+		d.once(api.PurposeFailure, d.op.Spec.By)
+	}
+	if made == 0 || edit.Quiet {
+		return
+	}
+	change := status.Message(api.PurposeChange)
+	if change == nil {
+		d.once(api.PurposeChange, d.op.Spec.By)
+		return
+	}
+	for i, amendment := range edit.Amendments {
+		if status.Edits[i] == api.EditMade {
+			d.overruled(amendment.Pause.Owner, change)
+		}
+	}
+	for _, silence := range edit.EndedSilences {
+		d.overruled(silence.By, change)
+	}
+}
+
+// answered is what a message shows once there is nothing left to do about it.
+const answered = "answered"
+
+// shouldShow sums up the facts that a message should show now. Most messages have none that can change.
+func shouldShow(op *api.Operation, message api.Message) string {
+	switch message.Purpose {
+	case api.PurposeChange:
+		return Digest(op)
+	case api.PurposeDrift:
+		if !op.Has(api.StageDrifted) {
+			return answered
+		}
+	case api.PurposeReminder, api.PurposeWarning, api.PurposeEscalation:
+		for i := range op.Status.Results {
+			if stage := op.Stage(i); (stage.InForce() || stage == api.StagePending) && op.Terms(i).Key() == message.Shows {
+				return message.Shows
+			}
+		}
+		return answered
+	case api.PurposeFailure, api.PurposeStalled, api.PurposeDrained, api.PurposeOverruled, api.PurposeLost,
+		api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
+	}
+	return message.Shows
+}
+
+// Digest sums up what the message about a change shows.
+func Digest(op *api.Operation) string {
+	results := op.Status.DeepCopy().Results
+	for i := range results {
+		result := &results[i]
+		result.ChangedAt = nil
+		if result.Ending != nil {
+			result.Ending.Told = false
+		}
+		if result.Drift != nil {
+			result.Drift.Told = false
+		}
+	}
+	encoded, _ := json.Marshal(results) // plain data, which came from JSON
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:8])
+}

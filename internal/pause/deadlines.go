@@ -1,0 +1,132 @@
+package pause
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/scheduler"
+)
+
+// task is one thing that a deadline calls for. Its purpose is empty for the automatic resume.
+type task struct {
+	purpose api.Purpose
+	// channel is where an escalation goes.
+	channel string
+}
+
+// tasks says when each thing is next due for a pause. routes are the channels that look after its object.
+func tasks(record *api.Pause, settings config.Reminders, routes []string, now time.Time) map[task]time.Time {
+	due := map[task]time.Time{}
+	spec, status := &record.Spec, &record.Status
+	if spec.Until == nil {
+		return due
+	}
+	deadline := spec.Until.Time
+	if spec.AutoResume != "" && status.Obstacle == nil {
+		due[task{}] = deadline
+		if !status.Warned && now.Before(deadline) {
+			length := deadline.Sub(cmp.Or(status.ExtendedAt, &spec.Since).Time)
+			due[task{purpose: api.PurposeWarning}] = deadline.Add(-min(settings.WarnBefore.Duration, length/2))
+		}
+		return due
+	}
+	if status.Obstacle != nil && status.Obstacle.RetryAt != nil {
+		due[task{}] = status.Obstacle.RetryAt.Time
+	}
+	last := cmp.Or(status.RemindedAt, spec.Until).Time
+	due[task{purpose: api.PurposeReminder}] = scheduler.NextReminder(deadline, int(status.Reminders), last, settings.Repeat.Duration)
+	for _, channel := range routes {
+		if int(status.Reminders) > int(settings.EscalateAfter) && channel != spec.Owner.Channel && !slices.Contains(status.EscalatedTo, channel) {
+			due[task{api.PurposeEscalation, channel}] = last
+		}
+	}
+	return due
+}
+
+// sharedTask is a task that some pauses of one Operation have in common, so that a batch gets one message.
+type sharedTask struct {
+	task
+	// terms holds all that such a message says of every one of them.
+	terms     string
+	reminders int32
+}
+
+// deadlines does what the deadlines of pauses call for.
+type deadlines struct {
+	records  *records
+	outbox   *outbox.Outbox
+	config   *config.Live
+	reminder *reminder
+	expirer  *expirer
+}
+
+// due groups the records by what is due for them now, and says how soon something else will be.
+func (d *deadlines) due(records []*api.Pause) (due map[sharedTask][]*api.Pause, next time.Duration) {
+	due = map[sharedTask][]*api.Pause{}
+	now := time.Now()
+	for _, record := range records {
+		spec := &record.Spec
+		for task, at := range tasks(record, d.config.Current().Reminders, d.outbox.Routes(spec.Object), now) {
+			if at.After(now) {
+				next = kube.Soonest(next, at.Sub(now))
+				continue
+			}
+			shared := sharedTask{task: task, terms: fmt.Sprint(spec.Key(), spec.Owner.Channel, spec.Notify, spec.Reason)}
+			if task.purpose == api.PurposeReminder {
+				shared.reminders = record.Status.Reminders
+			}
+			due[shared] = append(due[shared], record)
+		}
+	}
+	return due, next
+}
+
+// step deals with the pauses of one Operation.
+func (d *deadlines) step(ctx context.Context, operation string) (time.Duration, error) {
+	due, again := d.due(d.records.cache.With(operation))
+	var errs []error
+	// A resume comes first, since it makes the rest needless.
+	for _, next := range slices.SortedFunc(maps.Keys(due), func(a, b sharedTask) int { return cmp.Compare(a.purpose, b.purpose) }) {
+		run := func() error { return d.run(ctx, operation, next) }
+		var err error
+		if next.purpose == "" {
+			err = run()
+		} else {
+			err = d.outbox.InTurn(cmp.Or(next.channel, due[next][0].Spec.Owner.Channel), run)
+		}
+		switch {
+		case errors.Is(err, outbox.ErrBusy):
+			again = kube.Soonest(again, outbox.RetryBusy())
+		case err != nil:
+			errs = append(errs, err)
+		default:
+			again = kube.Soonest(again, time.Second) // it may have been put off
+		}
+	}
+	return again, errors.Join(errs...)
+}
+
+// run reads the records again, live, and does the task for those that it is still due for.
+func (d *deadlines) run(ctx context.Context, operation string, next sharedTask) error {
+	records, err := d.records.of(ctx, operation)
+	if err != nil {
+		return err
+	}
+	switch due, _ := d.due(records); {
+	case len(due[next]) == 0:
+		return nil
+	case next.purpose == "":
+		return d.expirer.expire(ctx, due[next])
+	default:
+		return d.reminder.remind(ctx, next, due[next])
+	}
+}

@@ -1,0 +1,44 @@
+package pause
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/intent"
+)
+
+func eventFor(op *api.Operation, target *api.Target) fleet.Event {
+	event := fleet.Event{
+		Object: target.Object, Key: op.Name, Reason: "PausedFromSlack",
+		Message: fmt.Sprintf("Autoscaling %s by %s from channel %s", describe(target.Hold), op.Spec.By.Signature(), op.Spec.By.Channel),
+	}
+	if target.Hold == nil {
+		event.Reason = "ResumedFromSlack"
+	}
+	if intent.Of(op).Kind == intent.Expire {
+		event.Message += ", automatically"
+	}
+	terms := op.FirstTerms(target)
+	if terms.Until != nil {
+		event.Message += " until " + terms.Until.UTC().Format(time.RFC3339)
+	}
+	if terms.Reason != "" {
+		event.Message += ": " + terms.Reason
+	}
+	return event
+}
+
+// describe words a change for logs and Events.
+func describe(hold *api.Hold) string {
+	switch {
+	case hold == nil:
+		return "resumed"
+	case hold.Mode == api.ModeReplicas:
+		return fmt.Sprintf("paused at %d", *hold.Replicas)
+	case hold.Mode == api.ModeCurrent:
+		return "paused"
+	}
+	return "paused " + string(hold.Mode)
+}

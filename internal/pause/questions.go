@@ -1,0 +1,79 @@
+package pause
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// questions lists the surprises that a change would bring.
+func questions(by api.Person, target *api.Target, seen *k8s.Observation, forecast k8s.Forecast) []api.Question {
+	var asked []api.Question
+	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
+	switch ends := target.Ends; {
+	case ends == nil:
+	case !ends.Owned():
+		ask(api.TopicOthersPause, "This ends a pause that was made outside kedabot, so I cannot tell its owner.")
+	case ends.Outside:
+		ask(api.TopicOthersPause, "This ends a pause that someone has since changed outside kedabot.")
+	case ends.Owner.User != by.User:
+		ask(api.TopicOthersPause, "This ends somebody else's pause. I will tell them.")
+	}
+	anothers := func(earlier api.EarlierPause) bool {
+		return earlier.Terms == nil || earlier.Terms.Owner.User != by.User
+	}
+	if target.Hold == nil && slices.ContainsFunc(target.Earlier, anothers) {
+		ask(api.TopicWaitingPause, "Somebody else's pause waits under this one. After a resume, it will not come back.")
+	}
+	if forecast.AboveMax {
+		ask(api.TopicAboveMax, fmt.Sprintf("%d is above its maxReplicaCount of %d. KEDA will run that many all the same.",
+			*target.Hold.Replicas, forecast.Max))
+	}
+	if target.Hold != nil && seen.Missing != "" {
+		ask(api.TopicNotReady, "It is broken, so there is nothing to hold: "+seen.Missing)
+	} else if forecast.NoWayBack && target.NotReady != "" {
+		ask(api.TopicNotReady, "KEDA cannot scale it, so it would not come back: after a resume, it stays where you hold it "+
+			"until that is fixed. KEDA says: "+target.NotReady)
+	}
+	if forecast.DropsToZero {
+		ask(api.TopicDropsToZero, fmt.Sprintf("It would drop from %d straight to zero unless a trigger is active right now: "+
+			"it may scale to zero, and its cooldown has run out.", *target.Replicas))
+	}
+	if jobs := forecast.DeletesJobs; len(jobs) > 0 {
+		ask(api.TopicDeletesJobs, fmt.Sprintf("KEDA will delete %d of its running Jobs on resume (%s). "+
+			"To keep them, wait for them to finish or set rollout.strategy to gradual.", len(jobs), strings.Join(firstFew(jobs), ", ")))
+	} else if target.Hold == nil && target.Object.Kind == keda.ScaledJob && seen.Running.Unknown != "" {
+		ask(api.TopicDeletesJobs, "A resume can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
+	}
+	return asked
+}
+
+func firstFew(names []string) []string {
+	const few = 3
+	if len(names) <= few {
+		return names
+	}
+	return append(slices.Clone(names[:few]), "…")
+}
+
+// mustAsk reports whether a planned request has to be agreed to before it starts.
+func mustAsk(planned intent.Intent) bool {
+	return planned.Batch && planned.Kind.Rules().Previewed ||
+		slices.ContainsFunc(planned.Targets, func(t api.Target) bool { return len(t.Questions) > 0 })
+}
+
+// agreedTo reports whether agreeing to one plan of a target is agreement to a later one.
+func agreedTo(then, now api.Target) bool {
+	unasked := slices.ContainsFunc(now.Questions, func(question api.Question) bool {
+		return !slices.ContainsFunc(then.Questions, func(q api.Question) bool { return q.Topic == question.Topic })
+	})
+	// The terms can change without the annotations, if admission refuses writes to the object.
+	sameTerms := then.Ends == nil || now.Ends == nil || then.Ends.Key() == now.Ends.Key()
+	return !unasked && sameTerms && maps.Equal(then.Before, now.Before)
+}

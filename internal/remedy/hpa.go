@@ -1,0 +1,181 @@
+// Package remedy makes the changes that mend an autoscaler's setup: it removes a rival HPA, and sets a tolerance.
+package remedy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/edit"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/request"
+	"github.com/kedabot/kedabot/internal/rules"
+)
+
+// ManifestKeeper keeps the manifest of an HPA where the author of its removal will find it.
+type ManifestKeeper interface {
+	// KeepManifest returns where it is. Its error is a sentence for that author.
+	KeepManifest(ctx context.Context, op *api.Operation, manifest string) (api.Message, error)
+}
+
+// HPAs removes an HPA that fights a ScaledObject. It is the edit.Writer of that change.
+type HPAs struct {
+	fleet  fleet.Fleet
+	config *config.Live
+	editor *edit.Editor
+	keeper ManifestKeeper
+	// allowed remembers in which namespaces the bot may delete HPAs.
+	allowed *kube.Memo[bool]
+}
+
+// NewHPAs makes no request.
+func NewHPAs(clusters fleet.Fleet, settings *config.Live, editor *edit.Editor, keeper ManifestKeeper) *HPAs {
+	h := &HPAs{fleet: clusters, config: settings, editor: editor, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute)}
+	editor.Writers[intent.RemoveHPA] = h
+	return h
+}
+
+// MayRemove reports whether the installer lets the bot remove HPAs in an object's namespace.
+func (h *HPAs) MayRemove(ctx context.Context, object api.ObjectRef) bool {
+	cluster := h.fleet[object.Cluster]
+	if cluster == nil || h.config.Current().AlertsOnly {
+		return false
+	}
+	allowed, _ := h.allowed.Get(object.Cluster+"/"+object.Namespace, func() (bool, error) { // a failed review grants nothing
+		return cluster.Clients.MayI(ctx, authorizationv1.ResourceAttributes{
+			Verb: "delete", Group: autoscalingv2.GroupName, Resource: "horizontalpodautoscalers", Namespace: object.Namespace,
+		})
+	})
+	return allowed
+}
+
+// Conflict is a ScaledObject, and an HPA that fights it. If the HPA has no UID, it is whichever has that name.
+type Conflict struct{ Object, HPA api.ObjectRef }
+
+// BlockedBy returns the conflict that kept an Operation from writing, if the bot could end it.
+func BlockedBy(op *api.Operation) (Conflict, bool) {
+	for i, result := range op.Status.Results {
+		if result.Failure != nil && result.Failure.Removable != "" {
+			object := op.Spec.Targets[i].Object
+			hpa := api.ObjectRef{Cluster: object.Cluster, Kind: rules.KindHPA, Namespace: object.Namespace, Name: result.Failure.Removable}
+			return Conflict{object, hpa}, true
+		}
+	}
+	return Conflict{}, false
+}
+
+// Ask stores a removal, to wait for its author's answer. remaining lists the other autoscalers that the workload would still have.
+// thread is where to tell of it, and may be empty.
+func (h *HPAs) Ask(ctx context.Context, from request.Origin, conflict Conflict, thread string) (
+	_ *api.Operation, remaining []api.ObjectRef, _ error,
+) {
+	wanted := intent.Intent{Kind: intent.RemoveHPA, Edit: &api.Edit{
+		Scope: conflict.Object.Scope(), HPA: &conflict.HPA, Thread: thread,
+		Summary: "removed the HPA " + h.fleet.Name(conflict.HPA), Remark: "It no longer fights " + h.fleet.Name(conflict.Object) + ".",
+	}}
+	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
+		return nil, nil, err
+	}
+	live, err := h.removable(ctx, conflict)
+	if err != nil {
+		return nil, nil, err
+	}
+	wanted.Edit.HPA.UID = live.UID
+	remaining = slices.DeleteFunc(h.fleet[conflict.Object.Cluster].Rivals(conflict.Object), func(rival api.ObjectRef) bool {
+		return rival.UID == live.UID
+	})
+	op, err := h.editor.Ask(ctx, from, wanted)
+	return op, remaining, err
+}
+
+// removable reads the HPA live, and refuses unless it is still the one in the way and the bot may delete it.
+func (h *HPAs) removable(ctx context.Context, conflict Conflict) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	if !h.MayRemove(ctx, conflict.HPA) {
+		return nil, byHand("You may remove it, but I may not. To do it by hand:", conflict.HPA)
+	}
+	hpa, err := h.get(ctx, conflict.HPA)
+	if err != nil {
+		return nil, err
+	}
+	scaler := h.fleet[conflict.Object.Cluster].Scaler(conflict.Object)
+	if hpa == nil || scaler == nil || keda.Made(hpa) || !scaler.Scales(hpa.Spec.ScaleTargetRef) || scaler.Adopts(hpa.Name) {
+		return nil, refusal.New(noRival)
+	}
+	return hpa, nil
+}
+
+const noRival = "That HPA is gone, has been re-created, or no longer conflicts, so I removed nothing."
+
+func byHand(text string, hpa api.ObjectRef) error {
+	kubectl := "kubectl -n " + hpa.Namespace
+	return refusal.ByHand(text, kubectl+" get hpa "+hpa.Name+" -o yaml > "+hpa.Name+".yaml", kubectl+" delete hpa "+hpa.Name)
+}
+
+// get returns nil if the HPA is gone or has been re-created. It lists, since the bot has no right to get.
+func (h *HPAs) get(ctx context.Context, ref api.ObjectRef) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	cluster, err := h.fleet.Get(ref.Cluster)
+	if err != nil {
+		return nil, err
+	}
+	byName := metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name}
+	list, err := cluster.Clients.Autoscaling.HorizontalPodAutoscalers(ref.Namespace).List(ctx, byName)
+	if err != nil {
+		return nil, fmt.Errorf("read the HPA %s: %w", ref.Path(), err)
+	}
+	if len(list.Items) != 1 || ref.UID != "" && ref.UID != list.Items[0].UID {
+		return nil, nil
+	}
+	return &list.Items[0], nil
+}
+
+// Write implements edit.Writer. It deletes nothing until the manifest has been kept.
+func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
+	ref := *op.Spec.Edit.HPA
+	hpa, err := h.removable(ctx, Conflict{op.Spec.Edit.Scope.Ref(), ref})
+	if err != nil {
+		return err
+	}
+	manifest, err := manifestOf(hpa)
+	if err != nil {
+		return fmt.Errorf("write the manifest of the HPA %s: %w", ref.Path(), err)
+	}
+	kept, err := h.keeper.KeepManifest(ctx, op, manifest)
+	if err != nil {
+		return byHand(err.Error(), ref)
+	}
+	kept.Purpose = api.PurposeManifest
+	if err := h.editor.Journal.Update(ctx, op, func(op *api.Operation) { outbox.Remember(op, kept) }); err != nil {
+		return err
+	}
+	err = h.fleet[ref.Cluster].Clients.Autoscaling.HorizontalPodAutoscalers(ref.Namespace).
+		Delete(ctx, ref.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &ref.UID}})
+	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
+		return refusal.New(noRival)
+	}
+	return kube.WriteError(err)
+}
+
+// Look implements edit.Writer.
+func (h *HPAs) Look(ctx context.Context, op *api.Operation, _ int) (api.EditState, error) {
+	if op.Status.Message(api.PurposeManifest) == nil {
+		return api.EditPending, nil // no deletion has been sent, so if the HPA is gone, that was somebody else
+	}
+	hpa, err := h.get(ctx, *op.Spec.Edit.HPA)
+	if err != nil || hpa != nil && hpa.DeletionTimestamp == nil {
+		return api.EditPending, err
+	}
+	return api.EditMade, nil
+}

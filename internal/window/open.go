@@ -1,0 +1,106 @@
+package window
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/refusal"
+)
+
+// tooLate is the attempt for a start whose time is over.
+func (*starter) tooLate(_ context.Context, schedule *api.Schedule, start time.Time) (*Miss, error) {
+	if retrying(schedule, start) {
+		return &Miss{Why: schedule.Status.Missed}, nil
+	}
+	return &Miss{Why: "I was down, or could not use the cluster or Slack, for as long as it lasted. I do not start a window late."}, nil
+}
+
+// open is the attempt for a start whose time has come.
+func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.Time) (*Miss, error) {
+	unlock, err := s.starting.Lock(ctx, schedule.Spec.Object.Path())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	cluster := s.Fleet[schedule.Spec.Object.Cluster]
+	if cluster == nil {
+		return &Miss{Why: "Its cluster is no longer in my config."}, nil
+	}
+	if !cluster.Synced() || !cluster.StaleSince().IsZero() {
+		return nil, fmt.Errorf("cannot see the cluster %s", cluster.ID)
+	}
+	scaler := cluster.Scaler(schedule.Spec.Object)
+	if scaler == nil {
+		return &Miss{Why: "It does not exist."}, nil
+	}
+	planned, miss, err := s.plan(ctx, schedule, cluster.RefOf(scaler), start)
+	if miss != nil || err != nil {
+		return miss, err
+	}
+	op, err := s.Pauses.Requests.StartOnce(ctx, operationName(schedule, start), planned)
+	if err != nil {
+		return nil, err
+	}
+	return missOf(op)
+}
+
+// plan asks the gate afresh, as the window's author.
+func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.ObjectRef, start time.Time) (intent.Intent, *Miss, error) {
+	spec := &schedule.Spec
+	wanted := intent.Intent{Kind: intent.OpenWindow, Targets: []api.Target{{Object: object, Hold: &spec.Hold}}, Terms: api.Terms{
+		Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeAlways, For: &spec.For,
+	}}
+	caller, err := s.Gate.Identify(ctx, spec.By.User, spec.By.Channel)
+	if err == nil {
+		err = caller.Authorize(ctx, &wanted)
+	}
+	switch refused := isRefusal(err); {
+	case refused && caller != nil && len(caller.Remarks) > 0: // a user group that could not be read may be what grants it
+		return wanted, nil, errors.New(caller.Remarks[0])
+	case refused:
+		return wanted, &Miss{Why: "Its author may no longer do this: " + err.Error()}, nil
+	case err != nil:
+		return wanted, nil, err
+	}
+	planned, err := s.Pauses.Requests.Plan(ctx, caller, wanted)
+	switch {
+	case isRefusal(err):
+		return planned, &Miss{Why: err.Error()}, nil
+	case err != nil:
+		return planned, nil, err
+	case s.Journal.ChangedSince(start)[object]:
+		return planned, &Miss{Why: "Someone has paused or resumed it by hand since the window opened, and that wins."}, nil
+	}
+	target := &planned.Targets[0]
+	if why := obstacle(target); why != "" {
+		return planned, &Miss{Why: why}, nil
+	}
+	// The channel's limits were held against its whole length. It ends on time, however late it starts.
+	planned.Terms = planned.Terms.From(start)
+	target.Questions = nil
+	return planned, nil, nil
+}
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*refusal.Error](err)
+	_, forbidden := errors.AsType[*access.Forbidden](err)
+	return refused || forbidden
+}
+
+// obstacle finds what a person would have been asked about. Only another window's pause may be replaced.
+func obstacle(target *api.Target) string {
+	if ends := target.Ends; ends != nil && (ends.Outside || ends.Window == "") {
+		return "It is paused by hand, and that wins."
+	}
+	for _, question := range target.Questions {
+		if question.Topic == api.TopicNotReady || question.Topic == api.TopicAboveMax {
+			return question.Text
+		}
+	}
+	return ""
+}
