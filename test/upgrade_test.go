@@ -226,3 +226,13 @@ func TestUpgradeTroubleResolvesInItsOldMessage(t *testing.T) {
 		w.awaitRecords("Operation", 0)
 	})
 }
+
+func TestUpgradeAReminderResumesOnlyTheMemberThatItNames(t *testing.T) {
+	afterUpgrade(t, "batch-extended-apart", 0, func(w upgraded) {
+		w.click(oncall, w.old("time is up", "app-001"), "Resume")
+		w.posted("resume", "app-001")
+		assert.Empty(w, w.holds("app-001"))
+		require.Equal(w, "paused=true", w.holds("app-000"), "it was extended, and the reminder does not name it")
+		w.awaitRecords("Pause", 1)
+	})
+}
