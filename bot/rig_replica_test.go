@@ -62,7 +62,7 @@ func (r *rig) addReplica() *replica {
 	})
 	require.NoError(r, err)
 	added.env.File = "" // polling a real file would take most of the tests' time
-	added.slack.UseTransport(unlessDead(r.slack.Transport().RoundTrip))
+	added.slack.UseTransport(unlessDead(r.reachSlack))
 	added.handler = transport.HTTP(r.slack.SigningSecret, added.dispatcher)
 
 	r.mutex.Lock()
@@ -83,6 +83,20 @@ func (r *rig) addReplica() *replica {
 	}
 	time.Sleep(2 * time.Second)
 	return added
+}
+
+func (r *rig) reachSlack(request *http.Request) (*http.Response, error) {
+	if !strings.HasPrefix(request.URL.String(), r.slack.APIURL()) {
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		r.mutex.Lock()
+		r.replies[request.URL.String()] += string(body)
+		r.mutex.Unlock()
+	}
+	return r.slack.Transport().RoundTrip(request)
 }
 
 func (r *rig) reachCluster(from *replica, request *http.Request) (*http.Response, error) {

@@ -59,6 +59,8 @@ type rig struct {
 	turn  int
 	fault fault
 	log   bytes.Buffer
+	// replies holds all that was posted to each response URL.
+	replies map[string]string
 }
 
 // play runs a script against one replica and some apps. config is the content of the config file.
@@ -66,7 +68,7 @@ func play(t *testing.T, config string, apps []string, script func(*rig)) {
 	t.Helper()
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		r := &rig{T: t, cluster: fakecluster.New(), configFile: filepath.Join(t.TempDir(), "config.yaml")}
+		r := &rig{T: t, replies: map[string]string{}, cluster: fakecluster.New(), configFile: filepath.Join(t.TempDir(), "config.yaml")}
 		require.NoError(t, os.WriteFile(r.configFile, []byte(config), 0o600))
 		r.slack = fakeslack.InMemory(fakeslack.Workspace{
 			Scopes: slices.Collect(maps.Keys(send.Scopes())),
@@ -259,8 +261,9 @@ func (r *rig) assertHolds(app, want string) {
 }
 
 // annotate is someone with kubectl, who pauses an app at a count. With the count "null", they resume it.
-func (r *rig) annotate(app, count string) {
-	r.cluster.Patch("scaledobjects", app, "kubectl-annotate",
+// It returns the resource version that this has made.
+func (r *rig) annotate(app, count string) string {
+	return r.cluster.Patch("scaledobjects", app, "kubectl-annotate",
 		fmt.Sprintf(`{"metadata":{"annotations":{%q:null,%q:%s}}}`, keda.Paused, keda.PausedReplicas, count))
 }
 

@@ -70,11 +70,22 @@ func (c *Cluster) Put(resource, body string) {
 	c.put(resource, []byte(body))
 }
 
-// Patch applies a merge patch in the name of a field manager.
-func (c *Cluster) Patch(resource, name, manager, patch string) {
+// Patch applies a merge patch in the name of a field manager, and returns the resource version that it has made.
+func (c *Cluster) Patch(resource, name, manager, patch string) string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.patch(resource, name, manager, []byte(patch))
+	return c.patch(resource, name, manager, []byte(patch)).ResourceVersion
+}
+
+// History decodes every version that the objects of a resource have had, the oldest first.
+func History[T any](c *Cluster, resource string) []*T {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	var all []*T
+	for _, past := range c.collection(resource).events {
+		all = append(all, decode[struct{ Object *T }](past.line).Object)
+	}
+	return all
 }
 
 // Get decodes one object. It returns nil if there is none.
