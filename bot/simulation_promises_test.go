@@ -1,0 +1,167 @@
+package bot
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
+	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+func (s *simulation) checkPromises() {
+	for _, app := range s.apps {
+		s.checkRecord(app)
+	}
+	s.checkRequests()
+	s.checkWrites()
+	s.checkAmendments()
+	s.checkRepeats()
+	if !s.outsiders {
+		s.neverSaw("outside kedabot")
+	}
+}
+
+// checkRecord: there is no pause without a record, and no deadline that nobody hears of.
+func (s *simulation) checkRecord(app string) {
+	if hold, kept := s.kept[app]; kept {
+		assert.Equal(s, hold, s.hold(app), "%s: another's change was overwritten", app)
+	}
+	record, annotations, paused := s.record(app), s.annotations(app), s.hold(app) != "free"
+	if record == nil {
+		assert.False(s, paused && annotations[api.AnnotationOperation] != "", "%s: a pause with no record: %v", app, annotations)
+		return
+	}
+	assert.True(s, paused, "%s: a record of a pause that is not there", app)
+	assert.Equal(s, annotations[api.AnnotationOperation], record.Spec.Operation, app)
+	if !record.Spec.Overdue(time.Now().Add(-time.Minute)) {
+		return
+	}
+	if record.Spec.AutoResume != "" && !s.outsiders {
+		assert.Fail(s, "an untouched pause was not resumed", "%s: %+v", app, record.Status.Obstacle)
+	}
+	// Someone who takes over an overdue pause knows of its deadline.
+	deadline := fmt.Sprint("It was planned until <!date^", record.Spec.Until.Unix())
+	assert.True(s, slices.ContainsFunc(s.slack.Messages(), func(m message) bool {
+		return shows(asPosted(m), []string{"time is up", "shop/" + app, deadline})
+	}), "%s: a lost reminder: %+v", app, record)
+}
+
+func asPosted(m message) fakeslack.Content { return append(slices.Clone(m.Earlier), m.Content)[0] }
+
+// changedBy lists the objects that an Operation, which may be nil, has changed.
+func changedBy(op *api.Operation) (objects []api.ObjectRef) {
+	if op == nil {
+		return nil
+	}
+	for i, result := range op.Status.Results {
+		if result.Written() {
+			objects = append(objects, op.Spec.Targets[i].Object)
+		}
+	}
+	for i, state := range op.Status.Edits {
+		if edit := op.Spec.Edit; state == api.EditMade && len(edit.Objects) > 0 {
+			objects = append(objects, edit.Objects[i])
+		} else if state == api.EditMade {
+			objects = append(objects, edit.Scope.Ref())
+		}
+	}
+	return objects
+}
+
+var denial = regexp.MustCompile(`(?i)nothing was changed|changed nothing|\*failed\*`)
+
+// checkRequests: a button changes only what its message shows, and no answer denies a change that was made.
+func (s *simulation) checkRequests() {
+	for _, request := range s.sent {
+		op := fakecluster.Get[api.Operation](s.cluster, "operations", request.operation)
+		changed := changedBy(op)
+		if len(changed) == 0 {
+			continue
+		}
+		for _, object := range changed {
+			if request.shown != "" {
+				assert.Contains(s, request.shown, object.Path(), "%q changed what its message does not show", request.what)
+			}
+		}
+		// A question that was pressed again may have been started by the other press.
+		presses := slices.DeleteFunc(slices.Clone(s.sent), func(other sent) bool { return other.operation != request.operation })
+		if len(presses) == 1 && len(op.Status.Edits) <= len(changed) {
+			s.mutex.Lock()
+			assert.NotRegexp(s, denial, s.replies[request.responseURL], "%q changed %v", request.what, changed)
+			s.mutex.Unlock()
+		}
+	}
+}
+
+// checkWrites: each change of a hold that the bot has made has a record that does not call it failed.
+func (s *simulation) checkWrites() {
+	operations, last := s.operations(), map[string]map[string]string{}
+	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
+		before, after := last[scaler.Name], scaler.Annotations
+		last[scaler.Name] = after
+		if s.byHand[scaler.ResourceVersion] || k8s.HoldOf(keda.ScaledObject, before) == k8s.HoldOf(keda.ScaledObject, after) {
+			continue
+		}
+		assert.True(s, slices.ContainsFunc(operations, func(op *api.Operation) bool {
+			for i := range op.Status.Results {
+				target := &op.Spec.Targets[i]
+				if target.Object.Name == scaler.Name && op.Stage(i) != api.StageFailed && maps.Equal(target.Before, before) &&
+					k8s.HoldOf(keda.ScaledObject, target.Write) == k8s.HoldOf(keda.ScaledObject, after) &&
+					cmp.Or(after[api.AnnotationOperation], op.Name) == op.Name {
+					return true
+				}
+			}
+			return false
+		}), "%s went from %v to %v, and no record owns up to it", scaler.Name, before, after)
+	}
+}
+
+// checkAmendments is checkWrites for the terms of a pause.
+func (s *simulation) checkAmendments() {
+	operations, last := s.operations(), map[types.UID]api.Terms{}
+	for _, record := range fakecluster.History[api.Pause](s.cluster, "pauses") {
+		before, known := last[record.UID]
+		last[record.UID] = record.Spec.Terms
+		if !known || before.Same(record.Spec.Terms) {
+			continue
+		}
+		assert.True(s, slices.ContainsFunc(operations, func(op *api.Operation) bool {
+			for i, amendment := range ptr.Deref(op.Spec.Edit, api.Edit{}).Amendments {
+				if amendment.Object == record.Spec.Object && amendment.Terms.Same(record.Spec.Terms) && op.Status.Edits[i] != api.EditFailed {
+					return true
+				}
+			}
+			return false
+		}), "%s went from %+v to %+v, and no record owns up to it", record.Spec.Object.Name, before, record.Spec.Terms)
+	}
+}
+
+// checkRepeats: only a crash makes a reminder come twice in a minute.
+func (s *simulation) checkRepeats() {
+	repeats, last := 0, map[string]float64{}
+	for _, m := range s.slack.Messages() {
+		if posted := asPosted(m); shows(posted, []string{"time is up"}) {
+			at, err := strconv.ParseFloat(m.TS, 64)
+			require.NoError(s, err)
+			key := posted.Buttons()[0].Value
+			if at-last[key] < 60 {
+				repeats++
+			}
+			last[key] = at
+		}
+	}
+	assert.LessOrEqual(s, repeats, s.crashes)
+}
