@@ -81,7 +81,8 @@ func denialOf(err error, scaler *keda.Scaler) *Denial {
 	invalid := Denial{Advice: "Fix what it objects to:", Commands: []string{edit}, Refuser: "kube-apiserver"}
 	if found := webhookDenied.FindStringSubmatch(message); found != nil {
 		invalid.Summary, invalid.Quote = fmt.Sprintf("The admission webhook %s refused the write.", found[1]), found[2]
-		if invalid.Refuser = found[1]; found[1] == keda.Webhook(scaler.Kind) {
+		invalid.Refuser = found[1]
+		if found[1] == keda.Webhook(scaler.Kind) {
 			explainKEDA(&invalid, scaler)
 		}
 		return &invalid

@@ -59,7 +59,8 @@ func (w Window) Starts(after time.Time) iter.Seq[time.Time] {
 		// The library is given a clock that never changes: in a real zone it drops a skipped time, and runs a repeated one twice.
 		for face := w.starts.Next(faceOf(last.In(w.from.Location()))); !face.IsZero(); face = w.starts.Next(face) {
 			if start := firstShowing(face, w.from.Location()); start.After(last) {
-				if last = start; !yield(start) {
+				last = start
+				if !yield(start) {
 					return
 				}
 			}

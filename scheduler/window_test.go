@@ -35,7 +35,8 @@ func TestWindowsAndDaylightSaving(t *testing.T) {
 		require.NoError(t, err)
 		var starts []string
 		for start := range window.Starts(test.from.AddDate(0, -1, 0)) {
-			if starts = append(starts, start.Format("02 15:04 MST")); len(starts) == 3 {
+			starts = append(starts, start.Format("02 15:04 MST"))
+			if len(starts) == 3 {
 				break
 			}
 		}

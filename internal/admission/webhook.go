@@ -76,7 +76,8 @@ func (h *Webhook) review(ctx context.Context, request *admissionv1.AdmissionRequ
 		return response, nil
 	}
 	var now, was outline
-	if err = json.Unmarshal(request.Object.Raw, &now); err == nil && updating {
+	err = json.Unmarshal(request.Object.Raw, &now)
+	if err == nil && updating {
 		err = json.Unmarshal(request.OldObject.Raw, &was)
 	}
 	if err != nil || now.Metadata.DeletionTimestamp != nil || updating && jsonpatch.Equal(now.Spec, was.Spec) {

@@ -63,11 +63,13 @@ func (l *Live) Watch(ctx context.Context, path string, rules []string, log *slog
 		// A file that is being written can be valid and incomplete, so it must read the same twice.
 		content := fmt.Sprint(err, " ", string(data))
 		settled := content == previous
-		if previous = content; !settled || content == taken {
+		previous = content
+		if !settled || content == taken {
 			continue
 		}
 		var file *File
-		if taken = content; err == nil {
+		taken = content
+		if err == nil {
 			file, err = Parse(path, data, rules)
 		}
 		if err != nil {

@@ -141,7 +141,8 @@ func (v *Inventory) hpaChanged(before, after *rules.HPA) {
 	}
 	if before != nil && after != nil {
 		was := *before
-		if was.ResourceVersion, was.Desired = after.ResourceVersion, after.Desired; equality.Semantic.DeepEqual(&was, after) {
+		was.ResourceVersion, was.Desired = after.ResourceVersion, after.Desired
+		if equality.Semantic.DeepEqual(&was, after) {
 			return // its status moves with every metric
 		}
 	}

@@ -53,7 +53,8 @@ func (s *slimmer) scaler(kind string, scaler *keda.Scaler) *keda.Scaler {
 
 func (s *slimmer) hpa(hpa *autoscalingv2.HorizontalPodAutoscaler) *rules.HPA {
 	slim := rules.SlimHPA(hpa)
-	if slim.ObjectMeta = kube.SlimMeta(hpa); keda.Made(hpa) {
+	slim.ObjectMeta = kube.SlimMeta(hpa)
+	if keda.Made(hpa) {
 		slim.Labels, slim.Annotations, slim.ManagedFields = nil, nil, nil // copies of its ScaledObject's
 	}
 	s.share(&slim.Namespace, &slim.Target.Name, &slim.Target.Kind, &slim.Target.APIVersion)

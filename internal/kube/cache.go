@@ -205,7 +205,8 @@ func (c *Cache[T]) apply(changes ...change[T]) {
 }
 
 func (c *Cache[T]) swap(name cache.ObjectName, after *T) (before *T) {
-	if before = c.objects[name]; before != nil {
+	before = c.objects[name]
+	if before != nil {
 		delete(c.objects, name)
 		for _, key := range c.keys(before) {
 			hash := maphash.String(c.seed, key)

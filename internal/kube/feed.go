@@ -91,7 +91,8 @@ func (f *feed[T]) list(page func(metav1.ListOptions) (runtime.Object, error)) (*
 		if err != nil {
 			return nil, err
 		}
-		if all.ResourceVersion, all.Continue = position.GetResourceVersion(), position.GetContinue(); all.Continue == "" {
+		all.ResourceVersion, all.Continue = position.GetResourceVersion(), position.GetContinue()
+		if all.Continue == "" {
 			return all, nil
 		}
 	}

@@ -68,7 +68,8 @@ func ReplicaOwners(workload metav1.Object) (manager, declarer string) {
 		if !Owns(entry, "replicas") {
 			continue
 		}
-		if manager = entry.Manager; ToolOf(manager) == Git && entry.Operation == metav1.ManagedFieldsOperationApply {
+		manager = entry.Manager
+		if ToolOf(manager) == Git && entry.Operation == metav1.ManagedFieldsOperationApply {
 			declarer = manager
 		}
 	}

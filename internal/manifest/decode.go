@@ -38,7 +38,8 @@ func entries(node *yaml.Node) []entry {
 	seen, visited := map[string]bool{}, map[*yaml.Node]bool{}
 	var visit func(*yaml.Node)
 	visit = func(node *yaml.Node) {
-		if node = resolved(node); node == nil || visited[node] {
+		node = resolved(node)
+		if node == nil || visited[node] {
 			return
 		}
 		visited[node] = true
@@ -77,7 +78,8 @@ func child(node *yaml.Node, path ...string) *yaml.Node {
 }
 
 func scalar(node *yaml.Node, path ...string) string {
-	if node = child(node, path...); node == nil || node.ShortTag() == "!!null" {
+	node = child(node, path...)
+	if node == nil || node.ShortTag() == "!!null" {
 		return ""
 	}
 	return node.Value
@@ -142,7 +144,10 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, path string) erro
 		var field reflect.Value
 		if into.Kind() == reflect.Map {
 			field = reflect.New(into.Type().Elem()).Elem()
-		} else if field = fieldNamed(into, e.key.Value); !field.IsValid() {
+		} else {
+			field = fieldNamed(into, e.key.Value)
+		}
+		if !field.IsValid() {
 			continue
 		}
 		if err := d.value(e.value, field, path+"."+e.key.Value); err != nil {

@@ -55,7 +55,8 @@ func split(data []byte) []document {
 				start, before = offset+len(line), lines+1
 			}
 		}
-		if offset, lines = offset+len(line), lines+1; len(documents) > maxDocuments {
+		offset, lines = offset+len(line), lines+1
+		if len(documents) > maxDocuments {
 			break
 		}
 	}

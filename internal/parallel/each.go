@@ -72,7 +72,8 @@ func Filter[T any](ctx context.Context, items []T, check func(context.Context, T
 	defer callOff(nil)
 	passed := make([]bool, len(items))
 	err := Each(len(items), func(i int) (err error) {
-		if err = context.Cause(ctx); err == nil {
+		err = context.Cause(ctx)
+		if err == nil {
 			passed[i], err = check(ctx, items[i])
 		}
 		if err != nil {

@@ -30,7 +30,8 @@ func manifestOf(hpa *autoscalingv2.HorizontalPodAutoscaler) (string, error) {
 	if err == nil && bytes.ContainsRune(manifest, '`') {
 		// Slack cannot show a backtick in a code block. JSON can escape it, and kubectl reads JSON too.
 		var indented bytes.Buffer
-		if manifest, err = yaml.YAMLToJSON(manifest); err == nil {
+		manifest, err = yaml.YAMLToJSON(manifest)
+		if err == nil {
 			err = json.Indent(&indented, manifest, "", "  ")
 		}
 		manifest = bytes.ReplaceAll(indented.Bytes(), []byte("`"), []byte(`\u0060`))

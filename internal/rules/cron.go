@@ -40,10 +40,12 @@ func readCron(trigger keda.Trigger) (w window, faults []Finding) {
 		faults = append(faults, problem("starts and ends at the same time, %q.", setting("start")).fix("Give it an end that differs from its start."))
 	}
 	var err error
-	if w.zone, err = time.LoadLocation(setting("timezone")); err != nil || setting("timezone") == "" {
+	w.zone, err = time.LoadLocation(setting("timezone"))
+	if err != nil || setting("timezone") == "" {
 		faults = append(faults, problem("has the timezone %q, which does not exist.", setting("timezone")).fix("Give an IANA name, like Europe/Berlin or Etc/UTC."))
 	}
-	if w.replicas, err = strconv.ParseInt(setting("desiredReplicas"), 10, 64); err != nil || w.replicas <= 0 {
+	w.replicas, err = strconv.ParseInt(setting("desiredReplicas"), 10, 64)
+	if err != nil || w.replicas <= 0 {
 		faults = append(faults, problem("has desiredReplicas %q, and KEDA needs a whole number above 0.", setting("desiredReplicas")).
 			fix("Give the count to run inside the window. Outside it, minReplicaCount applies."))
 	}

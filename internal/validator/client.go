@@ -44,7 +44,8 @@ type client struct {
 func newClient(spec api.ValidatorSpec, tokenDir string) (*client, error) {
 	c := &client{tokenDir: tokenDir, tokenFile: spec.TokenFile}
 	var err error
-	if c.timeout, err = time.ParseDuration(cmp.Or(spec.Timeout, defaultTimeout.String())); err != nil || c.timeout <= 0 || c.timeout > longestTimeout {
+	c.timeout, err = time.ParseDuration(cmp.Or(spec.Timeout, defaultTimeout.String()))
+	if err != nil || c.timeout <= 0 || c.timeout > longestTimeout {
 		return nil, fmt.Errorf("timeout must be like 500ms, and at most %s", longestTimeout)
 	}
 	address, err := url.Parse(spec.URL)

@@ -31,7 +31,8 @@ func Next(schedule *api.Schedule, most int) (starts []time.Time) {
 	}
 	for start := range window.Starts(time.Now()) {
 		if !skips(schedule.Spec, start) {
-			if starts = append(starts, start); len(starts) == most {
+			starts = append(starts, start)
+			if len(starts) == most {
 				break
 			}
 		}

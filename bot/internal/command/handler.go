@@ -112,7 +112,8 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 	began := time.Now()
 	if delivery.Form != nil {
 		var valid bool
-		if delivery.Channel, valid = h.forms.channel(ctx, delivery); !valid {
+		delivery.Channel, valid = h.forms.channel(ctx, delivery)
+		if !valid {
 			return
 		}
 	}
@@ -124,7 +125,8 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 	message, err := h.serve(ctx, c)
 	if err != nil {
 		var answer bool
-		if message, answer = h.failures.explain(ctx, c, err); !answer {
+		message, answer = h.failures.explain(ctx, c, err)
+		if !answer {
 			return
 		}
 	}

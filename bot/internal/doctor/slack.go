@@ -29,7 +29,8 @@ func (v *visit) checkSlack(ctx context.Context) {
 	}
 
 	app, err := v.Slack.CheckToken(ctx)
-	if v.slackWorks = err == nil; err != nil {
+	v.slackWorks = err == nil
+	if err != nil {
 		v.fail("SLACK_BOT_TOKEN: "+err.Error(), fixFor(err, "copy the Bot User OAuth Token from the app's OAuth & Permissions page"))
 		return
 	}

@@ -60,7 +60,8 @@ func (p *parser) command(commands []Syntax) (err error) {
 		p.args.Verb, p.args.Topic = "help", p.syntax.Verb
 		return nil
 	}
-	if p.args.Blank = p.syntax.Form && len(p.tokens) == 0; p.args.Blank {
+	p.args.Blank = p.syntax.Form && len(p.tokens) == 0
+	if p.args.Blank {
 		return nil
 	}
 	for len(p.tokens) > 0 {

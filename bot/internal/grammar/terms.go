@@ -48,7 +48,8 @@ func (p *parser) readMention() error {
 	}
 	for at := start; at < p.last.end; {
 		rest := strings.TrimLeft(p.args.text[at:], " "+decoration+".")
-		if at = len(p.args.text) - len(rest); at >= p.last.end && at > start && len(p.args.Notify) > 0 {
+		at = len(p.args.text) - len(rest)
+		if at >= p.last.end && at > start && len(p.args.Notify) > 0 {
 			break
 		}
 		typed, _, _ := strings.Cut(rest, " ")
@@ -74,7 +75,8 @@ func (p *parser) mentionAt(text string) (name, id string) {
 		}
 	}
 	name = text[:strings.IndexAny(text+" ", " ,")]
-	if id = strings.TrimPrefix(name, "@"); !memberID.MatchString(id) {
+	id = strings.TrimPrefix(name, "@")
+	if !memberID.MatchString(id) {
 		return "", ""
 	}
 	return name, id

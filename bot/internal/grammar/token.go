@@ -48,7 +48,8 @@ func tokenize(text string) []token {
 		next := nextToken(text, at, attached)
 		tokens = append(tokens, next)
 		at = next.end
-		if attached = next.flag != "" && strings.HasPrefix(text[at:], "="); attached {
+		attached = next.flag != "" && strings.HasPrefix(text[at:], "=")
+		if attached {
 			at++
 		}
 	}
@@ -108,7 +109,8 @@ func quote(text string) string {
 	if runes := []rune(text); len(runes) > most {
 		text = string(runes[:most]) + "…"
 	}
-	if text = strings.ReplaceAll(text, "`", ""); text == "" {
+	text = strings.ReplaceAll(text, "`", "")
+	if text == "" {
 		text = `""`
 	}
 	return "`" + text + "`"

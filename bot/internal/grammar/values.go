@@ -28,7 +28,8 @@ func parseCount(word string) (int32, error) {
 }
 
 func (p *parser) readReplicas() error {
-	if p.args.Peak = p.takeIf("peak"); p.args.Peak || p.takeIf("current") {
+	p.args.Peak = p.takeIf("peak")
+	if p.args.Peak || p.takeIf("current") {
 		return nil
 	}
 	count, err := parseCount(p.take().word())
@@ -102,7 +103,8 @@ func (p *parser) failedPhrase() string {
 }
 
 func (p *parser) readDuration() (err error) {
-	if p.args.Forever = p.takeIf("ever", "forever", "indefinitely"); p.args.Forever {
+	p.args.Forever = p.takeIf("ever", "forever", "indefinitely")
+	if p.args.Forever {
 		return nil
 	}
 	var typed string
@@ -181,7 +183,8 @@ func (p *parser) findSwallowed() {
 
 func (p *parser) readPage() error {
 	page, err := parseCount(p.take().word())
-	if p.args.Page = int(page); err != nil || page == 0 {
+	p.args.Page = int(page)
+	if err != nil || page == 0 {
 		return mistake(quote(p.last.text), " is not a page's number.")
 	}
 	return nil

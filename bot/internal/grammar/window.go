@@ -16,7 +16,8 @@ func (p *parser) readCron() error {
 	for !first.quoted && !strings.HasPrefix(first.text, "@") && len(words) < fields && len(p.tokens) > 0 && p.tokens[0].flag == "" {
 		words = append(words, p.take().text)
 	}
-	if p.args.Cron = strings.Trim(strings.Join(words, " "), "` "); p.args.Cron == "" {
+	p.args.Cron = strings.Trim(strings.Join(words, " "), "` ")
+	if p.args.Cron == "" {
 		return mistake("`--cron` needs a schedule, like `\"0 20 * * 1-5\"`.")
 	}
 	return nil
@@ -27,7 +28,8 @@ func (p *parser) readZone() (err error) {
 	if strings.EqualFold(name, "utc") {
 		name = "UTC"
 	}
-	if p.args.Zone, err = time.LoadLocation(name); err != nil || name == "" || name == "Local" {
+	p.args.Zone, err = time.LoadLocation(name)
+	if err != nil || name == "" || name == "Local" {
 		return mistake(quote(name), " is not a time zone. Write it like `Europe/Berlin` or `UTC`.")
 	}
 	return nil

@@ -86,7 +86,8 @@ func (n Notifier) reach(ctx context.Context, notice outbox.Notice, first send.Pl
 	if !send.CannotPostThere(err) {
 		return posted, err
 	}
-	if posted, err = n.reachOwner(ctx, notice, message); err != nil || len(notice.Due) == 0 {
+	posted, err = n.reachOwner(ctx, notice, message)
+	if err != nil || len(notice.Due) == 0 {
 		return posted, err
 	}
 	// A mention in somebody else's direct messages reaches nobody.

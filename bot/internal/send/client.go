@@ -166,7 +166,8 @@ func (c *Client) Post(ctx context.Context, to Place, message view.Message) (post
 		options = append(options, slack.MsgOptionTS(to.TS))
 	}
 	err = c.call(ctx, "chat.postMessage", to.Channel, func() (err error) {
-		if posted.Channel, posted.TS, err = c.api.PostMessageContext(ctx, to.Channel, options...); err == nil && posted.TS == "" {
+		posted.Channel, posted.TS, err = c.api.PostMessageContext(ctx, to.Channel, options...)
+		if err == nil && posted.TS == "" {
 			return errors.New("the answer names no message") // the library takes a bare "ok": false for success
 		}
 		return err

@@ -67,7 +67,8 @@ func (s *Socket) Run(ctx context.Context) error {
 			// A connection that Slack is about to retire keeps serving while its successor is dialled.
 			retired := make(chan error, 1)
 			connections.Go(func() { s.serve(ctx, address, retired) })
-			if err = <-retired; time.Since(began) > steadyAfter && !errors.Is(err, errNoGreeting) {
+			err = <-retired
+			if time.Since(began) > steadyAfter && !errors.Is(err, errNoGreeting) {
 				backoff = newBackoff()
 			}
 		}

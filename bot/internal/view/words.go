@@ -79,7 +79,8 @@ func thenResumes(auto api.AutoResume) mrkdwn {
 func lasting(op *api.Operation) mrkdwn {
 	words := untilPhrase(op.FirstTerms(&api.Target{}).Until)
 	if op.Spec.For != nil {
-		if words = "for " + sentence(duration.Format(op.Spec.For.Duration)); op.Status.StartedAt != nil {
+		words = "for " + sentence(duration.Format(op.Spec.For.Duration))
+		if op.Status.StartedAt != nil {
 			words += ", " + untilPhrase(op.FirstTerms(&api.Target{}).Until)
 		}
 	}

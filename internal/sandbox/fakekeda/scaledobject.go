@@ -89,7 +89,8 @@ func (o *Operator) applyHPA(ctx context.Context, scaler *keda.Scaler, noIn, noOu
 		WithMinReplicas(max(scaler.Min(), 1)).WithMaxReplicas(scaler.Max())
 	rules := func(disabled bool, tolerance *resource.Quantity) *autoscalingapply.HPAScalingRulesApplyConfiguration {
 		rules := autoscalingapply.HPAScalingRules().WithSelectPolicy(autoscalingv2.MaxChangePolicySelect)
-		if rules.Tolerance = tolerance; disabled {
+		rules.Tolerance = tolerance
+		if disabled {
 			rules.WithSelectPolicy(autoscalingv2.DisabledPolicySelect)
 		}
 		return rules

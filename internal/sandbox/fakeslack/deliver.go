@@ -188,7 +188,8 @@ func (s *Server) exchange(ctx context.Context, kind, path string, form url.Value
 
 func (r Request) encode() (kind, path string, form url.Values, payload []byte, err error) {
 	if r.Command == nil {
-		if payload, err = json.Marshal(r.Click); r.submission != nil {
+		payload, err = json.Marshal(r.Click)
+		if r.submission != nil {
 			payload, err = json.Marshal(r.submission)
 		}
 		return "interactive", "/slack/interactions", url.Values{"payload": {string(payload)}}, payload, err

@@ -80,7 +80,8 @@ func (s *Server) obstruct(w http.ResponseWriter, bucket string, limit *rate.Limi
 	const inFlight = 500 * time.Millisecond
 	wait := fault.Throttle
 	if closed := s.faults.closed[bucket]; time.Now().Before(closed.until) {
-		if wait = time.Until(closed.until); time.Since(closed.from) > inFlight {
+		wait = time.Until(closed.until)
+		if time.Since(closed.from) > inFlight {
 			s.violate(bucket + " was called again before its Retry-After had passed")
 		}
 	} else {

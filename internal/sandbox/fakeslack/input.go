@@ -45,7 +45,8 @@ func checkOptions(options []Option, most int) (err error) {
 		return errors.New("too many options")
 	}
 	for _, option := range options {
-		if err = errors.Join(err, option.Text.check(75, false)); option.Value == "" || tooLong(option.Value, 75) {
+		err = errors.Join(err, option.Text.check(75, false))
+		if option.Value == "" || tooLong(option.Value, 75) {
 			return errors.New("an option's value is empty or too long")
 		}
 	}
