@@ -129,3 +129,6 @@ func Amending(object api.ObjectRef, pause api.FoundPause, terms api.Terms) api.T
 // MakesPause reports whether a target leaves a pause that is kedabot's to follow.
 // A resume does not, and nor does putting back a pause that was made outside kedabot.
 func MakesPause(target *api.Target) bool { return target.Hold != nil && !target.HandsBack }
+
+// WindowOf names the window that an Operation starts or ends. It is empty for a person's request.
+func WindowOf(op *api.Operation) string { return op.Spec.Window }

@@ -13,7 +13,7 @@ import (
 func byline(op *api.Operation) mrkdwn {
 	target, kind := &op.Spec.Targets[0], intent.Of(op).Kind
 	switch {
-	case op.Spec.Window != "" && op.Status.Results[0].Terms == nil:
+	case intent.WindowOf(op) != "" && op.Status.Results[0].Terms == nil:
 		return windowByline(op)
 	case kind == intent.Expire && target.Hold == nil:
 		return format("Automatically, as %s asked.", mention(op.Spec.By.User))
@@ -61,7 +61,7 @@ func restoredWords(op *api.Operation) mrkdwn {
 	switch {
 	case op.Stage(0) == api.StageEnded:
 		return format("It had come back %s.", moment(op.Status.StartedAt.Time))
-	case target.HandsBack:
+	case !intent.MakesPause(target):
 		return over + ", and the one made outside kedabot before it is back."
 	}
 	return format("%s, and the earlier one by %s is back, %s%s.",
@@ -70,7 +70,7 @@ func restoredWords(op *api.Operation) mrkdwn {
 
 // windowByline mentions nobody, since it may come every night.
 func windowByline(op *api.Operation) mrkdwn {
-	id, terms := code(op.Spec.Window), op.Terms(0)
+	id, terms := code(intent.WindowOf(op)), op.Terms(0)
 	switch {
 	case intent.Of(op).Kind == intent.OpenWindow:
 		return format("By the window %s of %s, %s.", id, unmentioned(op.Spec.By), untilPhrase(terms.Until))

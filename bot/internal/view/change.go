@@ -50,7 +50,7 @@ func single(op *api.Operation) Message {
 	if result.Drain != nil && (stage == api.StageDraining || stage == api.StageHolding) {
 		message.drain(target.Object.Kind, result.Drain)
 	}
-	byWindow := op.Spec.Window != ""
+	byWindow := intent.WindowOf(op) != ""
 	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted {
 		message.peak(target.Replicas, target.Peak, true)
 	}
@@ -126,7 +126,7 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 		return format("The object was deleted %s.", when)
 	case target.Hold == nil:
 		return format("It was paused again %s.", when)
-	case target.HandsBack:
+	case !intent.MakesPause(target):
 		return format("It was changed again %s.", when)
 	case ending.By == nil:
 		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)

@@ -63,7 +63,7 @@ func howPaused(op *api.Operation) mrkdwn {
 	case kind == intent.Expire:
 		return "again, as before the pause by " + by
 	case kind == intent.OpenWindow:
-		return "by the window " + code(op.Spec.Window)
+		return "by the window " + code(intent.WindowOf(op))
 	case kind == intent.Adopt:
 		return "outside kedabot, and adopted by " + by
 	case kind == intent.HoldAgain, kind == intent.Undo, kind == intent.UndoResume:
