@@ -11,7 +11,9 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - fatcontext
+    - forbidigo
     - gochecknoinits
     - gocritic
     - gosec
@@ -31,46 +33,56 @@ linters:
     depguard:
       # The order of the table in docs/architecture.md.
       rules:
-        life-cycles:
-          files: ["${base-path}/internal/pause/**", "${base-path}/internal/alert/**", "${base-path}/internal/check/**", "${base-path}/internal/admission/**", "${base-path}/internal/window/**"]
+        below-bot:
+          files:
+            - "${base-path}/internal/{pause,alert,window,admission,check,remedy,edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
+            - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
-        fleet:
-          files: ["${base-path}/internal/fleet/**", "${base-path}/internal/route/**", "${base-path}/internal/validator/**", "${base-path}/internal/trouble/**"]
+        below-life-cycles:
+          files:
+            - "${base-path}/internal/{edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
+            - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
-            - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}
-        mechanics:
-          files: ["${base-path}/authz/**", "${base-path}/k8s/**", "${base-path}/scheduler/**"]
+            - {pkg: github.com/kedabot/kedabot/internal/window, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/admission, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/check, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/remedy, desc: imports point down}
+        below-shared-steps:
+          files:
+            - "${base-path}/internal/{access,journal,outbox,fleet,route,intent,rules,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
+            - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
-            - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/edit, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/request, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/lookup, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/preflight, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/validator, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/health, desc: imports point down}
+        below-gate-and-records:
+          files:
+            - "${base-path}/internal/{intent,rules,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
+            - "${base-path}/{authz,k8s,scheduler}/**"
+          deny:
+            - {pkg: github.com/kedabot/kedabot/internal/access, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/journal, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/outbox, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/fleet, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/route, desc: imports point down}
-        rules:
-          files: ["${base-path}/internal/rules/**", "${base-path}/internal/manifest/**"]
+        below-mechanics:
+          files:
+            - "${base-path}/internal/{rules,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
           deny:
-            - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/fleet, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/route, desc: imports point down}
+            - {pkg: github.com/kedabot/kedabot/internal/intent, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/authz, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/k8s, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/scheduler, desc: imports point down}
-        bottom:
-          files: ["${base-path}/internal/keda/**", "${base-path}/internal/api/**", "${base-path}/internal/config/**", "${base-path}/internal/kube/**", "${base-path}/internal/leader/**", "${base-path}/internal/crontab/**", "${base-path}/internal/duration/**", "${base-path}/internal/spelling/**", "${base-path}/internal/yamlfault/**"]
+        below-rules:
+          files:
+            - "${base-path}/internal/{keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
           deny:
-            - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/fleet, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/route, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/authz, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/k8s, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/scheduler, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/rules, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/manifest, desc: imports point down}
         product:
@@ -82,6 +94,15 @@ linters:
           files: ["!${base-path}/bot/internal/**"]
           deny:
             - {pkg: github.com/slack-go, desc: only bot/internal knows Slack}
+    exhaustive:
+      check: [switch, map]
+      # Ours only: the enums of libraries have many members that never concern us.
+      ignore-enum-types: ^(reflect|k8s\.io|google\.golang\.org|go\.yaml\.in|github\.com/slack-go)
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^api\.(OperationSpec\.(Intent|Automatic|Adopts|Renews|Undoes|AlsoUndoes|Bulk|Window)|Target\.HandsBack)$
+          msg: only the codec in internal/intent knows the stored flags
     gosec:
       # Reading the files and running the programs that the operator names is the job.
       excludes: [G204, G304, G703]
@@ -98,10 +119,15 @@ linters:
       # Tests hold made-up tokens, seed their random numbers, and name what a helper acts on.
       - path: _test\.go
         text: "G101|G404|always receives"
+      - path: internal/intent/codec(_test)?\.go
+        linters: [forbidigo]
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 140
+      tab-len: 1
     goimports:
       local-prefixes: [github.com/kedabot/kedabot]
 

@@ -99,7 +99,24 @@ func (r *rig) reachSlack(request *http.Request) (*http.Response, error) {
 	return r.slack.Transport().RoundTrip(request)
 }
 
+// catchBusyLoop fails a test whose bot keeps calling without a rest. Virtual time would otherwise stand still for ever.
+func (r *rig) catchBusyLoop(request *http.Request) {
+	const most = 50_000
+	r.mutex.Lock()
+	if now := time.Now(); now.After(r.lastCall) {
+		r.lastCall, r.callsAtOnce = now, 0
+	}
+	r.callsAtOnce++
+	looping := r.callsAtOnce > most
+	r.mutex.Unlock()
+	if looping {
+		r.Errorf("a busy loop, which includes %s %s", request.Method, request.URL.Path)
+		<-request.Context().Done()
+	}
+}
+
 func (r *rig) reachCluster(from *replica, request *http.Request) (*http.Response, error) {
+	r.catchBusyLoop(request)
 	r.mutex.Lock()
 	fault := r.fault
 	r.mutex.Unlock()

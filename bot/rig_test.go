@@ -61,6 +61,9 @@ type rig struct {
 	log   bytes.Buffer
 	// replies holds all that was posted to each response URL.
 	replies map[string]string
+	// callsAtOnce counts the requests to the cluster that were made at the instant lastCall.
+	lastCall    time.Time
+	callsAtOnce int
 }
 
 // play runs a script against one replica and some apps. config is the content of the config file.

@@ -153,7 +153,7 @@ func (s *simulation) checkAmendments() {
 func (s *simulation) checkRepeats() {
 	repeats, last := 0, map[string]float64{}
 	for _, m := range s.slack.Messages() {
-		if posted := asPosted(m); shows(posted, []string{"time is up"}) {
+		if posted := asPosted(m); shows(posted, []string{"time is up"}) && len(posted.Buttons()) > 0 {
 			at, err := strconv.ParseFloat(m.TS, 64)
 			require.NoError(s, err)
 			key := posted.Buttons()[0].Value

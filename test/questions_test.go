@@ -83,10 +83,10 @@ func TestAsksBeforePausingWhatWouldNotComeBack(t *testing.T) {
 	w.start()
 
 	w.ask("status mailer", "something is wrong", "start schedule")
-	w.click(oncall, w.ask("freeze mailer", "would not come back", "start schedule"), "Pause anyway")
+	w.click(oncall, w.ask("freeze mailer", "will stay where you hold it", "start schedule"), "Pause anyway")
 	w.posted("holding at 3")
 	// KEDA now calls it ready, only because it is paused.
-	w.click(oncall, w.ask("pause mailer at 0", "would not come back"), "Pause anyway")
+	w.click(oncall, w.ask("pause mailer at 0", "will stay where you hold it"), "Pause anyway")
 	w.posted("holding at 0", "No Pods left")
 
 	w.change("resume mailer", "not confirmed", "KEDA has not created its HPA", "below its minimum of 1", "start schedule")

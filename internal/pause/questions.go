@@ -38,8 +38,8 @@ func questions(by api.Person, target *api.Target, seen *k8s.Observation, forecas
 	if target.Hold != nil && seen.Missing != "" {
 		ask(api.TopicNotReady, "It is broken, so there is nothing to hold: "+seen.Missing)
 	} else if forecast.NoWayBack && target.NotReady != "" {
-		ask(api.TopicNotReady, "KEDA cannot scale it, so it would not come back: after a resume, it stays where you hold it "+
-			"until that is fixed. KEDA says: "+target.NotReady)
+		ask(api.TopicNotReady, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
+			"KEDA says: "+target.NotReady)
 	}
 	if forecast.DropsToZero {
 		ask(api.TopicDropsToZero, fmt.Sprintf("It would drop from %d straight to zero unless a trigger is active right now: "+

@@ -124,7 +124,11 @@ func (c *Cluster) put(resource string, body []byte) *object {
 	stored := &object{ObjectMeta: *decode[metav1.ObjectMeta](fields["metadata"])}
 	all, change := c.collection(resource), watch.Modified
 	if earlier := all.objects[stored.Name]; earlier != nil {
-		stored.UID, stored.CreationTimestamp = earlier.UID, earlier.CreationTimestamp
+		stored.UID, stored.CreationTimestamp, stored.ResourceVersion = earlier.UID, earlier.CreationTimestamp, earlier.ResourceVersion
+		fields["metadata"] = encode(stored.ObjectMeta)
+		if jsonpatch.Equal(encode(fields), earlier.body) {
+			return earlier // an API server neither stores nor announces a write that changes nothing
+		}
 	} else {
 		change = watch.Added
 		stored.UID, stored.CreationTimestamp = types.UID(fmt.Sprint("uid-", c.version)), metav1.Now()
