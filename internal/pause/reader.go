@@ -3,6 +3,7 @@ package pause
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,9 @@ import (
 
 // catchUpWithin is how far the records, and the caches of them, can trail the annotations of a change that we have made.
 const catchUpWithin = 10 * time.Second
+
+// mostReads bounds the reads of an object that keeps changing.
+const mostReads = 3
 
 // Reader says what is paused, by whom and until when. It authorizes nothing.
 type Reader struct {
@@ -51,10 +55,26 @@ type Standing struct {
 
 // Status reads an object and its Pause, both live.
 func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, error) {
-	seen, err := r.objects.observe(ctx, object)
-	if err != nil {
-		return nil, err
+	var status *Status
+	// A request of ours can come between the two reads, and then they disagree. So a pause counts as made
+	// outside kedabot only if the object is still the same afterwards.
+	for range mostReads {
+		seen, err := r.objects.observe(ctx, object)
+		if err != nil {
+			return nil, err
+		}
+		if status != nil && maps.Equal(seen.Annotations, status.Seen.Annotations) {
+			break
+		}
+		status, err = r.statusOf(ctx, object, seen)
+		if err != nil || status.Pause == nil || !status.Pause.Outside {
+			return status, err
+		}
 	}
+	return status, nil
+}
+
+func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) (_ *Status, err error) {
 	cluster, scaler := r.objects.cached(object)
 	status := &Status{Object: object, Seen: seen, Peak: cluster.Peak(object, seen.Replicas)}
 	if seen.Hold.Mode == k8s.ModeNone {
@@ -68,7 +88,7 @@ func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 		if err != nil {
 			return nil, err
 		}
-		status.record = cmp.Or(recordToCome(op, object, seen.Annotations), status.record)
+		status.record = cmp.Or(standIn(op, object, seen.Annotations), status.record)
 	}
 	status.Standing = r.standing(object, seen.Annotations, status.record)
 	if status.Pause.Outside {
@@ -89,7 +109,7 @@ func (r *Reader) Standing(object api.ObjectRef, scaler *keda.Scaler) Standing {
 	}
 	record := r.records.cached(object)
 	if name := scaler.Annotations[api.AnnotationOperation]; record == nil || record.Spec.Operation != name {
-		record = cmp.Or(recordToCome(r.journal.Cached(name), object, scaler.Annotations), record)
+		record = cmp.Or(standIn(r.journal.Cached(name), object, scaler.Annotations), record)
 	}
 	standing := r.standing(object, scaler.Annotations, record)
 	if writer := scaler.PauseWriter(); standing.Pause.Outside {
@@ -98,15 +118,19 @@ func (r *Reader) Standing(object api.ObjectRef, scaler *keda.Scaler) Standing {
 	return standing
 }
 
-// recordToCome stands in for the Pause of a change of ours that the annotations show, and the records do not yet. op may be nil.
-func recordToCome(op *api.Operation, object api.ObjectRef, annotations map[string]string) *api.Pause {
+// standIn takes the place of the Pause of a change of ours that the annotations show, where the records have yet to store it,
+// or have moved on since the annotations were read. op may be nil.
+func standIn(op *api.Operation, object api.ObjectRef, annotations map[string]string) *api.Pause {
 	result := op.ResultFor(object)
 	if result == nil {
 		return nil
 	}
 	target := &op.Spec.Targets[op.IndexOf(object)]
 	recent := result.State == api.StatePending || result.Written() && time.Since(result.WrittenAt.Time) < catchUpWithin
-	if !recent || result.Ending != nil || !intent.MakesPause(target) || !sameHold(annotations, target.Write) {
+	if result.Ending != nil {
+		recent = result.Ending.By != nil && time.Since(result.Ending.At.Time) < catchUpWithin
+	}
+	if !recent || !intent.MakesPause(target) || !sameHold(annotations, target.Write) {
 		return nil
 	}
 	return newRecord(op, target)
