@@ -199,3 +199,13 @@ func TestTheRemovalOfOneRivalNamesTheOther(t *testing.T) {
 		r.neverSaw("only autoscaler")
 	})
 }
+
+func TestAClickThatComesTwiceOpensOneForm(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.addReplica()
+		r.slack.Inject(fakeslack.Delivery, 1, fakeslack.Fault{Duplicate: true})
+		r.send(oncall, "pause")
+		assert.Contains(r, r.slack.Forms(), oncall)
+		r.neverSaw("could not open")
+	})
+}

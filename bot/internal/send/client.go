@@ -190,10 +190,14 @@ func (c *Client) Edit(ctx context.Context, at Place, message view.Message) error
 // OpenForm shows a form to whoever caused a trigger, which is good for three seconds.
 func (c *Client) OpenForm(ctx context.Context, trigger string, form slack.ModalViewRequest) error {
 	form.Blocks.BlockSet = c.worded(view.Message{Blocks: form.Blocks.BlockSet}).Blocks
-	return c.call(ctx, "views.open", "", func() error {
+	err := c.call(ctx, "views.open", "", func() error {
 		_, err := c.api.OpenViewContext(ctx, trigger, form)
 		return err
 	})
+	if rejected, is := errors.AsType[*RejectedError](err); is && rejected.Code == "exchanged_trigger_id" {
+		return nil // Slack has delivered the click twice, and the first has opened the form
+	}
+	return err
 }
 
 // WrongAddress reports whether err means that the API's URL leads to something else.
