@@ -79,7 +79,8 @@ type Resource struct {
 
 // Reviewer is client-go's client for SubjectAccessReviews.
 type Reviewer interface {
-	Create(ctx context.Context, review *authorizationv1.SubjectAccessReview, options metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error)
+	Create(ctx context.Context, review *authorizationv1.SubjectAccessReview,
+		options metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error)
 }
 
 // Authorizer asks one cluster. It caches nothing.

@@ -19,7 +19,9 @@ type reviewer struct {
 	asked           []authorizationv1.SubjectAccessReviewSpec
 }
 
-func (r *reviewer) Create(_ context.Context, review *authorizationv1.SubjectAccessReview, _ metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error) {
+func (r *reviewer) Create(
+	_ context.Context, review *authorizationv1.SubjectAccessReview, _ metav1.CreateOptions,
+) (*authorizationv1.SubjectAccessReview, error) {
 	r.asked = append(r.asked, review.Spec)
 	if review.Spec.ResourceAttributes.Verb == r.failsOn {
 		return nil, errors.New("no answer")
@@ -31,17 +33,21 @@ func (r *reviewer) Create(_ context.Context, review *authorizationv1.SubjectAcce
 func TestAsksAboutExactlyThatSubjectAndObject(t *testing.T) {
 	cluster := &reviewer{allows: "pause"}
 	subject := authz.NewSubject("U1", "C1", "sre", "system:masters", "sre")
-	allowed, err := authz.New(cluster).Allowed(t.Context(), subject, authz.Pause, authz.Resource{Group: "keda.sh", Resource: "scaledobjects", Namespace: "shop", Name: "cart"})
+	allowed, err := authz.New(cluster).Allowed(t.Context(), subject, authz.Pause,
+		authz.Resource{Group: "keda.sh", Resource: "scaledobjects", Namespace: "shop", Name: "cart"})
 	require.NoError(t, err)
 	assert.True(t, allowed)
 	assert.Equal(t, []authorizationv1.SubjectAccessReviewSpec{{
 		User: "slack:user:U1", Groups: []string{"slack:channel:C1", "sre"},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "pause", Group: "keda.sh", Resource: "scaledobjects", Namespace: "shop", Name: "cart"},
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: "pause", Group: "keda.sh", Resource: "scaledobjects", Namespace: "shop", Name: "cart",
+		},
 	}}, cluster.asked)
 }
 
 func TestAFailedReviewGrantsNothing(t *testing.T) {
-	allowed, err := authz.New(&reviewer{allows: "patch", failsOn: "resume"}).Allowed(t.Context(), authz.NewSubject("U1", "C1"), authz.Resume, authz.Resource{})
+	allowed, err := authz.New(&reviewer{allows: "patch", failsOn: "resume"}).Allowed(t.Context(),
+		authz.NewSubject("U1", "C1"), authz.Resume, authz.Resource{})
 	require.ErrorContains(t, err, "no answer")
 	assert.False(t, allowed)
 }

@@ -46,7 +46,8 @@ func (r *rig) stored(namespace string, count int, cause func()) time.Duration {
 
 func (r *rig) kubectl(namespace, what string) func() {
 	return func() {
-		command := exec.CommandContext(r.Context(), "../.cache/bin/kubectl", "-n", namespace, "annotate", "scaledobject", what, keda.Paused+"=true")
+		command := exec.CommandContext(r.Context(), "../.cache/bin/kubectl", "-n", namespace, "annotate",
+			"scaledobject", what, keda.Paused+"=true")
 		command.Env = []string{"HOME=" + r.box.Dir, "KUBECONFIG=" + r.box.AdminKubeconfig()}
 		output, err := command.CombinedOutput()
 		assert.NoError(r, err, string(output))
@@ -84,7 +85,8 @@ func BenchmarkChange(b *testing.B) {
 			kubectl = append(kubectl, r.stored(namespace, 1, r.kubectl(namespace, name(3*i+1))))
 			time.Sleep(time.Second / 2)
 			raw = append(raw, r.stored(namespace, 1, func() {
-				_, err := r.scalers(namespace).Patch(r.Context(), name(3*i+2), types.MergePatchType, []byte(`{"metadata":{"annotations":{"`+keda.Paused+`":"true"}}}`), metav1.PatchOptions{})
+				_, err := r.scalers(namespace).Patch(r.Context(), name(3*i+2), types.MergePatchType,
+					[]byte(`{"metadata":{"annotations":{"`+keda.Paused+`":"true"}}}`), metav1.PatchOptions{})
 				assert.NoError(r, err)
 			}))
 			time.Sleep(time.Second / 2)

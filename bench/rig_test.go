@@ -49,7 +49,8 @@ func newRig(b *testing.B, keda string, namespaces int) *rig {
 }
 
 func (r *rig) allowEverywhere(channel string) {
-	require.NoError(r, r.box.Apply(r.Context(), "", strings.Replace(sandbox.Binding(channel, "kedabot-operator"), "kind: RoleBinding", "kind: ClusterRoleBinding", 1)))
+	require.NoError(r, r.box.Apply(r.Context(), "",
+		strings.Replace(sandbox.Binding(channel, "kedabot-operator"), "kind: RoleBinding", "kind: ClusterRoleBinding", 1)))
 }
 
 func (r *rig) namespace(i int) string { return fmt.Sprintf("team-%03d", i%r.namespaces) }
@@ -80,7 +81,8 @@ func (r *rig) run(b *testing.B, config string) (*rig, time.Duration) {
 	b.Cleanup(own.slack.Stop)
 
 	began := time.Now()
-	own.bot, err = r.box.StartBot(b.Context(), sandbox.BotOptions{Binary: "../bin/kedabot", Slack: own.slack, Namespace: "kedabot", Config: config})
+	own.bot, err = r.box.StartBot(b.Context(),
+		sandbox.BotOptions{Binary: "../bin/kedabot", Slack: own.slack, Namespace: "kedabot", Config: config})
 	require.NoError(b, err)
 	b.Cleanup(func() {
 		own.bot.Stop()

@@ -47,7 +47,8 @@ func (r *rig) start(b *testing.B) {
 	var resident, peak, stockResident, stockPeak float64
 	for range 3 {
 		began := time.Now()
-		stock, err := process.Start(filepath.Join(b.TempDir(), "log"), []string{"KUBECONFIG=" + r.box.AdminKubeconfig()}, "../.cache/bin/informers")
+		stock, err := process.Start(filepath.Join(b.TempDir(), "log"), []string{"KUBECONFIG=" + r.box.AdminKubeconfig()},
+			"../.cache/bin/informers")
 		require.NoError(b, err)
 		r.until("the informers", 50*time.Millisecond, func() bool { return strings.Contains(stock.Log(), "synced") })
 		theirs = append(theirs, time.Since(began))
@@ -80,7 +81,8 @@ func (r *rig) fight(i int) {
 }
 
 func (r *rig) makePeace(i int) {
-	require.NoError(r, r.box.Client.AutoscalingV2().HorizontalPodAutoscalers(r.namespace(i)).Delete(r.Context(), "rival-"+name(i), metav1.DeleteOptions{}))
+	require.NoError(r, r.box.Client.AutoscalingV2().HorizontalPodAutoscalers(r.namespace(i)).Delete(r.Context(),
+		"rival-"+name(i), metav1.DeleteOptions{}))
 }
 
 func (r *rig) conflict(b *testing.B) {

@@ -69,7 +69,8 @@ func (r *rig) grow(to int) {
 			return err
 		}
 		_, hpaErr := r.create(i, strings.Replace(hpa, "OWNER", string(scaler.GetUID()), 1))
-		_, err = r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType, []byte(status), metav1.PatchOptions{FieldManager: "keda"}, "status")
+		_, err = r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType,
+			[]byte(status), metav1.PatchOptions{FieldManager: "keda"}, "status")
 		return errors.Join(deploymentErr, hpaErr, err)
 	})
 	r.seeded = to
@@ -79,7 +80,8 @@ func (r *rig) grow(to int) {
 func (r *rig) hold(i int, records *api.Client, until time.Time) error {
 	op := &api.Operation{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("op-", i)}, Status: api.Begun(api.PhaseDone)}
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true",%q:%q}}}`, keda.Paused, api.AnnotationOperation, op.Name)
-	scaler, err := r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType, patch, metav1.PatchOptions{FieldManager: keda.FieldManager})
+	scaler, err := r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType,
+		patch, metav1.PatchOptions{FieldManager: keda.FieldManager})
 	if err != nil {
 		return err
 	}
@@ -95,7 +97,8 @@ func (r *rig) hold(i int, records *api.Client, until time.Time) error {
 	_, err = records.Pauses.Create(r.Context(), &api.Pause{
 		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(object), Labels: map[string]string{api.AnnotationOperation: op.Name}},
 		Spec: api.PauseSpec{
-			Object: object, Hold: api.Hold{Mode: api.ModeCurrent}, Operation: op.Name, Terms: op.FirstTerms(&op.Spec.Targets[0]), Since: metav1.Now(),
+			Object: object, Hold: api.Hold{Mode: api.ModeCurrent}, Operation: op.Name,
+			Terms: op.FirstTerms(&op.Spec.Targets[0]), Since: metav1.Now(),
 			Written: map[string]string{keda.Paused: "true"},
 		},
 	}, metav1.CreateOptions{})

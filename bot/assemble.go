@@ -60,7 +60,8 @@ type bot struct {
 func assemble(options Options) (*bot, error) {
 	env, err := config.Env{
 		BotToken: options.BotToken, AppToken: options.AppToken, SigningSecret: options.SigningSecret, APIURL: options.SlackAPIURL,
-		Namespace: options.Namespace, File: options.ConfigFile, Listen: options.Listen, OpsListen: options.OpsListen, Watch: options.WatchNamespaces,
+		Namespace: options.Namespace, File: options.ConfigFile, Listen: options.Listen,
+		OpsListen: options.OpsListen, Watch: options.WatchNamespaces,
 		AdmissionListen: options.AdmissionListen, AdmissionCerts: options.AdmissionCertDir, ValidatorTokens: options.ValidatorTokenDir,
 	}.Checked()
 	file, fileErr := config.Load(env.File, rules.Names())

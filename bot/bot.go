@@ -60,6 +60,7 @@ func Doctor(ctx context.Context, options Options, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return doctor.Doctor{Env: b.env, Config: b.settings.Current(), Slack: b.slack, Fleet: b.fleet, Alerts: b.alerts, Journal: b.journal, Records: b.records}.
+	return doctor.Doctor{Env: b.env, Config: b.settings.Current(), Slack: b.slack, Fleet: b.fleet,
+		Alerts: b.alerts, Journal: b.journal, Records: b.records}.
 		Examine(klog.NewContext(ctx, klogFor(b.log)), out)
 }

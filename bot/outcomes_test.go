@@ -113,7 +113,8 @@ func TestASecondDeliveryThatStallsSaysNothing(t *testing.T) {
 func TestAnEditIsAnnouncedAfterSlackHasFailed(t *testing.T) {
 	t.Parallel()
 	for command, words := range map[string]string{
-		"extend cart by 1h": "extended", "adopt cart": "took over", "silence cart": "silenced", "schedule add cart from tomorrow 9:00 for 1h": "scheduled",
+		"extend cart by 1h": "extended", "adopt cart": "took over", "silence cart": "silenced",
+		"schedule add cart from tomorrow 9:00 for 1h": "scheduled",
 	} {
 		t.Run(command, func(t *testing.T) {
 			play(t, "", one(), func(r *rig) {

@@ -58,7 +58,9 @@ func (r *rig) addReplica() *replica {
 	added.bot, err = assemble(Options{
 		BotToken: r.slack.BotToken, SigningSecret: r.slack.SigningSecret, SlackAPIURL: r.slack.APIURL(),
 		Namespace: "bot", ConfigFile: r.configFile, Logger: slog.New(slog.NewTextHandler(r, nil)),
-		Cluster: &rest.Config{Host: "http://cluster.invalid", Transport: toCluster, ContentConfig: rest.ContentConfig{ContentType: "application/json"}},
+		Cluster: &rest.Config{
+			Host: "http://cluster.invalid", Transport: toCluster, ContentConfig: rest.ContentConfig{ContentType: "application/json"},
+		},
 	})
 	require.NoError(r, err)
 	added.env.File = "" // polling a real file would take most of the tests' time
@@ -208,7 +210,7 @@ func neverCommits(*replica, *http.Request, func() *http.Response) (*http.Respons
 
 // killsAfter stores the write, and kills its sender.
 func killsAfter(from *replica, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
-	forward() //nolint:bodyclose // it is in memory
+	forward()
 	from.dead.Store(true)
 	return nil, errKilled
 }

@@ -70,7 +70,8 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 
 	parts.Go(func() error { return receive(ctx) })
 	parts.Go(func() error { return b.standForElection(ctx, elector) })
-	b.log.InfoContext(ctx, "started", "socketMode", b.env.AppToken != "", "namespace", b.env.Namespace, "keda", b.local.KEDAVersion(ctx).String())
+	b.log.InfoContext(ctx, "started", "socketMode", b.env.AppToken != "", "namespace", b.env.Namespace,
+		"keda", b.local.KEDAVersion(ctx).String())
 	err = parts.Wait()
 	b.dispatcher.Wait()
 	return err
@@ -96,7 +97,8 @@ func (b *bot) follow(ctx context.Context) {
 func (b *bot) checkRemote(ctx context.Context, cluster *fleet.Cluster) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if err := (preflight.Checker{Cluster: cluster}).Check(ctx, preflight.Duties{AlertsOnly: b.settings.Current().AlertsOnly}, b.log); err != nil {
+	if err := (preflight.Checker{Cluster: cluster}).Check(ctx, preflight.Duties{AlertsOnly: b.settings.Current().AlertsOnly},
+		b.log); err != nil {
 		b.log.ErrorContext(ctx, "cannot use a cluster", "cluster", cluster.ID, "error", err)
 	}
 }
@@ -143,7 +145,8 @@ func (b *bot) webhook(ctx context.Context) (func(context.Context), error) {
 	}
 	listener, err := listen(ctx, "KEDABOT_ADMISSION_LISTEN", b.env.AdmissionListen, b.log)
 	mux := http.NewServeMux()
-	mux.Handle("POST /validate", &admission.Webhook{Cluster: b.local, Validators: b.validators, Config: b.settings, Rejected: b.announcer.Add, Log: b.log})
+	mux.Handle("POST /validate", &admission.Webhook{Cluster: b.local, Validators: b.validators,
+		Config: b.settings, Rejected: b.announcer.Add, Log: b.log})
 	return func(ctx context.Context) {
 		if err := b.serve(ctx, tls.NewListener(listener, secure), mux); err != nil {
 			b.log.ErrorContext(ctx, "the webhook has stopped", "error", err)

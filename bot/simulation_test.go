@@ -71,7 +71,8 @@ func (s *simulation) request(request fakeslack.Request, record sent) {
 func (s *simulation) typeCommand(user string) {
 	text := s.typed()
 	request := s.command(user, oneOf(s, ops, ops, routed), text)
-	s.request(request, sent{what: text, operation: api.OperationName(request.Command.Get("trigger_id")), responseURL: request.Command.Get("response_url")})
+	s.request(request, sent{what: text, operation: api.OperationName(request.Command.Get("trigger_id")),
+		responseURL: request.Command.Get("response_url")})
 	time.Sleep(oneOf(s, 0, time.Second, time.Second))
 	if questions := s.showing("Please confirm"); len(questions) > 0 && s.IntN(4) > 0 {
 		question := questions[len(questions)-1]

@@ -37,7 +37,8 @@ const plainName = `([a-zA-Z0-9][a-zA-Z0-9.:-]*)`
 var (
 	webhookDenied = regexp.MustCompile(`(?s)admission webhook "` + plainName + `" denied the request:? ?(.*)`)
 	webhookFailed = regexp.MustCompile(`(?s)failed calling webhook "` + plainName + `": (.*)`)
-	policyDenied  = regexp.MustCompile(`(?s)ValidatingAdmissionPolicy '` + plainName + `' with binding '` + plainName + `' denied request: (.*)`)
+	policyDenied  = regexp.MustCompile(`(?s)ValidatingAdmissionPolicy '` + plainName + `' with binding '` +
+		plainName + `' denied request: (.*)`)
 
 	timeOut = regexp.MustCompile(`(?i)deadline exceeded|i/o timeout|timeout exceeded|timed out|handshake timeout`)
 
@@ -75,7 +76,10 @@ func denialOf(err error, scaler *keda.Scaler) *Denial {
 			Refuser:  found[1],
 			TimedOut: timeOut.MatchString(found[2]),
 			Advice:   "Find it, then restart it or have a cluster admin set its failurePolicy to Ignore:",
-			Commands: []string{"kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o custom-columns='NAME:.metadata.name,WEBHOOKS:.webhooks[*].name' | grep " + found[1]},
+			Commands: []string{
+				"kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations -o " +
+					"custom-columns='NAME:.metadata.name,WEBHOOKS:.webhooks[*].name' | grep " + found[1],
+			},
 		}
 	}
 	invalid := Denial{Advice: "Fix what it objects to:", Commands: []string{edit}, Refuser: "kube-apiserver"}
@@ -124,6 +128,9 @@ func explainKEDA(denial *Denial, scaler *keda.Scaler) {
 	if found := unknownKind.FindStringSubmatch(denial.Quote); found != nil && found[1] != target.Kind {
 		denial.Summary = refused + fmt.Sprintf("another autoscaler in this namespace targets the kind %s, which is not installed.", found[1])
 		denial.Advice = "Find that autoscaler, fix or delete it, and try again:"
-		denial.Commands = []string{fmt.Sprintf("%s get hpa,scaledobjects -o custom-columns=KIND:.kind,NAME:.metadata.name,TARGET:.spec.scaleTargetRef.kind | grep %s", kubectl, found[1])}
+		denial.Commands = []string{
+			fmt.Sprintf("%s get hpa,scaledobjects -o custom-columns=KIND:.kind,NAME:.metadata.name,TARGET:.spec.scaleTargetRef.kind | grep %s",
+				kubectl, found[1]),
+		}
 	}
 }

@@ -90,13 +90,15 @@ func (o *Observation) impossible(next Hold, version keda.Version) string {
 func (o *Observation) contested(next Hold) string {
 	switch tool, name := o.scaler.PauseTool(); {
 	case tool == kube.Git:
-		return "Git owns its pause annotation (" + name + "), so the next sync can undo this. Remove the annotation from Git, or make the change there."
+		return "Git owns its pause annotation (" + name +
+			"), so the next sync can undo this. Remove the annotation from Git, or make the change there."
 	case next.Mode == ModeNone && o.Manager != name:
 		return ""
 	case tool == kube.Flagger:
 		return "Flagger sets and removes its pause annotation, and can undo this. Set spec.suspend on its Canary meanwhile."
 	case tool == kube.Downscaler:
-		return "Its pause annotation is rewritten on a schedule by " + name + `, which can undo this. Annotate it with downscaler/exclude: "true" meanwhile.`
+		return "Its pause annotation is rewritten on a schedule by " + name +
+			`, which can undo this. Annotate it with downscaler/exclude: "true" meanwhile.`
 	case tool == kube.OtherController:
 		return "The controller " + name + " owns its pause annotation, and can undo this. Make the change through that controller."
 	}

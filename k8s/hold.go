@@ -55,6 +55,7 @@ func (h Hold) Annotations() map[string]string {
 		annotations[keda.Paused] = "true"
 	case ModeReplicas:
 		annotations[keda.PausedReplicas] = strconv.Itoa(int(h.Replicas))
+	case ModeNone, ModeScaleIn, ModeScaleOut, ModeBothDirections:
 	}
 	if in {
 		annotations[keda.PausedScaleIn] = "true"

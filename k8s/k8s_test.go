@@ -77,7 +77,9 @@ func hpa(low, high int32) func(*Observation) {
 }
 
 func noScaleIn() *autoscalingv2.HorizontalPodAutoscalerBehavior {
-	return &autoscalingv2.HorizontalPodAutoscalerBehavior{ScaleDown: &autoscalingv2.HPAScalingRules{SelectPolicy: new(autoscalingv2.DisabledPolicySelect)}}
+	return &autoscalingv2.HorizontalPodAutoscalerBehavior{
+		ScaleDown: &autoscalingv2.HPAScalingRules{SelectPolicy: new(autoscalingv2.DisabledPolicySelect)},
+	}
 }
 
 func TestVerdict(t *testing.T) {
@@ -99,7 +101,9 @@ func TestVerdict(t *testing.T) {
 		"one way, not on the HPA":       {seen: observed("paused-scale-in=true", "Paused", 7, hpa(2, 20)), problem: "can still scale in"},
 		"a rival HPA":                   {seen: observed("paused=true", "Paused", 7, rival), problem: "web-cpu is not KEDA's"},
 		"a rival HPA at zero":           {seen: observed("paused-replicas=0", "Paused", 0, rival), note: "web-cpu"},
-		"the HPAs are unreadable":       {seen: observed("paused=true", "Paused", 7, func(o *Observation) { o.hpaErr = errors.New("forbidden") }), problem: "forbidden"},
+		"the HPAs are unreadable": {
+			seen: observed("paused=true", "Paused", 7, func(o *Observation) { o.hpaErr = errors.New("forbidden") }), problem: "forbidden",
+		},
 		"resumed":                       {seen: observed("", "", 2, hpa(2, 20))},
 		"resumed, Paused is stale":      {seen: observed("", "Paused", 2, hpa(2, 20)), note: "stale"},
 		"resumed, no HPA":               {seen: observed("", "", 2), problem: "has not created its HPA"},
@@ -131,13 +135,17 @@ func TestForecastOfADropToZero(t *testing.T) {
 		seen  *Observation
 		drops bool
 	}{
-		"never active":            {observed("paused=true", "", 7, toZero), true},
-		"Active is stale":         {observed("paused=true", "Active", 7, toZero, activeAgo(time.Hour)), true},
-		"in its cooldown":         {observed("paused=true", "", 7, toZero, activeAgo(time.Minute)), false},
-		"a minimum":               {observed("paused=true", "", 7), false},
-		"an idle count":           {observed("paused=true", "", 7, func(o *Observation) { o.scaler.Spec.IdleReplicaCount = new(int32(0)) }), true},
-		"at zero already":         {observed("paused-replicas=0", "", 0, toZero), false},
-		"cpu only":                {observed("paused=true", "", 7, toZero, func(o *Observation) { o.scaler.Spec.Triggers[0].Type = "cpu" }), false},
+		"never active":    {observed("paused=true", "", 7, toZero), true},
+		"Active is stale": {observed("paused=true", "Active", 7, toZero, activeAgo(time.Hour)), true},
+		"in its cooldown": {observed("paused=true", "", 7, toZero, activeAgo(time.Minute)), false},
+		"a minimum":       {observed("paused=true", "", 7), false},
+		"an idle count": {
+			observed("paused=true", "", 7, func(o *Observation) { o.scaler.Spec.IdleReplicaCount = new(int32(0)) }), true,
+		},
+		"at zero already": {observed("paused-replicas=0", "", 0, toZero), false},
+		"cpu only": {
+			observed("paused=true", "", 7, toZero, func(o *Observation) { o.scaler.Spec.Triggers[0].Type = "cpu" }), false,
+		},
 		"one way, idle":           {observed("paused-scale-in=true", "", 7, toZero), true},
 		"one way, Active is live": {observed("paused-scale-in=true", "Active", 7, toZero), false},
 		"free to shrink anyway":   {observed("paused-scale-out=true", "", 7, toZero), false},
@@ -168,12 +176,19 @@ func TestDenials(t *testing.T) {
 	const fromKEDA = `admission webhook "vscaledobject.kb.io" denied the request: `
 	scaler := observed("", "", 1).scaler
 	for message, want := range map[string][2]string{
-		fromKEDA + "the workload 'web' of type 'apps/v1.Deployment' is already managed by the ScaledObject 'twin'": {"the ScaledObject twin", "kubectl -n shop delete scaledobject twin"},
-		fromKEDA + "the scaledobject has a cpu trigger but the container app doesn't have the cpu request defined": {"container app has no cpu request", "kubectl -n shop set resources deployment/web -c app --requests=cpu=100m"},
-		fromKEDA + `no matches for kind "Widget" in version "example.com/v1"`:                                      {"the kind Widget, which is not installed", "| grep Widget"},
-		fromKEDA + "already managed by the hpa 'x; rm -rf'":                                                        {"finds the object invalid", "kubectl -n shop edit scaledobject checkout"},
-		`admission webhook "validate.kyverno.svc" denied the request: already managed by the hpa 'x'`:              {"webhook validate.kyverno.svc refused", "kubectl -n shop edit scaledobject checkout"},
-		`Internal error occurred: failed calling webhook "gate.example.com": connection refused`:                   {"gate.example.com does not answer", "| grep gate.example.com"},
+		fromKEDA + "the workload 'web' of type 'apps/v1.Deployment' is already managed by the ScaledObject 'twin'": {"the ScaledObject twin",
+			"kubectl -n shop delete scaledobject twin"},
+		fromKEDA + "the scaledobject has a cpu trigger but the container app doesn't have the cpu request defined": {"container app " +
+			"has no cpu request", "kubectl -n shop set resources deployment/web -c app --requests=cpu=100m"},
+		fromKEDA + `no matches for kind "Widget" in version "example.com/v1"`: {"the kind " +
+			"Widget, which is not installed", "| grep Widget"},
+		fromKEDA + "already managed by the hpa 'x; rm -rf'": {"finds the object invalid",
+			"kubectl -n shop edit scaledobject checkout"},
+		`admission webhook "validate.kyverno.svc" denied the request: already managed by the hpa 'x'`: {"webhook " +
+			"validate.kyverno.svc refused", "kubectl -n shop edit scaledobject checkout"},
+		`Internal error occurred: failed calling webhook "gate.example.com": connection refused`: {
+			"gate.example.com does not answer", "| grep gate.example.com",
+		},
 	} {
 		denial := denialOf(&apierrors.StatusError{ErrStatus: metav1.Status{Message: message}}, scaler)
 		require.NotNil(t, denial, message)
@@ -181,5 +196,6 @@ func TestDenials(t *testing.T) {
 		assert.Contains(t, denial.Commands[len(denial.Commands)-1], want[1])
 	}
 	assert.Nil(t, denialOf(nil, scaler))
-	assert.Nil(t, denialOf(apierrors.NewForbidden(schema.GroupResource{}, "checkout", errors.New("cannot patch resource")), scaler), "RBAC is not admission")
+	assert.Nil(t, denialOf(apierrors.NewForbidden(schema.GroupResource{}, "checkout", errors.New("cannot patch resource")), scaler),
+		"RBAC is not admission")
 }

@@ -114,7 +114,8 @@ func (o *Observation) judgeRivals(verdict *Verdict) {
 		if harmless {
 			verdict.Notes = append(verdict.Notes, fmt.Sprintf("The HPA %s also targets this workload, and is not KEDA's.", name))
 		} else {
-			verdict.Problems = append(verdict.Problems, fmt.Sprintf("The HPA %s is not KEDA's, and keeps scaling this workload. Delete it to make the pause hold.", name))
+			verdict.Problems = append(verdict.Problems,
+				fmt.Sprintf("The HPA %s is not KEDA's, and keeps scaling this workload. Delete it to make the pause hold.", name))
 		}
 	}
 }

@@ -77,7 +77,8 @@ func TestNextReminder(t *testing.T) {
 }
 
 func FuzzTimes(f *testing.F) {
-	for _, seed := range []string{"1h30m", "half an hour", "1,5 days and 2 min", "tomorrow at 9 am", "2026-06-02T09:00:00Z", "mon noon utc", "*/5 1-3 * * mon", "@weekly"} {
+	for _, seed := range []string{"1h30m", "half an hour", "1,5 days and 2 min", "tomorrow at 9 am",
+		"2026-06-02T09:00:00Z", "mon noon utc", "*/5 1-3 * * mon", "@weekly"} {
 		f.Add(seed)
 	}
 	zone, err := time.LoadLocation("Australia/Lord_Howe")

@@ -62,7 +62,8 @@ func TestOnlyAWindowThatIsStillOpenIsJoined(t *testing.T) {
 }
 
 func TestABadWindowIsNamed(t *testing.T) {
-	for expression, complaint := range map[string]string{"0 20 * *": "5 fields", "0 0 30 2 *": "never", "@every 1h": "five fields", "TZ=UTC": "time zone", "61 * * * *": "above maximum"} {
+	for expression, complaint := range map[string]string{"0 20 * *": "5 fields", "0 0 30 2 *": "never",
+		"@every 1h": "five fields", "TZ=UTC": "time zone", "61 * * * *": "above maximum"} {
 		_, err := scheduler.NewWindow(expression, time.Now(), time.Hour)
 		assert.ErrorContains(t, err, complaint)
 	}

@@ -48,7 +48,8 @@ webhooks:
     sideEffects: NoneOnDryRun
     failurePolicy: Fail`, w.ns, w.bot.Addresses[2], base64.StdEncoding.EncodeToString(w.box.Admin.CAData)))
 	w.Cleanup(func() {
-		assert.NoError(w, w.box.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(context.WithoutCancel(w.Context()), w.ns, metav1.DeleteOptions{}))
+		assert.NoError(w, w.box.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(context.WithoutCancel(w.Context()),
+			w.ns, metav1.DeleteOptions{}))
 	})
 	w.eventually("the webhook to be called", func() bool {
 		warnings, err := w.try(scaledObject("canary", "nothing", cpuOnly), metav1.DryRunAll)
@@ -75,7 +76,8 @@ func (w *world) try(manifest string, dryRun ...string) (string, error) {
 	var object unstructured.Unstructured
 	require.NoError(w, yaml.Unmarshal([]byte(manifest), &object.Object))
 	resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-	_, err = client.Resource(resource).Namespace(w.ns).Apply(w.Context(), object.GetName(), &object, metav1.ApplyOptions{FieldManager: "argocd-controller", Force: true, DryRun: dryRun})
+	_, err = client.Resource(resource).Namespace(w.ns).Apply(w.Context(), object.GetName(), &object,
+		metav1.ApplyOptions{FieldManager: "argocd-controller", Force: true, DryRun: dryRun})
 	return warnings.String(), err
 }
 
@@ -85,14 +87,16 @@ const (
 )
 
 func scaledObject(name, workload, spec string) string {
-	return fmt.Sprintf("{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: %s}, spec: {scaleTargetRef: {name: %s}, %s}}", name, workload, spec)
+	return fmt.Sprintf("{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: %s}, spec: {scaleTargetRef: {name: %s}, %s}}",
+		name, workload, spec)
 }
 
 // withoutKEDAsWebhook has a cluster of its own, where only ours can deny.
 func withoutKEDAsWebhook(t *testing.T) *world {
 	t.Helper()
 	w := newWorldApart(t, sandbox.Options{})
-	require.NoError(t, w.box.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(t.Context(), "keda-admission", metav1.DeleteOptions{}))
+	require.NoError(t, w.box.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Delete(t.Context(),
+		"keda-admission", metav1.DeleteOptions{}))
 	w.deploy(checkout())
 	return w
 }
@@ -108,7 +112,8 @@ func TestAdmissionOfHPAs(t *testing.T) {
 		assert.Contains(t, warnings, phrase)
 	}
 
-	w.reconfigure(strings.Replace(w.options.Config, "{mode: warn}", "{overrides: [{mode: off, namespaces: [other]}, {mode: deny, rules: [hpa-conflict]}]}", 1))
+	w.reconfigure(strings.Replace(w.options.Config, "{mode: warn}",
+		"{overrides: [{mode: off, namespaces: [other]}, {mode: deny, rules: [hpa-conflict]}]}", 1))
 	w.eventually("the new mode", func() bool { _, err := w.try(rival, metav1.DryRunAll); return err != nil })
 	assert.Empty(t, w.slack.Messages(), "a dry run posts nothing")
 	for range 5 {
@@ -165,7 +170,8 @@ func TestAdmissionOfScaledObjects(t *testing.T) {
 	transfer := scaledObject("handover", "handover", cpuOnly+", advanced: {horizontalPodAutoscalerConfig: {name: handover}}")
 	_, err = w.try(transfer, metav1.DryRunAll)
 	assert.ErrorContains(t, err, "hpa-conflict")
-	_, err = w.try(strings.Replace(transfer, "{name: handover}", "{name: handover, annotations: {"+keda.TransferOwnership+`: "true"}}`, 1), metav1.DryRunAll)
+	_, err = w.try(strings.Replace(transfer, "{name: handover}", "{name: handover, annotations: {"+keda.TransferOwnership+`: "true"}}`, 1),
+		metav1.DryRunAll)
 	assert.NoError(t, err)
 
 	// What was broken before can still be paused, mended in part, and deleted.

@@ -167,9 +167,11 @@ alerts:
 	assert.Equal(t, w.viewers, w.posted("/gold").Channel)
 	assert.Equal(t, w.nobody, w.posted("/annotated").Channel)
 	assert.Equal(t, w.ops, w.posted("/next-door").Channel)
-	w.applyClusterWide(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, annotations: {%s: %s}}}", other.ns, api.AnnotationAlertChannel, w.nobody))
+	w.applyClusterWide(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, annotations: {%s: %s}}}",
+		other.ns, api.AnnotationAlertChannel, w.nobody))
 	assert.Equal(t, w.nobody, w.posted("/next-door").Channel)
-	w.eventually("the annotation that does not count to be logged", func() bool { return strings.Contains(w.bot.Log(), "not in the config's alerts.annotationChannels") })
+	w.eventually("the annotation that does not count to be logged",
+		func() bool { return strings.Contains(w.bot.Log(), "not in the config's alerts.annotationChannels") })
 }
 
 func TestSilence(t *testing.T) {
@@ -214,7 +216,8 @@ func TestSilence(t *testing.T) {
 func TestRemovingTheOtherHPA(t *testing.T) {
 	w := newWorld(t)
 	w.alerting("")
-	w.apply(sandbox.Grant("bot", "{kind: ServiceAccount, name: kedabot, namespace: "+w.botNS+"}", "delete", "autoscaling", "horizontalpodautoscalers"))
+	w.apply(sandbox.Grant("bot", "{kind: ServiceAccount, name: kedabot, namespace: "+w.botNS+"}",
+		"delete", "autoscaling", "horizontalpodautoscalers"))
 	w.deploy(checkout())
 	w.fight("checkout")
 	w.start()
@@ -263,7 +266,8 @@ func TestABurstBecomesADigest(t *testing.T) {
 	for i := range count {
 		// Paused, so that KEDA has little to do.
 		creating.Go(func() error {
-			return w.box.Apply(t.Context(), w.ns, strings.Replace(sandbox.ScaledJob(fmt.Sprintf("job-%03d", i), 1), "}\nspec", `, annotations: {autoscaling.keda.sh/paused: "no"}}`+"\nspec", 1))
+			return w.box.Apply(t.Context(), w.ns, strings.Replace(sandbox.ScaledJob(fmt.Sprintf("job-%03d", i), 1),
+				"}\nspec", `, annotations: {autoscaling.keda.sh/paused: "no"}}`+"\nspec", 1))
 		})
 	}
 	require.NoError(t, creating.Wait())

@@ -12,7 +12,8 @@ func TestASecondHPABlocksThePause(t *testing.T) {
 	w := running(t)
 	w.fight("checkout")
 
-	w.ask("pause checkout at 3", "failed, and nothing was changed", "KEDA's webhook refused", "the HPA checkout-cpu also scales Deployment checkout",
+	w.ask("pause checkout at 3", "failed, and nothing was changed", "KEDA's webhook refused",
+		"the HPA checkout-cpu also scales Deployment checkout",
 		"kubectl -n "+w.ns+" delete hpa checkout-cpu")
 	assert.Empty(t, w.pauses())
 	assert.Empty(t, w.events("PausedFromSlack"))
@@ -30,7 +31,8 @@ func TestAPolicyBlocksTheResumeButNotTheReminder(t *testing.T) {
 
 	reminder := w.posted("time is up")
 	w.click(oncall, reminder, "Resume")
-	refusal := w.replied("The admission policy policy-"+w.ns+" refused", "ask <!channel> or @here first", "validatingadmissionpolicybinding binding-"+w.ns)
+	refusal := w.replied("The admission policy policy-"+w.ns+" refused", "ask <!channel> or @here first",
+		"validatingadmissionpolicybinding binding-"+w.ns)
 	assert.Empty(t, refusal.Mentions())
 	assert.Len(t, w.pauses(), 1, "it is still paused, so it is still remembered")
 
@@ -62,7 +64,8 @@ func TestAFailedReviewGrantsNothing(t *testing.T) {
 	})
 	w.eventually("the bot to lose its right", func() bool { return shows(w.ask("whoami"), []string{"subjectaccessreviews"}) })
 
-	w.ask("freeze "+w.ns+"/checkout", "nothing was changed", "kubectl -n "+w.ns+" annotate --overwrite scaledobject checkout autoscaling.keda.sh/paused=true")
+	w.ask("freeze "+w.ns+"/checkout", "nothing was changed",
+		"kubectl -n "+w.ns+" annotate --overwrite scaledobject checkout autoscaling.keda.sh/paused=true")
 	assert.Empty(t, w.holds("checkout"))
 }
 

@@ -40,7 +40,8 @@ func openPage(t *testing.T, address string) page {
 	t.Helper()
 	chromium, err := exec.LookPath("chromium")
 	require.NoError(t, err, "make e2e needs Chromium on PATH")
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.NoSandbox, chromedp.WSURLReadTimeout(patience),
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium),
+		chromedp.NoSandbox, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, stop := context.WithTimeout(context.WithoutCancel(t.Context()), 5*time.Minute)
@@ -55,7 +56,8 @@ func openPage(t *testing.T, address string) page {
 		do:      func(steps ...chromedp.Action[chromedp.Void]) error { return chromedp.Do(ctx, steps...) },
 		capture: func() ([]byte, error) { return chromedp.Run(ctx, chromedp.CaptureScreenshot()) },
 		find: func(xpath string) (point, error) {
-			return chromedp.Run(ctx, chromedp.Poll[point](fmt.Sprintf(middleOf, xpath), chromedp.WithPollingInterval(tick), chromedp.WithPollingTimeout(patience)))
+			return chromedp.Run(ctx, chromedp.Poll[point](fmt.Sprintf(middleOf, xpath),
+				chromedp.WithPollingInterval(tick), chromedp.WithPollingTimeout(patience)))
 		},
 	}
 	require.NoError(t, p.do(chromedp.EmulateViewport(1240, 720), chromedp.Navigate(address)))

@@ -28,8 +28,10 @@ func TestABulkFreezeAndItsUndo(t *testing.T) {
 	w.posted("holding at 3")
 	w.fight("app-001")
 
-	preview := w.askAs(oncall, w.nobody, "freeze --all -n "+w.ns+" for 1h because outage", "freeze of 3 autoscalers", "Nothing has changed yet",
-		"app-000` already paused · by lead", "app-004` refused · you need the verb `freeze`", "it is at zero", "would stop its work", "now 2, peak 2")
+	preview := w.askAs(oncall, w.nobody, "freeze --all -n "+w.ns+" for 1h because outage",
+		"freeze of 3 autoscalers", "Nothing has changed yet",
+		"app-000` already paused · by lead", "app-004` refused · you need the verb `freeze`",
+		"it is at zero", "would stop its work", "now 2, peak 2")
 	assert.Empty(t, w.holds("app-002"))
 	stolen := w.press(oncall, preview, "Confirm")
 	stolen.Click.User.ID, stolen.Click.Container.Ephemeral = lead, false
@@ -45,7 +47,8 @@ func TestABulkFreezeAndItsUndo(t *testing.T) {
 	w.change("pause app-002 at 4", "holding at 4")
 	w.click(oncall, batch, "Undo: resume these")
 	w.posted("resume of 1 autoscaler", "1 done", "app-003")
-	assert.Equal(t, []string{"paused-replicas=3", "paused-replicas=4", ""}, []string{w.holds("app-000"), w.holds("app-002"), w.holds("app-003")})
+	assert.Equal(t, []string{"paused-replicas=3", "paused-replicas=4", ""},
+		[]string{w.holds("app-000"), w.holds("app-002"), w.holds("app-003")})
 }
 
 func TestABatchHasPagesAndOneReminder(t *testing.T) {

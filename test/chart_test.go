@@ -35,7 +35,8 @@ func (w *world) helm(values string, args ...string) (string, error) {
 func (w *world) installChart(values string) {
 	w.Helper()
 	w.botNS += "-chart"
-	w.applyClusterWide("{apiVersion: v1, kind: Namespace, metadata: {name: " + w.botNS + ", labels: {pod-security.kubernetes.io/enforce: restricted}}}")
+	w.applyClusterWide("{apiVersion: v1, kind: Namespace, metadata: {name: " + w.botNS +
+		", labels: {pod-security.kubernetes.io/enforce: restricted}}}")
 	output, err := w.helm("rbac: {createRoles: false}\n"+values, "install", "--skip-crds")
 	require.NoError(w, err, output)
 
@@ -67,7 +68,8 @@ func (w *world) asBot() *keda.Client {
 }
 
 func (w *world) patchAsBot(patch string) error {
-	_, err := w.asBot().Scalers(keda.ScaledObject, w.ns).Patch(w.Context(), "checkout", types.MergePatchType, []byte(patch), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err := w.asBot().Scalers(keda.ScaledObject, w.ns).Patch(w.Context(), "checkout",
+		types.MergePatchType, []byte(patch), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }
 
@@ -212,7 +214,8 @@ func TestTheChartInAFurtherCluster(t *testing.T) {
 	eu := w.remote()
 	eu.deploy(checkout())
 	eu.applyClusterWide(sandbox.Namespace(w.botNS))
-	output, err := eu.helm(fmt.Sprintf("remote: {enabled: true}\nrbac: {createRoles: false}\nbindings: [{channel: %s, role: responder, namespaces: [%s]}]", w.ops, w.ns), "install", "--skip-crds")
+	output, err := eu.helm(fmt.Sprintf("remote: {enabled: true}\nrbac: {createRoles: false}\nbindings: [{channel: %s, role: "+
+		"responder, namespaces: [%s]}]", w.ops, w.ns), "install", "--skip-crds")
 	require.NoError(t, err, output)
 	_, err = eu.box.Client.AppsV1().Deployments(w.botNS).Get(t.Context(), "kedabot", metav1.GetOptions{})
 	assert.True(t, apierrors.IsNotFound(err))

@@ -22,7 +22,8 @@ func runCheck(t *testing.T, stdin string, env []string, args ...string) (stdout,
 	t.Helper()
 	var out, errOut strings.Builder
 	command := exec.CommandContext(t.Context(), binary, append([]string{"check"}, args...)...)
-	command.Env, command.Stdin, command.Stdout, command.Stderr = append([]string{"GORACE=atexit_sleep_ms=0"}, env...), strings.NewReader(stdin), &out, &errOut
+	command.Env, command.Stdin, command.Stdout, command.Stderr = append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
+		strings.NewReader(stdin), &out, &errOut
 	if err := command.Run(); err != nil {
 		require.ErrorAs(t, err, new(*exec.ExitError))
 	}
@@ -63,7 +64,8 @@ func TestCheckOnTheCommandLine(t *testing.T) {
 	assert.Contains(t, stderr, "-:2: cannot read: this is an unrendered template")
 	assert.Contains(t, stderr, "no-such-file: cannot read: no such file")
 
-	for _, args := range [][]string{{}, {"--nope"}, {"-o", "xml", "-"}, {"--keda-version", "latest", "-"}, {"--cluster", "-"}, {"--cluster"}, {"--config", "nope", "-"}} {
+	for _, args := range [][]string{{}, {"--nope"}, {"-o", "xml", "-"}, {"--keda-version", "latest", "-"},
+		{"--cluster", "-"}, {"--cluster"}, {"--config", "nope", "-"}} {
 		_, stderr, status = runCheck(t, "", nil, args...)
 		assert.Equal(t, 2, status, args)
 		assert.Contains(t, stderr, "kedabot: ", args)

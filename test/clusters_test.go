@@ -122,7 +122,9 @@ func viaPlugin(t *testing.T, path string) {
 	for _, user := range kubeconfig.AuthInfos {
 		credential := fmt.Appendf(nil, `{"apiVersion": %q, "kind": "ExecCredential", "status": {"token": %q}}`, version, user.Token)
 		require.NoError(t, os.WriteFile(path+".json", credential, 0o600))
-		user.Token, user.Exec = "", &clientcmdapi.ExecConfig{APIVersion: version, Command: "/bin/cat", Args: []string{path + ".json"}, InteractiveMode: clientcmdapi.NeverExecInteractiveMode}
+		user.Token, user.Exec = "", &clientcmdapi.ExecConfig{
+			APIVersion: version, Command: "/bin/cat", Args: []string{path + ".json"}, InteractiveMode: clientcmdapi.NeverExecInteractiveMode,
+		}
 	}
 	require.NoError(t, clientcmd.WriteToFile(*kubeconfig, path))
 }

@@ -92,7 +92,8 @@ func TestHistory(t *testing.T) {
 	w.change("extend checkout by 1h because it is slow", "extended")
 	w.change("resume checkout", "is resumed")
 	require.NoError(t, w.keda().Scalers(keda.ScaledObject, w.ns).Delete(t.Context(), "checkout", metav1.DeleteOptions{}))
-	assert.Regexp(t, `(?s)resumed by.*extended.*it is slow.*paused at 3 by <@`+oncall+`>.*migration`, w.ask("history checkout", "History").Shown())
+	assert.Regexp(t, `(?s)resumed by.*extended.*it is slow.*paused at 3 by <@`+oncall+`>.*migration`,
+		w.ask("history checkout", "History").Shown())
 	w.askAs(oncall, w.nobody, "history", "no history")
 }
 
@@ -103,7 +104,8 @@ func TestHistoryIsPrunedButNeverALivePause(t *testing.T) {
 	w.start()
 	w.change("freeze checkout for ever", "holding at 7")
 	live := w.operations()[0].Name
-	_, err := w.records().Operations.Patch(t.Context(), live, types.MergePatchType, []byte(`{"spec":{"askedAt":"2020-01-01T00:00:00Z"}}`), metav1.PatchOptions{})
+	_, err := w.records().Operations.Patch(t.Context(), live, types.MergePatchType,
+		[]byte(`{"spec":{"askedAt":"2020-01-01T00:00:00Z"}}`), metav1.PatchOptions{})
 	require.NoError(t, err)
 	for _, hours := range []time.Duration{1, 2, 3, 48} {
 		_, err := w.records().Operations.Create(t.Context(), &api.Operation{

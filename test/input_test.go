@@ -76,7 +76,8 @@ func TestListAndStatus(t *testing.T) {
 		"⏸️ `"+w.ns+"/zulu`  paused for scale-in outside kedabot by `kubectl-annotate`, since then\n"+
 		"⚠️ `"+w.ns+"/mailer`  not ready\n"+
 		"▶️ `"+w.ns+"/api`  1–4 replicas\n"+
-		"▶️ ScaledJob `"+w.ns+"/reports`  up to 5 Jobs", regexp.MustCompile(`<!date.*>`).ReplaceAllString(w.askAs(lead, w.viewers, "list").Shown(), "then"))
+		"▶️ ScaledJob `"+w.ns+"/reports`  up to 5 Jobs",
+		regexp.MustCompile(`<!date.*>`).ReplaceAllString(w.askAs(lead, w.viewers, "list").Shown(), "then"))
 	w.askAs(lead, w.viewers, "list --paused -A", "2 autoscalers, 2 paused")
 	w.askAs(lead, w.viewers, "status hpa/keda-hpa-api", "is autoscaling, at 2 replicas", "`Deployment/api` · 1–4 replicas · triggers: `cron`")
 	w.askAs(lead, w.viewers, "status zulu", "will not scale in", "outside kedabot by `kubectl-annotate`")
@@ -92,7 +93,8 @@ func TestAlteredButtonsChangeNothing(t *testing.T) {
 	w.ask("pause cart* at 0", "Please confirm")
 	before := w.pauses()
 	for _, op := range w.operations() {
-		for _, verb := range []string{"resume", "resume.1", "undo", "peak", "scalein", "extend.999", "takeover", "hold", "adopt", "confirm", "choose.9", "page", "remove", "silence", "nonsense"} {
+		for _, verb := range []string{"resume", "resume.1", "undo", "peak", "scalein", "extend.999",
+			"takeover", "hold", "adopt", "confirm", "choose.9", "page", "remove", "silence", "nonsense"} {
 			click := w.press(lead, change, "Resume")
 			click.Click.Channel.ID, click.Click.Container.Channel, click.Click.Actions[0].Value = w.nobody, w.nobody, "v1:"+verb+":"+op.Name
 			w.deliver(click)

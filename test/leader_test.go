@@ -30,7 +30,9 @@ func (w *world) seedPauses(count int) {
 			workspace.Channels = append(workspace.Channels, fakeslack.Channel{ID: channel, HasBot: true})
 		})
 		w.apply(strings.Replace(sandbox.ScaledJob(name, 1), "{name: "+name+"}", "{name: "+name+`, annotations: {`+keda.Paused+`: "true"}}`, 1))
-		object := api.ObjectRef{Cluster: api.LocalCluster, Kind: keda.ScaledJob, Namespace: w.ns, Name: name, UID: w.scaler(keda.ScaledJob, name).UID}
+		object := api.ObjectRef{
+			Cluster: api.LocalCluster, Kind: keda.ScaledJob, Namespace: w.ns, Name: name, UID: w.scaler(keda.ScaledJob, name).UID,
+		}
 		_, err := w.records().Pauses.Create(w.Context(), &api.Pause{
 			ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(object), Labels: map[string]string{api.AnnotationOperation: name}},
 			Spec: api.PauseSpec{

@@ -51,13 +51,14 @@ func TestManifestsBeyondTheLimits(t *testing.T) {
 	program := cappedBinary(t)
 	const head = "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: a}\n"
 	for complaint, input := range map[string]io.Reader{
-		"larger than 64 MiB":         endless('a'),
-		"lines or entries":           strings.NewReader("[" + strings.Repeat("a,", 20_000_000) + "]"),
-		"over 500000":                strings.NewReader(strings.Repeat("- ", 20_000_000)),
-		"exceeded max depth":         strings.NewReader(strings.Repeat("[", 100_000)),
-		"by more than 64 MiB":        strings.NewReader(head + aliasBomb() + "spec: {triggers: *a29}"),
-		"a list of at most":          strings.NewReader(head + "spec: {triggers: [" + strings.Repeat("{type: cron},", 100_000) + "]}"),
-		"its aliases expand":         strings.NewReader(head + "t: &t {type: " + strings.Repeat("x", 100_000) + "}\nspec: {triggers: [" + strings.Repeat("*t,", 100_000) + "]}"),
+		"larger than 64 MiB":  endless('a'),
+		"lines or entries":    strings.NewReader("[" + strings.Repeat("a,", 20_000_000) + "]"),
+		"over 500000":         strings.NewReader(strings.Repeat("- ", 20_000_000)),
+		"exceeded max depth":  strings.NewReader(strings.Repeat("[", 100_000)),
+		"by more than 64 MiB": strings.NewReader(head + aliasBomb() + "spec: {triggers: *a29}"),
+		"a list of at most":   strings.NewReader(head + "spec: {triggers: [" + strings.Repeat("{type: cron},", 100_000) + "]}"),
+		"its aliases expand": strings.NewReader(head + "t: &t {type: " + strings.Repeat("x", 100_000) +
+			"}\nspec: {triggers: [" + strings.Repeat("*t,", 100_000) + "]}"),
 		"more than 200000 documents": strings.NewReader(strings.Repeat("---\n", 15_000_000)),
 	} {
 		command := exec.CommandContext(t.Context(), program, "check", "-")
@@ -76,14 +77,16 @@ func TestRequestsBeyondTheLimits(t *testing.T) {
 	w.refusesToStart("is larger than")
 
 	for i := range api.MaxTargets + 1 {
-		w.apply(strings.Replace(sandbox.ScaledJob(fmt.Sprint("job-", i), 1), "metadata: {", "metadata: {annotations: {"+keda.Paused+`: "true"}, `, 1))
+		w.apply(strings.Replace(sandbox.ScaledJob(fmt.Sprint("job-", i), 1), "metadata: {",
+			"metadata: {annotations: {"+keda.Paused+`: "true"}, `, 1))
 	}
 	w.options.Config = "alerts: {rules: {pause-blocked: {enabled: false}}}"
 	w.start()
 	w.ask("resume --all", "covers 501 autoscalers", "can change 500")
 	w.ask("freeze "+strings.Repeat("a ", 3000), "That is too long")
 
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.bot.URL+"/slack/commands", io.LimitReader(endless('a'), 1<<20+1))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, w.bot.URL+"/slack/commands",
+		io.LimitReader(endless('a'), 1<<20+1))
 	require.NoError(t, err)
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)

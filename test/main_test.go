@@ -46,7 +46,8 @@ func runTests(m *testing.M) (code int, err error) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build = append(build, "-race")
 	}
-	if output, err := exec.CommandContext(ctx, "go", append(build, "../cmd/kedabot", "../examples/validator")...).CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, "go",
+		append(build, "../cmd/kedabot", "../examples/validator")...).CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("build kedabot: %w\n%s", err, output)
 	}
 	return m.Run(), nil

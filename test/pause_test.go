@@ -25,7 +25,8 @@ func TestPauseRemindResume(t *testing.T) {
 			w.start()
 			before := w.scaler(keda.ScaledObject, "checkout")
 
-			change := w.change("pause checkout at 0 for 5s because migration", "holding at 0 (was 7)", "No Pods left", "<@"+oncall+">", "<!date^", "Reason: migration")
+			change := w.change("pause checkout at 0 for 5s because migration", "holding at 0 (was 7)",
+				"No Pods left", "<@"+oncall+">", "<!date^", "Reason: migration")
 			assert.Equal(t, w.ops, change.Channel)
 			assert.Contains(t, change.Earlier[0].Shown(), "pause at 0 requested")
 			assert.Equal(t, 0, w.replicas(checkout()))
@@ -154,8 +155,9 @@ func TestScaledJob(t *testing.T) {
 	assert.Equal(t, map[string]string{keda.Paused: "true"}, kedaKeys(w.scaler(keda.ScaledJob, "reports").Annotations))
 
 	now := time.Now().UTC().Format(time.RFC3339)
-	_, err := w.box.Client.BatchV1().Jobs(w.ns).Patch(t.Context(), "reports-1", types.MergePatchType, []byte(`{"status":{"startTime":"`+now+`","completionTime":"`+now+
-		`","conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`), metav1.PatchOptions{}, "status")
+	_, err := w.box.Client.BatchV1().Jobs(w.ns).Patch(t.Context(), "reports-1", types.MergePatchType,
+		[]byte(`{"status":{"startTime":"`+now+`","completionTime":"`+now+
+			`","conditions":[{"type":"SuccessCriteriaMet","status":"True"},{"type":"Complete","status":"True"}]}}`), metav1.PatchOptions{}, "status")
 	require.NoError(t, err)
 	assert.Equal(t, []string{oncall}, w.posted("No Jobs or Pods left for").Notified)
 
@@ -169,7 +171,8 @@ func TestRequestedUntilObserved(t *testing.T) {
 	w.options.Config = "confirmTimeout: 3s"
 	w.deploy(checkout())
 	lift := w.forbid("apps", "deployments/scale", "no scaling today", func() error {
-		_, err := w.box.Client.AppsV1().Deployments(w.ns).Patch(t.Context(), "checkout", types.MergePatchType, []byte("{}"), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "scale")
+		_, err := w.box.Client.AppsV1().Deployments(w.ns).Patch(t.Context(), "checkout", types.MergePatchType,
+			[]byte("{}"), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, "scale")
 		return err
 	})
 	w.start()

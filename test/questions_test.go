@@ -52,7 +52,8 @@ func TestAsksBeforeEndingSomebodyElsesPause(t *testing.T) {
 	assert.Equal(t, "paused=true", w.holds("checkout"))
 
 	// From another channel, the owner hears of it directly.
-	w.click(oncall, w.askAs(oncall, w.nobody, "resume checkout because all clear", "somebody else's pause", "Reason: incident"), "Resume anyway")
+	w.click(oncall, w.askAs(oncall, w.nobody, "resume checkout because all clear", "somebody else's pause", "Reason: incident"),
+		"Resume anyway")
 	assert.Equal(t, w.nobody, w.posted("is resumed").Channel)
 	assert.Equal(t, fakeslack.DirectChannel(lead), w.posted("your freeze of", "<@"+oncall+"> ended it", "all clear").Channel)
 }

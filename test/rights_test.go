@@ -125,7 +125,8 @@ func TestEveryClickIsAuthorizedAfresh(t *testing.T) {
 	change := w.change("freeze checkout", "holding at 7")
 	question := w.ask("pause checkout at 30", "Please confirm")
 
-	for _, value := range []string{"", "v2:resume:x", "v1:delete:op-1", "v1:resume:../pauses", "v1:resume:op-unknown", "v1:confirm:op-unknown", "v1:choose.7:" + w.pauses()[0].Spec.Operation} {
+	for _, value := range []string{"", "v2:resume:x", "v1:delete:op-1", "v1:resume:../pauses",
+		"v1:resume:op-unknown", "v1:confirm:op-unknown", "v1:choose.7:" + w.pauses()[0].Spec.Operation} {
 		altered := w.press(lead, change, "Resume")
 		altered.Click.Actions[0].Value = value
 		w.deliver(altered)
@@ -136,7 +137,8 @@ func TestEveryClickIsAuthorizedAfresh(t *testing.T) {
 	w.deliver(moved)
 	w.replied("You need the verb `resume`")
 
-	require.NoError(t, w.box.Client.RbacV1().RoleBindings(w.ns).Delete(t.Context(), "kedabot-operator-"+strings.ToLower(w.ops), metav1.DeleteOptions{}))
+	require.NoError(t, w.box.Client.RbacV1().RoleBindings(w.ns).Delete(t.Context(),
+		"kedabot-operator-"+strings.ToLower(w.ops), metav1.DeleteOptions{}))
 	w.awaitRight(groupOf(w.ops), "resume", "", false)
 	w.click(oncall, change, "Resume")
 	w.replied("You need the verb `resume`")

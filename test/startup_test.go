@@ -49,10 +49,11 @@ func TestABadSettingStopsStartUp(t *testing.T) {
 	free, err := process.FreeAddresses(t.Context(), 1)
 	require.NoError(t, err)
 	for setting, says := range map[string]string{
-		"SLACK_BOT_TOKEN=":                                                 "SLACK_BOT_TOKEN is not set",
-		"SLACK_BOT_TOKEN=" + w.slack.AppToken:                              "SLACK_BOT_TOKEN must be a bot token",
-		"SLACK_BOT_TOKEN=xoxb-revoked":                                     "SLACK_BOT_TOKEN: Slack answered auth.test with invalid_auth",
-		"SLACK_APP_TOKEN=xapp-revoked":                                     "SLACK_APP_TOKEN: Slack answered apps.connections.open with invalid_auth",
+		"SLACK_BOT_TOKEN=":                    "SLACK_BOT_TOKEN is not set",
+		"SLACK_BOT_TOKEN=" + w.slack.AppToken: "SLACK_BOT_TOKEN must be a bot token",
+		"SLACK_BOT_TOKEN=xoxb-revoked":        "SLACK_BOT_TOKEN: Slack answered auth.test with invalid_auth",
+		"SLACK_APP_TOKEN=xapp-revoked": "SLACK_APP_TOKEN: Slack answered apps.connections.open " +
+			"with invalid_auth",
 		"KEDABOT_CONFIG=/no/such/file":                                     "KEDABOT_CONFIG: open /no/such/file",
 		"KEDABOT_NAMESPACE=elsewhere":                                      "operations.kedabot.dev in namespace elsewhere",
 		"SLACK_API_URL=" + w.slack.URL:                                     "SLACK_API_URL is not Slack's API",
@@ -95,7 +96,8 @@ func TestMissingCRDsAreNamed(t *testing.T) {
 	defer bare.Stop()
 
 	w.options.Env = []string{"KUBECONFIG=" + bare.AdminKubeconfig()}
-	w.refusesToStart("no CRD for scaledobjects.keda.sh or scaledjobs.keda.sh: install KEDA", "no CRD for operations.kedabot.dev or pauses.kedabot.dev or alerts.kedabot.dev")
+	w.refusesToStart("no CRD for scaledobjects.keda.sh or scaledjobs.keda.sh: install KEDA",
+		"no CRD for operations.kedabot.dev or pauses.kedabot.dev or alerts.kedabot.dev")
 	bare.Stop()
 	w.refusesToStart("cannot use the Kubernetes API")
 }
@@ -120,7 +122,8 @@ func TestProbesAndVersion(t *testing.T) {
 
 func TestOutdatedCRDsAreNamed(t *testing.T) {
 	w := newWorldApart(t, sandbox.Options{})
-	crds := w.box.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"})
+	crds := w.box.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io",
+		Version: "v1", Resource: "customresourcedefinitions"})
 	const drop = `[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/notify"}]`
 	_, err := crds.Patch(t.Context(), "pauses.kedabot.dev", types.JSONPatchType, []byte(drop), metav1.PatchOptions{})
 	require.NoError(t, err)

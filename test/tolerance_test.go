@@ -14,7 +14,8 @@ import (
 
 func (w *world) advanced(name string) string {
 	w.Helper()
-	object, err := w.box.Dynamic.Resource(keda.GroupVersion().WithResource("scaledobjects")).Namespace(w.ns).Get(w.Context(), name, metav1.GetOptions{})
+	object, err := w.box.Dynamic.Resource(keda.GroupVersion().WithResource("scaledobjects")).Namespace(w.ns).Get(w.Context(),
+		name, metav1.GetOptions{})
 	require.NoError(w, err)
 	encoded, err := object.MarshalJSON()
 	require.NoError(w, err)
@@ -79,7 +80,8 @@ func TestAnUnreadableValueHidesNoObject(t *testing.T) {
 	w := newWorldApart(t, sandbox.Options{KEDA: "none"})
 	w.apply(busy().Manifests() + checkout().Manifests())
 	tolerate := func(name, up string) {
-		w.patch(name, `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":{"behavior":{"scaleUp":{"tolerance":"`+up+`"},"scaleDown":{"tolerance":"0.25"}}}}}}`)
+		w.patch(name, `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":{"behavior":{"scaleUp":{"tolerance":"`+
+			up+`"},"scaleDown":{"tolerance":"0.25"}}}}}}`)
 	}
 	tolerate("api", "1e1.5")
 	tolerate("checkout", "1e-999999999")

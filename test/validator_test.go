@@ -20,7 +20,8 @@ import (
 
 func (w *world) addValidator(name, spec string) {
 	w.Helper()
-	require.NoError(w, w.box.Apply(w.Context(), w.botNS, "{apiVersion: kedabot.dev/v1alpha1, kind: Validator, metadata: {name: "+name+"}, spec: {"+spec+"}}"))
+	require.NoError(w, w.box.Apply(w.Context(), w.botNS,
+		"{apiVersion: kedabot.dev/v1alpha1, kind: Validator, metadata: {name: "+name+"}, spec: {"+spec+"}}"))
 }
 
 func (w *world) awaitValidator(name, reason string) {

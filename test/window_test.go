@@ -59,7 +59,8 @@ func TestAWindowEndsEvenWithoutItsRights(t *testing.T) {
 	w := running(t)
 	w.change("schedule add checkout at 3 from now for 12s", "It starts now")
 	assert.Empty(t, w.posted("holding at 3", "By the window").Notified)
-	require.NoError(t, w.box.Client.RbacV1().RoleBindings(w.ns).Delete(t.Context(), "kedabot-operator-"+strings.ToLower(w.ops), metav1.DeleteOptions{}))
+	require.NoError(t, w.box.Client.RbacV1().RoleBindings(w.ns).Delete(t.Context(),
+		"kedabot-operator-"+strings.ToLower(w.ops), metav1.DeleteOptions{}))
 	w.posted("is resumed", "is over")
 	w.eventually("the one-off to go", func() bool { return len(w.schedules()) == 0 })
 
@@ -90,7 +91,8 @@ func TestWindowsAfterDowntime(t *testing.T) {
 	w.bot.Stop()
 	w.start()
 	w.ask("schedule list", "3 windows")
-	assert.Equal(t, []string{"", "", "paused=true", ""}, []string{w.holds("app-000"), w.holds("app-001"), w.holds("app-002"), w.holds("app-003")})
+	assert.Equal(t, []string{"", "", "paused=true", ""},
+		[]string{w.holds("app-000"), w.holds("app-001"), w.holds("app-002"), w.holds("app-003")})
 }
 
 func TestOverlappingWindows(t *testing.T) {

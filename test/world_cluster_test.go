@@ -51,7 +51,8 @@ func (w *world) deploy(apps ...sandbox.App) {
 			if app.Load == sandbox.Broken {
 				return scaler.NotReady() != ""
 			}
-			polled := app.CPU > 0 || scaler.Status.LastActiveTime != nil || app.Load == sandbox.Idle && scaler.Condition(keda.ConditionActive).Status == metav1.ConditionFalse
+			polled := app.CPU > 0 || scaler.Status.LastActiveTime != nil || app.Load == sandbox.Idle &&
+				scaler.Condition(keda.ConditionActive).Status == metav1.ConditionFalse
 			return polled && w.hpa(app.Name) != nil
 		})
 	}
@@ -102,7 +103,8 @@ func (w *world) holds(name string) string {
 }
 
 func (w *world) workload(app sandbox.App) cluster.Workload {
-	return cluster.WorkloadOf(w.box.Dynamic, w.ns, keda.ScaleTarget{APIVersion: app.APIVersion(), Kind: cmp.Or(app.Kind, "Deployment"), Name: cmp.Or(app.Workload, app.Name)})
+	return cluster.WorkloadOf(w.box.Dynamic, w.ns,
+		keda.ScaleTarget{APIVersion: app.APIVersion(), Kind: cmp.Or(app.Kind, "Deployment"), Name: cmp.Or(app.Workload, app.Name)})
 }
 
 func (w *world) replicas(app sandbox.App) int {
@@ -211,7 +213,8 @@ metadata: {name: binding-%[1]s}
 spec: {policyName: policy-%[1]s, validationActions: [Deny]}`, w.ns, group, resource, why, condition))
 	w.eventually("the policy to bite", func() bool { return probe() != nil })
 	return func() {
-		require.NoError(w, w.box.Client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(w.Context(), "binding-"+w.ns, metav1.DeleteOptions{}))
+		require.NoError(w, w.box.Client.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(w.Context(),
+			"binding-"+w.ns, metav1.DeleteOptions{}))
 		w.eventually("the policy to go", func() bool { return probe() == nil })
 	}
 }
@@ -276,7 +279,8 @@ func (w *world) dueAt(deadline time.Time) {
 // patchAs is a merge patch of a ScaledObject by some tool.
 func (w *world) patchAs(manager, name, patch string) {
 	w.Helper()
-	_, err := w.keda().Scalers(keda.ScaledObject, w.ns).Patch(w.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: manager})
+	_, err := w.keda().Scalers(keda.ScaledObject, w.ns).Patch(w.Context(), name, types.MergePatchType,
+		[]byte(patch), metav1.PatchOptions{FieldManager: manager})
 	require.NoError(w, err)
 }
 
@@ -284,6 +288,7 @@ func (w *world) patchAs(manager, name, patch string) {
 func (w *world) redeploy(manager, name string, replicas int) {
 	w.Helper()
 	manifest := fmt.Appendf(nil, "{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s}, spec: {replicas: %d}}", name, replicas)
-	_, err := w.box.Client.AppsV1().Deployments(w.ns).Patch(w.Context(), name, types.ApplyPatchType, manifest, metav1.PatchOptions{FieldManager: manager, Force: new(true)})
+	_, err := w.box.Client.AppsV1().Deployments(w.ns).Patch(w.Context(), name, types.ApplyPatchType,
+		manifest, metav1.PatchOptions{FieldManager: manager, Force: new(true)})
 	require.NoError(w, err)
 }

@@ -86,7 +86,8 @@ func (w *world) intercept() *proxy {
 		server.Close()
 	})
 	for _, cluster := range kubeconfig.Clusters {
-		cluster.Server, cluster.CertificateAuthorityData = server.URL, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		cluster.Server, cluster.CertificateAuthorityData = server.URL,
+			pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	}
 	require.NoError(w, clientcmd.WriteToFile(*kubeconfig, path+".proxied"))
 	w.options.Env = append(w.options.Env, "KUBECONFIG="+path+".proxied")

@@ -76,7 +76,10 @@ func worldIn(t *testing.T, in *sandbox.Sandbox) *world {
 	_, _ = hash.Write([]byte(t.Name()))
 	id := fmt.Sprintf("t%08x", hash.Sum32())
 	channel := func(name string) string { return "C" + name + strings.ToUpper(id) }
-	w := &world{T: t, box: in, ns: id, botNS: id + "-bot", ops: channel("OPS"), viewers: channel("VIEW"), nobody: channel("NONE"), accounted: map[string]string{}}
+	w := &world{
+		T: t, box: in, ns: id, botNS: id + "-bot", ops: channel("OPS"), viewers: channel("VIEW"),
+		nobody: channel("NONE"), accounted: map[string]string{},
+	}
 
 	scopes, err := w.box.Scopes(false)
 	require.NoError(t, err)
@@ -84,11 +87,14 @@ func worldIn(t *testing.T, in *sandbox.Sandbox) *world {
 		Scopes: scopes, UserGroups: map[string][]string{sre: {lead}},
 		Users: []fakeslack.User{
 			{ID: oncall, Name: "oncall", Zone: "Asia/Kolkata"}, {ID: lead, Name: "lead", Zone: "UTC"},
-			{ID: guest, Name: "guest", Guest: true}, {ID: outsider, Name: "outsider", Team: "T0OTHER"}, {ID: departed, Name: "departed", Deleted: true},
+			{ID: guest, Name: "guest", Guest: true}, {ID: outsider, Name: "outsider", Team: "T0OTHER"}, {
+				ID: departed, Name: "departed", Deleted: true,
+			},
 		},
 	}
 	for _, id := range []string{w.ops, w.viewers, w.nobody} {
-		workspace.Channels = append(workspace.Channels, fakeslack.Channel{ID: id, Name: strings.ToLower(id), HasBot: true, Members: []string{guest, lead, oncall}})
+		workspace.Channels = append(workspace.Channels,
+			fakeslack.Channel{ID: id, Name: strings.ToLower(id), HasBot: true, Members: []string{guest, lead, oncall}})
 	}
 	w.slack, err = fakeslack.Start(t.Context(), "127.0.0.1:0", workspace)
 	require.NoError(t, err)
@@ -206,7 +212,8 @@ func (w *world) finish() {
 	w.bot.Stop()
 	log := w.bot.Log()
 	assert.Empty(w, w.slack.Violations(), "Slack would have objected")
-	for _, banned := range []string{"DATA RACE", "panicked", w.slack.BotToken, w.slack.AppToken, w.slack.SigningSecret, "/respond/", "ticket="} {
+	for _, banned := range []string{"DATA RACE", "panicked", w.slack.BotToken, w.slack.AppToken,
+		w.slack.SigningSecret, "/respond/", "ticket="} {
 		assert.NotContains(w, log, banned)
 	}
 	for _, message := range w.slack.Messages() {

@@ -55,11 +55,13 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 	set.BoolVar(&flags.complete, "complete", false, "the files are everything: report workloads and authentications that are not in them")
 	set.StringVarP(&flags.output, "output", "o", "text", "text or json")
 	set.StringVar(&flags.version, "keda-version", "", "the KEDA to check for, like 2.17.2 (default: the cluster's, or else the newest)")
-	set.StringVarP(&flags.namespace, "namespace", "n", "", `for objects that name none (default "default"); with --cluster, the only one to check`)
+	set.StringVarP(&flags.namespace, "namespace", "n", "",
+		`for objects that name none (default "default"); with --cluster, the only one to check`)
 	set.StringVar(&flags.config, "config", "", "the bot's config file, for its alerts.rules and defaultTolerance")
 	set.BoolVar(&flags.cluster, "cluster", false, "check the cluster of KUBECONFIG, with the live rules too")
 	set.StringVar(&flags.kubeContext, "context", "", "with --cluster, the kubeconfig's context to use")
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	// the flag exists
+	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 

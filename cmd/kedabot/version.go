@@ -23,7 +23,8 @@ func versionCommand() *cobra.Command {
 			if build, ok := debug.ReadBuildInfo(); ok {
 				version = build.Main.Version
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "kedabot %s %s %s/%s\n", cmp.Or(release, version), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "kedabot %s %s %s/%s\n", cmp.Or(release, version),
+				runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

@@ -51,7 +51,9 @@ func (w world) Allowed(ctx context.Context, _ string, subject authz.Subject, ver
 	return authz.New(w).Allowed(ctx, subject, verb, resource)
 }
 
-func (w world) Create(_ context.Context, review *authorizationv1.SubjectAccessReview, _ metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error) {
+func (w world) Create(
+	_ context.Context, review *authorizationv1.SubjectAccessReview, _ metav1.CreateOptions,
+) (*authorizationv1.SubjectAccessReview, error) {
 	asked := review.Spec.ResourceAttributes
 	excepted := w.except != "" && (asked.Resource == w.except || asked.Name == w.except)
 	review.Status.Allowed = slices.Contains(w.verbs, asked.Verb) && !excepted
@@ -85,7 +87,8 @@ type row struct {
 }
 
 func table() map[string]row {
-	cart, frozen, atZero := object(keda.ScaledObject, "cart"), api.Hold{Mode: api.ModeCurrent}, api.Hold{Mode: api.ModeReplicas, Replicas: new(int32(0))}
+	cart, frozen, atZero := object(keda.ScaledObject, "cart"), api.Hold{Mode: api.ModeCurrent},
+		api.Hold{Mode: api.ModeReplicas, Replicas: new(int32(0))}
 	manual := api.FoundPause{Hold: frozen, Since: in(0), Terms: api.Terms{Owner: api.Person{User: "U0LEAD"}, Until: in(time.Hour)}}
 	automatic := manual
 	automatic.AutoResume = api.AutoResumeSafe
@@ -211,10 +214,13 @@ func TestChannelLimits(t *testing.T) {
 func TestABatchSkipsWhatIsRefused(t *testing.T) {
 	w := everything()
 	w.except = "db"
-	request := intent.Intent{Kind: intent.Resume, Targets: []api.Target{{Object: object(keda.ScaledObject, "db")}, {Object: object(keda.ScaledObject, "cart")}}}
+	request := intent.Intent{
+		Kind: intent.Resume, Targets: []api.Target{{Object: object(keda.ScaledObject, "db")}, {Object: object(keda.ScaledObject, "cart")}},
+	}
 	require.NoError(t, w.authorize(t, "", &request))
 	assert.Equal(t, []api.Target{{Object: object(keda.ScaledObject, "cart")}}, request.Targets)
-	assert.Equal(t, []api.Skip{{Object: object(keda.ScaledObject, "db"), Why: api.SkipRefused, Detail: "you need the verb `resume`"}}, request.Skipped)
+	assert.Equal(t, []api.Skip{{Object: object(keda.ScaledObject, "db"), Why: api.SkipRefused, Detail: "you need the verb `resume`"}},
+		request.Skipped)
 	assert.Equal(t, "U0ONCALL", request.By.User)
 }
 

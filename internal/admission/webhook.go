@@ -57,7 +57,8 @@ func (h *Webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	response, err := h.review(r.Context(), review.Request)
 	if err != nil {
-		h.Log.WarnContext(r.Context(), "admitted what cannot be read", "namespace", review.Request.Namespace, "name", review.Request.Name, "error", err)
+		h.Log.WarnContext(r.Context(), "admitted what cannot be read", "namespace", review.Request.Namespace,
+			"name", review.Request.Name, "error", err)
 	}
 	response.UID, response.Allowed = review.Request.UID, response.Result == nil
 	w.Header().Set("Content-Type", "application/json")
@@ -148,13 +149,16 @@ func introduces(finding rules.Finding, earlier rules.Report) bool {
 
 // words is on one line, since the API server drops a warning that has a control character.
 func words(finding rules.Finding) string {
-	return strings.Join(strings.FieldsFunc(finding.Rule+": "+finding.Message+" "+finding.Fix, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
+	return strings.Join(strings.FieldsFunc(finding.Rule+": "+finding.Message+" "+finding.Fix,
+		func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
 }
 
 func (h *Webhook) deny(request *admissionv1.AdmissionRequest, object metav1.ObjectMeta, findings []rules.Finding) *metav1.Status {
 	if !ptr.Deref(request.DryRun, false) {
 		// A generated name is another one at each try.
-		ref := api.ObjectRef{Cluster: h.Cluster.ID, Kind: request.Kind.Kind, Namespace: request.Namespace, Name: cmp.Or(object.GenerateName, object.Name)}
+		ref := api.ObjectRef{
+			Cluster: h.Cluster.ID, Kind: request.Kind.Kind, Namespace: request.Namespace, Name: cmp.Or(object.GenerateName, object.Name),
+		}
 		h.Rejected(Rejection{
 			User: request.UserInfo.Username, Verb: strings.ToLower(string(request.Operation)), Object: ref,
 			Findings: findings, address: h.Cluster.AddressOf(request.Namespace, object),
@@ -164,5 +168,7 @@ func (h *Webhook) deny(request *admissionv1.AdmissionRequest, object metav1.Obje
 	for i, finding := range findings {
 		lines[i] = words(finding)
 	}
-	return &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: strings.Join(lines, "\n")}
+	return &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: strings.Join(lines, "\n"),
+	}
 }

@@ -48,7 +48,8 @@ func (s *Service) Lead(ctx context.Context) {
 		Service: s, alerts: newStore(s.Records, stored.Items),
 		unsettled: map[api.ObjectRef]map[string]time.Time{}, outboxes: map[string]*outbox{},
 	}
-	e.objects, e.channels, e.expiries = kube.NewQueue(e.stepObject, s.Log), kube.NewQueue(e.stepChannel, s.Log), kube.NewQueue(e.stepSilence, s.Log)
+	e.objects, e.channels, e.expiries = kube.NewQueue(e.stepObject, s.Log), kube.NewQueue(e.stepChannel, s.Log),
+		kube.NewQueue(e.stepSilence, s.Log)
 	s.Backlog.Follow(e.objects.Len, e.channels.Len)
 	defer s.Backlog.Follow()
 	e.prober = newProber(s, e.objects.Add)
@@ -130,7 +131,8 @@ func (e *engine) stepSilence(ctx context.Context, name string) (time.Duration, e
 	if left := time.Until(silence.Spec.Until.Time); left > 0 {
 		return left, nil
 	}
-	err := e.Records.Silences.Delete(ctx, name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &silence.ResourceVersion}})
+	err := e.Records.Silences.Delete(ctx, name,
+		metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &silence.ResourceVersion}})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return 0, nil
 	}
@@ -141,7 +143,8 @@ func (e *engine) stepSilence(ctx context.Context, name string) (time.Duration, e
 func (e *engine) silenceFor(finding *api.AlertSpec) *api.SilenceSpec {
 	var longest *api.SilenceSpec
 	for _, silence := range e.cachedSilences.All() {
-		if spec := &silence.Spec; spec.Covers(finding) && time.Now().Before(spec.Until.Time) && (longest == nil || longest.Until.Before(&spec.Until)) {
+		if spec := &silence.Spec; spec.Covers(finding) && time.Now().Before(spec.Until.Time) &&
+			(longest == nil || longest.Until.Before(&spec.Until)) {
 			longest = spec
 		}
 	}
@@ -151,7 +154,8 @@ func (e *engine) silenceFor(finding *api.AlertSpec) *api.SilenceSpec {
 // stepConfig reports a bad edit of the config file.
 func (e *engine) stepConfig(ctx context.Context, _ string) (time.Duration, error) {
 	if fault := e.Config.Fault(); fault != nil {
-		return 0, e.Health.Report(ctx, "config", "My config file has a bad edit, so *the last good one stays in force*. Mend it before I restart: I cannot start with it.", fault)
+		return 0, e.Health.Report(ctx, "config",
+			"My config file has a bad edit, so *the last good one stays in force*. Mend it before I restart: I cannot start with it.", fault)
 	}
 	return 0, e.Health.Resolve(ctx, "config", "my config file is good again.")
 }

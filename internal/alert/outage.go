@@ -20,7 +20,8 @@ func (e *engine) reportOutages(ctx context.Context, cluster *fleet.Cluster) {
 		if since.IsZero() && cluster.Synced() && told != up {
 			state, err = up, e.Health.Resolve(telling, key, "I can reach "+subject+" again.")
 		} else if !since.IsZero() && time.Since(since) >= e.Config.Current().Alerts.Settle.Duration && told != down {
-			state, err = down, e.Health.Report(telling, key, "*I cannot reach* "+subject+", so I can neither pause nor resume there. Its alerts stay as they are.",
+			state, err = down, e.Health.Report(telling, key,
+				"*I cannot reach* "+subject+", so I can neither pause nor resume there. Its alerts stay as they are.",
 				errors.New("kedabot doctor shows why"))
 		}
 		cancel()

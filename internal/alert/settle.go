@@ -161,18 +161,19 @@ func (e *engine) enact(ctx context.Context, cluster *fleet.Cluster, alert *api.A
 		return nil
 	}
 	var edited api.Alert
-	err := e.alerts.write(ctx, cmp.Or(alert, &api.Alert{ObjectMeta: metav1.ObjectMeta{Name: spec.Name()}, Spec: spec}), false, func(a *api.Alert) {
-		a.Spec, a.Status.Silence = spec, silence
-		if next.state == api.AlertOpen && a.Status.State != "" {
-			if a.Status.Reopened++; time.Since(a.Status.Since.Time) > reopenWithin {
-				a.Status.Reopened, a.Status.Posts = 0, nil // the bot was down when it should have been pruned
+	err := e.alerts.write(ctx, cmp.Or(alert, &api.Alert{ObjectMeta: metav1.ObjectMeta{Name: spec.Name()}, Spec: spec}),
+		false, func(a *api.Alert) {
+			a.Spec, a.Status.Silence = spec, silence
+			if next.state == api.AlertOpen && a.Status.State != "" {
+				if a.Status.Reopened++; time.Since(a.Status.Since.Time) > reopenWithin {
+					a.Status.Reopened, a.Status.Posts = 0, nil // the bot was down when it should have been pruned
+				}
 			}
-		}
-		if next.state != "" {
-			a.Status.State, a.Status.Since = next.state, metav1.Now().Rfc3339Copy()
-		}
-		edited = *a
-	})
+			if next.state != "" {
+				a.Status.State, a.Status.Since = next.state, metav1.Now().Rfc3339Copy()
+			}
+			edited = *a
+		})
 	if err != nil {
 		return err
 	}

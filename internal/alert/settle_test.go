@@ -31,9 +31,11 @@ func TestJudge(t *testing.T) {
 			"just gone":              {in(api.AlertOpen, 0), sighting{}, 0, outcome{differs: true, wait: settle}},
 			"gone for good":          {in(api.AlertOpen, 0), sighting{}, settle, outcome{state: api.AlertResolved, wait: time.Hour}},
 			"stale during a pause":   {in(api.AlertOpen, 0), sighting{undecided: true}, time.Hour, outcome{}},
-			"back":                   {in(api.AlertResolved, time.Minute), sighting{found: true}, settle, outcome{state: api.AlertOpen, wait: time.Hour}},
-			"kept to reopen":         {in(api.AlertResolved, 59*time.Minute), sighting{}, 0, outcome{wait: time.Minute}},
-			"closed for an hour":     {in(api.AlertResolved, time.Hour), sighting{}, 0, outcome{prune: true}},
+			"back": {
+				in(api.AlertResolved, time.Minute), sighting{found: true}, settle, outcome{state: api.AlertOpen, wait: time.Hour},
+			},
+			"kept to reopen":     {in(api.AlertResolved, 59*time.Minute), sighting{}, 0, outcome{wait: time.Minute}},
+			"closed for an hour": {in(api.AlertResolved, time.Hour), sighting{}, 0, outcome{prune: true}},
 		} {
 			assert.Equal(t, c.want, judge(c.alert, c.seen, c.differed, settle), name)
 		}
@@ -41,7 +43,9 @@ func TestJudge(t *testing.T) {
 }
 
 func TestStatusRulesSettleForMinutes(t *testing.T) {
-	settings := config.Alerts{Settle: config.Delay{Duration: time.Second}, Rules: map[config.RuleName]config.Rule{"at-max": {Settle: &config.Delay{}}}}
+	settings := config.Alerts{
+		Settle: config.Delay{Duration: time.Second}, Rules: map[config.RuleName]config.Rule{"at-max": {Settle: &config.Delay{}}},
+	}
 	assert.Equal(t, time.Second, settleFor(settings, "hpa-conflict"))
 	assert.Equal(t, 2*time.Minute, settleFor(settings, "not-ready"))
 	assert.Zero(t, settleFor(settings, "at-max"))

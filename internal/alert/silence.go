@@ -93,7 +93,8 @@ func (s *Silencer) Unsilence(ctx context.Context, from request.Origin, named api
 		still = "A wider silence is still in force: " + s.describe(wider) + "."
 	}
 	if len(ended) == 0 {
-		return refusal.New("There is no silence of " + s.describe([]api.SilenceSpec{named}) + ". " + cmp.Or(still, "`/keda alerts` lists the silences."))
+		return refusal.New("There is no silence of " + s.describe([]api.SilenceSpec{named}) + ". " +
+			cmp.Or(still, "`/keda alerts` lists the silences."))
 	}
 	wanted := s.ending(ended)
 	wanted.Edit.Remark = still

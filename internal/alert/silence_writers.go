@@ -77,7 +77,8 @@ func (w unsilenceWriter) Write(ctx context.Context, op *api.Operation, part int)
 	case !foundBy(op.Spec.Edit, &record.Spec):
 		return refusal.New(silenceChanged)
 	}
-	err = w.client.Delete(ctx, record.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.ResourceVersion}})
+	err = w.client.Delete(ctx, record.Name,
+		metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.ResourceVersion}})
 	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
 		return refusal.New(silenceChanged)
 	}

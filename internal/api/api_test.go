@@ -21,7 +21,8 @@ func roundTrip(t *testing.T, op *api.Operation) (size int) {
 	var read api.Operation
 	require.NoError(t, json.Unmarshal(data, &read))
 	require.Empty(t, read.Damage())
-	require.True(t, reflect.DeepEqual(op.Spec, read.Spec) && reflect.DeepEqual(op.Status.Results, read.Status.Results), "it has changed on the way")
+	require.True(t, reflect.DeepEqual(op.Spec, read.Spec) && reflect.DeepEqual(op.Status.Results, read.Status.Results),
+		"it has changed on the way")
 	return len(data)
 }
 
@@ -36,7 +37,9 @@ func TestTheLargestOperationFits(t *testing.T) {
 		return string(runes)
 	}
 	terms := func() *api.Terms {
-		return &api.Terms{Owner: api.Person{User: "U1", Channel: "C1"}, Reason: text(500, 0x20000, 0x2a000), Notify: slices.Repeat([]string{"U0123456789"}, 10)}
+		return &api.Terms{
+			Owner: api.Person{User: "U1", Channel: "C1"}, Reason: text(500, 0x20000, 0x2a000), Notify: slices.Repeat([]string{"U0123456789"}, 10),
+		}
 	}
 	op := &api.Operation{Status: api.Begun(api.PhaseRunning)}
 	for range api.MaxTargets {

@@ -35,7 +35,8 @@ func Resources() []string {
 // NewClient makes no request.
 func NewClient(config *rest.Config, namespace string) (*Client, error) {
 	scheme := runtime.NewScheme()
-	scheme.AddKnownTypes(GroupVersion(), &Operation{}, &OperationList{}, &Pause{}, &PauseList{}, &Alert{}, &AlertList{}, &Silence{}, &SilenceList{},
+	scheme.AddKnownTypes(GroupVersion(), &Operation{}, &OperationList{}, &Pause{}, &PauseList{},
+		&Alert{}, &AlertList{}, &Silence{}, &SilenceList{},
 		&Schedule{}, &ScheduleList{}, &Validator{}, &ValidatorList{})
 	client, err := kube.RESTClient(config, GroupVersion(), scheme)
 	if err != nil {

@@ -48,7 +48,8 @@ func (s *SilenceSpec) Name() string {
 
 // Covers reports whether the silence is about the finding, through either of its parties.
 func (s *SilenceSpec) Covers(finding *AlertSpec) bool {
-	return (s.Rule == "" || s.Rule == finding.Rule) && (s.Scope.Covers(finding.Object) || finding.Other != nil && s.Scope.Covers(*finding.Other))
+	return (s.Rule == "" || s.Rule == finding.Rule) &&
+		(s.Scope.Covers(finding.Object) || finding.Other != nil && s.Scope.Covers(*finding.Other))
 }
 
 // OnlyCovers reports whether the silence is about the finding's rule on its object, and nothing else.

@@ -83,7 +83,8 @@ func Files(paths []string, stdin io.Reader, complete bool, options Options) Resu
 	if complete && len(set.Problems) > 0 {
 		complete, result.Caveat = false, "Missing workloads and authentications are not reported, since they may be in what could not be read."
 	}
-	for place, snapshot := range set.Snapshots(rules.Settings{Version: options.Version, Tolerance: float64(options.Config.DefaultTolerance)}, complete) {
+	for place, snapshot := range set.Snapshots(rules.Settings{Version: options.Version, Tolerance: float64(options.Config.DefaultTolerance)},
+		complete) {
 		result.add(rules.Check(snapshot), options, snapshot.Scaler.Name, place)
 	}
 	return result

@@ -49,7 +49,8 @@ func (r Result) Text() string {
 		if counts[f.Severity]++; f.File != "" {
 			fmt.Fprintf(&out, "%s:%d: ", f.File, f.Line)
 		}
-		fmt.Fprintf(&out, "%s %s: %s %s/%s\n  %s\n  Fix: %s\n\n", f.Severity, f.Rule, f.Kind, f.Namespace, f.Name, indented(f.Message), indented(f.Fix))
+		fmt.Fprintf(&out, "%s %s: %s %s/%s\n  %s\n  Fix: %s\n\n", f.Severity, f.Rule, f.Kind, f.Namespace,
+			f.Name, indented(f.Message), indented(f.Fix))
 	}
 	var parts []string
 	for _, severity := range []config.Severity{config.Critical, config.Warning, config.Info} {

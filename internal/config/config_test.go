@@ -63,8 +63,10 @@ func TestParse(t *testing.T) {
 
 func TestParseNamesTheLineAndTheSetting(t *testing.T) {
 	for text, want := range map[string]string{
-		"channels:\n  C0A:\n    namspace: x":                        "line 3: channels.C0A.namspace: there is no such setting; did you mean namespace?",
-		"colour: red":                                               "line 1: colour: there is no such setting; here you can set clusters, channels,",
+		"channels:\n  C0A:\n    namspace: x": "line 3: channels.C0A.namspace: there is no such setting; did " +
+			"you mean namespace?",
+		"colour: red": "line 1: colour: there is no such setting; here you can set " +
+			"clusters, channels,",
 		"channels:\n  '#payments': {}":                              `line 2: channels: "#payments" is not a channel ID`,
 		"channels:\n  C0A:\n    groups: [a, system:masters]":        `line 3: channels.C0A.groups[1]: "system:masters" is refused`,
 		"userGroups:\n  S0A: [' system:nodes']":                     `line 2: userGroups.S0A[0]: "system:nodes" is refused`,
@@ -125,8 +127,10 @@ func TestEnv(t *testing.T) {
 		Namespace: "kedabot", Listen: "127.0.0.1:8080", OpsListen: "127.0.0.1:8081",
 	}, env)
 
-	_, err = config.Env{BotToken: "xoxp-hush", AppToken: "xoxb-hush", APIURL: "slack.com", Namespace: "A_B", Listen: "8080", OpsListen: ":http"}.Checked()
-	for _, name := range []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_API_URL", "KEDABOT_NAMESPACE", "KEDABOT_LISTEN", "KEDABOT_OPS_LISTEN"} {
+	_, err = config.Env{BotToken: "xoxp-hush", AppToken: "xoxb-hush", APIURL: "slack.com",
+		Namespace: "A_B", Listen: "8080", OpsListen: ":http"}.Checked()
+	for _, name := range []string{"SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_API_URL",
+		"KEDABOT_NAMESPACE", "KEDABOT_LISTEN", "KEDABOT_OPS_LISTEN"} {
 		require.ErrorContains(t, err, name)
 	}
 	assert.NotContains(t, err.Error(), "hush")

@@ -91,7 +91,8 @@ func (e Env) checkTokens() error {
 	var problems []error
 	switch {
 	case e.BotToken == "":
-		problems = append(problems, errors.New("SLACK_BOT_TOKEN is not set: copy the Bot User OAuth Token (xoxb-…) from your Slack app's OAuth & Permissions page"))
+		problems = append(problems, errors.New("SLACK_BOT_TOKEN is not set: copy the Bot User OAuth Token (xoxb-…) from your Slack "+
+			"app's OAuth & Permissions page"))
 	case !strings.HasPrefix(e.BotToken, "xoxb-"):
 		problems = append(problems, errors.New("SLACK_BOT_TOKEN must be a bot token, which starts with xoxb-"))
 	}

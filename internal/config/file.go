@@ -66,9 +66,11 @@ func Defaults() *File {
 	return &File{
 		Alerts:           Alerts{Settle: Delay{30 * time.Second}, Sweep: Duration{time.Hour}},
 		DefaultTolerance: 0.1,
-		Reminders:        Reminders{Default: Duration{4 * time.Hour}, Repeat: Duration{time.Hour}, EscalateAfter: 2, WarnBefore: Duration{5 * time.Minute}},
-		History:          History{MaxAge: Duration{30 * 24 * time.Hour}, MaxRecords: 1000},
-		ConfirmTimeout:   Duration{45 * time.Second}, // KEDA before 2.20 acts at its next poll, 30 s by default
+		Reminders: Reminders{
+			Default: Duration{4 * time.Hour}, Repeat: Duration{time.Hour}, EscalateAfter: 2, WarnBefore: Duration{5 * time.Minute},
+		},
+		History:        History{MaxAge: Duration{30 * 24 * time.Hour}, MaxRecords: 1000},
+		ConfirmTimeout: Duration{45 * time.Second}, // KEDA before 2.20 acts at its next poll, 30 s by default
 	}
 }
 

@@ -144,7 +144,8 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 			return nil
 		}
 		return cluster.Record(ctx, fleet.Event{
-			Object: cluster.RefOf(cluster.Scaler(objects[i])), Key: op.Name, Reason: "ChangedFromSlack", Message: by.Signature() + " " + edit.Summary,
+			Object: cluster.RefOf(cluster.Scaler(objects[i])), Key: op.Name, Reason: "ChangedFromSlack",
+			Message: by.Signature() + " " + edit.Summary,
 		})
 	})
 	if err != nil {

@@ -118,7 +118,8 @@ func (v *Inventory) routeChanges() {
 func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
 	if before != nil && after != nil && before.UID == after.UID && before.Generation == after.Generation &&
 		maps.Equal(before.Annotations, after.Annotations) && maps.Equal(before.Labels, after.Labels) {
-		if !slices.Equal(before.Status.Conditions, after.Status.Conditions) || !equality.Semantic.DeepEqual(before.ManagedFields, after.ManagedFields) {
+		if !slices.Equal(before.Status.Conditions, after.Status.Conditions) ||
+			!equality.Semantic.DeepEqual(before.ManagedFields, after.ManagedFields) {
 			v.Announce(Change{Object: v.RefOf(after)})
 		}
 		return

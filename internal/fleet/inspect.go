@@ -37,7 +37,9 @@ type Inspection struct {
 // Settings returns what the rules need to know of this cluster.
 func (c *Cluster) Settings(ctx context.Context, settings *config.File) rules.Settings {
 	longPause := cmp.Or(settings.Alerts.Rules[rules.PausedTooLong].Settle, &config.Delay{Duration: 24 * time.Hour})
-	return rules.Settings{Version: c.KEDAVersion(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(), LongPause: longPause.Duration}
+	return rules.Settings{
+		Version: c.KEDAVersion(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(), LongPause: longPause.Duration,
+	}
 }
 
 // Inspect runs the rules on a cached object, whatever its UID.

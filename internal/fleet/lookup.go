@@ -89,7 +89,9 @@ func (v *Inventory) Address(object api.ObjectRef) route.Address {
 
 // AddressOf is Address for an object that need not be cached.
 func (v *Inventory) AddressOf(namespace string, object metav1.ObjectMeta) route.Address {
-	address := route.Address{Cluster: v.ID, Namespace: namespace, Labels: object.Labels, Annotated: object.Annotations[api.AnnotationAlertChannel]}
+	address := route.Address{
+		Cluster: v.ID, Namespace: namespace, Labels: object.Labels, Annotated: object.Annotations[api.AnnotationAlertChannel],
+	}
 	if notes := v.namespaceNotes.Get("", namespace); notes != nil {
 		address.Annotated = cmp.Or(address.Annotated, notes.Annotations[api.AnnotationAlertChannel])
 	}

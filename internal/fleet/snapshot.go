@@ -15,8 +15,9 @@ func (c *Cluster) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.
 	keys := rivalKeys(scaler)
 	snapshot := &rules.Snapshot{
 		Settings: settings, Scaler: scaler,
-		Scalers: append(slices.DeleteFunc(c.scalers[keda.ScaledObject].With(keys...), func(other *keda.Scaler) bool { return other.Name == scaler.Name }), scaler),
-		HPAs:    c.hpas.With(keys...), HPAsUnknown: !c.hpas.Knows(scaler.Namespace),
+		Scalers: append(slices.DeleteFunc(c.scalers[keda.ScaledObject].With(keys...),
+			func(other *keda.Scaler) bool { return other.Name == scaler.Name }), scaler),
+		HPAs: c.hpas.With(keys...), HPAsUnknown: !c.hpas.Knows(scaler.Namespace),
 		LimitRanges: c.limitRanges.With(inKey(scaler.Namespace)), LimitRangesUnknown: !c.limitRanges.Knows(scaler.Namespace),
 	}
 	slices.SortFunc(snapshot.Scalers, func(a, b *keda.Scaler) int {
@@ -63,7 +64,8 @@ func (c *Cluster) JudgeScaler(scaler *keda.Scaler, settings *config.File) rules.
 // JudgeHPA finds the conflicts that an HPA would be party to. It makes no request.
 func (c *Cluster) JudgeHPA(hpa *rules.HPA) (report rules.Report) {
 	for _, scaler := range c.scalers[keda.ScaledObject].With(hpaRivalKeys(hpa)...) {
-		for _, finding := range rules.Check(&rules.Snapshot{Settings: rules.Settings{Version: c.lastVersion()}, Scaler: scaler, HPAs: []*rules.HPA{hpa}}).Findings {
+		for _, finding := range rules.Check(&rules.Snapshot{Settings: rules.Settings{Version: c.lastVersion()},
+			Scaler: scaler, HPAs: []*rules.HPA{hpa}}).Findings {
 			if finding.Other.Kind == rules.KindHPA {
 				report.Findings = append(report.Findings, finding)
 			}

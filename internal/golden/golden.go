@@ -25,13 +25,13 @@ func Section(t *testing.T, path, want string) {
 	require.Equal(t, want, generated, `%s is out of date: run "make generate"`, path)
 }
 
-// File checks that the file at path holds want.
-func File(t *testing.T, path, want string) {
+// File checks that the file at path holds got.
+func File(t *testing.T, path, got string) {
 	t.Helper()
 	if os.Getenv("UPDATE") != "" {
-		require.NoError(t, os.WriteFile(path, []byte(want), 0o600))
+		require.NoError(t, os.WriteFile(path, []byte(got), 0o600))
 	}
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
-	require.Equal(t, string(content), want, "%s differs. If that is meant, run the test with UPDATE=1", path)
+	require.Equal(t, string(content), got, "%s differs. If that is meant, run the test with UPDATE=1", path)
 }

@@ -118,7 +118,9 @@ func Restoring(object api.ObjectRef, earlier []api.EarlierPause) api.Target {
 		return api.Target{Object: object}
 	}
 	first := earlier[0].DeepCopy()
-	return api.Target{Object: object, Hold: &first.Hold, Terms: first.Terms, Write: first.Write, HandsBack: first.Terms == nil, Earlier: earlier[1:]}
+	return api.Target{
+		Object: object, Hold: &first.Hold, Terms: first.Terms, Write: first.Write, HandsBack: first.Terms == nil, Earlier: earlier[1:],
+	}
 }
 
 // Amending is the target that gives a pause new terms.

@@ -46,9 +46,9 @@ func TestPostOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		shared := newJournal(t)
 		first, second, sent := journal.NewPoster(shared), journal.NewPoster(shared), 0
-		send := func(context.Context) error {
+		send := func(ctx context.Context) error {
 			sent++
-			return nil
+			return ctx.Err()
 		}
 		require.Error(t, first.PostOnce(t.Context(), "digest", "C1", func(context.Context) error { return errors.New("no answer from Slack") }))
 		require.NoError(t, first.PostOnce(t.Context(), "digest", "C1", func(ctx context.Context) error {

@@ -16,7 +16,8 @@ func TestAStoredToleranceIsReadOrLeftOut(t *testing.T) {
 		`null`: "", `"1e1.5"`: "", `"1e-999999999"`: "",
 	} {
 		var config keda.HPAConfig
-		require.NoError(t, json.Unmarshal([]byte(`{"name":"own","behavior":{"scaleUp":{"selectPolicy":"Max","tolerance":`+stored+`}}}`), &config), stored)
+		require.NoError(t, json.Unmarshal([]byte(`{"name":"own","behavior":{"scaleUp":{"selectPolicy":"Max","tolerance":`+stored+`}}}`),
+			&config), stored)
 		again, err := json.Marshal(config)
 		require.NoError(t, err)
 		assert.JSONEq(t, `{"name":"own","behavior":{"scaleUp":{"selectPolicy":"Max"`+want+`}}}`, string(again), stored)

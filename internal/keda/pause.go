@@ -83,7 +83,8 @@ func (s *Scaler) PauseTool() (tool kube.Tool, name string) {
 			return tool, entry.Manager
 		}
 	}
-	if slices.ContainsFunc(s.OwnerReferences, func(owner metav1.OwnerReference) bool { return strings.HasPrefix(owner.APIVersion, "flagger.app/") }) {
+	if slices.ContainsFunc(s.OwnerReferences,
+		func(owner metav1.OwnerReference) bool { return strings.HasPrefix(owner.APIVersion, "flagger.app/") }) {
 		return kube.Flagger, "flagger"
 	}
 	for key := range s.Annotations {

@@ -34,7 +34,9 @@ type Cache[T any] struct {
 
 // NewCache watches the namespaces given, or all if there are none. slim must accept what it has returned, if Raw is T.
 // keys, which may be nil, gives the keys that With finds an object by.
-func NewCache[Raw, T any, List runtime.Object](namespaces []string, source func(namespace string) Source[List], slim func(*Raw) *T, keys func(*T) []string) *Cache[T] {
+func NewCache[Raw, T any, List runtime.Object](
+	namespaces []string, source func(namespace string) Source[List], slim func(*Raw) *T, keys func(*T) []string,
+) *Cache[T] {
 	c := &Cache[T]{
 		feeds: map[string]*feed[T]{}, keys: keys, seed: maphash.MakeSeed(),
 		objects: map[cache.ObjectName]*T{}, index: map[uint64][]*T{}, damaged: map[cache.ObjectName]string{},

@@ -59,7 +59,8 @@ func TestACacheFollowsEventsAndLists(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &pages{items: []corev1.ConfigMap{item("a", "1", "red"), item("b", "2", "red"), item("c", "3", "blue")}}
 		cached := kube.NewCache(nil, func(string) kube.Source[*corev1.ConfigMapList] { return source },
-			func(raw *corev1.ConfigMap) *slim { return &slim{raw.ObjectMeta, raw.Data["team"]} }, func(s *slim) []string { return []string{s.team, s.team} })
+			func(raw *corev1.ConfigMap) *slim { return &slim{raw.ObjectMeta, raw.Data["team"]} },
+			func(s *slim) []string { return []string{s.team, s.team} })
 		var changes atomic.Int32
 		cached.OnChange(func(_, _ *slim) { changes.Add(1) })
 		names := func(keys ...string) (names []string) {

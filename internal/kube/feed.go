@@ -161,7 +161,8 @@ func (f *feed[T]) Replace(objects []any, _ string) error {
 	for _, object := range objects {
 		next := f.changeTo(object)
 		present[next.name] = true
-		if was := f.cache.Get(next.name.Namespace, next.name.Name); was == nil || metaOf(was).GetResourceVersion() != metaOf(next.after).GetResourceVersion() {
+		if was := f.cache.Get(next.name.Namespace, next.name.Name); was == nil ||
+			metaOf(was).GetResourceVersion() != metaOf(next.after).GetResourceVersion() {
 			changes = append(changes, next)
 		}
 	}

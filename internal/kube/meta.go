@@ -25,7 +25,9 @@ func Creator(object metav1.Object) string {
 
 // Identity keeps only what a cache needs to file an object.
 func Identity(object metav1.Object) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion()}
+	return metav1.ObjectMeta{
+		Namespace: object.GetNamespace(), Name: object.GetName(), UID: object.GetUID(), ResourceVersion: object.GetResourceVersion(),
+	}
 }
 
 // SlimMeta keeps an autoscaler's identity, age, labels, owners and Creator, and KEDA's annotations, a downscaler's and ours.

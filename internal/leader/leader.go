@@ -70,7 +70,9 @@ func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 	return l.write(ctx, record, l.Interface.Update)
 }
 
-func (l *lock) write(ctx context.Context, record resourcelock.LeaderElectionRecord, store func(context.Context, resourcelock.LeaderElectionRecord) error) error {
+func (l *lock) write(
+	ctx context.Context, record resourcelock.LeaderElectionRecord, store func(context.Context, resourcelock.LeaderElectionRecord) error,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, renewWithin/2)
 	defer cancel()
 	began := time.Now()

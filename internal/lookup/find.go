@@ -87,7 +87,8 @@ func (s *Search) Many(ctx context.Context, query Query, hold *api.Hold) ([]Entry
 		one.Target = target
 		var found []Entry
 		if target.Name == "" || target.Glob() {
-			found, err = s.matching(ctx, one, ToHold(hold), func(scaler *keda.Scaler) bool { return selected(scaler) && (hold != nil || scaler.Paused()) })
+			found, err = s.matching(ctx, one, ToHold(hold),
+				func(scaler *keda.Scaler) bool { return selected(scaler) && (hold != nil || scaler.Paused()) })
 		} else {
 			found, err = s.oneOfSeveral(ctx, one, ToHold(hold))
 		}
@@ -180,7 +181,9 @@ func (s *Search) Names(ctx context.Context, query Query) (func(api.ObjectRef) bo
 	matches := query.matcher()
 	current, err := s.Unchecked(ctx, query, matches)
 	return func(object api.ObjectRef) bool {
-		gone := &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: object.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name}}
+		gone := &keda.Scaler{
+			TypeMeta: metav1.TypeMeta{Kind: object.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: object.Name},
+		}
 		switch {
 		case !slices.Contains(clusters, object.Cluster) || !InNamespace(query.Namespace)(gone):
 			return false

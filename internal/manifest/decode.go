@@ -112,7 +112,7 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, path string) error 
 		}
 		return nil
 	}
-	switch into.Kind() {
+	switch into.Kind() { //nolint:exhaustive // the other kinds are scalars
 	case reflect.Struct, reflect.Map:
 		return d.mapping(node, into, path)
 	case reflect.Slice:

@@ -56,7 +56,8 @@ func TestEveryWayToWriteAManifest(t *testing.T) {
 	item := "- " + strings.ReplaceAll(strings.TrimSpace(scaledObject), "\n", "\n  ") + "\n"
 	var hpas strings.Builder
 	for _, version := range []string{"v1", "v2beta1", "v2beta2", "v2"} {
-		fmt.Fprintf(&hpas, "---\n{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: %[1]s}, spec: {scaleTargetRef: {kind: Deployment, name: worker}, metrics: [{resource: {targetAverageUtilization: 5}}]}}\n", version)
+		fmt.Fprintf(&hpas, "---\n{apiVersion: autoscaling/%s, kind: HorizontalPodAutoscaler, metadata: {name: %[1]s}, spec: "+
+			"{scaleTargetRef: {kind: Deployment, name: worker}, metrics: [{resource: {targetAverageUtilization: 5}}]}}\n", version)
 	}
 	for text, want := range map[string]string{
 		"":           "",
@@ -69,12 +70,17 @@ func TestEveryWayToWriteAManifest(t *testing.T) {
 		"%YAML 1.2\n---\n# Source: a\n--- # b\n" + scaledObject + "...\n---\n": "5 worker 6 0",
 		asJSON:                                 "1 worker 6 0",
 		"{}\n" + asJSON + "\n[" + asJSON + "]": "2 worker 6 0\n4 worker 6 0",
-		"kind: List\napiVersion: v1\nitems:\n" + item:                                                                                    "4 worker 6 0",
-		"kind: ScaledObjectList\napiVersion: keda.sh/v1alpha1\nitems: [{metadata: {name: a}}]":                                           "3 a 100 0",
-		"base: &base {maxReplicaCount: 3, minReplicaCount: 1}\n" + strings.Replace(scaledObject, "maxReplicaCount: 6", "<<: [*base]", 1): "1 worker 3 0",
-		"base: &base {maxReplicaCount: 3}\n" + scaledObject + "  <<: *base":                                                              "1 worker 6 0",
+		"kind: List\napiVersion: v1\nitems:\n" +
+			item: "4 worker 6 0",
+		"kind: ScaledObjectList\napiVersion: keda.sh/v1alpha1\nitems: [{metadata: {name: " +
+			"a}}]": "3 a 100 0",
+		"base: &base {maxReplicaCount: 3, minReplicaCount: 1}\n" +
+			strings.Replace(scaledObject, "maxReplicaCount: 6", "<<: [*base]", 1): "1 worker 3 0",
+		"base: &base {maxReplicaCount: 3}\n" + scaledObject +
+			"  <<: *base": "1 worker 6 0",
 		scaledObject + hpas.String(): "1 worker 6 4",
-		"kind: ConfigMap\napiVersion: v1\ndata: {a: '{{ .Values.x }}'}\n---\njust words\n---\n- 1\n---\nkind: ScaledObject\napiVersion: example.com/v1": "",
+		"kind: ConfigMap\napiVersion: v1\ndata: {a: '{{ .Values.x }}'}\n---\njust words\n---\n- 1\n---\nkind: " +
+			"ScaledObject\napiVersion: example.com/v1": "",
 	} {
 		assert.Equal(t, want, read(text), text)
 	}
@@ -98,11 +104,13 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		scaledObject + "kind: Service":                                     `f:8: a second "kind"`,
 		"a: [\n---\n" + scaledObject:                                       "3 worker 6 0\nf:1: broken YAML",
 		scaledObject + "  triggers: [" + strings.Repeat("{},", 1001) + "]": "f:8: spec.triggers must be a list of at most 1000",
-		scaledObject + "  advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleUp: {tolerance: 1e-999999999}}}}": "tolerance must be a quantity",
+		scaledObject + "  advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleUp: {tolerance: 1e-999999999}}}}": "tolerance " +
+			"must be a quantity",
 		"a: &a [*a]": "f:1: its aliases expand",
 		strings.Repeat("---\na: &a "+strings.Repeat("x", 40_000)+"\nb: ["+strings.Repeat("*a,", 1000)+"]\n", 2): "f:6: its aliases expand",
 		"\x7fELF\x02\x00\x00": "f: it is not text",
-		"m: &m {" + manyKeys(2000) + "}\nt: &t {metadata: *m}\n" + scaledObject + "  triggers: [" + strings.Repeat("*t,", 2000) + "]": "its aliases expand",
+		"m: &m {" + manyKeys(2000) + "}\nt: &t {metadata: *m}\n" + scaledObject + "  triggers: [" +
+			strings.Repeat("*t,", 2000) + "]": "its aliases expand",
 	} {
 		assert.Contains(t, read(text), want, "%.200s", text)
 	}
@@ -118,7 +126,8 @@ func manyKeys(count int) string {
 
 func TestFolders(t *testing.T) {
 	root := t.TempDir()
-	for name, content := range map[string]string{"a/b/one.YML": scaledObject, "README.md": "{{", ".git/x.yaml": "{{", "values.yaml": "replicas: 3"} {
+	for name, content := range map[string]string{"a/b/one.YML": scaledObject, "README.md": "{{",
+		".git/x.yaml": "{{", "values.yaml": "replicas: 3"} {
 		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o750))
 		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o600))
 	}

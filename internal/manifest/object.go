@@ -77,7 +77,9 @@ func specOf[Spec any](node *yaml.Node) (Spec, []rules.Unquoted, error) {
 func (s *Set) addAll(origin Place, node *yaml.Node, inherited metav1.TypeMeta, depth int) {
 	const deepestList = 3
 	node = resolved(node)
-	kind := metav1.TypeMeta{APIVersion: cmp.Or(scalar(node, "apiVersion"), inherited.APIVersion), Kind: cmp.Or(scalar(node, "kind"), inherited.Kind)}
+	kind := metav1.TypeMeta{
+		APIVersion: cmp.Or(scalar(node, "apiVersion"), inherited.APIVersion), Kind: cmp.Or(scalar(node, "kind"), inherited.Kind),
+	}
 	items := node
 	if itemKind, isList := strings.CutSuffix(kind.Kind, "List"); isList && child(node, "items") != nil {
 		items, inherited = child(node, "items"), metav1.TypeMeta{}
@@ -133,7 +135,9 @@ func (s *Set) add(origin Place, node *yaml.Node, kind metav1.TypeMeta) error {
 		s.limitRanges[meta.Namespace] = append(s.limitRanges[meta.Namespace], rules.SlimLimitRange(meta, spec))
 		return err
 	}
-	found := other{target: keda.ScaleTarget{APIVersion: kind.APIVersion, Kind: kind.Kind, Name: meta.Name}, namespace: meta.Namespace, file: origin.File}
+	found := other{
+		target: keda.ScaleTarget{APIVersion: kind.APIVersion, Kind: kind.Kind, Name: meta.Name}, namespace: meta.Namespace, file: origin.File,
+	}
 	if hasPods {
 		spec, _, err := specOf[workloadSpec](node)
 		if err != nil {

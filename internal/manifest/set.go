@@ -86,7 +86,9 @@ func (s *Set) Snapshots(settings rules.Settings, complete bool) iter.Seq2[Place,
 	}
 	return func(yield func(Place, *rules.Snapshot) bool) {
 		for i, found := range s.scalers {
-			snapshot := &rules.Snapshot{Settings: settings, Scaler: found.Scaler, Unquoted: found.unquoted, LimitRanges: s.limitRanges[found.Namespace], Target: missing}
+			snapshot := &rules.Snapshot{
+				Settings: settings, Scaler: found.Scaler, Unquoted: found.unquoted, LimitRanges: s.limitRanges[found.Namespace], Target: missing,
+			}
 			s.findAutoscalers(snapshot, i)
 			s.findWorkload(snapshot, found.place.File)
 			snapshot.FindAuthentications(func(ref keda.AuthRef) rules.Presence {

@@ -164,7 +164,9 @@ func judge(seen *k8s.Observation, was api.Result) api.Result {
 	if len(verdict.Notes) > 0 && time.Since(was.WrittenAt.Time) < noteAfter {
 		return was
 	}
-	now := api.Result{State: api.StateConfirmed, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt, Replicas: seen.Replicas, Notes: verdict.Notes}
+	now := api.Result{
+		State: api.StateConfirmed, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt, Replicas: seen.Replicas, Notes: verdict.Notes,
+	}
 	if seen.Running != nil && (seen.Hold.Mode == k8s.ModeCurrent || seen.Hold.Mode == k8s.ModeReplicas) {
 		now.Drain = drainOf(seen.Running, was)
 	}

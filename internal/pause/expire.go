@@ -3,6 +3,7 @@ package pause
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,17 +52,17 @@ func (e *expirer) expire(ctx context.Context, records []*api.Pause) error {
 		}
 		return err
 	})
-	identity := first.Key()
+	identity := []string{first.Key()}
 	for i, target := range targets {
 		if target != nil {
 			wanted.Targets = append(wanted.Targets, *target)
-			identity += " " + string(records[i].UID)
+			identity = append(identity, string(records[i].UID))
 		}
 	}
 	var op *api.Operation
 	if len(wanted.Targets) > 0 {
 		var startErr error
-		op, startErr = e.requests.StartOnce(ctx, api.OperationName(identity), wanted)
+		op, startErr = e.requests.StartOnce(ctx, api.OperationName(strings.Join(identity, " ")), wanted)
 		err = errors.Join(err, startErr)
 	}
 	return errors.Join(err, parallel.Each(len(records), func(i int) error {

@@ -61,7 +61,8 @@ func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duratio
 	} else {
 		err = note()
 	}
-	if cluster, scaler := f.objects.cached(object); heldCount(record, result) != nil && (scaler == nil || cluster.WatchedCount(scaler) == nil) {
+	if cluster, scaler := f.objects.cached(object); heldCount(record, result) != nil &&
+		(scaler == nil || cluster.WatchedCount(scaler) == nil) {
 		again = kube.Soonest(again, pollUnwatched)
 	}
 	return again, err

@@ -47,7 +47,8 @@ func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.P
 		Send: func(ctx context.Context) (api.Message, error) {
 			message, err := outbox.Send(ctx, r.outbox.Notifier, notice)
 			if err == nil {
-				r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation, "user", notice.To.User, first.Object.LogAttr())
+				r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation,
+					"user", notice.To.User, first.Object.LogAttr())
 			}
 			return message, err
 		},

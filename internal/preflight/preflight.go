@@ -57,7 +57,8 @@ func (c Checker) needs(duties Duties) []need {
 			need{verbs: watch, group: keda.Group, resource: "clustertriggerauthentications", without: "it cannot tell that one is missing"},
 			need{verbs: watch, resource: "namespaces", without: "it cannot route alerts by a namespace's annotation"})
 		for _, resource := range fleet.AdmissionResources() {
-			all = append(all, need{verbs: watch, group: admissionregistrationv1.GroupName, resource: resource, without: "it notices a new policy only at the next sweep"})
+			all = append(all, need{verbs: watch, group: admissionregistrationv1.GroupName, resource: resource,
+				without: "it notices a new policy only at the next sweep"})
 		}
 	}
 	if duties.Records != "" {

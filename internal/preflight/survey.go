@@ -16,7 +16,8 @@ import (
 
 // Identity is who the bot is to the cluster.
 func (c Checker) Identity(ctx context.Context) string {
-	review, err := c.Cluster.Clients.Authentication.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	review, err := c.Cluster.Clients.Authentication.SelfSubjectReviews().Create(ctx,
+		&authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 	if err != nil {
 		return "an unknown user"
 	}
@@ -56,7 +57,7 @@ func (c Checker) Unconfined(ctx context.Context) bool {
 	const tries = 3 // admission may refuse an object for reasons of its own
 	scalers := c.Cluster.Scalers()
 	return slices.ContainsFunc(scalers[:min(tries, len(scalers))], func(scaler *keda.Scaler) bool {
-		return c.Cluster.Clients.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(fleet.ScalerPath(c.Cluster.RefOf(scaler))).Param("dryRun", metav1.DryRunAll).
-			Body([]byte(`{"metadata":{"labels":{"kedabot.dev/probe":"true"}}}`)).Do(ctx).Error() == nil
+		return c.Cluster.Clients.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(fleet.ScalerPath(c.Cluster.RefOf(scaler))).
+			Param("dryRun", metav1.DryRunAll).Body([]byte(`{"metadata":{"labels":{"kedabot.dev/probe":"true"}}}`)).Do(ctx).Error() == nil
 	})
 }

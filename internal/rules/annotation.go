@@ -43,11 +43,14 @@ func (s *Snapshot) annotationFault(key, value string) Finding {
 				fix("Give a whole number to pause, or remove the annotation to resume.")
 		}
 	case on && !slices.Contains([]string{"true", "t", "1", "yes", "y", "on", "enabled"}, strings.ToLower(strings.TrimSpace(value))):
-		return problem("%s is %q, which KEDA reads as true: anything but false pauses.", key, value).fix(`Write "true" or "false", or remove the annotation.`)
+		return problem("%s is %q, which KEDA reads as true: anything but false pauses.", key,
+			value).fix(`Write "true" or "false", or remove the annotation.`)
 	case key == keda.Paused && !on && hasCount && usable && s.Scaler.Kind == keda.ScaledObject:
-		return problem("%s is %q, but %s wins, so it is paused at %d.", key, value, keda.PausedReplicas, count).fix("To resume, remove %s.", keda.PausedReplicas)
+		return problem("%s is %q, but %s wins, so it is paused at %d.", key, value, keda.PausedReplicas,
+			count).fix("To resume, remove %s.", keda.PausedReplicas)
 	case key != keda.Paused && on && !s.Version.HoldsOneDirection():
-		return problem("KEDA %s does not know %s, so it keeps scaling both ways.", s.Version, key).fix("Upgrade to KEDA 2.18 or later, or use %s.", keda.Paused)
+		return problem("KEDA %s does not know %s, so it keeps scaling both ways.", s.Version,
+			key).fix("Upgrade to KEDA 2.18 or later, or use %s.", keda.Paused)
 	}
 	return Finding{}
 }

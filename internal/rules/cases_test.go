@@ -20,7 +20,8 @@ import (
 
 func findings(t *testing.T, manifests, version string, complete bool) []check.Finding {
 	t.Helper()
-	result := check.Files([]string{"-"}, strings.NewReader(manifests), complete, check.Options{Config: config.Defaults(), Version: keda.ParseVersion(version)})
+	result := check.Files([]string{"-"}, strings.NewReader(manifests), complete,
+		check.Options{Config: config.Defaults(), Version: keda.ParseVersion(version)})
 	require.Empty(t, result.Problems)
 	return result.Findings
 }

@@ -75,7 +75,8 @@ func CheckHPA(hpa *HPA, kind Presence, neighbours int, version keda.Version) Rep
 	case kind == Unknown:
 		return Report{Undecided: []string{unresolvableKindRule}}
 	}
-	finding := problem("It targets the kind %s in %s, which is not installed. KEDA's webhook (through 2.20) therefore refuses every write to every ScaledObject in %s, pauses included.",
+	finding := problem("It targets the kind %s in %s, which is not installed. KEDA's webhook (through 2.20) therefore refuses "+
+		"every write to every ScaledObject in %s, pauses included.",
 		hpa.Target.Kind, cmp.Or(hpa.Target.APIVersion, "apps/v1"), hpa.Namespace).
 		fix("Correct its scaleTargetRef, or delete it: kubectl -n %s delete hpa %s", hpa.Namespace, hpa.Name)
 	finding.Rule, finding.Severity = unresolvableKindRule, Named(unresolvableKindRule).Severity

@@ -39,7 +39,8 @@ func hpaConflict(s *Snapshot) []Finding {
 		}
 		finding := problem("The HPA %s (%d–%d replicas) and the ScaledObject %s (%d–%d) both scale %s, and will undo each other's work.%s",
 			hpa.Name, hpa.Min, hpa.Max, scaler.Name, scaler.Min(), scaler.Max(), scaler.Target(), history).
-			fix("Delete the HPA %s, in Git too, and move its metrics into triggers. Or let KEDA take it over: annotate the ScaledObject %s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %[1]s.",
+			fix("Delete the HPA %s, in Git too, and move its metrics into triggers. Or let KEDA take it over: annotate the ScaledObject "+
+				"%s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %[1]s.",
 				hpa.Name, keda.TransferOwnership)
 		finding.Other, finding.Ignored, finding.rejected = objectOf(KindHPA, hpa), Ignores(hpa, HPAConflict), true
 		found = append(found, finding)
@@ -91,7 +92,8 @@ func hpaNameClash(s *Snapshot) []Finding {
 		if hpa.Name != name || keda.Made(hpa) || s.fights(hpa) || s.Scaler.Adopts(name) && s.Scaler.Scales(hpa.Target) {
 			continue
 		}
-		finding := problem("It needs an HPA named %s, but an HPA of that name already scales %s %s. KEDA would overwrite it, and delete it on a pause.",
+		finding := problem("It needs an HPA named %s, but an HPA of that name already scales %s %s. KEDA would overwrite it, and "+
+			"delete it on a pause.",
 			name, hpa.Target.Kind, hpa.Target.Name).fix(fix, s.Scaler.Name)
 		finding.Other, finding.Ignored = objectOf(KindHPA, hpa), Ignores(hpa, rule)
 		found = append(found, finding)

@@ -37,12 +37,14 @@ func readCron(trigger keda.Trigger) (w window, faults []Finding) {
 	}
 	w.start, w.end = schedule("start"), schedule("end")
 	if len(faults) == 0 && reflect.DeepEqual(w.start, w.end) {
-		faults = append(faults, problem("starts and ends at the same time, %q.", setting("start")).fix("Give it an end that differs from its start."))
+		faults = append(faults, problem("starts and ends at the same time, %q.",
+			setting("start")).fix("Give it an end that differs from its start."))
 	}
 	var err error
 	w.zone, err = time.LoadLocation(setting("timezone"))
 	if err != nil || setting("timezone") == "" {
-		faults = append(faults, problem("has the timezone %q, which does not exist.", setting("timezone")).fix("Give an IANA name, like Europe/Berlin or Etc/UTC."))
+		faults = append(faults, problem("has the timezone %q, which does not exist.",
+			setting("timezone")).fix("Give an IANA name, like Europe/Berlin or Etc/UTC."))
 	}
 	w.replicas, err = strconv.ParseInt(setting("desiredReplicas"), 10, 64)
 	if err != nil || w.replicas <= 0 {

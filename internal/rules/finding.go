@@ -91,7 +91,8 @@ func merged(faults []Finding) []Finding {
 
 // Ignores reports whether an object's annotation mutes a rule.
 func Ignores(object metav1.Object, rule string) bool {
-	listed := strings.FieldsFunc(strings.ToLower(object.GetAnnotations()[api.AnnotationIgnore]), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	listed := strings.FieldsFunc(strings.ToLower(object.GetAnnotations()[api.AnnotationIgnore]),
+		func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	return slices.Contains(listed, rule)
 }
 

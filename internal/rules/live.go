@@ -29,7 +29,8 @@ func notReady(s *Snapshot) []Finding {
 }
 
 func (s *Snapshot) describe() string {
-	return fmt.Sprintf("Its Events name the cause: kubectl -n %s describe %s %s", s.Scaler.Namespace, strings.ToLower(s.Scaler.Kind), s.Scaler.Name)
+	return fmt.Sprintf("Its Events name the cause: kubectl -n %s describe %s %s", s.Scaler.Namespace,
+		strings.ToLower(s.Scaler.Kind), s.Scaler.Name)
 }
 
 func fallbackActive(s *Snapshot) []Finding {
@@ -37,8 +38,10 @@ func fallbackActive(s *Snapshot) []Finding {
 	if fallback == nil || !s.Scaler.Is(keda.ConditionFallback) {
 		return nil
 	}
-	return []Finding{problem("A trigger has failed more than %d times in a row, so KEDA uses its fallback (%d replicas, %s) and not the real load.",
-		ptr.Deref(fallback.FailureThreshold, 0), ptr.Deref(fallback.Replicas, 0), cmp.Or(fallback.Behavior, "static")).fix("Mend the trigger's source. %s", s.describe())}
+	return []Finding{problem("A trigger has failed more than %d times in a row, so KEDA uses its fallback (%d replicas, %s) and "+
+		"not the real load.",
+		ptr.Deref(fallback.FailureThreshold, 0), ptr.Deref(fallback.Replicas, 0),
+		cmp.Or(fallback.Behavior, "static")).fix("Mend the trigger's source. %s", s.describe())}
 }
 
 func atMax(s *Snapshot) []Finding {
@@ -83,7 +86,9 @@ func pausedTooLong(s *Snapshot) []Finding {
 	if at.IsZero() || s.Now.Before(at) {
 		return nil
 	}
-	return []Finding{problem("It has been paused since %s or before, by %s, and nobody will be reminded. Until it is resumed, it does not follow its load.",
+	return []Finding{problem("It has been paused since %s or before, by %s, and nobody will be reminded. Until it is resumed, it "+
+		"does not follow its load.",
 		at.Add(-s.LongPause).UTC().Format("2 Jan 15:04 UTC"), cmp.Or(s.Scaler.PauseWriter().Manager, "someone outside kedabot")).
-		fix("If that is over: /keda resume %s/%s. If not, give it an owner and a reminder: /keda adopt %[1]s/%[2]s for 1d.", s.Scaler.Namespace, s.Scaler.Name)}
+		fix("If that is over: /keda resume %s/%s. If not, give it an owner and a reminder: /keda adopt %[1]s/%[2]s for 1d.",
+			s.Scaler.Namespace, s.Scaler.Name)}
 }

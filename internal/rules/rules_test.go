@@ -46,7 +46,8 @@ func TestWhatIsNotInTheFilesMayExist(t *testing.T) {
 
 func TestFindingsGiveTheObjectsNumbers(t *testing.T) {
 	for name, want := range map[string]string{
-		"cases/utilization-95-capped":      "only above 104.5% of its request, but its limits stop it at 100%. Lower the cpu target to 89% or less",
+		"cases/utilization-95-capped": "only above 104.5% of its request, but its limits stop it at 100%. Lower the cpu target " +
+			"to 89% or less",
 		"cases/cron-step-inside-tolerance": "step from 40 to 42 replicas, a change of 5%",
 		"cases/formula-uses-cpu-trigger":   "unknown name load. ",
 		"cases/target-in-other-namespace":  "There is a Deployment worker (apps/v1) in the namespace shop.",
@@ -65,7 +66,8 @@ func TestHugeObjectsAndCrowds(t *testing.T) {
 	assert.True(t, strings.HasSuffix(found[0].Message, "Trigger 10 (no type) needs a type. And 990 more."), found[0].Message)
 
 	formula := strings.Repeat("(", 50_000) + "a" + strings.Repeat(")", 50_000)
-	assert.Empty(t, findings(t, fmt.Sprintf(object, 0, `triggers: [{type: kafka, name: a}], advanced: {scalingModifiers: {target: "1", formula: "`+formula+`"}}`), "", false))
+	assert.Empty(t, findings(t, fmt.Sprintf(object, 0,
+		`triggers: [{type: kafka, name: a}], advanced: {scalingModifiers: {target: "1", formula: "`+formula+`"}}`), "", false))
 
 	vast := `minReplicaCount: 1, triggers: [{type: cpu, metricType: AverageValue, metadata: {value: "1e-999999999"}}]`
 	assert.Equal(t, "trigger-invalid", names(findings(t, fmt.Sprintf(object, 0, vast), "", false)))
@@ -112,7 +114,9 @@ func TestLiveRules(t *testing.T) {
 		}}
 		own := &rules.HPA{Target: autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: "a"}}
 		own.OwnerReferences = []metav1.OwnerReference{{Kind: keda.ScaledObject, Name: "a"}}
-		snapshot := &rules.Snapshot{Scaler: scaler, HPAs: []*rules.HPA{own}, Target: rules.Present, Live: true, Probe: rules.Probe{Answered: true}}
+		snapshot := &rules.Snapshot{
+			Scaler: scaler, HPAs: []*rules.HPA{own}, Target: rules.Present, Live: true, Probe: rules.Probe{Answered: true},
+		}
 		for _, edit := range edits {
 			edit(snapshot)
 		}

@@ -25,7 +25,10 @@ func replicaBounds(s *Snapshot) []Finding {
 		if spec.MaxReplicaCount == nil || low <= high {
 			return nil
 		}
-		return []Finding{problem("minReplicaCount %d is above maxReplicaCount %d, so KEDA quietly lowers it to %[2]d.", low, high).fix("Lower the minimum or raise the maximum.")}
+		return []Finding{
+			problem("minReplicaCount %d is above maxReplicaCount %d, so KEDA quietly lowers it to %[2]d.",
+				low, high).fix("Lower the minimum or raise the maximum."),
+		}
 	}
 
 	var found []Finding
@@ -39,7 +42,8 @@ func replicaBounds(s *Snapshot) []Finding {
 		if spec.MaxReplicaCount == nil {
 			maximum += ", its default"
 		}
-		found = append(found, problem("minReplicaCount %d is above maxReplicaCount %s, so KEDA creates no HPA and nothing is scaled.", low, maximum).
+		found = append(found, problem("minReplicaCount %d is above maxReplicaCount %s, so KEDA creates no HPA and nothing is scaled.",
+			low, maximum).
 			fix("Lower the minimum or raise the maximum.").rejectedIf(rejected))
 	}
 	if spec.MinReplicaCount != nil {
@@ -48,10 +52,12 @@ func replicaBounds(s *Snapshot) []Finding {
 	switch idle := spec.IdleReplicaCount; {
 	case idle == nil:
 	case *idle >= low:
-		found = append(found, problem("idleReplicaCount %d is not below minReplicaCount %d, so KEDA creates no HPA and nothing is scaled.", *idle, s.Scaler.Min()).
+		found = append(found, problem("idleReplicaCount %d is not below minReplicaCount %d, so KEDA creates no HPA and nothing is scaled.",
+			*idle, s.Scaler.Min()).
 			fix("Remove idleReplicaCount, or set it to 0 with a minimum of 1 or more.").rejectedIf(rejected))
 	case *idle != 0:
-		found = append(found, problem("When idle, KEDA scales to idleReplicaCount %d and the HPA straight back to minReplicaCount %d, over and over.", *idle, low).
+		found = append(found, problem("When idle, KEDA scales to idleReplicaCount %d and the HPA straight back to minReplicaCount %d, "+
+			"over and over.", *idle, low).
 			fix("Set idleReplicaCount to 0, the only value that works, or remove it."))
 	}
 	return merged(found)
@@ -63,7 +69,8 @@ func nameTooLong(s *Snapshot) []Finding {
 	rejected := scaler.Kind == keda.ScaledObject && s.Version.RejectsBoundsAndNames()
 	switch {
 	case len(scaler.Name) > most:
-		return []Finding{problem("Its name has %d characters. KEDA uses it as a label's value, which can have %d, so nothing is scaled.", len(scaler.Name), most).
+		return []Finding{problem("Its name has %d characters. KEDA uses it as a label's value, which can have %d, so nothing is scaled.",
+			len(scaler.Name), most).
 			fix("Create it again under a shorter name.").rejectedIf(rejected)}
 	case rejected && len(scaler.HPAName()) > most:
 		return []Finding{problem("Its HPA's name, %s, has %d characters, and KEDA allows %d.", scaler.HPAName(), len(scaler.HPAName()), most).
@@ -85,7 +92,8 @@ func fallbackUnsupported(s *Snapshot) []Finding {
 	var finding Finding
 	switch {
 	case s.onlyResources():
-		finding = problem("Its fallback to %d replicas will never start: it has only cpu or memory triggers, which KEDA does not measure itself.", ptr.Deref(spec.Fallback.Replicas, 0)).
+		finding = problem("Its fallback to %d replicas will never start: it has only cpu or memory triggers, which KEDA does not "+
+			"measure itself.", ptr.Deref(spec.Fallback.Replicas, 0)).
 			fix("Remove the fallback, or add a trigger that is neither cpu nor memory.")
 	case s.Version.ObjectsToResourceFallback() && some(keda.Trigger.IsResource):
 		finding = problem("KEDA %s calls a fallback beside a cpu or memory trigger an error, and it does not cover that trigger.", s.Version).
@@ -114,19 +122,22 @@ func fallbackInvalid(s *Snapshot) []Finding {
 	case fallback.FailureThreshold == nil || fallback.Replicas == nil:
 		found = append(found, problem("The fallback lacks failureThreshold or replicas, and the API server requires both.").fix("Set both."))
 	case *fallback.FailureThreshold < 0 || *fallback.Replicas < 0:
-		found = append(found, problem("The fallback has failureThreshold %d and replicas %d. With a negative number it never starts.", *fallback.FailureThreshold, *fallback.Replicas).
+		found = append(found, problem("The fallback has failureThreshold %d and replicas %d. With a negative number it never starts.",
+			*fallback.FailureThreshold, *fallback.Replicas).
 			fix("Use 0 or more for both.").rejectedIf(s.Version.RejectsBadFallback()))
 	}
 	behaviors := []string{"static", "currentReplicas", "currentReplicasIfHigher", "currentReplicasIfLower", "scalingModifiers"}
 	switch {
 	case fallback.Behavior != "" && !slices.Contains(behaviors, fallback.Behavior):
-		found = append(found, problem("There is no fallback behavior %q.", fallback.Behavior).fix("Use one of: %s.", strings.Join(behaviors, ", ")))
+		found = append(found, problem("There is no fallback behavior %q.", fallback.Behavior).fix("Use one of: %s.",
+			strings.Join(behaviors, ", ")))
 	case fallback.Behavior == "scalingModifiers" && modifiers.Formula == "":
 		found = append(found, problem("The fallback's behavior is scalingModifiers, but there is no formula for it to work with.").
 			fix("Add advanced.scalingModifiers.formula, or choose another behavior.").rejectedIf(true))
 	}
 	if _, err := strconv.ParseInt(modifiers.Target, 10, 64); err != nil && positive(modifiers.Target) {
-		found = append(found, problem("The scalingModifiers target %s is not a whole number, so KEDA quietly turns the fallback off.", modifiers.Target).
+		found = append(found, problem("The scalingModifiers target %s is not a whole number, so KEDA quietly turns the fallback off.",
+			modifiers.Target).
 			fix("Scale the formula so that its target is a whole number."))
 	}
 	if modifiers.MetricType == autoscalingv2.ValueMetricType && !s.Version.FallsBackOnValue() {
@@ -162,13 +173,16 @@ func modifiersInvalid(s *Snapshot) []Finding {
 				cmp.Or(strings.Join(slices.Sorted(maps.Keys(inputs)), ", "), "none")).rejectedIf(true))
 	}
 	if !positive(modifiers.Target) {
-		found = append(found, problem("The scalingModifiers target %q is not a number above 0.", modifiers.Target).fix("Set the target to what one replica can handle.").rejectedIf(true))
+		found = append(found, problem("The scalingModifiers target %q is not a number above 0.",
+			modifiers.Target).fix("Set the target to what one replica can handle.").rejectedIf(true))
 	}
 	if _, err := strconv.ParseFloat(cmp.Or(modifiers.ActivationTarget, "0"), 64); err != nil {
-		found = append(found, problem("The scalingModifiers activationTarget %q is not a number.", modifiers.ActivationTarget).fix("Give a number, or remove it."))
+		found = append(found, problem("The scalingModifiers activationTarget %q is not a number.",
+			modifiers.ActivationTarget).fix("Give a number, or remove it."))
 	}
 	if !externalType(modifiers.MetricType) {
-		found = append(found, problem("scalingModifiers cannot have the metricType %s.", modifiers.MetricType).fix("Use AverageValue or Value.").rejectedIf(true))
+		found = append(found, problem("scalingModifiers cannot have the metricType %s.",
+			modifiers.MetricType).fix("Use AverageValue or Value.").rejectedIf(true))
 	}
 	return merged(found)
 }

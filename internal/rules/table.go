@@ -77,12 +77,15 @@ func Table() []Rule {
 			When:  "The scale target does not exist under that kind and namespace.",
 		},
 		{
-			Name: "auth-missing", Severity: config.Critical, Title: "Authentication is missing", Needs: WholePicture, check: authMissing, blind: authUnknown, jobs: true, breaks: true,
+			Name: "auth-missing", Severity: config.Critical, Title: "Authentication is missing",
+			Needs: WholePicture, check: authMissing, blind: authUnknown, jobs: true, breaks: true,
 			When: "The TriggerAuthentication or ClusterTriggerAuthentication that a trigger names does not exist.",
 		},
 		{
-			Name: "requests-missing", Severity: config.Critical, Title: "No request to measure against", check: requestsMissing, blind: noPods, breaks: true,
-			When: "A cpu or memory trigger has no request to measure against, or names no container. Limits and LimitRange defaults count, and from KEDA 2.21 Pod-level resources.",
+			Name: "requests-missing", Severity: config.Critical, Title: "No request to measure against",
+			check: requestsMissing, blind: noPods, breaks: true,
+			When: "A cpu or memory trigger has no request to measure against, or names no container. Limits and LimitRange defaults " +
+				"count, and from KEDA 2.21 Pod-level resources.",
 		},
 		{
 			Name: "name-too-long", Severity: config.Critical, Title: "Name is too long", check: nameTooLong, jobs: true, breaks: true,
@@ -90,7 +93,8 @@ func Table() []Rule {
 		},
 		{
 			Name: "trigger-invalid", Severity: config.Critical, Title: "Trigger cannot work", check: triggerInvalid, jobs: true, breaks: true,
-			When: "There are no triggers, names repeat, `useCachedMetrics` or `metricType` is misplaced, a value is not quoted, or a cron, cpu or memory trigger is broken.",
+			When: "There are no triggers, names repeat, `useCachedMetrics` or `metricType` is misplaced, a value is not quoted, or a " +
+				"cron, cpu or memory trigger is broken.",
 		},
 		{
 			Name: "modifiers-invalid", Severity: config.Critical, Title: "Formula cannot work", check: modifiersInvalid, breaks: true,
@@ -102,7 +106,8 @@ func Table() []Rule {
 		},
 		{
 			Name: "fallback-unsupported", Severity: config.Warning, Title: "Fallback will never start", check: fallbackUnsupported,
-			When: "There is a `fallback` and only cpu or memory triggers. Before KEDA 2.18, also only `Value` metrics; before 2.17, any cpu or memory trigger.",
+			When: "There is a `fallback` and only cpu or memory triggers. Before KEDA 2.18, also only `Value` metrics; before 2.17, any " +
+				"cpu or memory trigger.",
 		},
 		{
 			Name: "fallback-invalid", Severity: config.Warning, Title: "Fallback cannot work", check: fallbackInvalid,
@@ -114,7 +119,8 @@ func Table() []Rule {
 		},
 		{
 			Name: "pause-annotation", Severity: config.Warning, Title: "Misleading pause annotation", check: pauseAnnotation, jobs: true,
-			When: "A pause annotation does not do what it reads as: `\"no\"`, an empty count, a count on a ScaledJob, `\"false\"` beside a count, a misspelt key.",
+			When: "A pause annotation does not do what it reads as: `\"no\"`, an empty count, a count on a ScaledJob, `\"false\"` beside " +
+				"a count, a misspelt key.",
 		},
 		{
 			Name: "tolerance-unreachable", Severity: config.Warning, Title: "Will never scale out", check: toleranceUnreachable, blind: noPods,
@@ -126,18 +132,22 @@ func Table() []Rule {
 		},
 		{
 			Name: unresolvableKindRule, Severity: config.Critical, Title: "HPA blocks its namespace", Needs: Cluster,
-			When: "An HPA targets a kind that is not installed, so that KEDA's webhook refuses every ScaledObject in its namespace. Not where KEDA is known to be 2.21 or later.",
+			When: "An HPA targets a kind that is not installed, so that KEDA's webhook refuses every ScaledObject in its namespace. Not " +
+				"where KEDA is known to be 2.21 or later.",
 		},
 		{
-			Name: notReadyRule, Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster, Settle: statusSettle, check: notReady, blind: stale, jobs: true,
+			Name: notReadyRule, Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
+			Settle: statusSettle, check: notReady, blind: stale, jobs: true,
 			When: "KEDA reports Ready=False, and no other rule explains why.",
 		},
 		{
-			Name: fallbackActiveRule, Severity: config.Warning, Title: "Running on its fallback", Needs: Cluster, Settle: statusSettle, check: fallbackActive, blind: stale,
+			Name: fallbackActiveRule, Severity: config.Warning, Title: "Running on its fallback",
+			Needs: Cluster, Settle: statusSettle, check: fallbackActive, blind: stale,
 			When: "A trigger fails, and KEDA has fallen back.",
 		},
 		{
-			Name: "tolerance-ignored", Severity: config.Warning, Title: "Tolerance has no effect", Needs: Cluster, Settle: statusSettle, check: toleranceIgnored, blind: staleHPA,
+			Name: "tolerance-ignored", Severity: config.Warning, Title: "Tolerance has no effect",
+			Needs: Cluster, Settle: statusSettle, check: toleranceIgnored, blind: staleHPA,
 			When: "A tolerance is set on the ScaledObject, and missing from the live HPA.",
 		},
 		{
@@ -150,7 +160,8 @@ func Table() []Rule {
 			When: "It was paused outside kedabot over a day ago (or its `settle`), and no controller or Git manages the pause.",
 		},
 		{
-			Name: "at-max", Severity: config.Info, Title: "Stuck at its maximum", Needs: Cluster, Settle: 15 * time.Minute, check: atMax, blind: staleHPA,
+			Name: "at-max", Severity: config.Info, Title: "Stuck at its maximum", Needs: Cluster,
+			Settle: 15 * time.Minute, check: atMax, blind: staleHPA,
 			When: "The HPA wants more than `maxReplicaCount`.",
 		},
 	}

@@ -33,7 +33,8 @@ func toleranceUnreachable(s *Snapshot) []Finding {
 		}
 		ceiling := usageCeiling(s.measured(trigger), trigger.Type)
 		if starts := target * (1 + up); ceiling > 0 && starts >= nearlyAll*ceiling-slack {
-			found = append(found, problem("With a %s target of %s%% and a tolerance of %s, it scales out only above %s%% of its request, but its limits stop it at %s%%.",
+			found = append(found, problem("With a %s target of %s%% and a tolerance of %s, it scales out only above %s%% of its request, "+
+				"but its limits stop it at %s%%.",
 				trigger.Type, decimal(target), Percent(up), decimal(starts), decimal(math.Floor(ceiling))).
 				fix("Lower the %s target to %s%% or less, raise the limit, or lower %s.scaleUp.tolerance.",
 					trigger.Type, decimal(math.Ceil(nearlyAll*ceiling/(1+up)-slack)-1), tolerancePath))
@@ -62,7 +63,8 @@ func toleranceCoarse(s *Snapshot) []Finding {
 	if s.Scaler.Spec.Advanced.Modifiers != (keda.Modifiers{}) {
 		return nil // a formula decides, not the triggers' own targets
 	}
-	const fix = "If the exact count matters, set %s.scaleUp.tolerance and scaleDown.tolerance below %s. That needs KEDA 2.18 and Kubernetes 1.35."
+	const fix = "If the exact count matters, set %s.scaleUp.tolerance and scaleDown.tolerance below %s. That needs KEDA 2.18 and " +
+		"Kubernetes 1.35."
 	var found []Finding
 	var windows []window
 	up, down := s.intended()
@@ -79,7 +81,8 @@ func toleranceCoarse(s *Snapshot) []Finding {
 		}
 		key, threshold := trigger.Threshold()
 		if value, _ := strconv.ParseFloat(threshold, 64); value == 1 && floor < ceiling && float64(ceiling)*up > 1+slack {
-			found = append(found, problem("%s has a %s of 1, which asks for one replica per item. Above %s replicas, one more item is inside the %s tolerance, and waits.",
+			found = append(found, problem("%s has a %s of 1, which asks for one replica per item. Above %s replicas, one more item is "+
+				"inside the %s tolerance, and waits.",
 				label(i, trigger), key, decimal(math.Floor(1/up+slack)), Percent(up)).fix(fix, tolerancePath, decimal(1/float64(ceiling))))
 		}
 	}
@@ -90,7 +93,8 @@ func toleranceCoarse(s *Snapshot) []Finding {
 		}
 		// With every window closed the metric is 0, which is far from any count.
 		if size < tolerance-slack && step.to != floor {
-			found = append(found, problem("Its cron triggers step from %d to %d replicas, a change of %s. That is inside the %s tolerance, so the HPA stays at %[1]d.",
+			found = append(found, problem("Its cron triggers step from %d to %d replicas, a change of %s. That is inside the %s "+
+				"tolerance, so the HPA stays at %[1]d.",
 				step.from, step.to, Percent(math.Round(size*1000)/1000), Percent(tolerance)).fix(fix, tolerancePath, decimal(size)))
 			break
 		}
@@ -104,7 +108,9 @@ func toleranceIgnored(s *Snapshot) []Finding {
 		return nil
 	}
 	up, down := set.Or(s.Tolerance)
-	return []Finding{problem("It asks for a tolerance of %s out and %s in, but the HPA %s has none, so the cluster's %s applies. Kubernetes drops the field before 1.35, unless the feature gate HPAConfigurableTolerance is on.",
+	return []Finding{problem("It asks for a tolerance of %s out and %s in, but the HPA %s has none, so the cluster's %s applies. "+
+		"Kubernetes drops the field before 1.35, unless the feature gate HPAConfigurableTolerance is on.",
 		Percent(up), Percent(down), hpa.Name, Percent(s.Tolerance)).
-		fix("Turn that gate on, or remove the tolerance. Multiplying the targets by %s starts scaling out at the same point.", decimal((1+up)/(1+s.Tolerance)))}
+		fix("Turn that gate on, or remove the tolerance. Multiplying the targets by %s starts scaling out at the same point.",
+			decimal((1+up)/(1+s.Tolerance)))}
 }

@@ -48,7 +48,8 @@ func triggerInvalid(s *Snapshot) []Finding {
 }
 
 func (u Unquoted) fault(whose string) Finding {
-	return problem("%s %s: %s is not a string in YAML, so the API server refuses it.", whose, u.Key, u.Value).fix("Quote it: %s: %q.", u.Key, u.Value)
+	return problem("%s %s: %s is not a string in YAML, so the API server refuses it.", whose, u.Key,
+		u.Value).fix("Quote it: %s: %q.", u.Key, u.Value)
 }
 
 // triggerFaults words each fault to follow the trigger's label.
@@ -61,43 +62,56 @@ func (s *Snapshot) triggerFaults(trigger keda.Trigger) []Finding {
 	case lower != trigger.Type && (lower == "cpu" || lower == "memory" || lower == "cron"):
 		faults = append(faults, problem("has a type that KEDA does not know.").fix("Write %s.", lower))
 	case job && trigger.IsResource():
-		faults = append(faults, problem("cannot drive a ScaledJob, which has no HPA to measure it.").fix("Use a trigger that measures waiting work."))
+		faults = append(faults, problem("cannot drive a ScaledJob, which has no HPA to measure it.").fix("Use a trigger that measures "+
+			"waiting work."))
 	case job && trigger.MetricType != "":
 		faults = append(faults, problem("has a metricType, which makes KEDA refuse to run a ScaledJob.").fix("Remove metricType."))
 	case trigger.IsResource():
 		faults = s.resourceFaults(trigger)
 	case !externalType(trigger.MetricType):
-		faults = append(faults, problem("cannot have the metricType %s.", trigger.MetricType).fix("Use AverageValue or Value. Utilization is for cpu and memory."))
+		faults = append(faults, problem("cannot have the metricType %s.",
+			trigger.MetricType).fix("Use AverageValue or Value. Utilization is for cpu and memory."))
 	}
 	if trigger.Type == "cron" {
 		_, cronFaults := readCron(trigger)
 		faults = append(faults, cronFaults...)
 	}
 	if trigger.UseCachedMetrics && (trigger.IsResource() || trigger.Type == "cron") {
-		faults = append(faults, problem("has useCachedMetrics, which KEDA refuses for %s.", trigger.Type).fix("Remove useCachedMetrics there.").rejectedIf(true))
+		faults = append(faults, problem("has useCachedMetrics, which KEDA refuses for %s.",
+			trigger.Type).fix("Remove useCachedMetrics there.").rejectedIf(true))
 	}
 	if kind := trigger.Authentication.Defaulted().Kind; kind != keda.TriggerAuthentication && kind != keda.ClusterTriggerAuthentication {
-		faults = append(faults, problem("refers to an authentication of the kind %s.", kind).fix("Use %s or %s.", keda.TriggerAuthentication, keda.ClusterTriggerAuthentication))
+		faults = append(faults, problem("refers to an authentication of the kind %s.", kind).fix("Use %s or %s.",
+			keda.TriggerAuthentication, keda.ClusterTriggerAuthentication))
 	}
 	return faults
 }
 
 func (s *Snapshot) resourceFaults(trigger keda.Trigger) []Finding {
 	if old := trigger.Metadata["type"]; old != "" && !s.Version.ReadsMetadataType() {
-		return []Finding{problem("has metadata.type, which KEDA removed in 2.18 and now fails on.").fix("Remove it, and write metricType: %s beside the trigger's type.", old)}
+		return []Finding{
+			problem("has metadata.type, which KEDA removed in 2.18 and now fails on.").fix("Remove it, and write metricType: %s beside "+
+				"the trigger's type.", old),
+		}
 	}
 	value := trigger.Metadata["value"]
 	switch trigger.TargetType() {
 	case autoscalingv2.UtilizationMetricType:
 		if utilization(trigger) == 0 {
-			return []Finding{problem("has the value %q, which is not a percentage of the request.", value).fix(`Give a whole number above 0, like "70".`)}
+			return []Finding{
+				problem("has the value %q, which is not a percentage of the request.", value).fix(`Give a whole number above 0, like "70".`),
+			}
 		}
 	case autoscalingv2.AverageValueMetricType:
 		if amount, err := keda.ParseQuantity(value); err != nil || amount.Sign() <= 0 {
 			return []Finding{problem("has the value %q, which is not an amount.", value).fix(`Give a quantity above 0, like "500m" or "1Gi".`)}
 		}
+	case autoscalingv2.ValueMetricType: // KEDA refuses it for a resource, whatever the value
 	default:
-		return []Finding{problem("has the metricType %q, which KEDA cannot use for %s.", trigger.MetricType, trigger.Type).fix("Set metricType to Utilization or AverageValue.")}
+		return []Finding{
+			problem("has the metricType %q, which KEDA cannot use for %s.", trigger.MetricType,
+				trigger.Type).fix("Set metricType to Utilization or AverageValue."),
+		}
 	}
 	return nil
 }

@@ -170,7 +170,8 @@ func zeroWithoutTrigger(s *Snapshot) []Finding {
 	if s.Scaler.Spec.MinReplicaCount == nil {
 		minimum = "not set, which means 0"
 	}
-	finding := problem("minReplicaCount is %s, but cpu and memory triggers cannot scale to zero or back from it: with no Pod there is nothing to measure.", minimum).
+	finding := problem("minReplicaCount is %s, but cpu and memory triggers cannot scale to zero or back from it: with no Pod there "+
+		"is nothing to measure.", minimum).
 		fix("Set minReplicaCount to 1 or more, or add a trigger that measures demand from outside.")
 	finding.rejected, finding.unprobed = s.webhookReadsTarget(), true
 	return []Finding{finding}

@@ -102,7 +102,8 @@ func (s *Sandbox) seed(ctx context.Context) error {
 		_, err := s.Client.AutoscalingV2().HorizontalPodAutoscalers("payments").Get(ctx, "keda-hpa-invoices", metav1.GetOptions{})
 		return err == nil, nil
 	})
-	return errors.Join(err, s.Apply(ctx, "payments", Binding("C0PAYMENTS", "kedabot-operator")+ScaledJob("reports", 5)+HPA("invoices-cpu", "invoices", "")))
+	return errors.Join(err, s.Apply(ctx, "payments",
+		Binding("C0PAYMENTS", "kedabot-operator")+ScaledJob("reports", 5)+HPA("invoices-cpu", "invoices", "")))
 }
 
 // Demo is the seeded sandbox with the bot and the chat page running.

@@ -46,6 +46,7 @@ func (l Load) trigger(replicas int32) string {
 		start, end = end, start
 	case Broken:
 		start = "every morning"
+	case Busy:
 	}
 	return fmt.Sprintf(`{type: cron, metadata: {timezone: UTC, start: %q, end: %q, desiredReplicas: "%d"}}`, start, end, max(replicas, 1))
 }

@@ -19,7 +19,9 @@ func (s *Sandbox) panel(ctx context.Context) fakeslack.Panel {
 	if s.RealKEDA {
 		operator = "KEDA's real operator and webhook run"
 	}
-	panel := fakeslack.Panel{Caption: "Replica counts from a real API server. " + operator + ". Pods are objects only, and no HPA controller runs."}
+	panel := fakeslack.Panel{
+		Caption: "Replica counts from a real API server. " + operator + ". Pods are objects only, and no HPA controller runs.",
+	}
 	for i := range workloads {
 		scaler := &workloads[i].scaler
 		var holds []string

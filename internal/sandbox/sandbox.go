@@ -98,7 +98,9 @@ func (s *Sandbox) install(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	webhook := &http.Server{Handler: operator, ReadHeaderTimeout: 5 * time.Second, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn)}
+	webhook := &http.Server{
+		Handler: operator, ReadHeaderTimeout: 5 * time.Second, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
 	s.inBackground(func(ctx context.Context) error { return operator.Run(ctx, s.log) })
 	s.inBackground(func(ctx context.Context) error {
 		context.AfterFunc(ctx, func() { _ = webhook.Close() })

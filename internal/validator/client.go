@@ -79,7 +79,9 @@ func tlsConfig(bundle string) (*tls.Config, error) {
 func (c *client) overHTTP(address *url.URL, secure *tls.Config) {
 	// A redirect would carry the object to a host that nobody has named.
 	web := &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: maxReply},
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, TLSClientConfig: secure, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: maxReply,
+		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	c.close = web.CloseIdleConnections
@@ -127,7 +129,8 @@ func (c *client) overGRPC(address *url.URL, secure *tls.Config) error {
 		security, port = insecure.NewCredentials(), "80"
 	}
 	conn, err := grpc.NewClient("passthrough:///"+net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)),
-		grpc.WithTransportCredentials(security), grpc.WithMaxHeaderListSize(maxReply), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)))
+		grpc.WithTransportCredentials(security), grpc.WithMaxHeaderListSize(maxReply),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxReply)))
 	if err != nil {
 		return fmt.Errorf("url: %w", err)
 	}

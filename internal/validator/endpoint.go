@@ -83,7 +83,8 @@ func newEndpoint(record *api.Validator, tokenDir string) *endpoint {
 func (e *endpoint) selects(scaler *keda.Scaler) bool {
 	namespaces := e.record.Spec.Namespaces
 	return e.selector.Matches(labels.Set(scaler.Labels)) &&
-		(len(namespaces) == 0 || slices.ContainsFunc(namespaces, func(pattern string) bool { return config.Pattern(pattern).Matches(scaler.Namespace) }))
+		(len(namespaces) == 0 || slices.ContainsFunc(namespaces,
+			func(pattern string) bool { return config.Pattern(pattern).Matches(scaler.Namespace) }))
 }
 
 func (e *endpoint) health() (health, <-chan struct{}) {

@@ -48,4 +48,5 @@ func outgoing(whole []byte) (*structpb.Struct, error) {
 
 // sample is what a probe sends.
 const sample = `{"apiVersion": "keda.sh/v1alpha1", "kind": "ScaledObject", "metadata": {"namespace": "default", "name": "probe"},
-	"spec": {"scaleTargetRef": {"name": "probe"}, "minReplicaCount": 1, "triggers": [{"type": "cpu", "metricType": "Utilization", "metadata": {"value": "50"}}]}}`
+	"spec": {"scaleTargetRef": {"name": "probe"}, "minReplicaCount": 1,
+	"triggers": [{"type": "cpu", "metricType": "Utilization", "metadata": {"value": "50"}}]}}`

@@ -25,7 +25,8 @@ var (
 
 // reasonFor is the reason of the Ready condition.
 func reasonFor(err error) string {
-	for reason, kind := range map[string]error{"InvalidSpec": errSpec, "TokenUnreadable": errToken, "TimedOut": errSlow, "InvalidReply": errNonsense} {
+	for reason, kind := range map[string]error{"InvalidSpec": errSpec, "TokenUnreadable": errToken,
+		"TimedOut": errSlow, "InvalidReply": errNonsense} {
 		if errors.Is(err, kind) {
 			return reason
 		}
@@ -41,8 +42,10 @@ func checkReply(response *wire.ValidateResponse) error {
 		return fmt.Errorf("%w: it has more than %d findings", errNonsense, maxFindings)
 	}
 	for _, finding := range response.GetFindings() {
-		if !config.RuleName("v/"+finding.GetRule()).Outside() || config.Severity(finding.GetSeverity()).Rank() < 0 || strings.TrimSpace(finding.GetMessage()) == "" {
-			return fmt.Errorf("%w: each finding needs a rule like owner-missing, a severity of info, warning or critical, and a message", errNonsense)
+		if !config.RuleName("v/"+finding.GetRule()).Outside() || config.Severity(finding.GetSeverity()).Rank() < 0 ||
+			strings.TrimSpace(finding.GetMessage()) == "" {
+			return fmt.Errorf("%w: each finding needs a rule like owner-missing, a severity of info, warning or critical, and a message",
+				errNonsense)
 		}
 	}
 	return nil

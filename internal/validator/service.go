@@ -50,7 +50,9 @@ type Service struct {
 }
 
 // NewService makes no request.
-func NewService(records *api.Client, clusters fleet.Fleet, settings *config.Live, health Health, tokenDir string, log *slog.Logger) *Service {
+func NewService(
+	records *api.Client, clusters fleet.Fleet, settings *config.Live, health Health, tokenDir string, log *slog.Logger,
+) *Service {
 	return &Service{
 		records: records, fleet: clusters, config: settings, health: health, tokenDir: tokenDir, log: log,
 		cached: kube.NewRecords[api.Validator](records.Validators.GetNamespace(), records.Validators, nil), endpoints: map[string]*endpoint{},
@@ -86,7 +88,9 @@ func (s *Service) endpoint(name string) *endpoint {
 }
 
 // forEach runs tend for the life of each endpoint, beside main, and calls deleted for a Validator that is gone.
-func (s *Service) forEach(ctx context.Context, tend func(context.Context, *endpoint), deleted func(name string), main func(context.Context)) {
+func (s *Service) forEach(
+	ctx context.Context, tend func(context.Context, *endpoint), deleted func(name string), main func(context.Context),
+) {
 	var running parallel.Group
 	tended := map[string]*endpoint{}
 	names := kube.NewQueue(func(_ context.Context, name string) (time.Duration, error) {

@@ -31,7 +31,9 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 	if choke := e.chokesOn(); choke != nil && now.cause == nil {
 		now.cause, again, effect = choke, 5*time.Second, "though only for some objects, which I skip"
 	}
-	ready := metav1.Condition{Type: conditionReady, ObservedGeneration: e.record.Generation, Status: metav1.ConditionTrue, Reason: "Answering", Message: "It answers."}
+	ready := metav1.Condition{
+		Type: conditionReady, ObservedGeneration: e.record.Generation, Status: metav1.ConditionTrue, Reason: "Answering", Message: "It answers.",
+	}
 	if now.cause != nil {
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, reasonFor(now.cause), oneLine(now.cause.Error())
 	}

@@ -110,7 +110,8 @@ func TestTLSAndTokens(t *testing.T) {
 	require.NoError(t, errors.Join(os.WriteFile(filepath.Join(tokens, "ours"), []byte("sesame\n"), 0o600),
 		os.WriteFile(slack, []byte("xoxb-1"), 0o600), os.Symlink(slack, filepath.Join(tokens, "link"))))
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})
-	for address, bundle := range map[string]string{web.URL: string(authority), "grpcs://" + listener.Addr().String(): base64.StdEncoding.EncodeToString(authority)} {
+	for address, bundle := range map[string]string{web.URL: string(authority),
+		"grpcs://" + listener.Addr().String(): base64.StdEncoding.EncodeToString(authority)} {
 		findings, err := callOnce(t, api.ValidatorSpec{URL: address, CABundle: bundle, TokenFile: "ours"}, tokens)
 		require.NoError(t, err)
 		assert.Equal(t, "Bearer sesame", findings[0].GetMessage())
@@ -136,7 +137,8 @@ func TestABadSpecIsNamed(t *testing.T) {
 }
 
 func TestFindingsOfOneRuleAreOne(t *testing.T) {
-	findings := findingsOf("v", &keda.Scaler{}, []*wire.Finding{{Rule: "a", Severity: "info", Message: "One.\x1b\n"}, {Rule: "a", Severity: "critical", Message: "Two."}})
+	findings := findingsOf("v", &keda.Scaler{},
+		[]*wire.Finding{{Rule: "a", Severity: "info", Message: "One.\x1b\n"}, {Rule: "a", Severity: "critical", Message: "Two."}})
 	assert.Equal(t, []rules.Finding{{Rule: "v/a", Severity: config.Critical, Message: "One. Two."}}, findings)
 }
 

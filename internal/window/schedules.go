@@ -120,10 +120,10 @@ type writer struct {
 
 func (w writer) Write(ctx context.Context, op *api.Operation, _ int) error {
 	change := op.Spec.Edit.Schedule
-	switch {
-	case w.kind == intent.RemoveWindow:
+	if w.kind == intent.RemoveWindow {
 		return w.schedules.delete(ctx, change.Name)
-	case w.kind == intent.SkipWindow:
+	}
+	if w.kind == intent.SkipWindow {
 		return w.schedules.update(ctx, change.Name, func(schedule *api.Schedule) {
 			past := func(skipped metav1.Time) bool { return skipped.Before(schedule.Status.LastStart) }
 			schedule.Spec.Skip = append(slices.DeleteFunc(schedule.Spec.Skip, past), *change.Skip)

@@ -27,7 +27,9 @@ func meaning(t *testing.T, args grammar.Args) string {
 }
 
 func TestManyWaysToSayTheSameThing(t *testing.T) {
-	want := grammar.Args{Verb: "pause", Target: grammar.Target{Name: "shop.io"}, Replicas: new(int32(0)), For: 90 * time.Minute, Reason: "DB & cache"}
+	want := grammar.Args{
+		Verb: "pause", Target: grammar.Target{Name: "shop.io"}, Replicas: new(int32(0)), For: 90 * time.Minute, Reason: "DB & cache",
+	}
 	for _, text := range []string{
 		"pause shop.io at 0 for 1h30m because DB & cache",
 		"Pause SHOP.IO At Zero For 1.5 Hours Because DB &amp; cache",
@@ -65,29 +67,43 @@ func TestParse(t *testing.T) {
 		"status deploy/a —n shop": {Verb: "status", Target: target{Kind: "deploy", Name: "a"}, Namespace: "shop"},
 		"status deployment a":     {Verb: "status", Target: target{Qualifier: "deployment", Name: "a"}},
 		"status so/shop/a":        {Verb: "status", Target: target{Kind: "so", Name: "a"}, Namespace: "shop"},
-		"status <http://so.keda.sh/a|so.keda.sh/a>":                     {Verb: "status", Target: target{Qualifier: "so.keda.sh", Name: "a"}},
-		"status my‑app.":                                                {Verb: "status", Target: target{Name: "my-app"}},
-		"freeze deploy 30m":                                             {Verb: "freeze", Target: target{Name: "deploy"}, For: 30 * time.Minute},
-		"freeze 2048-game for ever":                                     {Verb: "freeze", Target: target{Name: "2048-game"}, Forever: true},
-		`freeze "for" forever`:                                          {Verb: "freeze", Target: target{Name: "for"}, Forever: true},
-		"freeze a only scale in":                                        {Verb: "freeze", Target: a, Only: "scale-in"},
-		"freeze a --only up --dry-run=server":                           {Verb: "freeze", Target: a, Only: "scale-out", DryRun: true},
-		"pause a at current":                                            {Verb: "pause", Target: a},
-		"pause a at 3 30m":                                              {Verb: "pause", Target: a, Replicas: new(int32(3)), For: 30 * time.Minute},
-		"pause a until tomorrow at 9am at 3":                            {Verb: "pause", Target: a, Replicas: new(int32(3)), Until: noon().Add(21 * time.Hour)},
+		"status <http://so.keda.sh/a|so.keda.sh/a>": {Verb: "status", Target: target{Qualifier: "so.keda.sh", Name: "a"}},
+		"status my‑app.":                            {Verb: "status", Target: target{Name: "my-app"}},
+		"freeze deploy 30m":                         {Verb: "freeze", Target: target{Name: "deploy"}, For: 30 * time.Minute},
+		"freeze 2048-game for ever":                 {Verb: "freeze", Target: target{Name: "2048-game"}, Forever: true},
+		`freeze "for" forever`:                      {Verb: "freeze", Target: target{Name: "for"}, Forever: true},
+		"freeze a only scale in":                    {Verb: "freeze", Target: a, Only: "scale-in"},
+		"freeze a --only up --dry-run=server":       {Verb: "freeze", Target: a, Only: "scale-out", DryRun: true},
+		"pause a at current":                        {Verb: "pause", Target: a},
+		"pause a at 3 30m": {
+			Verb: "pause", Target: a, Replicas: new(int32(3)), For: 30 * time.Minute,
+		},
+		"pause a until tomorrow at 9am at 3": {
+			Verb: "pause", Target: a, Replicas: new(int32(3)), Until: noon().Add(21 * time.Hour),
+		},
 		"pause a until 6 pm":                                            {Verb: "pause", Target: a, Until: noon().Add(6 * time.Hour)},
 		"freeze a --auto-resume 30m":                                    {Verb: "freeze", Target: a, For: 30 * time.Minute, AutoResume: "safe"},
 		"freeze a --auto-resume=always":                                 {Verb: "freeze", Target: a, AutoResume: "always"},
 		"freeze a notify <@U01|Jo Doe>, <!subteam^S01|@sre> and <@U02>": {Verb: "freeze", Target: a, Notify: []string{"U01", "S01", "U02"}},
-		"pause":                                     {Verb: "pause", Blank: true},
-		"pause a b, shop/c,d and e at peak":         {Verb: "pause", Target: a, More: []target{{Name: "b"}, {Qualifier: "shop", Name: "c"}, {Name: "d"}, {Name: "e"}}, Peak: true},
-		"freeze a* *-b shop/* *c* \"*d*\" *":        {Verb: "freeze", Target: target{Name: "a*"}, More: []target{{Name: "*-b"}, {Qualifier: "shop", Name: "*"}, {Name: "c"}, {Name: "*d*"}, {Name: "*"}}},
+		"pause": {Verb: "pause", Blank: true},
+		"pause a b, shop/c,d and e at peak": {
+			Verb: "pause", Target: a, More: []target{{Name: "b"}, {Qualifier: "shop", Name: "c"}, {Name: "d"}, {Name: "e"}}, Peak: true,
+		},
+		"freeze a* *-b shop/* *c* \"*d*\" *": {
+			Verb: "freeze", Target: target{Name: "a*"}, More: []target{
+				{Name: "*-b"}, {Qualifier: "shop", Name: "*"}, {Name: "c"}, {Name: "*d*"}, {Name: "*"},
+			},
+		},
 		"freeze everything in shop":                 {Verb: "freeze", All: true, Namespace: "shop"},
 		"resume -l Tier=Gold,a!=b -A --cluster all": {Verb: "resume", Selector: "Tier=Gold,a!=b", Everywhere: true, Cluster: "all"},
 		"schedule": {Verb: "schedule list"},
-		"schedule add a --cron “0 20 * * 1-5” 11h":                     {Verb: "schedule add", Target: a, Cron: "0 20 * * 1-5", For: 11 * time.Hour},
-		"schedule add a cron */5 * * * * for 1m":                       {Verb: "schedule add", Target: a, Cron: "*/5 * * * *", For: time.Minute},
-		"schedule add a --from 2026-06-01 11:00 --tz America/New_York": {Verb: "schedule add", Target: a, From: noon().Add(3 * time.Hour).In(time.FixedZone("", -4*60*60))},
+		"schedule add a --cron “0 20 * * 1-5” 11h": {
+			Verb: "schedule add", Target: a, Cron: "0 20 * * 1-5", For: 11 * time.Hour,
+		},
+		"schedule add a cron */5 * * * * for 1m": {Verb: "schedule add", Target: a, Cron: "*/5 * * * *", For: time.Minute},
+		"schedule add a --from 2026-06-01 11:00 --tz America/New_York": {
+			Verb: "schedule add", Target: a, From: noon().Add(3 * time.Hour).In(time.FixedZone("", -4*60*60)),
+		},
 		"extend a by 1h": {Verb: "extend", Target: a, For: time.Hour},
 		"pause a 30":     {Verb: "pause", Target: a, Readings: []string{"at 30", "for 30m"}},
 		"pause a 0":      {Verb: "pause", Target: a, Readings: []string{"at 0"}},
@@ -164,7 +180,8 @@ func TestRewordingKeepsTheRest(t *testing.T) {
 	args, err = parse(args.WithReading(args.Readings[0]))
 	require.NoError(t, err)
 	assert.Equal(t, meaning(t, grammar.Args{
-		Verb: "pause", Target: grammar.Target{Kind: "scaledobject", Name: "a"}, Namespace: "shop", Replicas: new(int32(30)), Reason: "<!here> &amp; “so on”",
+		Verb: "pause", Target: grammar.Target{Kind: "scaledobject", Name: "a"}, Namespace: "shop",
+		Replicas: new(int32(30)), Reason: "<!here> &amp; “so on”",
 	}), meaning(t, args))
 }
 

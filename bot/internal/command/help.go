@@ -25,7 +25,8 @@ func help(_ context.Context, _ *call, args grammar.Args) (view.Message, error) {
 	for _, command := range table(parts{}) {
 		lines = append(lines, "`/keda "+command.examples[0]+"`\n"+command.summary)
 	}
-	return view.Help("*Pause, freeze and resume KEDA autoscaling.*", strings.Join(lines, "\n\n"), targetHelp+" Add `--dry-run` to try a change first. `/keda` alone shows what is paused and alerting."), nil
+	return view.Help("*Pause, freeze and resume KEDA autoscaling.*", strings.Join(lines, "\n\n"),
+		targetHelp+" Add `--dry-run` to try a change first. `/keda` alone shows what is paused and alerting."), nil
 }
 
 func (c command) help() view.Message {
@@ -42,7 +43,8 @@ func (c command) help() view.Message {
 
 func (c command) usage() string {
 	operands := map[grammar.Operand]string{
-		grammar.RequiredTarget: " TARGET", grammar.OptionalTarget: " [TARGET]", grammar.OptionalVerb: " [COMMAND]", grammar.TargetAndShare: " TARGET [PERCENT|default]",
+		grammar.RequiredTarget: " TARGET", grammar.OptionalTarget: " [TARGET]", grammar.OptionalVerb: " [COMMAND]",
+		grammar.TargetAndShare: " TARGET [PERCENT|default]",
 	}
 	usage := "/keda " + c.Verb + operands[c.Operand]
 	if len(c.Options) > 0 {

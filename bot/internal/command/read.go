@@ -110,7 +110,8 @@ func rank(row view.Row, home string) int {
 func nothingVisible(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
 	scope := c.search.AsTyped(args.Query())
 	if scope.Namespace == "" {
-		return view.Note("There are no autoscalers that you may see from this channel. `/keda list -n NAMESPACE` shows which right you need."), nil
+		return view.Note("There are no autoscalers that you may see from this channel. " +
+			"`/keda list -n NAMESPACE` shows which right you need."), nil
 	}
 	return view.Note("There are no autoscalers in `" + scope.Namespace + "`."), c.Caller.Require(ctx, scope, intent.Need{Verb: authz.Read})
 }

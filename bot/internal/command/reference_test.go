@@ -14,7 +14,8 @@ func TestReference(t *testing.T) {
 	var out strings.Builder
 	var all []grammar.Option
 	for _, command := range table(parts{}) {
-		fmt.Fprintf(&out, "### `%s`\n\n%s\n\n```\n/keda %s\n```\n\nNeeds %s", command.usage(), command.summary, strings.Join(command.examples, "\n/keda "), command.needs)
+		fmt.Fprintf(&out, "### `%s`\n\n%s\n\n```\n/keda %s\n```\n\nNeeds %s", command.usage(),
+			command.summary, strings.Join(command.examples, "\n/keda "), command.needs)
 		var flags []string
 		for _, option := range command.Options {
 			flags = append(flags, "`--"+string(option)+"`")

@@ -39,10 +39,12 @@ func table(p parts) []command {
 				grammar.Only, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
 				grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
-			summary:  "Hold a workload at the count that it has now.",
-			needs:    "`freeze` or `pause`; for a ScaledJob, `pause`. `--auto-resume`, and replacing a pause, also need `resume`.",
-			examples: []string{"freeze checkout 30m", "freeze checkout --only scale-in because traffic is about to return", "freeze --all -n payments"},
-			run:      p.pauses.pause,
+			summary: "Hold a workload at the count that it has now.",
+			needs:   "`freeze` or `pause`; for a ScaledJob, `pause`. `--auto-resume`, and replacing a pause, also need `resume`.",
+			examples: []string{
+				"freeze checkout 30m", "freeze checkout --only scale-in because traffic is about to return", "freeze --all -n payments",
+			},
+			run: p.pauses.pause,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "resume", Aliases: []string{"unpause", "unfreeze"}, Operand: grammar.RequiredTarget, Options: options{
@@ -72,21 +74,28 @@ func table(p parts) []command {
 			run:      p.amendments.adopt,
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "status", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
+			Syntax: grammar.Syntax{
+				Verb: "status", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+			},
 			summary:  "Show one autoscaler as it is now. With no target, the same as `list`.",
 			needs:    "`get` or `list`.",
 			examples: []string{"status checkout"},
 			run:      reading(p.reads.status),
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "list", Aliases: []string{"ls"}, Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
+			Syntax: grammar.Syntax{
+				Verb: "list", Aliases: []string{"ls"},
+				Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+			},
 			summary:  "List the autoscalers that you may see, paused ones first.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"list", "list --paused -n payments"},
 			run:      reading(p.reads.list),
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "history", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
+			Syntax: grammar.Syntax{
+				Verb: "history", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+			},
 			summary:  "Show who did what, and why.",
 			needs:    "`get` or `list`.",
 			examples: []string{"history checkout", "history -n payments"},
@@ -100,7 +109,9 @@ func table(p parts) []command {
 			run:      reading(p.reads.listAlerts),
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "check", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
+			Syntax: grammar.Syntax{
+				Verb: "check", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+			},
 			summary:  "Run the rules now, on one autoscaler or on all that you may see.",
 			needs:    "`get` or `list`.",
 			examples: []string{"check checkout", "check -n payments"},
@@ -110,10 +121,12 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "silence", Aliases: []string{"mute"}, Operand: grammar.OptionalTarget, Options: options{
 				grammar.Rule, grammar.For, grammar.Until, grammar.Reason, grammar.Namespace, grammar.Everywhere, grammar.Cluster,
 			}},
-			summary:  "Keep the alerts of an object, a rule or a namespace out of Slack for a time.",
-			needs:    "`silence`, on all that it covers. A rule alone covers the channel's namespace, or all if it has none.",
-			examples: []string{"silence checkout for 2h because we are on it", "silence --rule at-max -n payments for 1w", "silence -n staging until mon 9am"},
-			run:      p.silences.silence,
+			summary: "Keep the alerts of an object, a rule or a namespace out of Slack for a time.",
+			needs:   "`silence`, on all that it covers. A rule alone covers the channel's namespace, or all if it has none.",
+			examples: []string{
+				"silence checkout for 2h because we are on it", "silence --rule at-max -n payments for 1w", "silence -n staging until mon 9am",
+			},
+			run: p.silences.silence,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "unsilence", Aliases: []string{"unmute"}, Operand: grammar.OptionalTarget, Options: options{
@@ -135,7 +148,8 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "schedule add", Aliases: []string{"schedule create"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Replicas, grammar.Only, grammar.Cron, grammar.From, grammar.For, grammar.Zone, grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
+				grammar.Replicas, grammar.Only, grammar.Cron, grammar.From, grammar.For, grammar.Zone,
+				grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
 			}},
 			summary: "Pause a workload in a window, once or again and again.",
 			needs:   "`schedule`, the verb of its mode, and `resume`: now, and at each start.",
@@ -146,25 +160,29 @@ func table(p parts) []command {
 			run: p.windows.add,
 		},
 		{
-			Syntax: grammar.Syntax{Verb: "schedule list", Aliases: []string{"schedule", "schedules"}, Operand: grammar.OptionalTarget, Options: options{
-				grammar.Namespace, grammar.Everywhere, grammar.Cluster,
-			}},
+			Syntax: grammar.Syntax{
+				Verb: "schedule list", Aliases: []string{"schedule", "schedules"}, Operand: grammar.OptionalTarget,
+				Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+			},
 			summary:  "List the windows, with the ID and the next start of each.",
 			needs:    "`get` or `list`.",
 			examples: []string{"schedule list"},
 			run:      reading(p.windows.list),
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "schedule skip", Operand: grammar.RequiredTarget, Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster}},
+			Syntax: grammar.Syntax{
+				Verb: "schedule skip", Operand: grammar.RequiredTarget, Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
+			},
 			summary:  "Leave out the next start of a window, named by its target or its ID.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule skip checkout"},
 			run:      p.windows.skip,
 		},
 		{
-			Syntax: grammar.Syntax{Verb: "schedule remove", Aliases: []string{"schedule rm", "schedule delete"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Reason, grammar.Namespace, grammar.Cluster,
-			}},
+			Syntax: grammar.Syntax{
+				Verb: "schedule remove", Aliases: []string{"schedule rm", "schedule delete"}, Operand: grammar.RequiredTarget,
+				Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
+			},
 			summary:  "Remove a window. A pause that it has started still ends as planned.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule remove checkout"},

@@ -61,7 +61,8 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 		return view.Message{}, refuseWith(errors.New(already), view.Note(already).WithThresholds(now))
 	}
 	if version := cluster.KEDAVersion(ctx); !version.KnowsTolerance() {
-		return view.Mistake("KEDA "+version.String()+" drops a tolerance: it needs 2.18 or later. Nothing was changed.").WithEquivalents(now, to), nil
+		return view.Mistake("KEDA "+version.String()+" drops a tolerance: it needs 2.18 or later. Nothing was changed.").
+			WithEquivalents(now, to), nil
 	}
 
 	wanted := intent.Intent{Kind: intent.SetTolerance, Terms: api.Terms{Reason: args.Reason}, Edit: &api.Edit{

@@ -91,7 +91,8 @@ func rightsIn(ctx context.Context, c *call, args grammar.Args) ([]view.Rights, e
 		return len(verbs) > len(everywhere[scope.Kind]), err
 	})
 	for _, scope := range more {
-		rights = append(rights, view.Rights{Cluster: scope.Cluster, Namespace: scope.Namespace, Resource: keda.Resource(scope.Kind), Verbs: granted[scope]})
+		rights = append(rights, view.Rights{Cluster: scope.Cluster, Namespace: scope.Namespace,
+			Resource: keda.Resource(scope.Kind), Verbs: granted[scope]})
 	}
 	return rights, err
 }

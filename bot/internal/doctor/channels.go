@@ -52,10 +52,12 @@ func (v *visit) checkChannel(ctx context.Context, id string, routed bool) {
 		v.ok(name + " may " + strings.Join(rights, "; "))
 	case len(v.readable) > 0 && !routed:
 		v.warn(name+" has no rights in any namespace that has an autoscaler",
-			"kubectl -n "+cmp.Or(string(settings.Namespace), "NAMESPACE")+" create rolebinding kedabot-"+strings.ToLower(id)+" --clusterrole kedabot-responder --group slack:channel:"+id)
+			"kubectl -n "+cmp.Or(string(settings.Namespace), "NAMESPACE")+" create rolebinding kedabot-"+
+				strings.ToLower(id)+" --clusterrole kedabot-responder --group slack:channel:"+id)
 	}
 	if public && writes && settings.Allow == nil && !v.Config.AlertsOnly {
-		v.warn(name+" is public and has write rights, so anyone can join it and change production", "make it private, or set channels."+id+".allow in the config")
+		v.warn(name+" is public and has write rights, so anyone can join it and change production",
+			"make it private, or set channels."+id+".allow in the config")
 	}
 }
 
@@ -120,7 +122,8 @@ func verbs(ctx context.Context, cluster *fleet.Cluster, subject authz.Subject, n
 	var granted []string
 	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume} {
 		for _, kind := range keda.Kinds() {
-			allowed, err := cluster.Allowed(ctx, subject, verb, authz.Resource{Group: keda.Group, Resource: keda.Resource(kind), Namespace: namespace})
+			allowed, err := cluster.Allowed(ctx, subject, verb,
+				authz.Resource{Group: keda.Group, Resource: keda.Resource(kind), Namespace: namespace})
 			if err != nil {
 				return "", err
 			}

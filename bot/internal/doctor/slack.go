@@ -23,7 +23,8 @@ func (v *visit) checkSlack(ctx context.Context) {
 	if v.Env.AppToken == "" {
 		v.ok("Requests come over HTTP. Only a request from Slack can prove SLACK_SIGNING_SECRET: type /keda whoami")
 	} else if _, err := v.Slack.SocketURL(ctx); err != nil {
-		v.fail("SLACK_APP_TOKEN: "+err.Error(), fixFor(err, "under Basic Information, create an app-level token with the scope connections:write"))
+		v.fail("SLACK_APP_TOKEN: "+err.Error(),
+			fixFor(err, "under Basic Information, create an app-level token with the scope connections:write"))
 	} else {
 		v.ok("SLACK_APP_TOKEN opens Socket Mode")
 	}
@@ -59,7 +60,8 @@ func (v *visit) checkUserGroups(ctx context.Context) {
 	slices.Sort(groups)
 	for _, group := range slices.Compact(groups) {
 		if _, err := v.Slack.InUserGroup(ctx, string(group), ""); err != nil {
-			v.fail("The user group "+string(group)+" grants nothing: "+err.Error(), fixFor(err, "correct its ID in the config; user groups need a paid plan"))
+			v.fail("The user group "+string(group)+" grants nothing: "+err.Error(),
+				fixFor(err, "correct its ID in the config; user groups need a paid plan"))
 		} else {
 			v.ok("The user group " + string(group) + " can be read")
 		}

@@ -121,5 +121,7 @@ func mistake(parts ...string) error { return &Error{Text: strings.Join(parts, ""
 
 // Query is how the command names objects.
 func (a Args) Query() lookup.Query {
-	return lookup.Query{Target: a.Target, More: a.More, Selector: a.Selector, Namespace: a.Namespace, Cluster: a.Cluster, Everywhere: a.Everywhere}
+	return lookup.Query{
+		Target: a.Target, More: a.More, Selector: a.Selector, Namespace: a.Namespace, Cluster: a.Cluster, Everywhere: a.Everywhere,
+	}
 }

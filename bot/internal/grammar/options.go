@@ -60,7 +60,8 @@ func options() []OptionInfo {
 		{Option: Reason, Words: []string{"because"}, Value: "TEXT", read: (*parser).readReason,
 			Help: "The reason. `because` takes every word up to the next flag; the flag takes one word or a quoted phrase."},
 		{Option: AutoResume, Words: []string{"auto-resume", "autoresume"}, read: (*parser).readAutoResume,
-			Help: "Resume when the time is up, after a warning. Where a resume would ask first, it reminds instead: `--auto-resume=always` accepts that up front."},
+			Help: "Resume when the time is up, after a warning. Where a resume would ask first, it reminds instead: " +
+				"`--auto-resume=always` accepts that up front."},
 		{Option: Notify, Words: []string{"notify"}, Value: "@WHO", read: (*parser).readMentions,
 			Help: "Remind these people or user groups too."},
 		{Option: Namespace, Short: "n", Words: []string{"in"}, Value: "NAMESPACE", read: (*parser).readNamespace,

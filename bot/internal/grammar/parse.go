@@ -135,7 +135,9 @@ func (p *parser) argument() error {
 	}
 	switch _, durationErr := p.longest(p.tryDuration); {
 	case p.takes(All) && strings.Trim(next.text, "`") == "*":
-	case !next.quoted && (word == "" || word == "and" && p.takes(All) && p.args.Target.Name != "" || word == p.syntax.Filler && p.args.Target.Name != ""): // stray punctuation, or a filler
+	// stray punctuation, or a filler
+	case !next.quoted && (word == "" || word == "and" && p.takes(All) && p.args.Target.Name != "" ||
+		word == p.syntax.Filler && p.args.Target.Name != ""):
 		p.take()
 		return nil
 	case p.syntax.Operand == TargetAndShare && p.atShare() && (p.args.Target.Name != "" || !bareNumber.MatchString(word) && word != "default"):
@@ -160,7 +162,8 @@ func (p *parser) option(info OptionInfo, typed token) error {
 		return mistake(quote(typed.text), " repeats something that you have already said. Give `--", string(info.Option), "` once.")
 	case info.Value != "" && (len(p.tokens) == 0 || p.tokens[0].flag != ""):
 		return mistake(quote(typed.text), " needs something after it. ", info.Help)
-	case info.Value == "" && len(p.tokens) > 0 && p.tokens[0].attached && info.Option != AutoResume && !p.atOwnShare(info.Option) && !p.takeIf("true", "server", "client"):
+	case info.Value == "" && len(p.tokens) > 0 && p.tokens[0].attached && info.Option != AutoResume &&
+		!p.atOwnShare(info.Option) && !p.takeIf("true", "server", "client"):
 		return mistake(quote(typed.text), " takes no value.")
 	}
 	p.given[info.Option] = true

@@ -151,7 +151,8 @@ func (p *parser) readReason() error {
 		}
 		p.args.Reason = p.args.text[first.start:p.last.end]
 		if info, _ := optionForWord(p.last.word()); info.Option == DryRun && p.takes(DryRun) {
-			return mistake("The reason ends in ", quote(p.last.text), ", so I did nothing. For a dry run write `--dry-run`; otherwise put the reason in quotes.")
+			return mistake("The reason ends in ", quote(p.last.text),
+				", so I did nothing. For a dry run write `--dry-run`; otherwise put the reason in quotes.")
 		}
 	}
 	if utf8.RuneCountInString(p.args.Reason) > MaxReason {

@@ -46,7 +46,9 @@ func NewClient(apiURL, botToken, appToken string) (*Client, error) {
 		return nil, fmt.Errorf("SLACK_API_URL: %w", err)
 	}
 	// A redirect would carry a token or a reply to a host that was never checked.
-	client := &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := &http.Client{
+		Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	api := slack.New(botToken, slack.OptionAPIURL(apiURL), slack.OptionAppLevelToken(appToken), slack.OptionHTTPClient(client))
 	return &Client{
 		api: api, http: client, apiURL: parsed, throttle: &throttle{},

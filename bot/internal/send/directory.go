@@ -24,8 +24,9 @@ type App struct {
 // Scopes maps each scope that the bot needs to what it is for.
 func Scopes() map[string]string {
 	return map[string]string{
-		"commands": "receive /keda", "chat:write": "post", "users:read": "refuse guests and read a time zone", "usergroups:read": "read user groups",
-		"channels:read": "see who is in a public channel", "groups:read": "see who is in a private channel",
+		"commands": "receive /keda", "chat:write": "post", "users:read": "refuse guests and read a time zone",
+		"usergroups:read": "read user groups",
+		"channels:read":   "see who is in a public channel", "groups:read": "see who is in a private channel",
 	}
 }
 
@@ -35,7 +36,8 @@ func (c *Client) CheckToken(ctx context.Context) (App, error) {
 	if err != nil {
 		return App{}, err
 	}
-	return App{Name: self.User, Workspace: self.Team, Scopes: strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " "))}, nil
+	return App{Name: self.User, Workspace: self.Team,
+		Scopes: strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " "))}, nil
 }
 
 func (c *Client) authTest(ctx context.Context) (self *slack.AuthTestResponse, err error) {

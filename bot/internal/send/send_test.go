@@ -39,7 +39,9 @@ func TestWhichResponseURLsAreTrusted(t *testing.T) {
 func TestThrottleWaitsAsLongAsSlackSays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var limits throttle
-		start, answers := time.Now(), []error{&slack.RateLimitedError{RetryAfter: 30 * time.Second}, slack.StatusCodeError{Code: http.StatusTooManyRequests}, nil}
+		start, answers := time.Now(), []error{
+			&slack.RateLimitedError{RetryAfter: 30 * time.Second}, slack.StatusCodeError{Code: http.StatusTooManyRequests}, nil,
+		}
 		var calledAt []time.Duration
 		call := func() error {
 			calledAt = append(calledAt, time.Since(start))
@@ -92,7 +94,8 @@ func TestWhatCanWaitYields(t *testing.T) {
 			assert.NoError(t, limits.runYielding(t.Context(), "post", time.Second, 1, func() error { order = append(order, "alert"); return nil }))
 		})
 		time.Sleep(time.Second)
-		assert.NoError(t, limits.run(t.Context(), "post", func() error { time.Sleep(time.Second); order = append(order, "reminder"); return nil }))
+		assert.NoError(t, limits.run(t.Context(), "post",
+			func() error { time.Sleep(time.Second); order = append(order, "reminder"); return nil }))
 		calls.Wait()
 		assert.Equal(t, []string{"reminder", "alert"}, order)
 	})

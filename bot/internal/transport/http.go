@@ -44,7 +44,8 @@ func (h webhooks) signed(next http.HandlerFunc) http.HandlerFunc {
 			err = h.verify(r.Header, body)
 		}
 		if err != nil {
-			h.dispatcher.log.WarnContext(r.Context(), "refused", "why", "not signed by Slack: check SLACK_SIGNING_SECRET and the clock", "error", err)
+			h.dispatcher.log.WarnContext(r.Context(), "refused", "why",
+				"not signed by Slack: check SLACK_SIGNING_SECRET and the clock", "error", err)
 			http.Error(w, "not signed by Slack", http.StatusUnauthorized)
 			return
 		}

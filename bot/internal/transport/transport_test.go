@@ -125,7 +125,8 @@ func FuzzRequests(f *testing.F) {
 			dispatcher.accept(t.Context(), request, err)
 		}
 		for path, body := range map[string]string{"commands": body, "events": body, "interactions": "payload=" + url.QueryEscape(body)} {
-			request, answer := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/slack/"+path, strings.NewReader(body)), httptest.NewRecorder()
+			request, answer := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/slack/"+path, strings.NewReader(body)),
+				httptest.NewRecorder()
 			request.Header = fakeslack.Sign("secret", body, time.Now())
 			HTTP("secret", dispatcher).ServeHTTP(answer, request)
 			assert.Less(t, answer.Code, http.StatusInternalServerError)

@@ -19,6 +19,7 @@ func mark(severity string) mrkdwn {
 		return "🔴"
 	case config.Warning:
 		return "🟠"
+	case config.Info:
 	}
 	return "🔵"
 }
@@ -72,7 +73,10 @@ func Alert(alerts []*api.Alert) Message {
 		message.aside(format("To mute them: `/keda silence --rule %s -n NAMESPACE`.", sentence(first.Spec.Rule)))
 		return message
 	}
-	buttons := []button{{label: "Silence", action: Action{Verb: Silence, Record: first.Name}}, {label: "Re-check", action: Action{Verb: Recheck, Record: first.Name}}}
+	buttons := []button{
+		{label: "Silence", action: Action{Verb: Silence, Record: first.Name}},
+		{label: "Re-check", action: Action{Verb: Recheck, Record: first.Name}},
+	}
 	if silenced {
 		buttons[0] = button{label: "Unsilence", action: Action{Verb: Unsilence, Record: first.Name}}
 	}
@@ -95,6 +99,7 @@ func closedAlert(alerts []*api.Alert) Message {
 		how = "deleted"
 	case api.AlertIgnored:
 		state, how = "🔕 *Ignored*", "muted by `"+api.AnnotationIgnore+"` or the config"
+	case api.AlertOpen, api.AlertResolved:
 	}
 	message := headed(format("%s: %s, %s", state, title(last.Spec.Rule), subject))
 	message.footnotes("It was: " + last.Spec.Message)

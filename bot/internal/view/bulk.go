@@ -124,7 +124,8 @@ func (m *Message) dropped(op *api.Operation, counts func(index int) bool) bool {
 		}
 	}
 	if dropped > 0 {
-		m.say(format("📉 *%s of them dropped* %s. To hold more, pause `at peak`; to let them grow back, freeze `--only scale-in`.", number(dropped), peakSpan(peak)))
+		m.say(format("📉 *%s of them dropped* %s. To hold more, pause `at peak`; to let them grow back, freeze `--only scale-in`.",
+			number(dropped), peakSpan(peak)))
 	} else if peak != nil && peak.Watched != nil && op.Status.StartedAt == nil {
 		m.aside(format("Peaks are those %s.", peakSpan(peak)))
 	}

@@ -26,7 +26,8 @@ func Change(op *api.Operation, direct bool) Message {
 		shown = single(op)
 	}
 	if direct {
-		shown.aside(format("I cannot post in %s, so updates and reminders come here. `/invite` me there to change that.", channelLink(op.Spec.By.Channel)))
+		shown.aside(format("I cannot post in %s, so updates and reminders come here. `/invite` me there to change that.",
+			channelLink(op.Spec.By.Channel)))
 	}
 	return shown.Without(op.Spec.Unreached)
 }
@@ -161,7 +162,8 @@ func NotInChannel(op *api.Operation) Message {
 		message = headed(format("The %s was *requested*.\n%s", batchNoun(op), batchByline(op)))
 	}
 	message.quote("Reason: ", op.Spec.Reason)
-	message.say(format("I am not in this channel, so %s gets the result and any reminder by direct message. `/invite` me to have them here.", mention(op.Spec.By.User)))
+	message.say(format("I am not in this channel, so %s gets the result and any reminder by direct message. `/invite` me to have them here.",
+		mention(op.Spec.By.User)))
 	return message
 }
 

@@ -32,7 +32,8 @@ func (m Message) InOneCluster() Message {
 
 // Stale says that a read shows a cluster as it was.
 func (m Message) Stale(cluster string, since time.Time) Message {
-	m.say(format("⚠️ *I cannot reach the cluster*%s, so this is stale: it is from %s ago, %s.", inCluster(cluster), sentence(duration.Format(time.Since(since))), moment(since)))
+	m.say(format("⚠️ *I cannot reach the cluster*%s, so this is stale: it is from %s ago, %s.",
+		inCluster(cluster), sentence(duration.Format(time.Since(since))), moment(since)))
 	return m
 }
 

@@ -48,7 +48,8 @@ func Drift(op *api.Operation, targets []int) Message {
 	}
 	message := tell(audience(op.Terms(targets[0])), lines, "*no longer hold*")
 	if scaled {
-		message.aside("KEDA still reports Paused, and will not put the count back by itself. If a deploy did this, remove `replicas` from its manifest.")
+		message.aside("KEDA still reports Paused, and will not put the count back by itself. If a deploy did this, remove `replicas` " +
+			"from its manifest.")
 	}
 	shown := pauses{op.Name, intent.Shown{Members: targets}}
 	message.buttons(shown.holdAgain(), shown.resume(slack.StyleDefault))
@@ -62,11 +63,13 @@ func DriftOver(op *api.Operation) Message {
 	case intent.Of(op).Batch:
 		return headed(format("✅ *Resolved*: the %s was disturbed outside kedabot, and no longer is.", batchNoun(op)))
 	case result.Ending != nil:
-		return headed(format("⏹️ The %s of %s was disturbed outside kedabot. %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object), endingWords(target, result.Ending)))
+		return headed(format("⏹️ The %s of %s was disturbed outside kedabot. %s",
+			holdNoun(target.Object.Kind, target.Hold), name(target.Object), endingWords(target, result.Ending)))
 	case op.Stage(0) != api.StageHolding && op.Stage(0) != api.StageDraining:
 		return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and has its pause annotations again.", name(target.Object)))
 	}
-	return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and now %s again.", name(target.Object), observed(target.Object.Kind, *target.Hold, result.Replicas)))
+	return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and now %s again.",
+		name(target.Object), observed(target.Object.Kind, *target.Hold, result.Replicas)))
 }
 
 // Lost tells an owner that pauses have ended outside kedabot.
@@ -77,11 +80,13 @@ func Lost(op *api.Operation, targets []int) Message {
 		target, ending := &op.Spec.Targets[i], op.Status.Results[i].Ending
 		noun := holdNoun(target.Object.Kind, target.Hold)
 		if ending.Cause == api.CauseDeleted {
-			lines = append(lines, format("%s was *deleted* or re-created, which ends your %s. A new object of that name does not inherit it.%s", name(target.Object), noun, stranded(op.Status.Results[i].Replicas)))
+			lines = append(lines, format("%s was *deleted* or re-created, which ends your %s. A new object of that name does not inherit it.%s",
+				name(target.Object), noun, stranded(op.Status.Results[i].Replicas)))
 			continue
 		}
 		lifted = true
-		lines = append(lines, format("%s is *no longer paused*: your %s was removed outside kedabot%s.", name(target.Object), noun, byManager(ending.Manager)))
+		lines = append(lines, format("%s is *no longer paused*: your %s was removed outside kedabot%s.",
+			name(target.Object), noun, byManager(ending.Manager)))
 	}
 	message := tell(audience(op.Terms(targets[0])), lines, "have *ended* outside kedabot")
 	if lifted {

@@ -13,7 +13,8 @@ import (
 func Stalled(op *api.Operation, targets []int) Message {
 	by := mention(op.Spec.By.User)
 	if intent.Of(op).Batch {
-		return someOf(op, targets, format("⚠️ %s your change has *not taken effect* for %s. I keep checking.", by, plural(len(targets), "autoscaler")))
+		return someOf(op, targets, format("⚠️ %s your change has *not taken effect* for %s. I keep checking.",
+			by, plural(len(targets), "autoscaler")))
 	}
 	target := &op.Spec.Targets[0]
 	message := headed(format("⚠️ %s your %s of %s has *not taken effect*. I keep checking.",
@@ -43,7 +44,8 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 		return headed(format("%s %s has changed your %s, from %s.", mention(owner), by, what, from)).Then(Edited(op))
 	}
 	if intent.Of(op).Batch {
-		return someOf(op, targets, format("%s your pause of %s is over: %s ended it, from %s.", mention(owner), plural(len(targets), "autoscaler"), by, from))
+		return someOf(op, targets, format("%s your pause of %s is over: %s ended it, from %s.",
+			mention(owner), plural(len(targets), "autoscaler"), by, from))
 	}
 
 	var message Message

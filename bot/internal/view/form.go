@@ -34,7 +34,8 @@ func lengthInput(initial string) *slack.InputBlock {
 func form(title, submit, metadata string, intro mrkdwn, inputs ...slack.Block) slack.ModalViewRequest {
 	const maxTitle = 24
 	return slack.ModalViewRequest{
-		Type: slack.VTModal, Title: plain(title, maxTitle), Submit: plain(submit, maxTitle), Close: plain("Cancel", maxTitle), PrivateMetadata: metadata,
+		Type: slack.VTModal, Title: plain(title, maxTitle), Submit: plain(submit, maxTitle),
+		Close: plain("Cancel", maxTitle), PrivateMetadata: metadata,
 		Blocks: slack.Blocks{BlockSet: append([]slack.Block{slack.NewSectionBlock(markup(intro), nil, nil)}, inputs...)},
 	}
 }
@@ -81,7 +82,8 @@ func PauseForm(metadata string, length time.Duration, needsReason bool) slack.Mo
 	target := slack.NewOptionsSelectBlockElement(slack.OptTypeExternal, plain("Type part of its name", maxOption), FieldTarget)
 	target.MinQueryLength = new(0)
 	modes := []*slack.OptionBlockObject{
-		option(string(api.ModeCurrent), "Freeze it as it is now"), option(string(api.ModeReplicas), "Hold at a count"), option(ModePeak, "Hold at the last hour's peak"),
+		option(string(api.ModeCurrent), "Freeze it as it is now"), option(string(api.ModeReplicas), "Hold at a count"),
+		option(ModePeak, "Hold at the last hour's peak"),
 		option(string(api.ModeScaleIn), "Only stop scale-in"), option(string(api.ModeScaleOut), "Only stop scale-out"),
 	}
 	mode := slack.NewOptionsSelectBlockElement(slack.OptTypeStatic, nil, FieldMode, modes...).WithInitialOption(modes[0])
@@ -90,11 +92,13 @@ func PauseForm(metadata string, length time.Duration, needsReason bool) slack.Mo
 		input(FieldCount, "Count", "Only to hold at a count. 0 stops the workload.", "", 10).WithOptional(true),
 		lengthInput(duration.Format(length)),
 		input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason).WithOptional(!needsReason),
-		field(FieldAutoResume, "Afterwards", slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
+		field(FieldAutoResume, "Afterwards",
+			slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
 	)
 }
 
 // ExtendForm asks by how much to extend the pauses of some objects.
 func ExtendForm(objects []api.ObjectRef, metadata string) slack.ModalViewRequest {
-	return form("Extend a pause", "Extend", metadata, format("Keep the pause of %s for this long from now.", subjectOf(objects)), lengthInput("2h"))
+	return form("Extend a pause", "Extend", metadata, format("Keep the pause of %s for this long from now.", subjectOf(objects)),
+		lengthInput("2h"))
 }

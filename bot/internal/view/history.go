@@ -20,7 +20,8 @@ func History(entries []journal.Entry) Message {
 		}
 	}
 	if len(entries) > most {
-		message.aside(format("And %s earlier. Name a target, or see `kubectl get operations -o wide` in my namespace.", number(len(entries)-most)))
+		message.aside(format("And %s earlier. Name a target, or see `kubectl get operations -o wide` in my namespace.",
+			number(len(entries)-most)))
 	}
 	return message
 }
@@ -55,22 +56,26 @@ func entryWords(entry journal.Entry) mrkdwn {
 	case target.Hold == nil:
 		return format("%s: *resumed* by %s", object, by)
 	}
-	return format("%s: *%s* %s %s", object, holdState(target.Object.Kind, *target.Hold), howPaused(op), untilPhrase(op.FirstTerms(target).Until))
+	return format("%s: *%s* %s %s", object, holdState(target.Object.Kind, *target.Hold), howPaused(op),
+		untilPhrase(op.FirstTerms(target).Until))
 }
 
 func howPaused(op *api.Operation) mrkdwn {
-	switch by, kind := mention(op.Spec.By.User), intent.Of(op).Kind; {
-	case kind == intent.Expire:
+	by := mention(op.Spec.By.User)
+	switch intent.Of(op).Kind {
+	case intent.Expire:
 		return "again, as before the pause by " + by
-	case kind == intent.OpenWindow:
+	case intent.OpenWindow:
 		return "by the window " + code(intent.WindowOf(op))
-	case kind == intent.Adopt:
+	case intent.Adopt:
 		return "outside kedabot, and adopted by " + by
-	case kind == intent.HoldAgain, kind == intent.Undo, kind == intent.UndoResume:
+	case intent.HoldAgain, intent.Undo, intent.UndoResume:
 		return "again by " + by
-	default:
-		return "by " + by
+	case intent.Pause, intent.ChangeHold:
+	case intent.Resume, intent.Lift, intent.Extend, intent.TakeOver, intent.Silence, intent.Unsilence,
+		intent.AddWindow, intent.SkipWindow, intent.RemoveWindow, intent.SetTolerance, intent.RemoveHPA: // these start no pause
 	}
+	return "by " + by
 }
 
 // editOutcome is empty for an Edit that was made in full.

@@ -31,7 +31,8 @@ func List(rows []Row, page int) Message {
 	}
 	message.sayLines(lines)
 	if pages > 1 {
-		message.aside(format("Page %s of %s. Add `--page %s`, or narrow it down with `-n NAMESPACE` or `--paused`.", number(page), number(pages), number(page%pages+1)))
+		message.aside(format("Page %s of %s. Add `--page %s`, or narrow it down with `-n NAMESPACE` or `--paused`.",
+			number(page), number(pages), number(page%pages+1)))
 	}
 	return message
 }

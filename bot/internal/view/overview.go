@@ -22,7 +22,8 @@ func Overview(paused []Row, alerts []*api.Alert) Message {
 	}
 	for _, alert := range alerts[:min(mostAlerts, len(alerts))] {
 		message.say(format("%s *%s*: %s", mark(alert.Spec.Severity), title(alert.Spec.Rule), name(alert.Spec.Object)))
-		message.buttons(button{label: "Silence", action: Action{Verb: Silence, Record: alert.Name}}, button{label: "Re-check", action: Action{Verb: Recheck, Record: alert.Name}})
+		message.buttons(button{label: "Silence", action: Action{Verb: Silence, Record: alert.Name}},
+			button{label: "Re-check", action: Action{Verb: Recheck, Record: alert.Name}})
 	}
 	if len(alerts) > mostAlerts {
 		message.aside(format("And %s more: `/keda alerts`.", number(len(alerts)-mostAlerts)))

@@ -25,7 +25,8 @@ func (m *Message) peak(now *int32, peak *api.Peak, advise bool) {
 	switch words := peakWords(now, peak); {
 	case words == "":
 	case peak.Replicas > *now && advise:
-		m.say(format("📉 It has dropped: *%s* %s. To hold more, pause it `at peak`; to let it grow back, freeze it `--only scale-in`.", words, peakSpan(peak)))
+		m.say(format("📉 It has dropped: *%s* %s. To hold more, pause it `at peak`; to let it grow back, freeze it `--only scale-in`.",
+			words, peakSpan(peak)))
 	default:
 		m.aside(format("Replicas: %s %s.", words, peakSpan(peak)))
 	}

@@ -5,7 +5,8 @@ import (
 )
 
 func plannedRow(target *api.Target) row {
-	planned := newRow(finished, "•", "to change", target.Object, holdNoun(target.Object.Kind, target.Hold), peakWords(target.Replicas, target.Peak))
+	planned := newRow(finished, "•", "to change", target.Object, holdNoun(target.Object.Kind, target.Hold),
+		peakWords(target.Replicas, target.Peak))
 	if target.FrozenBelowPeak() {
 		planned.urgency = underWay
 	}

@@ -23,7 +23,8 @@ func Refused(forbidden *access.Forbidden, grant string) Message {
 	if resource.Namespace != "" {
 		what += " in " + code(resource.Namespace)
 	}
-	needs := format("🔒 *Not allowed here.* You need the verb %s on %s.", code(string(forbidden.Verb)), what+inCluster(forbidden.Object.Cluster))
+	needs := format("🔒 *Not allowed here.* You need the verb %s on %s.", code(string(forbidden.Verb)),
+		what+inCluster(forbidden.Object.Cluster))
 	message := headed(join(" ", needs, sentence(forbidden.Why), "Nothing was changed."))
 	for _, hint := range slices.Concat(forbidden.Hints, caller.Remarks) {
 		message.say(sentence(hint))

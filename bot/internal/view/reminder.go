@@ -119,8 +119,10 @@ func Reminder(due []outbox.Due) Message {
 func Escalation(due []outbox.Due) Message {
 	record := due[0].Record
 	spec := record.Spec
-	message := headed(format("🚨 *Escalated*: %s, and %s has not answered %s. It began in %s.\nIt was planned %s. Please resume, extend or take over.",
-		stillHeld(due), mention(spec.Owner.User), plural(record.Status.Reminders-1, "earlier reminder"), channelLink(spec.Owner.Channel), untilPhrase(spec.Until)))
+	message := headed(format("🚨 *Escalated*: %s, and %s has not answered %s. It began in %s.\nIt was planned %s. Please resume, "+
+		"extend or take over.",
+		stillHeld(due), mention(spec.Owner.User), plural(record.Status.Reminders-1, "earlier reminder"),
+		channelLink(spec.Owner.Channel), untilPhrase(spec.Until)))
 	message.obstacle(due)
 	message.details(due)
 	message.answers(due)
@@ -130,7 +132,8 @@ func Escalation(due []outbox.Due) Message {
 // Warning comes shortly before an automatic resume.
 func Warning(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
-	message := headed(format("⏳ %s I will *resume* %s *automatically* %s. Extend if it needs longer.", audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	message := headed(format("⏳ %s I will *resume* %s *automatically* %s. Extend if it needs longer.",
+		audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
 	if len(due) == 1 && due[0].Drift != nil {
 		message.say(format("⚠️ It %s.", driftWords(spec.Object.Kind, due[0].Drift, due[0].Held)))
 	}
@@ -149,7 +152,8 @@ func Outage(due []outbox.Due) Message {
 	if spec.AutoResume != "" {
 		next = "resume it"
 	}
-	message := headed(format("⚠️ %s the pause of %s was planned %s, but *I cannot reach the cluster*. I keep trying, and will %s when it is back.",
+	message := headed(format("⚠️ %s the pause of %s was planned %s, but *I cannot reach the cluster*. I keep trying, and will %s "+
+		"when it is back.",
 		audience(spec.Terms), dueSubject(due), untilPhrase(spec.Until), next))
 	message.details(due)
 	return message

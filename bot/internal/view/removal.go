@@ -19,7 +19,8 @@ func ConfirmRemoval(op *api.Operation, remaining []api.ObjectRef) Message {
 		}
 		outcome = format("%s will *still share* its workload with %s.", name(edit.Scope.Ref()), join(", ", names...))
 	}
-	message.say(outcome + " I will save the HPA's manifest in a thread first. If Git or Helm made the HPA, remove it there too, or it will come back.")
+	message.say(outcome + " I will save the HPA's manifest in a thread first. If Git or Helm made the HPA, remove it there too, or " +
+		"it will come back.")
 	message.buttons(confirmButton("Remove it", op), cancelButton(op))
 	return message
 }
@@ -27,7 +28,8 @@ func ConfirmRemoval(op *api.Operation, remaining []api.ObjectRef) Message {
 // SavedManifest shows a manifest whole, or reports that it cannot.
 func SavedManifest(op *api.Operation, manifest string) (Message, bool) {
 	const mostBlocks = 10
-	message := headed(format("💾 %s is removing the %s. To restore it, `kubectl apply` this:", mention(op.Spec.By.User), name(*op.Spec.Edit.HPA)))
+	message := headed(format("💾 %s is removing the %s. To restore it, `kubectl apply` this:",
+		mention(op.Spec.By.User), name(*op.Spec.Edit.HPA)))
 	fits := func(text string) bool { return utf8.RuneCountInString(string(preformatted(text))) <= maxText }
 	var block string
 	for line := range strings.Lines(manifest) {

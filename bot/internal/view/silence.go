@@ -22,7 +22,8 @@ func silenceScopes(silences []api.SilenceSpec) mrkdwn {
 func (m *Message) silenceLines(words mrkdwn, silences []api.SilenceSpec) {
 	lines := make([]mrkdwn, len(silences))
 	for i, silence := range silences {
-		lines[i] = format("%s the silence of %s by %s, until %s.", words, silenceScope(silence), mention(silence.By.User), moment(silence.Until.Time))
+		lines[i] = format("%s the silence of %s by %s, until %s.", words, silenceScope(silence),
+			mention(silence.By.User), moment(silence.Until.Time))
 	}
 	m.sayLines(firstOf(lines, "see `/keda alerts`"))
 }
@@ -44,7 +45,8 @@ func silenced(op *api.Operation) Message {
 
 func unsilenced(op *api.Operation) Message {
 	ended := inState(op, op.Spec.Edit.EndedSilences, api.EditMade)
-	message := headed(join(" ", format("🔔 %s ended the silence of %s.", mention(op.Spec.By.User), silenceScopes(ended)), sentence(op.Spec.Edit.Remark)))
+	message := headed(join(" ", format("🔔 %s ended the silence of %s.", mention(op.Spec.By.User), silenceScopes(ended)),
+		sentence(op.Spec.Edit.Remark)))
 	message.silenceLines("That was", ofColleagues(op, ended))
 	return message
 }

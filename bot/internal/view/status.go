@@ -65,7 +65,8 @@ func Status(scaler *keda.Scaler, status *pause.Status, thresholds remedy.Thresho
 func (m Message) Beside(alerts []*api.Alert, schedules []window.Listed) Message {
 	var lines []mrkdwn
 	for _, alert := range alerts {
-		lines = append(lines, format("%s *%s* is open: `/keda check %s` explains it.", mark(alert.Spec.Severity), title(alert.Spec.Rule), sentence(alert.Spec.Object.Path())))
+		lines = append(lines, format("%s *%s* is open: `/keda check %s` explains it.", mark(alert.Spec.Severity),
+			title(alert.Spec.Rule), sentence(alert.Spec.Object.Path())))
 	}
 	for _, schedule := range schedules {
 		lines = append(lines, windowLine(schedule))

@@ -19,7 +19,8 @@ func (m *Message) thresholds(t remedy.Thresholds) {
 	up, down := t.Live.Or(t.Default)
 	var lines []string
 	for _, band := range t.Bands[:min(mostBands, len(t.Bands))] {
-		lines = append(lines, fmt.Sprintf("%s target %s: out above %s, in below %s", clip(band.Metric, 63), band.Times(1), band.Times(1+up), band.Times(1-down)))
+		lines = append(lines, fmt.Sprintf("%s target %s: out above %s, in below %s", clip(band.Metric, 63),
+			band.Times(1), band.Times(1+up), band.Times(1-down)))
 	}
 	m.bullets(lines)
 	source := "from its HPA"
@@ -91,7 +92,8 @@ func (m Message) WithEquivalents(t remedy.Thresholds, wanted keda.Tolerance) Mes
 		if band.Unit == "%" {
 			target.Target = math.Floor(target.Target + 1e-9) // Kubernetes takes only whole percents
 		}
-		lines = append(lines, fmt.Sprintf("To scale %s %s, change the %s target from %s to %s.", direction, band.Times(point), clip(band.Metric, 63), band.Times(1), target.Times(1)))
+		lines = append(lines, fmt.Sprintf("To scale %s %s, change the %s target from %s to %s.",
+			direction, band.Times(point), clip(band.Metric, 63), band.Times(1), target.Times(1)))
 	}
 	if len(lines) == 0 {
 		m.say("Its triggers have no target that could make up for it.")

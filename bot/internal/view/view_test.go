@@ -34,7 +34,10 @@ import (
 type hostile struct{ *rand.Rand }
 
 func (h hostile) text() string {
-	pieces := []string{"<!channel>", "<@UVICTIM>", "<!subteam^SVICTIM>", " @here ", "<https://evil.example|x>", "`", "```", "*", "&", "<", ">", "%s", "\n", "🔥", "word "}
+	pieces := []string{
+		"<!channel>", "<@UVICTIM>", "<!subteam^SVICTIM>", " @here ", "<https://evil.example|x>", "`",
+		"```", "*", "&", "<", ">", "%s", "\n", "🔥", "word ",
+	}
 	var out strings.Builder
 	for range []int{1, 5, 40, 1500}[h.IntN(4)] {
 		out.WriteString(pieces[h.IntN(len(pieces))])
@@ -54,15 +57,18 @@ func (h hostile) operation() *api.Operation {
 	now, owner := metav1.Now(), &api.Person{User: "UOWNER", Name: h.text(), Channel: "C1"}
 	op := &api.Operation{
 		ObjectMeta: metav1.ObjectMeta{Name: "op-1"},
-		Spec:       api.OperationSpec{By: api.Person{User: "UAUTHOR", Name: h.text(), Channel: "C1"}, Terms: api.Terms{Reason: h.text(), Until: pick(h, &now, nil)}},
-		Status:     api.OperationStatus{StartedAt: &now},
+		Spec: api.OperationSpec{
+			By: api.Person{User: "UAUTHOR", Name: h.text(), Channel: "C1"}, Terms: api.Terms{Reason: h.text(), Until: pick(h, &now, nil)},
+		},
+		Status: api.OperationStatus{StartedAt: &now},
 	}
 	for range 1 + h.IntN(2) {
 		op.Spec.Choices = append(op.Spec.Choices, api.Choice{Label: h.text(), Command: h.text()})
 		op.Spec.Targets = append(op.Spec.Targets, api.Target{
 			Object: api.ObjectRef{Kind: pick(h, keda.Kinds()...), Namespace: h.text(), Name: h.text()},
 			Hold:   pick(h, new(h.hold()), nil), Before: map[string]string{keda.Paused: h.text()}, Caveats: h.texts(),
-			Ends:      pick(h, nil, &api.FoundPause{Hold: h.hold(), Terms: api.Terms{Owner: pick(h, *owner, api.Person{}), Reason: h.text()}, Outside: true, Manager: h.text()}),
+			Ends: pick(h, nil, &api.FoundPause{Hold: h.hold(),
+				Terms: api.Terms{Owner: pick(h, *owner, api.Person{}), Reason: h.text()}, Outside: true, Manager: h.text()}),
 			Questions: []api.Question{{Text: h.text()}},
 		})
 		op.Status.Results = append(op.Status.Results, api.Result{
@@ -82,7 +88,9 @@ func (h hostile) alerts() []*api.Alert {
 	for i := range alerts {
 		object := api.ObjectRef{Namespace: h.text(), Name: h.text()}
 		alerts[i] = &api.Alert{
-			Spec: api.AlertSpec{Object: object, Other: pick(h, nil, &object), Rule: h.text(), Severity: h.text(), Message: h.text(), Fix: h.text(), Removable: true},
+			Spec: api.AlertSpec{
+				Object: object, Other: pick(h, nil, &object), Rule: h.text(), Severity: h.text(), Message: h.text(), Fix: h.text(), Removable: true,
+			},
 			Status: api.AlertStatus{
 				State:   pick(h, api.AlertOpen, api.AlertResolved, api.AlertIgnored),
 				Silence: pick(h, nil, &api.SilenceSpec{By: api.Person{User: "UOWNER"}, Reason: h.text()}),
@@ -107,7 +115,8 @@ func (h hostile) messages() []view.Message {
 		view.Tolerance(op.Spec.Targets[0].Object, thresholds).WithEquivalents(thresholds, keda.Tolerance{}),
 		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Stalled(op, []int{0}), view.Drained(op),
 		view.Overruled(op, "UOWNER", []int{0}), view.ReminderAnswered(op), view.Questions(op), view.DryRun(op),
-		view.Choices(h.text(), op), view.Choices(h.text(), &api.Operation{Spec: op.Spec}), view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, alerts).InOneCluster(),
+		view.Choices(h.text(), op), view.Choices(h.text(), &api.Operation{Spec: op.Spec}),
+		view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, alerts).InOneCluster(),
 		view.Mistake(h.text()).Remark(h.text()), view.Failed(h.text(), errors.New(h.text()), h.text()),
 		view.Refused(&access.Forbidden{
 			Need: intent.Need{Verb: authz.Verb(h.text())}, Object: op.Spec.Targets[0].Object, Hints: h.texts(),
@@ -124,15 +133,19 @@ func (h hostile) batches(single *api.Operation) []view.Message {
 	op.Spec.Targets, op.Status.Results = slices.Repeat(op.Spec.Targets, copies), slices.Repeat(op.Status.Results, copies)
 	object := op.Spec.Targets[0].Object
 	op.Spec.Skipped = slices.Repeat([]api.Skip{{Object: object, Why: api.SkipReason(h.text()), Detail: h.text()}}, copies)
-	schedule := &api.Schedule{Spec: api.ScheduleSpec{Object: object, Hold: h.hold(), Cron: h.text(), TimeZone: h.text(), By: op.Spec.By, Reason: h.text()}}
-	op.Spec = intent.Intent{Kind: intent.Pause, By: op.Spec.By, Terms: op.Spec.Terms, Batch: true, Targets: op.Spec.Targets, Skipped: op.Spec.Skipped}.Spec()
+	schedule := &api.Schedule{
+		Spec: api.ScheduleSpec{Object: object, Hold: h.hold(), Cron: h.text(), TimeZone: h.text(), By: op.Spec.By, Reason: h.text()},
+	}
+	op.Spec = intent.Intent{Kind: intent.Pause, By: op.Spec.By, Terms: op.Spec.Terms, Batch: true,
+		Targets: op.Spec.Targets, Skipped: op.Spec.Skipped}.Spec()
 	listed := []window.Listed{{Schedule: schedule}}
 	return []view.Message{
 		view.Preview(op, h.IntN(9)), view.Batch(op, h.IntN(9)), view.NothingLeft(op), view.DryRun(op),
 		view.Stalled(op, make([]int, copies)), view.Drained(op), view.Overruled(op, "UOWNER", []int{0}), view.NotInChannel(op),
 		view.Missed(schedule, window.Miss{Why: h.text(), Retrying: true}),
 		view.Windows(slices.Repeat(listed, copies)), view.DriftOver(op).Beside(h.alerts(), listed),
-		view.Rejection(admission.Rejection{User: h.text(), Object: object, Findings: slices.Repeat([]rules.Finding{{Rule: h.text(), Message: h.text(), Fix: h.text()}}, copies)}),
+		view.Rejection(admission.Rejection{User: h.text(), Object: object,
+			Findings: slices.Repeat([]rules.Finding{{Rule: h.text(), Message: h.text(), Fix: h.text()}}, copies)}),
 	}
 }
 
@@ -167,7 +180,8 @@ func (h hostile) edits(single *api.Operation, silence api.SilenceSpec) (messages
 	object, owner := single.Spec.Targets[0].Object, api.Person{User: "UOWNER"}
 	silence.By = owner
 	silences := slices.Repeat([]api.SilenceSpec{silence}, 25)
-	amendments := slices.Repeat([]api.Target{intent.Amending(object, api.FoundPause{Terms: api.Terms{Owner: owner}}, api.Terms{Owner: owner})}, 25)
+	amendments := slices.Repeat([]api.Target{intent.Amending(object, api.FoundPause{Terms: api.Terms{Owner: owner}},
+		api.Terms{Owner: owner})}, 25)
 	schedule := &api.ScheduleEdit{Name: h.text(), Spec: api.ScheduleSpec{Object: object, By: owner, Cron: h.text()}, Skip: &metav1.Time{}}
 	for _, wanted := range []intent.Intent{
 		{Kind: intent.Extend, Targets: amendments, Edit: &api.Edit{}},
@@ -207,7 +221,8 @@ func TestEveryViewFitsAndKeepsTextAsText(t *testing.T) {
 			blocks, err := fakeslack.ParseBlocks(encoded)
 			require.NoError(t, err, "seed %d, view %d", seed, i)
 			require.LessOrEqual(t, len(message.Text), 4000)
-			require.Subset(t, []string{"UAUTHOR", "UOWNER"}, fakeslack.Content{Text: message.Text, Blocks: blocks}.Mentions(), "seed %d, view %d", seed, i)
+			require.Subset(t, []string{"UAUTHOR", "UOWNER"}, fakeslack.Content{Text: message.Text, Blocks: blocks}.Mentions(),
+				"seed %d, view %d", seed, i)
 			for _, block := range blocks {
 				if text := block.Text; text != nil && text.Type == "mrkdwn" {
 					require.True(t, *text.Verbatim)
@@ -221,29 +236,33 @@ func TestEveryViewFitsAndKeepsTextAsText(t *testing.T) {
 // Buttons stay in Slack for good, so these values must always mean this.
 func TestButtonValues(t *testing.T) {
 	for value, want := range map[string]view.Action{
-		"v1:resume:op-0a1b":                                  {Verb: view.Resume, Record: "op-0a1b"},
-		"v1:confirm:op-0a1b":                                 {Verb: view.Confirm, Record: "op-0a1b"},
-		"v1:cancel:op-0a1b":                                  {Verb: view.Cancel, Record: "op-0a1b"},
-		"v1:silence:alert-0a1b":                              {Verb: view.Silence, Record: "alert-0a1b"},
-		"v1:unsilence:alert-0a1b":                            {Verb: view.Unsilence, Record: "alert-0a1b"},
-		"v1:recheck:alert-0a1b":                              {Verb: view.Recheck, Record: "alert-0a1b"},
-		"v1:remove:alert-0a1b":                               {Verb: view.RemoveHPA, Record: "alert-0a1b"},
-		"v1:choose.2:op-0a1b":                                {Verb: view.Choose, Record: "op-0a1b", Number: 2},
-		"v1:extend.30:op-0a1b":                               {Verb: view.Extend, Record: "op-0a1b", Number: 30},
-		"v1:extend:op-0a1b":                                  {Verb: view.Extend, Record: "op-0a1b"},
-		"v1:takeover:op-0a1b":                                {Verb: view.TakeOver, Record: "op-0a1b"},
-		"v1:resume.12:op-0a1b":                               {Verb: view.Resume, Record: "op-0a1b", Number: 12},
-		"v1:undo:op-0a1b":                                    {Verb: view.Undo, Record: "op-0a1b"},
-		"v1:page.3:op-0a1b":                                  {Verb: view.Page, Record: "op-0a1b", Number: 3},
-		"v1:peak:op-0a1b":                                    {Verb: view.AtPeak, Record: "op-0a1b"},
-		"v1:scalein:op-0a1b":                                 {Verb: view.OnlyScaleIn, Record: "op-0a1b"},
-		"v1:back:op-0a1b":                                    {Verb: view.GoBack, Record: "op-0a1b"},
-		"v2:resume:op-0a1b:12:U1@60":                         {Verb: view.Resume, Record: "op-0a1b", Shown: intent.Shown{Members: []int{1, 4}, Terms: "U1@60"}},
-		"v2:extend.30:op-0a1b:0:U1":                          {Verb: view.Extend, Record: "op-0a1b", Number: 30, Shown: intent.Shown{Terms: "U1"}},
+		"v1:resume:op-0a1b":       {Verb: view.Resume, Record: "op-0a1b"},
+		"v1:confirm:op-0a1b":      {Verb: view.Confirm, Record: "op-0a1b"},
+		"v1:cancel:op-0a1b":       {Verb: view.Cancel, Record: "op-0a1b"},
+		"v1:silence:alert-0a1b":   {Verb: view.Silence, Record: "alert-0a1b"},
+		"v1:unsilence:alert-0a1b": {Verb: view.Unsilence, Record: "alert-0a1b"},
+		"v1:recheck:alert-0a1b":   {Verb: view.Recheck, Record: "alert-0a1b"},
+		"v1:remove:alert-0a1b":    {Verb: view.RemoveHPA, Record: "alert-0a1b"},
+		"v1:choose.2:op-0a1b":     {Verb: view.Choose, Record: "op-0a1b", Number: 2},
+		"v1:extend.30:op-0a1b":    {Verb: view.Extend, Record: "op-0a1b", Number: 30},
+		"v1:extend:op-0a1b":       {Verb: view.Extend, Record: "op-0a1b"},
+		"v1:takeover:op-0a1b":     {Verb: view.TakeOver, Record: "op-0a1b"},
+		"v1:resume.12:op-0a1b":    {Verb: view.Resume, Record: "op-0a1b", Number: 12},
+		"v1:undo:op-0a1b":         {Verb: view.Undo, Record: "op-0a1b"},
+		"v1:page.3:op-0a1b":       {Verb: view.Page, Record: "op-0a1b", Number: 3},
+		"v1:peak:op-0a1b":         {Verb: view.AtPeak, Record: "op-0a1b"},
+		"v1:scalein:op-0a1b":      {Verb: view.OnlyScaleIn, Record: "op-0a1b"},
+		"v1:back:op-0a1b":         {Verb: view.GoBack, Record: "op-0a1b"},
+		"v2:resume:op-0a1b:12:U1@60": {
+			Verb: view.Resume, Record: "op-0a1b", Shown: intent.Shown{Members: []int{1, 4}, Terms: "U1@60"},
+		},
+		"v2:extend.30:op-0a1b:0:U1": {
+			Verb: view.Extend, Record: "op-0a1b", Number: 30, Shown: intent.Shown{Terms: "U1"},
+		},
 		"v2:hold:op-0a1b:8" + strings.Repeat("0", 124) + ":": {Verb: view.HoldAgain, Record: "op-0a1b", Shown: intent.Shown{Members: []int{499}}},
-		"v1:pause:form":                                      {Verb: view.Pause, Record: "form"},
-		"v1:hold:op-0a1b":                                    {Verb: view.HoldAgain, Record: "op-0a1b"},
-		"v1:adopt:local-0a1b":                                {Verb: view.Adopt, Record: "local-0a1b"},
+		"v1:pause:form":       {Verb: view.Pause, Record: "form"},
+		"v1:hold:op-0a1b":     {Verb: view.HoldAgain, Record: "op-0a1b"},
+		"v1:adopt:local-0a1b": {Verb: view.Adopt, Record: "local-0a1b"},
 	} {
 		got, ok := view.ParseAction(value)
 		assert.True(t, ok, value)

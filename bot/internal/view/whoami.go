@@ -38,7 +38,8 @@ func WhoAmI(identity Identity) Message {
 		lines = append(lines, format("And %s more. Narrow it down with `-n NAMESPACE`.", number(hidden)))
 	}
 	if len(lines) == 0 {
-		lines = append(lines, "That gives you no rights over a whole namespace. Name a target as `namespace/name`, and the refusal shows the RoleBinding that you need.")
+		lines = append(lines, "That gives you no rights over a whole namespace. Name a target as `namespace/name`, and the refusal "+
+			"shows the RoleBinding that you need.")
 	}
 	for _, remark := range identity.Remarks {
 		lines = append(lines, sentence(remark))

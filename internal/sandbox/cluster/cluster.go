@@ -83,7 +83,8 @@ func (c *Cluster) start(ctx context.Context) error {
 }
 
 func (c *Cluster) knowsToleranceGate(ctx context.Context) bool {
-	help, _ := exec.CommandContext(ctx, filepath.Join(c.root, ".cache", "bin", "kube-apiserver"), "--help").Output() // starting it reports what is wrong
+	// starting it reports what is wrong
+	help, _ := exec.CommandContext(ctx, filepath.Join(c.root, ".cache", "bin", "kube-apiserver"), "--help").Output()
 	return bytes.Contains(help, []byte("HPAConfigurableTolerance"))
 }
 

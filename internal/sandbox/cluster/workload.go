@@ -41,6 +41,7 @@ func (w Workload) Scale(ctx context.Context, replicas int32) error {
 	if now, err := w.Replicas(ctx); err != nil || now == replicas {
 		return err
 	}
-	_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas), metav1.PatchOptions{}, "scale")
+	_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas),
+		metav1.PatchOptions{}, "scale")
 	return err
 }

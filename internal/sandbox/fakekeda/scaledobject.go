@@ -85,7 +85,8 @@ func anyActive(scaler *keda.Scaler) (bool, error) {
 func (o *Operator) applyHPA(ctx context.Context, scaler *keda.Scaler, noIn, noOut bool) error {
 	target := scaler.Target()
 	spec := autoscalingapply.HorizontalPodAutoscalerSpec().
-		WithScaleTargetRef(autoscalingapply.CrossVersionObjectReference().WithAPIVersion(target.APIVersion).WithKind(target.Kind).WithName(target.Name)).
+		WithScaleTargetRef(autoscalingapply.CrossVersionObjectReference().
+			WithAPIVersion(target.APIVersion).WithKind(target.Kind).WithName(target.Name)).
 		WithMinReplicas(max(scaler.Min(), 1)).WithMaxReplicas(scaler.Max())
 	rules := func(disabled bool, tolerance *resource.Quantity) *autoscalingapply.HPAScalingRulesApplyConfiguration {
 		rules := autoscalingapply.HPAScalingRules().WithSelectPolicy(autoscalingv2.MaxChangePolicySelect)
@@ -96,7 +97,8 @@ func (o *Operator) applyHPA(ctx context.Context, scaler *keda.Scaler, noIn, noOu
 		return rules
 	}
 	tolerance := keda.ToleranceOf(scaler.Spec.Advanced.HPA.Behavior)
-	spec.WithBehavior(autoscalingapply.HorizontalPodAutoscalerBehavior().WithScaleDown(rules(noIn, tolerance.Down)).WithScaleUp(rules(noOut, tolerance.Up)))
+	spec.WithBehavior(autoscalingapply.HorizontalPodAutoscalerBehavior().WithScaleDown(rules(noIn,
+		tolerance.Down)).WithScaleUp(rules(noOut, tolerance.Up)))
 	owner := metaapply.OwnerReference().WithAPIVersion(keda.GroupVersion().String()).WithKind(keda.ScaledObject).
 		WithName(scaler.Name).WithUID(scaler.UID).WithController(true)
 	_, err := o.client.AutoscalingV2().HorizontalPodAutoscalers(scaler.Namespace).Apply(ctx,

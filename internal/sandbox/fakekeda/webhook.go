@@ -40,7 +40,8 @@ func (o *Operator) admit(ctx context.Context, scaler *keda.Scaler) error {
 	for i := range hpas.Items {
 		hpa, target := &hpas.Items[i], scaler.Target()
 		if scaler.Scales(hpa.Spec.ScaleTargetRef) && !scaler.Owns(hpa) && hpa.Annotations["validations.keda.sh/hpa-ownership"] != "false" {
-			return fmt.Errorf("the workload '%s' of type '%s.%s' is already managed by the hpa '%s'", target.Name, target.APIVersion, target.Kind, hpa.Name)
+			return fmt.Errorf("the workload '%s' of type '%s.%s' is already managed by the hpa '%s'",
+				target.Name, target.APIVersion, target.Kind, hpa.Name)
 		}
 	}
 	return nil

@@ -127,7 +127,9 @@ func (s *Server) CloseForm(user string) {
 
 // NewSubmission is someone sending a form. A field that values lacks keeps its initial value.
 func NewSubmission(form Form, values map[string]string) Request {
-	sent := &submission{Type: "view_submission", TriggerID: rand.Text(), Team: reference{ID: Team}, User: reference{ID: form.User, TeamID: Team}}
+	sent := &submission{
+		Type: "view_submission", TriggerID: rand.Text(), Team: reference{ID: Team}, User: reference{ID: form.User, TeamID: Team},
+	}
 	sent.View.View, sent.View.State.Values = form.View, map[string]map[string]typedValue{}
 	for _, block := range form.Blocks {
 		if block.Input == nil {

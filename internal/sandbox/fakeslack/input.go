@@ -80,7 +80,8 @@ type suggestion struct {
 
 // Suggest is someone typing into a menu of a form.
 func (s *Server) Suggest(ctx context.Context, form Form, block, typed string) ([]Option, error) {
-	payload, err := json.Marshal(suggestion{Type: "block_suggestion", User: reference{ID: form.User, TeamID: Team}, BlockID: block, Value: typed, View: form.View})
+	payload, err := json.Marshal(suggestion{Type: "block_suggestion", User: reference{ID: form.User, TeamID: Team},
+		BlockID: block, Value: typed, View: form.View})
 	if err != nil {
 		return nil, err
 	}

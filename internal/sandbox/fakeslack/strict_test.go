@@ -19,7 +19,9 @@ func start(t *testing.T) *fakeslack.Server {
 	t.Helper()
 	server, err := fakeslack.Start(t.Context(), "127.0.0.1:0", fakeslack.Workspace{
 		Scopes: []string{"chat:write"}, Users: []fakeslack.User{{ID: "U1"}},
-		Channels: []fakeslack.Channel{{ID: "CIN", HasBot: true}, {ID: "COUT"}, {ID: "CPRIVATE", Private: true}, {ID: "COLD", HasBot: true, Archived: true}},
+		Channels: []fakeslack.Channel{
+			{ID: "CIN", HasBot: true}, {ID: "COUT"}, {ID: "CPRIVATE", Private: true}, {ID: "COLD", HasBot: true, Archived: true},
+		},
 	})
 	require.NoError(t, err)
 	t.Cleanup(server.Stop)
@@ -46,7 +48,8 @@ func TestWebAPIErrors(t *testing.T) {
 	}
 	for form, want := range map[string]string{
 		"channel=COUT&text=x": "not_in_channel", "channel=CPRIVATE&text=x": "channel_not_found", "channel=COLD&text=x": "is_archived",
-		"channel=%23general&text=x": "channel_not_found", "channel=U1": "no_text", "channel=U1&blocks=" + url.QueryEscape(`[{"type":"section"}]`): "invalid_blocks",
+		"channel=%23general&text=x": "channel_not_found", "channel=U1": "no_text",
+		"channel=U1&blocks=" + url.QueryEscape(`[{"type":"section"}]`): "invalid_blocks",
 	} {
 		assert.Equal(t, want, call("chat.postMessage", form), form)
 	}
