@@ -18,6 +18,7 @@ linters:
     - gocritic
     - gosec
     - intrange
+    - lll
     - modernize
     - noctx
     - nolintlint
@@ -41,6 +42,7 @@ linters:
             - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
         below-life-cycles:
           files:
+            - "!$test" # the rules' cases are read as a user's files are
             - "${base-path}/internal/{edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,yamlfault}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
@@ -94,10 +96,6 @@ linters:
           files: ["!${base-path}/bot/internal/**"]
           deny:
             - {pkg: github.com/slack-go, desc: only bot/internal knows Slack}
-    exhaustive:
-      check: [switch, map]
-      # Ours only: the enums of libraries have many members that never concern us.
-      ignore-enum-types: ^(reflect|k8s\.io|google\.golang\.org|go\.yaml\.in|github\.com/slack-go)
     forbidigo:
       analyze-types: true
       forbid:
@@ -106,6 +104,8 @@ linters:
     gosec:
       # Reading the files and running the programs that the operator names is the job.
       excludes: [G204, G304, G703]
+    lll:
+      line-length: 140
     sloglint:
       no-mixed-args: false
     nolintlint:
@@ -119,15 +119,17 @@ linters:
       # Tests hold made-up tokens, seed their random numbers, and name what a helper acts on.
       - path: _test\.go
         text: "G101|G404|always receives"
+      # Markers and patterns cannot be wrapped, and nor can the YAML and JSON of fixtures.
+      - source: '\+kubebuilder|regexp\.MustCompile'
+        linters: [lll]
+      - path: _test\.go|internal/sandbox/fixtures\.go
+        linters: [lll]
       - path: internal/intent/codec(_test)?\.go
         linters: [forbidigo]
 
 formatters:
-  enable: [gofmt, goimports, golines]
+  enable: [gofmt, goimports]
   settings:
-    golines:
-      max-len: 140
-      tab-len: 1
     goimports:
       local-prefixes: [github.com/kedabot/kedabot]
 

@@ -11,27 +11,45 @@ var errUnknownButton = refusal.New("I do not know that button, so I changed noth
 // button is one row of the table of buttons. submit serves the form that it opens, if any.
 type button struct{ click, submit actionRunner }
 
-func buttons(p parts) map[view.Verb]button {
-	return map[view.Verb]button{
-		view.Pause:       {click: p.pauseForm.openClicked, submit: p.pauseForm.submit},
-		view.Resume:      {click: p.clicks.resume},
-		view.HoldAgain:   {click: p.clicks.holdAgain},
-		view.AtPeak:      {click: p.clicks.changeHold},
-		view.OnlyScaleIn: {click: p.clicks.changeHold},
-		view.Undo:        {click: p.clicks.undo},
-		view.Page:        {click: p.clicks.page},
-		view.Extend:      {click: p.amendments.extendClicked, submit: p.amendments.extendSubmitted},
-		view.TakeOver:    {click: p.amendments.takeOverClicked},
-		view.Adopt:       {click: p.amendments.adoptClicked},
-		view.Silence:     {click: p.silences.silenceClicked, submit: p.silences.silenceSubmitted},
-		view.Unsilence:   {click: p.silences.unsilenceClicked},
-		view.Recheck:     {click: p.checks.recheck},
-		view.RemoveHPA:   {click: p.removals.ask},
-		view.Confirm:     {click: p.questions.confirm},
-		view.Cancel:      {click: p.questions.cancel},
-		view.Choose:      {click: p.questions.choose},
-		view.GoBack:      {click: p.questions.goBack},
+// buttonFor is the table. A verb that it does not know has the zero row.
+func (p parts) buttonFor(verb view.Verb) button {
+	switch verb {
+	case view.Pause:
+		return button{click: p.pauseForm.openClicked, submit: p.pauseForm.submit}
+	case view.Resume:
+		return button{click: p.clicks.resume}
+	case view.HoldAgain:
+		return button{click: p.clicks.holdAgain}
+	case view.AtPeak, view.OnlyScaleIn:
+		return button{click: p.clicks.changeHold}
+	case view.Undo:
+		return button{click: p.clicks.undo}
+	case view.Page:
+		return button{click: p.clicks.page}
+	case view.Extend:
+		return button{click: p.amendments.extendClicked, submit: p.amendments.extendSubmitted}
+	case view.TakeOver:
+		return button{click: p.amendments.takeOverClicked}
+	case view.Adopt:
+		return button{click: p.amendments.adoptClicked}
+	case view.Silence:
+		return button{click: p.silences.silenceClicked, submit: p.silences.silenceSubmitted}
+	case view.Unsilence:
+		return button{click: p.silences.unsilenceClicked}
+	case view.Recheck:
+		return button{click: p.checks.recheck}
+	case view.RemoveHPA:
+		return button{click: p.removals.ask}
+	case view.Confirm:
+		return button{click: p.questions.confirm}
+	case view.Cancel:
+		return button{click: p.questions.cancel}
+	case view.Choose:
+		return button{click: p.questions.choose}
+	case view.GoBack:
+		return button{click: p.questions.goBack}
 	}
+	return button{}
 }
 
 // replaces reports whether the answer to a click takes the place of its message. A failure keeps its advice, which

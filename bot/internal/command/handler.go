@@ -74,7 +74,7 @@ type Handler struct {
 	failures  failures
 	commands  []command
 	overview  runner
-	buttons   map[view.Verb]button
+	buttonFor func(view.Verb) button
 }
 
 // NewHandler makes no request.
@@ -88,14 +88,17 @@ func NewHandler(needs Needs) *Handler {
 	changes := pauses{changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, journal: needs.Journal}
 	h.pauseForm = pauseForm{pauses: changes, forms: h.forms, reviews: kube.NewMemo[bool](lookup.SuggestFor)}
 	p := parts{
-		reads:      reads{fleet: needs.Fleet, pauses: needs.Pauses.Reader, alerts: needs.Alerts, schedules: needs.Windows.Schedules, journal: needs.Journal},
+		reads: reads{
+			fleet: needs.Fleet, pauses: needs.Pauses.Reader, alerts: needs.Alerts, schedules: needs.Windows.Schedules, journal: needs.Journal,
+		},
 		checks:     checks{fleet: needs.Fleet, alerts: needs.Alerts},
 		identities: identities{config: needs.Gate.Config},
 		pauses:     changes,
 		pauseForm:  h.pauseForm,
 		clicks:     pauseClicks{changer: changer, buttons: needs.Pauses.Buttons, journal: needs.Journal},
 		amendments: amendments{
-			changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, amender: needs.Pauses.Amender, buttons: needs.Pauses.Buttons, forms: h.forms,
+			changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, amender: needs.Pauses.Amender,
+			buttons: needs.Pauses.Buttons, forms: h.forms,
 		},
 		silences:   silences{alerts: needs.Alerts, forms: h.forms},
 		windows:    windows{schedules: needs.Windows.Schedules, requests: needs.Windows.Requests},
@@ -103,7 +106,7 @@ func NewHandler(needs Needs) *Handler {
 		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, hpas: needs.HPAs},
 		questions:  questions{changer: changer, journal: needs.Journal, buttons: needs.Pauses.Buttons, editor: needs.Editor, run: h.run},
 	}
-	h.commands, h.overview, h.buttons = table(p), reading(p.reads.overview), buttons(p)
+	h.commands, h.overview, h.buttonFor = table(p), reading(p.reads.overview), p.buttonFor
 	return h
 }
 
@@ -158,10 +161,10 @@ func (h *Handler) serve(ctx context.Context, c *call) (view.Message, error) {
 	switch {
 	case c.delivery.Click != nil:
 		action, _ = view.ParseAction(c.delivery.Click.Value) // the zero Action has no row
-		c.verb, serve = "button", h.buttons[action.Verb].click
+		c.verb, serve = "button", h.buttonFor(action.Verb).click
 	case c.delivery.Form != nil:
 		action = actionOf(c.delivery.Form)
-		c.verb, serve = "form", h.buttons[action.Verb].submit
+		c.verb, serve = "form", h.buttonFor(action.Verb).submit
 	default:
 		return h.run(ctx, c, c.delivery.Text)
 	}
