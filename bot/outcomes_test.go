@@ -210,3 +210,16 @@ func TestAClickThatComesTwiceOpensOneForm(t *testing.T) {
 		r.neverSaw("could not open")
 	})
 }
+
+func TestATakeOverThatIsTakenBackWasStillMade(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.send(lead, "freeze cart")
+		r.on(http.MethodPut, "pauses", 1, killsAfter)
+		r.send(oncall, "adopt cart")
+		r.restart()
+		r.send(lead, "adopt cart")
+		time.Sleep(3 * time.Minute)
+		r.saw("<@U0ONCALL> took over")
+		r.neverSaw("nothing was changed")
+	})
+}

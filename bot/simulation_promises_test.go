@@ -41,7 +41,8 @@ func (s *simulation) checkRecord(app string) {
 	}
 	record, annotations, paused := s.record(app), s.annotations(app), s.hold(app) != "free"
 	if record == nil {
-		assert.False(s, paused && annotations[api.AnnotationOperation] != "", "%s: a pause with no record: %v", app, annotations)
+		assert.False(s, paused && annotations[api.AnnotationOperation] != "" && !s.heldByHand(app),
+			"%s: a pause with no record: %v", app, annotations)
 		return
 	}
 	assert.True(s, paused, "%s: a record of a pause that is not there", app)
@@ -57,6 +58,17 @@ func (s *simulation) checkRecord(app string) {
 	assert.True(s, slices.ContainsFunc(s.slack.Messages(), func(m message) bool {
 		return shows(asPosted(m), []string{"time is up", "shop/" + app, deadline})
 	}), "%s: a lost reminder: %+v", app, record)
+}
+
+// heldByHand reports whether kubectl made the latest change of an app's hold. Notes of ours may have stayed behind on it.
+func (s *simulation) heldByHand(app string) (byHand bool) {
+	var last k8s.Hold
+	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
+		if hold := k8s.HoldOf(keda.ScaledObject, scaler.Annotations); scaler.Name == app && hold != last {
+			last, byHand = hold, s.byHand[scaler.ResourceVersion]
+		}
+	}
+	return byHand
 }
 
 func asPosted(m message) fakeslack.Content { return append(slices.Clone(m.Earlier), m.Content)[0] }

@@ -74,3 +74,14 @@ func (j *Journal) ChangedSince(since time.Time) map[api.ObjectRef]bool {
 	}
 	return changed
 }
+
+// Found reports whether a later request has found a pause with the terms that an amendment of op was to give it.
+// That proves the amendment, even if the later one has put the old terms back.
+func (j *Journal) Found(op *api.Operation, amendment *api.Amendment) bool {
+	found := func(later api.Amendment) bool {
+		return later.Object == amendment.Object && later.Pause.Operation == amendment.Pause.Operation && later.Pause.Same(amendment.Terms)
+	}
+	return slices.ContainsFunc(j.cache.All(), func(other *api.Operation) bool {
+		return other.Spec.Edit != nil && !other.Started().Before(op.Started()) && slices.ContainsFunc(other.Spec.Edit.Amendments, found)
+	})
+}

@@ -205,6 +205,9 @@ func (a *Amender) annotate(ctx context.Context, record *api.Pause) {
 // Look implements edit.Writer.
 func (a *Amender) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
 	amendment := &op.Spec.Edit.Amendments[part]
+	if a.journal.Found(op, amendment) {
+		return api.EditMade, nil
+	}
 	record, err := a.records.get(ctx, amendment.Object)
 	switch {
 	case err != nil:
