@@ -195,7 +195,7 @@ func TestSilence(t *testing.T) {
 	silenced := w.becomes(alert, "Silenced by <@"+oncall+">", "Reason: limits rise <!here>")
 	w.ask("alerts", "🔕 silenced", "`tolerance-unreachable` on `"+w.ns+"/api`")
 	w.click(oncall, silenced, "Unsilence")
-	w.replied("ended the silence")
+	w.posted("ended the silence")
 	w.eventually("the silence to go", func() bool { return slices.Contains(labelsOf(w.becomes(alert)), "Silence") })
 
 	w.ask("silence api for ever", "needs an end")

@@ -64,7 +64,7 @@ func TestAFailedReviewGrantsNothing(t *testing.T) {
 	})
 	w.eventually("the bot to lose its right", func() bool { return shows(w.ask("whoami"), []string{"subjectaccessreviews"}) })
 
-	w.ask("freeze "+w.ns+"/checkout", "nothing was changed",
+	w.ask("freeze "+w.ns+"/checkout", "Nothing was changed",
 		"kubectl -n "+w.ns+" annotate --overwrite scaledobject checkout autoscaling.keda.sh/paused=true")
 	assert.Empty(t, w.holds("checkout"))
 }

@@ -208,7 +208,7 @@ func TestPausingAgainUndoesAManualScale(t *testing.T) {
 	require.NoError(t, w.workload(checkout()).Scale(t.Context(), 9))
 	w.posted("was scaled to 9")
 	time.Sleep(6 * time.Second) // past the stand-in's next poll, which the pause has called off
-	w.ask("status checkout", "not confirmed", "is at 9, not 3")
+	w.ask("status checkout", "no longer holds at 3", "is at 9, not 3")
 
 	w.change("pause checkout at 3", "holding at 3 (was 9)")
 	assert.Equal(t, 3, w.replicas(checkout()))
