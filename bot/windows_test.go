@@ -66,7 +66,7 @@ func TestOverlappingWindowsAreNamedRightly(t *testing.T) {
 func TestTheSameWindowIsAddedOnce(t *testing.T) {
 	play(t, "", one(), func(r *rig) {
 		r.send(oncall, `schedule add cart at 0 --cron "0 20 * * 7" for 1h`)
-		r.send(lead, `schedule add cart at 0 --cron "0 20 * * 7" for 1h`)
+		r.send(lead, `schedule add cart at 0 --cron "0 20 * * sun" for 1h`)
 		r.saw("has that window already")
 		assert.Len(r, fakecluster.List[api.Schedule](r.cluster, "schedules"), 1)
 	})

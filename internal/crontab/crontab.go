@@ -5,6 +5,7 @@ package crontab
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,4 +78,11 @@ func dayNumber(text string) int {
 		return number
 	}
 	return slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, strings.ToLower(text))
+}
+
+// Same reports whether two expressions name the same times, however they are spelt.
+func Same(a, b string) bool {
+	first, _ := Parse(a) // one that cannot be parsed is only the same as itself
+	second, _ := Parse(b)
+	return a == b || first != nil && reflect.DeepEqual(first, second)
 }

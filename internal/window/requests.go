@@ -11,6 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/crontab"
 	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
@@ -85,7 +86,7 @@ func includes(stored, added api.ScheduleSpec) bool {
 	if stored.Cron != "" {
 		sameStarts = stored.TimeZone == added.TimeZone && !added.From.Before(&stored.From)
 	}
-	return sameStarts && stored.Cron == added.Cron && stored.For == added.For && stored.Hold.Same(added.Hold)
+	return sameStarts && crontab.Same(stored.Cron, added.Cron) && stored.For == added.For && stored.Hold.Same(added.Hold)
 }
 
 func hasTwin(object, window string) error {
