@@ -121,7 +121,8 @@ func TestUndoPutsBackAPauseThatWasOverdue(t *testing.T) {
 		r.click(oncall, r.saw("pause at 3 of 2"), "Undo")
 		r.assertHolds("cart", "at 0")
 		r.assertHolds("db", "free")
-		assert.False(r, r.record("cart").Spec.Overdue(time.Now()), "it gets a new deadline")
+		assert.True(r, r.record("cart").Spec.Overdue(time.Now()), "it keeps its deadline")
+		assert.Len(r, r.showing("time is up: `shop/cart`"), 1, "and is reminded of again")
 	})
 }
 
@@ -147,7 +148,7 @@ func TestUndoFindsAMemberThatWasHeldAgainTwice(t *testing.T) {
 			r.scale("cart", 9)
 			r.click(oncall, r.saw("KEDA still reports Paused"), "Hold again")
 		}
-		r.click(oncall, r.saw("The pause at 0 of 2"), "Undo: resume these")
+		r.click(oncall, r.saw("The pause at 0 of 2", "`shop/cart` carried on"), "Undo: resume these")
 		r.assertHolds("cart", "free")
 		r.assertHolds("db", "free")
 	})
@@ -209,5 +210,15 @@ func TestAShortSilenceAsksBeforeItReplacesAColleagues(t *testing.T) {
 		r.confirm(oncall)
 		assert.Equal(r, oncall, silences(r)[0].Spec.By.User)
 		assert.Contains(r, r.saw("silenced", "It replaces").Notified, lead)
+	})
+}
+
+func TestUndoOfAResumeListsWhatItLeavesOut(t *testing.T) {
+	play(t, "", two(), func(r *rig) {
+		r.agree(oncall, "pause cart db at 0")
+		r.agree(oncall, "resume --all")
+		r.send(lead, "pause db at 3")
+		r.click(oncall, r.saw("resume of 2", "2 done"), "Undo")
+		r.saw("Please confirm", "`shop/db` skipped · it has been changed since")
 	})
 }

@@ -108,7 +108,15 @@ func (b *Buttons) undoResume(ctx context.Context, from request.Origin, resume *a
 	changedSince := b.journal.ChangedSince(resume.Started())
 	for i, target := range resume.Spec.Targets {
 		ends := target.Ends
-		if target.Hold != nil || ends == nil || !ends.Owned() || !resume.Status.Results[i].Written() || changedSince[target.Object] {
+		if target.Hold != nil || ends == nil || !resume.Status.Results[i].Written() {
+			continue
+		}
+		if !ends.Owned() || changedSince[target.Object] {
+			why := "it has been changed since"
+			if !ends.Owned() {
+				why = "its pause was made outside kedabot"
+			}
+			undo.Skipped = append(undo.Skipped, api.Skip{Object: target.Object, Why: api.SkipOther, Detail: why})
 			continue
 		}
 		terms := ends.Terms
@@ -124,7 +132,7 @@ func (b *Buttons) undoResume(ctx context.Context, from request.Origin, resume *a
 	return carryOn(ctx, from, resume, undo, resume.Spec.By.Channel)
 }
 
-// carryOn gives a click the rights of a channel, and each pause that it puts back a deadline that has not passed.
+// carryOn gives a click the rights of a channel, and sees that no pause which it puts back ends by itself at once.
 func carryOn(ctx context.Context, from request.Origin, made *api.Operation, wanted intent.Intent, channel string) (
 	request.Origin, intent.Intent, error,
 ) {
@@ -133,7 +141,11 @@ func carryOn(ctx context.Context, from request.Origin, made *api.Operation, want
 		return from, wanted, err
 	}
 	for _, target := range wanted.Targets {
-		if target.Terms != nil {
+		switch {
+		case target.Terms == nil:
+		case wanted.Kind == intent.Undo && target.Terms.Overdue(time.Now()):
+			target.Terms.AutoResume, target.Terms.Window = "", "" // it is overdue as it was, and its owner is reminded again
+		default:
 			*target.Terms = renewed(*target.Terms, from.Caller.DefaultLength())
 		}
 	}
