@@ -63,7 +63,7 @@ func (f failures) explain(ctx context.Context, c *call, err error) (_ view.Messa
 		if handled == nil {
 			log.ErrorContext(ctx, "failed", "error", err)
 			c.outcome = "failed"
-			return failure(f.fleet[api.LocalCluster].Explain(err), certain, c.byHand), true
+			return failure(f.fleet[api.LocalCluster].Explain(err), outcomeOf(c, certain), c.byHand), true
 		}
 	}
 	log.InfoContext(ctx, "ignored a repeated request")
@@ -116,12 +116,19 @@ func (f failures) abandon(ctx context.Context, c *call) (certain bool, handled e
 	return request.Abandon(ctx, f.journal, c.Name, by)
 }
 
-// failure words the bot's own failure. certain is true if nothing was changed, and nothing will be.
-func failure(err error, certain bool, byHand string) view.Message {
-	outcome := "Nothing was changed, and nothing will be later."
-	if !certain {
-		outcome = "I could not record that either, so check how it stands before you try again."
+// outcomeOf takes certain, which is true if nothing was changed, and nothing will be.
+func outcomeOf(c *call, certain bool) string {
+	switch {
+	case c.onlyReads:
+		return "So I cannot answer."
+	case certain:
+		return "Nothing was changed, and nothing will be later."
 	}
+	return "I could not record that either, so check how it stands before you try again."
+}
+
+// failure words the bot's own failure.
+func failure(err error, outcome, byHand string) view.Message {
 	switch {
 	case errors.Is(err, kube.ErrUnclear):
 		return view.Failed("The cluster gave no clear answer, so I cannot tell yet whether that went through. "+

@@ -86,7 +86,11 @@ func firstOf(lines []mrkdwn, how mrkdwn) []mrkdwn {
 // answers takes two rows, since Slack folds away what follows the fifth button of one.
 func (m *Message) answers(due []outbox.Due) {
 	shown := pausesOfDue(due)
-	m.buttons(shown.resume(slack.StylePrimary), shown.takeOver())
+	first := []button{shown.resume(slack.StylePrimary), shown.takeOver()}
+	if slices.ContainsFunc(due, func(d outbox.Due) bool { return d.Drift != nil && d.Member >= 0 }) {
+		first = append(first, shown.button("Hold again", HoldAgain, slack.StyleDefault))
+	}
+	m.buttons(first...)
 	m.buttons(shown.extend("Extend 30m", 30), shown.extend("Extend 1h", 60), shown.extend("Extend 4h", 240), shown.extend("Extend…", 0))
 }
 

@@ -47,7 +47,11 @@ func unsilenced(op *api.Operation) Message {
 	ended := inState(op, op.Spec.Edit.EndedSilences, api.EditMade)
 	message := headed(join(" ", format("🔔 %s ended the silence of %s.", mention(op.Spec.By.User), silenceScopes(ended)),
 		sentence(op.Spec.Edit.Remark)))
-	message.silenceLines("That was", ofColleagues(op, ended))
+	if len(ended) == 1 {
+		message.silenceLines("That was", ofColleagues(op, ended))
+	} else {
+		message.silenceLines("Ended:", ended)
+	}
 	return message
 }
 
