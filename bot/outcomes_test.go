@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
@@ -221,5 +222,26 @@ func TestATakeOverThatIsTakenBackWasStillMade(t *testing.T) {
 		time.Sleep(3 * time.Minute)
 		r.saw("<@U0ONCALL> took over")
 		r.neverSaw("nothing was changed")
+	})
+}
+
+func TestAPauseThatWaitsIsNotCalledOverNorLostInSilence(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.send(oncall, "pause cart at 1 for 3h")
+		r.agree(lead, "pause cart at 3 for 1h --auto-resume")
+		r.saw("this pause at 1 is set aside")
+		r.saw("holding at 3", "After it, the pause at 1 by <@U0ONCALL>")
+		r.annotate("cart", "null")
+		time.Sleep(time.Minute)
+		require.Len(r, r.showing("will not come back"), 1)
+		assert.Equal(r, []string{oncall}, r.saw("will not come back").Notified)
+	})
+}
+
+func TestTakingOverAnOverduePauseSaysThatItIs(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.send(oncall, "freeze cart for 2s")
+		r.click(lead, r.saw("time is up"), "Take over")
+		r.saw("took over", "It is overdue")
 	})
 }

@@ -30,7 +30,7 @@ func TestARedeployIsNoticedAndHeldAgain(t *testing.T) {
 
 			w.click(lead, drift, "Hold again")
 			w.posted(holding)
-			assert.Empty(t, w.becomes(drift, "was disturbed", "replaced it").Buttons())
+			assert.Empty(t, w.becomes(drift, "was disturbed", "held it again").Buttons())
 			assert.Equal(t, count, w.replicas(checkout()))
 			require.Len(t, w.pauses(), 1)
 			assert.Equal(t, oncall, w.pauses()[0].Spec.Owner.User)

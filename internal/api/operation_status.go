@@ -149,8 +149,12 @@ type Cause string
 const (
 	CauseResumed  Cause = "resumed"
 	CauseReplaced Cause = "replaced"
-	CauseOutside  Cause = "outside"
-	CauseDeleted  Cause = "deleted"
+	// CauseCovered was replaced by a pause that ends by itself, and then comes back if it is still due.
+	CauseCovered Cause = "covered"
+	// CauseContinued goes on in the pause that one of its buttons has made.
+	CauseContinued Cause = "continued"
+	CauseOutside   Cause = "outside"
+	CauseDeleted   Cause = "deleted"
 )
 
 // Ending says how and when a change was overtaken.
@@ -193,6 +197,8 @@ const (
 	PurposeDrift Purpose = "drift"
 	// PurposeLost tells the owner that a pause has ended outside kedabot.
 	PurposeLost Purpose = "lost"
+	// PurposeDropped tells the owner of a pause that waited under such a one that it will not come back.
+	PurposeDropped Purpose = "dropped"
 	// PurposeHealth tells an alert route that something is wrong with the bot's own setup.
 	PurposeHealth Purpose = "trouble"
 	// PurposeManifest holds the manifest of an HPA that is about to be removed.

@@ -169,7 +169,8 @@ func Remember(op *api.Operation, message api.Message) {
 		return
 	}
 	alike := func(m api.Message) bool {
-		return m.Purpose == message.Purpose && m.Channel == message.Channel && m.Purpose != api.PurposeOverruled
+		return m.Purpose == message.Purpose && m.Channel == message.Channel && m.Purpose != api.PurposeOverruled &&
+			m.Purpose != api.PurposeDropped
 	}
 	messages := op.Status.Messages
 	if others := slices.DeleteFunc(slices.Clone(messages), alike); len(messages)-len(others) >= kept {

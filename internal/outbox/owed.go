@@ -94,10 +94,23 @@ func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 			d.add(api.PurposeDrift, op.Terms(i).Owner, i)
 		}
 	case api.StageEnded:
-		if intent.MakesPause(target) && result.Ending.By == nil && !result.Ending.Told {
-			d.add(api.PurposeLost, op.Terms(i).Owner, i)
+		if intent.MakesPause(target) && result.Ending.By == nil {
+			d.ofLost(i)
 		}
 	case api.StagePending, api.StageRequested, api.StageDraining, api.StageResumed:
+	}
+}
+
+// ofLost is for a pause that has ended outside kedabot, and with it those that waited under it.
+func (d *debts) ofLost(i int) {
+	ending := d.op.Status.Results[i].Ending
+	if !ending.Told {
+		d.add(api.PurposeLost, d.op.Terms(i).Owner, i)
+	}
+	for _, earlier := range d.op.Spec.Targets[i].Earlier {
+		if earlier.Waits && earlier.Terms != nil && !earlier.Terms.Overdue(ending.At.Time) {
+			d.once(api.PurposeDropped, earlier.Terms.Owner, i)
+		}
 	}
 }
 
@@ -164,7 +177,7 @@ func shouldShow(op *api.Operation, message api.Message) string {
 		}
 		return answered
 	case api.PurposeFailure, api.PurposeStalled, api.PurposeDrained, api.PurposeOverruled, api.PurposeLost,
-		api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
+		api.PurposeDropped, api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
 	}
 	return message.Shows
 }

@@ -60,3 +60,12 @@ func renewed(terms api.Terms, length time.Duration) api.Terms {
 	}
 	return terms.From(time.Now())
 }
+
+// Returning is the pause that was just replaced, if it is to come back when one with these terms ends by itself. Otherwise it is nil.
+func Returning(terms api.Terms, earlier []api.EarlierPause) *api.EarlierPause {
+	end := terms.From(time.Now()).Until
+	if terms.AutoResume == "" || end == nil || len(earlier) == 0 || earlier[0].Terms != nil && earlier[0].Terms.Overdue(end.Time) {
+		return nil
+	}
+	return &earlier[0]
+}

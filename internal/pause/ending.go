@@ -27,8 +27,13 @@ func endingBy(op *api.Operation, target *api.Target) api.Ending {
 	how := api.Ending{
 		Cause: api.CauseReplaced, At: *op.Status.StartedAt, Operation: op.Name, By: &op.Spec.By, Automatic: intent.Of(op).Kind == intent.Expire,
 	}
-	if target.Hold == nil || op.Spec.Action == api.ActionResume {
+	switch kind := intent.Of(op).Kind; {
+	case target.Hold == nil || op.Spec.Action == api.ActionResume:
 		how.Cause = api.CauseResumed
+	case kind == intent.HoldAgain, kind == intent.ChangeHold:
+		how.Cause = api.CauseContinued
+	case target.Ends != nil && Returning(op.FirstTerms(target), target.Earlier) != nil:
+		how.Cause = api.CauseCovered
 	}
 	return how
 }

@@ -92,7 +92,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 		target.Write = forecast.Write
 	}
 	target.Earlier = earlierOf(wanted, target, status)
-	target.Questions = questions(wanted.By, target, seen, forecast)
+	target.Questions = questions(wanted, target, seen, forecast)
 	if forecast.Unprovable {
 		target.Caveats = append(target.Caveats,
 			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")

@@ -13,11 +13,14 @@ import (
 )
 
 // questions lists the surprises that a change would bring.
-func questions(by api.Person, target *api.Target, seen *k8s.Observation, forecast k8s.Forecast) []api.Question {
+func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, forecast k8s.Forecast) []api.Question {
 	var asked []api.Question
+	by := wanted.By
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
 	switch ends := target.Ends; {
 	case ends == nil:
+	case target.Hold != nil && Returning(wanted.Terms, target.Earlier) != nil && (ends.Outside || ends.Owner.User != by.User):
+		ask(api.TopicOthersPause, "This sets somebody else's pause aside. When yours ends by itself, theirs comes back.")
 	case !ends.Owned():
 		ask(api.TopicOthersPause, "This ends a pause that was made outside kedabot, so I cannot tell its owner.")
 	case ends.Outside:

@@ -24,7 +24,8 @@ func resultRow(op *api.Operation, index int) row {
 	case api.StageUnknown:
 		return newRow(needsALook, "⚠️", "unknown", object, "*I cannot tell whether it was changed*", brief(result.Failure.Summary))
 	case api.StageEnded:
-		return newRow(finished, "⏹️", "over", object, "*over*", endingWords(target, result.Ending))
+		state := endedState(result.Ending)
+		return newRow(finished, "⏹️", state, object, "*"+state+"*", endingWords(target, result.Ending))
 	case api.StageDrifted:
 		return newRow(needsALook, "⚠️", "disturbed", object, driftWords(object.Kind, result.Drift, result.Replicas))
 	case api.StageStalled:
@@ -78,8 +79,10 @@ func batchByline(op *api.Operation) mrkdwn {
 		return format("Automatically, as %s asked.", by)
 	case termsDiffer(op):
 		return format("By %s. Their owners or deadlines differ, so each row gives its own.", by)
-	case len(members) > 0 && (op.Status.Results[members[0]].Terms != nil || op.Spec.Targets[members[0]].Terms != nil):
+	case len(members) > 0 && op.Terms(members[0]).Owner.User != op.Spec.By.User:
 		return format("By %s, now with %s.", by, termsWords(op.Terms(members[0])))
+	case len(members) > 0 && (op.Status.Results[members[0]].Terms != nil || op.Spec.Targets[members[0]].Terms != nil):
+		return format("By %s.", termsWords(op.Terms(members[0])))
 	case len(members) == 0 && !op.Has(api.StagePending):
 		return format("By %s.", by)
 	}

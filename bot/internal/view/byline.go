@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // byline says who made a change to one object, on what terms, and which pause it ended.
@@ -28,6 +29,8 @@ func byline(op *api.Operation) mrkdwn {
 		return line + "."
 	}
 	switch noun := holdNoun(target.Object.Kind, &ends.Hold); {
+	case target.Hold != nil && op.Stage(0) != api.StageEnded && pause.Returning(op.FirstTerms(target), target.Earlier) != nil:
+		return format("%s. After it, the %s comes back.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
 	case !ends.Owned():
 		return format("%s, ending a %s made %s.", line, noun, ownership(ends))
 	case ends.Owner.User == op.Spec.By.User:

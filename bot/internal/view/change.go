@@ -36,7 +36,8 @@ func single(op *api.Operation) Message {
 	target, result, terms, stage := &op.Spec.Targets[0], &op.Status.Results[0], op.Terms(0), op.Stage(0)
 	message := headed(changeHeadline(stage, target, result) + "\n" + byline(op))
 	message.quote("Reason: ", terms.Reason)
-	if target.Ends != nil && target.Ends.Owner.User != op.Spec.By.User {
+	byWindow := intent.WindowOf(op) != ""
+	if target.Ends != nil && target.Ends.Owner.User != op.Spec.By.User && !byWindow {
 		message.quote("The reason for that pause was: ", target.Ends.Reason)
 	}
 	for _, waiting := range waitingUnder(target) {
@@ -51,7 +52,6 @@ func single(op *api.Operation) Message {
 	if result.Drain != nil && (stage == api.StageDraining || stage == api.StageHolding) {
 		message.drain(target.Object.Kind, result.Drain)
 	}
-	byWindow := intent.WindowOf(op) != ""
 	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted {
 		message.peak(target.Replicas, target.Peak, true)
 	}
@@ -98,10 +98,23 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 	return format("⏳ %s: %s *requested*. Waiting for KEDA.", object, noun)
 }
 
+// endedState does not call a pause over that goes on, or is to come back.
+func endedState(ending *api.Ending) mrkdwn {
+	switch ending.Cause {
+	case api.CauseCovered:
+		return "set aside"
+	case api.CauseContinued:
+		return "carried on"
+	case api.CauseResumed, api.CauseReplaced, api.CauseOutside, api.CauseDeleted:
+	}
+	return "over"
+}
+
 func endedHeadline(target *api.Target, ending *api.Ending) mrkdwn {
 	switch object := name(target.Object); {
 	case target.Hold != nil:
-		return format("⏹️ %s: this %s is *over*. %s", object, holdNoun(target.Object.Kind, target.Hold), endingWords(target, ending))
+		return format("⏹️ %s: this %s is *%s*. %s", object, holdNoun(target.Object.Kind, target.Hold), endedState(ending),
+			endingWords(target, ending))
 	case ending.Cause == api.CauseDeleted:
 		return format("⏹️ %s was deleted before its resume was confirmed.", object)
 	default:
@@ -131,6 +144,10 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 		return format("It was changed again %s.", when)
 	case ending.By == nil:
 		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)
+	case ending.Cause == api.CauseCovered:
+		return format("A pause that ends by itself took its place %s. If it comes back after that one, a new message says so.", when)
+	case ending.Cause == api.CauseContinued:
+		return format("%s held it again %s, and a newer message follows that.", mention(ending.By.User), when)
 	case ending.Automatic:
 		return format("I lifted it automatically %s.", when)
 	case ending.Cause == api.CauseReplaced:

@@ -102,3 +102,13 @@ func stranded(held *int32) mrkdwn {
 	}
 	return format(" Without one, *nothing scales its workload*, which may still be at %s.", number(*held))
 }
+
+// Dropped tells an owner that their pause of some targets waited under one that has ended outside kedabot.
+func Dropped(op *api.Operation, owner string, targets []int) Message {
+	if len(targets) > 1 {
+		return someOf(op, targets, format("⚠️ %s your pause of %s waited under another, which has ended outside kedabot. "+
+			"Yours *will not come back*: pause them again if you still need that.", mention(owner), plural(len(targets), "autoscaler")))
+	}
+	return headed(format("⚠️ %s your pause of %s waited under another, which has ended outside kedabot. "+
+		"Yours *will not come back*: pause it again if you still need that.", mention(owner), name(op.Spec.Targets[targets[0]].Object)))
+}
