@@ -35,7 +35,7 @@ func TestTheAPIServerRestarts(t *testing.T) {
 
 	w.ask("resume checkout", "I cannot reach the cluster", "Nothing was changed", "kubectl -n "+w.ns+" annotate")
 	w.ask("list", "frozen", "this is stale")
-	w.askAs(oncall, w.nobody, "list", "I cannot reach the cluster", "Nothing was changed")
+	w.askAs(oncall, w.nobody, "list", "I cannot reach the cluster", "I cannot answer")
 	require.NoError(t, w.bot.Ready(t.Context()), "Slack must still reach it")
 	time.Sleep(4 * time.Second)
 
