@@ -19,6 +19,9 @@ const (
 	PausedScaleOut = "autoscaling.keda.sh/paused-scale-out"
 )
 
+// ForceActivation makes KEDA treat the triggers as active, so that the workload never goes idle.
+const ForceActivation = "autoscaling.keda.sh/force-activation"
+
 // PauseKeys lists KEDA's pause annotations.
 func PauseKeys() []string { return []string{Paused, PausedReplicas, PausedScaleIn, PausedScaleOut} }
 
@@ -27,6 +30,18 @@ func SwitchedOn(annotations map[string]string, key string) bool {
 	value, present := annotations[key]
 	on, err := strconv.ParseBool(value)
 	return present && (on || err != nil)
+}
+
+// Holding returns those of KEDA's pause annotations that ask for something. One that says "false" is as good as absent,
+// and Git may put it back at any time.
+func Holding(annotations map[string]string) map[string]string {
+	holding := map[string]string{}
+	for _, key := range PauseKeys() {
+		if value, present := annotations[key]; present && (key == PausedReplicas || SwitchedOn(annotations, key)) {
+			holding[key] = value
+		}
+	}
+	return holding
 }
 
 // PausedCount reads paused-replicas. KEDA stops scaling for a value that is present but not usable, too.
@@ -98,7 +113,7 @@ func (s *Scaler) PauseTool() (tool kube.Tool, name string) {
 // Slim drops what no cache needs. PauseWriter still works afterwards.
 func (s *Scaler) Slim() {
 	writer := s.PauseWriter()
-	s.ObjectMeta, s.Status.LastActiveTime = kube.SlimMeta(s), nil
+	s.ObjectMeta, s.Status = kube.SlimMeta(s), Status{Conditions: s.Status.Conditions}
 	if writer.Manager != "" {
 		s.ManagedFields = append(s.ManagedFields, metav1.ManagedFieldsEntry{
 			Manager: writer.Manager, Time: writer.Time, FieldsV1: metav1.NewFieldsV1(`{"f:` + Paused + `":{}}`),

@@ -40,6 +40,7 @@ func Webhook(kind string) string { return "v" + strings.ToLower(kind) + ".kb.io"
 const (
 	defaultMaxReplicas     = 100
 	defaultCooldownSeconds = 300
+	defaultPollingSeconds  = 30
 )
 
 // Scaler is a ScaledObject or a ScaledJob, with only the fields that kedabot reads.
@@ -68,6 +69,7 @@ type Spec struct {
 	MinReplicaCount  *int32      `json:"minReplicaCount,omitempty"`
 	MaxReplicaCount  *int32      `json:"maxReplicaCount,omitempty"`
 	IdleReplicaCount *int32      `json:"idleReplicaCount,omitempty"`
+	PollingInterval  *int32      `json:"pollingInterval,omitempty"`
 	CooldownPeriod   *int32      `json:"cooldownPeriod,omitempty"`
 	Advanced         Advanced    `json:"advanced,omitzero"`
 	Triggers         []Trigger   `json:"triggers"`
@@ -123,6 +125,8 @@ type Rollout struct {
 type Status struct {
 	Conditions     []Condition  `json:"conditions,omitempty"`
 	LastActiveTime *metav1.Time `json:"lastActiveTime,omitempty"`
+	// ExternalMetricNames outlast the HPA that a pause deletes.
+	ExternalMetricNames []string `json:"externalMetricNames,omitempty"`
 }
 
 // Condition has no time and no generation, so it may describe an earlier request.
@@ -162,7 +166,20 @@ func (s *Scaler) NotReady() string {
 	if ready.Status != metav1.ConditionFalse {
 		return ""
 	}
-	return cmp.Or(ready.Message, ready.Reason, "no reason given")
+	return cmp.Or(Redact(ready.Message), ready.Reason, "no reason given")
+}
+
+// TriggerFails reports whether KEDA says that at least one of the triggers gives errors.
+func (s *Scaler) TriggerFails() bool {
+	return strings.HasSuffix(s.Condition(ConditionReady).Reason, "TriggerError")
+}
+
+// Untouched reports whether KEDA has never written the object's status.
+func (s *Scaler) Untouched() bool { return len(s.Status.Conditions) == 0 }
+
+// PollsEvery is pollingInterval or its default.
+func (s *Scaler) PollsEvery() time.Duration {
+	return time.Duration(ptr.Deref(s.Spec.PollingInterval, defaultPollingSeconds)) * time.Second
 }
 
 // Target returns the workload with KEDA's defaults filled in. A ScaledJob has none.

@@ -2,6 +2,8 @@ package keda
 
 import (
 	"cmp"
+	"regexp"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 )
@@ -61,13 +63,44 @@ func (t Trigger) Threshold() (key, value string) {
 	return "", ""
 }
 
+// address finds where the trigger reads from, and keeps only its host. Each scaler has its own name for it.
+func (t Trigger) address() (key, host string) {
+	for _, key := range []string{
+		"serverAddress", "url", "host", "address", "addresses", "bootstrapServers", "endpoint", "queueURL", "serverURL",
+		"managementEndpoint", "natsServerMonitoringEndpoint", "scalerAddress", "adminURL",
+	} {
+		if value := strings.TrimSpace(t.Metadata[key]); value != "" {
+			value = value[strings.LastIndex(value, "@")+1:]
+			if _, rest, isURL := strings.Cut(value, "://"); isURL {
+				value = rest
+			}
+			return key, hostAndPort.FindString(value)
+		}
+	}
+	return "", ""
+}
+
+var hostAndPort = regexp.MustCompile(`^[\w.-]*(:\d+)?`)
+
+// Source is "prometheus at prometheus.monitoring:9090", or only the type where the address is not in the trigger.
+func (t Trigger) Source() string {
+	if _, host := t.address(); host != "" {
+		return t.Type + " at " + host
+	}
+	return t.Type
+}
+
 // ReadSettings returns the part of its metadata that the rules read. The rest is long, and may hold credentials.
 func (t Trigger) ReadSettings() map[string]string {
 	if t.IsResource() || t.Type == "cron" {
 		return t.Metadata
 	}
+	read := map[string]string{}
 	if key, value := t.Threshold(); key != "" {
-		return map[string]string{key: value}
+		read[key] = value
 	}
-	return nil
+	if key, host := t.address(); key != "" {
+		read[key] = host
+	}
+	return read
 }

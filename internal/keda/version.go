@@ -2,7 +2,8 @@ package keda
 
 import "k8s.io/apimachinery/pkg/util/version"
 
-// Version is a release of KEDA. The zero value is an unknown one, and is taken to be the newest.
+// Version is a release of KEDA. The zero value is an unknown one. The rules take that to be the newest,
+// and a pause takes the path that works on all.
 type Version struct{ release *version.Version }
 
 // ParseVersion reads "2.18.1" or "v2.18". Anything else, such as the "main" of a source build, is unknown.
@@ -71,3 +72,15 @@ func (v Version) CountsPodResources() bool { return !v.before("2.21") }
 
 // SparesNamespace reports whether the webhook is known to skip a neighbour whose target's kind is not installed.
 func (v Version) SparesNamespace() bool { return v.Known() && !v.before("2.21") }
+
+// ForcesActivation reports whether KEDA knows ForceActivation.
+func (v Version) ForcesActivation() bool { return !v.before("2.18") }
+
+// MayPauseByPolling reports whether KEDA may be older than 2.20. Those reach a paused count through their loop and a pinned HPA,
+// and can leave both running afterwards.
+func (v Version) MayPauseByPolling() bool { return !v.Known() || v.before("2.20") }
+
+// MayKeepDirectionDisabled reports whether KEDA may be one that misses the removal of a one-way annotation.
+func (v Version) MayKeepDirectionDisabled() bool {
+	return !v.Known() || v.HoldsOneDirection() && v.before("2.18.2")
+}

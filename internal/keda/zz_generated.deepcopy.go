@@ -149,6 +149,11 @@ func (in *Spec) DeepCopyInto(out *Spec) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.PollingInterval != nil {
+		in, out := &in.PollingInterval, &out.PollingInterval
+		*out = new(int32)
+		**out = **in
+	}
 	if in.CooldownPeriod != nil {
 		in, out := &in.CooldownPeriod, &out.CooldownPeriod
 		*out = new(int32)
@@ -191,6 +196,11 @@ func (in *Status) DeepCopyInto(out *Status) {
 	if in.LastActiveTime != nil {
 		in, out := &in.LastActiveTime, &out.LastActiveTime
 		*out = (*in).DeepCopy()
+	}
+	if in.ExternalMetricNames != nil {
+		in, out := &in.ExternalMetricNames, &out.ExternalMetricNames
+		*out = make([]string, len(*in))
+		copy(*out, *in)
 	}
 }
 

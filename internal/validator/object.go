@@ -9,14 +9,11 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
-var (
-	secretKey = regexp.MustCompile(`(?i)password|passwd|secret|token|credential|connection|dsn|(api|access|private|auth|account|shared|license)_?key`)
-	userInURL = regexp.MustCompile(`://\S*@`)
-)
-
-const redacted = "REDACTED"
+var secretKey = regexp.MustCompile("(?i)" + keda.SecretName)
 
 // outgoing is what a validator sees of an object. docs/guardrails.md promises exactly this.
 func outgoing(whole []byte) (*structpb.Struct, error) {
@@ -36,9 +33,9 @@ func outgoing(whole []byte) (*structpb.Struct, error) {
 	for _, trigger := range inside(fields["spec"])["triggers"].GetListValue().GetValues() {
 		settings := inside(inside(trigger)["metadata"])
 		for key, value := range settings {
-			text := userInURL.ReplaceAllString(value.GetStringValue(), "://"+redacted+"@")
+			text := keda.RedactURLs(value.GetStringValue())
 			if secretKey.MatchString(key) && !strings.HasSuffix(key, "FromEnv") {
-				text = redacted
+				text = keda.Redacted
 			}
 			settings[key] = structpb.NewStringValue(text)
 		}
