@@ -2,6 +2,8 @@
 BIN := .cache/bin
 # "stand-in" or "real".
 KEDA ?= stand-in
+# A release of KEDA other than the pinned one, such as 2.16.1.
+export KEDA_VERSION ?=
 # Further flags for go test, such as -run TestFreeze -v.
 TESTFLAGS ?=
 BENCH ?= .
@@ -12,9 +14,10 @@ API_BASE ?= 90d2108
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-CLUSTER := $(BIN)/etcd $(BIN)/kube-apiserver .cache/keda-crds
+KEDA_DIR := .cache/keda$(if $(KEDA_VERSION),-$(KEDA_VERSION))
+CLUSTER := $(BIN)/etcd $(BIN)/kube-apiserver $(KEDA_DIR)/crds
 PROTO_PLUGINS := $(BIN)/protoc-gen-go $(BIN)/protoc-gen-go-grpc
-REAL_KEDA := $(BIN)/keda-operator $(BIN)/keda-webhook
+REAL_KEDA := $(KEDA_DIR)/programs $(BIN)/kube-controller-manager $(BIN)/kube-scheduler $(BIN)/kwok .cache/kwok-stages
 
 .PHONY: help build install image dist demo test e2e bench fuzz lint apidiff generate clean
 
@@ -34,7 +37,7 @@ image: ## Build the image and push it: make image IMAGE=YOUR-REGISTRY/kedabot
 dist: ## Build archives and their checksums into dist/
 	@tools/dist.sh "$(VERSION)" $(DIST_PLATFORMS)
 
-demo: build $(CLUSTER) $(if $(filter real,$(KEDA)),$(REAL_KEDA)) ## Try it in a browser; KEDA=real runs KEDA's own operator
+demo: build $(CLUSTER) $(if $(filter real,$(KEDA)),$(REAL_KEDA)) ## Try it in a browser; KEDA=real runs KEDA itself, and Kubernetes' controllers
 	@go build -o $(BIN)/sandbox ./cmd/sandbox
 	@exec $(BIN)/sandbox -keda $(KEDA) $(DEMOFLAGS)
 
@@ -46,7 +49,7 @@ test: $(CLUSTER) ## Run the tests, against a real API server and a stand-in for 
 	KEDA=stand-in go test $(RACE) -count=1 -timeout 20m ./... $(TESTFLAGS)
 
 e2e: $(CLUSTER) $(REAL_KEDA) $(BIN)/helm ## Run the scenarios against the real KEDA, the chart, and the chat page in Chromium
-	KEDA=real go test -tags e2e -count=1 -timeout 20m ./test/... $(TESTFLAGS)
+	KEDA=real go test -tags e2e -count=1 -timeout 30m ./test/... $(TESTFLAGS)
 
 bench: build $(CLUSTER) $(REAL_KEDA) $(BIN)/kubectl ## Measure what docs/performance.md reports (Linux; about 45 minutes)
 	go build -o $(BIN)/informers ./bench/informers
@@ -62,7 +65,7 @@ lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the t
 	$(BIN)/helm lint --strict --quiet deploy/chart
 	go vet -tags e2e,record ./...
 	$(BIN)/golangci-lint run
-	for module in keda codegen; do (cd tools/$$module && CGO_ENABLED=0 ../../$(BIN)/golangci-lint run --config ../../.golangci.yaml) || exit; done
+	cd tools/codegen && CGO_ENABLED=0 ../../$(BIN)/golangci-lint run --config ../../.golangci.yaml
 
 apidiff: $(BIN)/apidiff ## Fail if the exported Go API is incompatible with that of the latest release
 	@tools/apidiff.sh "$(CURDIR)/$(BIN)/apidiff" "$(API_BASE)"
@@ -91,11 +94,8 @@ endef
 $(BIN)/etcd: tools/etcd/go.mod
 	$(call tool,etcd,go.etcd.io/etcd/server/v3,about a minute)
 
-$(BIN)/keda-operator: tools/keda/go.mod
-	$(call tool,keda,github.com/kedacore/keda/v2/cmd/operator,up to ten minutes)
-
-$(BIN)/keda-webhook: tools/keda/go.mod tools/keda/webhook/main.go
-	$(call tool,keda,./webhook,under a minute)
+$(BIN)/kwok: tools/kwok/go.mod
+	$(call tool,kwok,sigs.k8s.io/kwok/cmd/kwok,a few minutes)
 
 $(BIN)/golangci-lint: tools/lint/go.mod
 	$(call tool,lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,a few minutes)
@@ -118,12 +118,14 @@ $(BIN)/protoc-gen-go: tools/codegen/go.mod
 $(BIN)/protoc-gen-go-grpc: tools/codegen/go.mod
 	$(call tool,codegen,google.golang.org/grpc/cmd/protoc-gen-go-grpc,under a minute)
 
-$(BIN)/kube-apiserver $(BIN)/kubectl:
+$(BIN)/kube-apiserver $(BIN)/kube-controller-manager $(BIN)/kube-scheduler $(BIN)/kubectl:
 	@tools/kubernetes.sh "$(CURDIR)/$@"
 
-.cache/keda-crds: tools/keda/go.mod
-	@echo "==> Fetching KEDA's CRDs"
-	@rm -rf $@ $@.tmp && mkdir -p $@.tmp
-	@cd tools/keda && go mod download github.com/kedacore/keda/v2 && \
-		cp "$$(go list -m -f '{{.Dir}}' github.com/kedacore/keda/v2)"/config/crd/bases/*.yaml "$(CURDIR)/$@.tmp"
-	@mv $@.tmp $@
+$(KEDA_DIR)/crds $(KEDA_DIR)/programs: tools/keda/go.mod
+	@tools/keda.sh $(@F) "$(CURDIR)/$(KEDA_DIR)" $(KEDA_VERSION)
+
+# What becomes of a Node and a Pod. Without pod-complete, a Job runs until it is deleted.
+.cache/kwok-stages: tools/kwok/go.mod
+	@rm -rf $@ && mkdir -p $@
+	@cd tools/kwok && go mod download sigs.k8s.io/kwok && cd "$$(go list -m -f '{{.Dir}}' sigs.k8s.io/kwok)/kustomize/stage" && \
+		cp node/fast/node-initialize.yaml pod/fast/pod-ready.yaml pod/fast/pod-delete.yaml "$(CURDIR)/$@"

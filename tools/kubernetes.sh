@@ -1,10 +1,10 @@
 #!/bin/sh
-# Links the path given to the kube-apiserver or kubectl that it names: one that is installed already, or else one that is fetched.
+# Links the path given to the program of Kubernetes that it names: one that is installed already, or else one that is fetched.
 set -eu
 link=$1
 program=$(basename "$link")
 package=kubernetes-server
-[ "$program" = kube-apiserver ] || package=kubernetes-client
+[ "$program" != kubectl ] || package=kubernetes-client
 cache=$(dirname "$(dirname "$link")")
 release=1.34
 
@@ -12,9 +12,14 @@ if [ -x "${KUBEBUILDER_ASSETS:-/nowhere}/$program" ]; then
   found=$(cd "$KUBEBUILDER_ASSETS" && pwd)/$program
 elif found=$(command -v "$program"); then
   :
+elif found=$cache/$package/bin/$program && [ -x "$found" ]; then
+  :
 elif command -v micromamba >/dev/null && echo "==> Fetching $program $release from conda-forge (once)" &&
   micromamba create --yes --quiet --prefix "$cache/$package" --override-channels --channel conda-forge "$package=$release"; then
-  found=$cache/$package/bin/$program
+  :
+elif [ "$program" = kube-controller-manager ] || [ "$program" = kube-scheduler ]; then
+  echo "Real autoscaling needs $program $release. Put it on PATH, or install micromamba, which can fetch it." >&2
+  exit 1
 else
   echo "==> Fetching $program $release with setup-envtest (once)"
   assets=$(cd "$(dirname "$0")/envtest" && go tool setup-envtest use "$release.x" --bin-dir "$cache/envtest" --print path) || {

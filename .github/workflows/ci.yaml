@@ -18,6 +18,8 @@ jobs:
         with:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
+      # It fetches Kubernetes' controller manager and scheduler.
+      - uses: mamba-org/setup-micromamba@v2
       # make lint, make apidiff, make generate, make test and make e2e.
       - run: .ci/run
       - run: make dist DIST_PLATFORMS=linux/amd64

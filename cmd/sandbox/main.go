@@ -40,7 +40,7 @@ func main() {
 
 func run(ctx context.Context, o options) (err error) {
 	fmt.Println("==> Starting etcd, kube-apiserver and KEDA (" + o.keda + ")")
-	box, err := sandbox.Start(ctx, sandbox.Options{KEDA: o.keda})
+	box, err := sandbox.Start(ctx, sandbox.Options{KEDA: o.keda, Autoscaling: true})
 	if err != nil {
 		return err
 	}

@@ -91,6 +91,10 @@ func (s *Sandbox) seed(ctx context.Context) error {
 		manifests.WriteString(Binding("C0ALERTS", "kedabot-operator") + Grant("tolerance", alerts, "patch", keda.Group, "scaledobjects") +
 			Grant("remove-hpas", alerts+", "+bot, "delete", "autoscaling", "horizontalpodautoscalers"))
 		for _, app := range apps {
+			if source := namespace + "/" + app.Name; app.CPU == 0 {
+				s.Loads.Set(source, float64(app.Replicas*PerPod))
+				app.Triggers = []string{s.Loads.Trigger("queue", source)}
+			}
 			manifests.WriteString(app.Manifests())
 		}
 		if err := errors.Join(s.Apply(ctx, "", Namespace(namespace)), s.Apply(ctx, namespace, manifests.String())); err != nil {
@@ -112,7 +116,8 @@ type Demo struct {
 	Bot   *Bot
 }
 
-// StartDemo seeds the sandbox, serves the chat page on a loopback address, and runs the binary as the shipped ServiceAccount.
+// StartDemo needs Options.Autoscaling. It seeds the sandbox,
+// serves the chat page on a loopback address, and runs the binary as the shipped ServiceAccount.
 func (s *Sandbox) StartDemo(ctx context.Context, address, binary string, overHTTP bool) (*Demo, error) {
 	scopes, err := s.Scopes(overHTTP)
 	if err != nil {
@@ -121,12 +126,13 @@ func (s *Sandbox) StartDemo(ctx context.Context, address, binary string, overHTT
 	if err := s.seed(ctx); err != nil {
 		return nil, err
 	}
-	s.inBackground(s.runPods)
+	checkout := &wave{loads: s.Loads, source: "payments/checkout"}
+	s.inBackground(checkout.run)
 	demo := &Demo{}
 	if demo.Slack, err = fakeslack.Start(ctx, address, demoWorkspace(scopes)); err != nil {
 		return nil, err
 	}
-	demo.Slack.ServePage(s.panel)
+	demo.Slack.ServePage(s.panel, checkout.control)
 	demo.Bot, err = s.StartBot(ctx, BotOptions{Binary: binary, Slack: demo.Slack, Namespace: "kedabot", Config: demoConfig, HTTP: overHTTP})
 	if err != nil {
 		demo.Slack.Stop()

@@ -60,6 +60,9 @@ type App struct {
 	Load               Load
 	// CPU, if set, is the target of a cpu trigger in place of the cron one, on a container that is capped at its request.
 	CPU int
+	// Triggers, if set, is YAML for all of its triggers, such as Loads.Trigger gives. Spec holds further lines of its spec.
+	Triggers []string
+	Spec     string
 }
 
 const podTemplate = `{metadata: {labels: {app: %s}}, spec: {restartPolicy: %s, containers: [{name: app, image: registry.invalid/app, resources: {limits: {cpu: 500m}}}]}}`
@@ -78,6 +81,10 @@ func (a App) Manifests() string {
 	trigger := a.Load.trigger(a.Replicas)
 	if a.CPU > 0 {
 		trigger = fmt.Sprintf(`{type: cpu, metricType: Utilization, metadata: {value: "%d"}}`, a.CPU)
+	}
+	if len(a.Triggers) > 0 {
+		trigger = strings.Join(a.Triggers, ", ")
+		a.Spec = "pollingInterval: 2\n  " + a.Spec
 	}
 	var status string
 	if kind == "Rollout" {
@@ -98,7 +105,9 @@ spec:
   minReplicaCount: %[8]d
   maxReplicaCount: %[9]d
   triggers: [%[10]s]
----`, a.APIVersion(), kind, workload, a.Replicas, fmt.Sprintf(podTemplate, workload, "Always"), status, a.Name, a.Min, a.Max, trigger)
+  %[11]s
+---`, a.APIVersion(), kind, workload, a.Replicas, fmt.Sprintf(podTemplate, workload, "Always"), status, a.Name, a.Min, a.Max, trigger,
+		a.Spec)
 }
 
 // ScaledJob returns YAML for a ScaledJob that is idle, so that it has only the Jobs that it is given.
@@ -121,7 +130,7 @@ spec: {template: %s}
 ---`, name, scaledJob, generation, fmt.Sprintf(podTemplate, scaledJob, "Never"))
 }
 
-// Pod returns YAML for a Pod of a workload. It never starts.
+// Pod returns YAML for a Pod of a workload. Nothing runs in it.
 func Pod(workload, name string) string {
 	return fmt.Sprintf(`
 apiVersion: v1

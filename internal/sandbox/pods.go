@@ -3,11 +3,13 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -15,15 +17,15 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox/cluster"
 )
 
-// demoWorkload is one of the demo's autoscalers, with its workload's count and its Pods.
-type demoWorkload struct {
+// scaled is an autoscaler, with its workload's count and its Pods.
+type scaled struct {
 	scaler   keda.Scaler
 	replicas *int32
 	pods     []string
 }
 
-// demoWorkloads reads every autoscaler in the demo's namespaces.
-func (s *Sandbox) demoWorkloads(ctx context.Context) ([]demoWorkload, error) {
+// allScaled reads every autoscaler.
+func (s *Sandbox) allScaled(ctx context.Context) ([]scaled, error) {
 	client, err := keda.NewClient(s.Admin)
 	if err != nil {
 		return nil, err
@@ -32,24 +34,21 @@ func (s *Sandbox) demoWorkloads(ctx context.Context) ([]demoWorkload, error) {
 	if err != nil {
 		return nil, err
 	}
-	var all []demoWorkload
+	var all []scaled
 	for _, kind := range keda.Kinds() {
 		scalers, err := client.Scalers(kind, "").List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return nil, err
 		}
 		for i := range scalers.Items {
-			found := demoWorkload{scaler: scalers.Items[i]}
+			found := scaled{scaler: scalers.Items[i]}
 			found.scaler.Kind = kind
 			namespace, target := found.scaler.Namespace, found.scaler.Target()
-			if _, inDemo := demoApps()[namespace]; !inDemo {
-				continue
-			}
 			if replicas, err := cluster.WorkloadOf(s.Dynamic, namespace, target).Replicas(ctx); err == nil {
 				found.replicas = &replicas
 			}
 			for j := range pods.Items {
-				if pod := &pods.Items[j]; pod.Namespace == namespace && pod.Labels["app"] == target.Name {
+				if pod := &pods.Items[j]; pod.Namespace == namespace && pod.Labels["app"] == target.Name && pod.DeletionTimestamp == nil {
 					found.pods = append(found.pods, pod.Name)
 				}
 			}
@@ -59,33 +58,60 @@ func (s *Sandbox) demoWorkloads(ctx context.Context) ([]demoWorkload, error) {
 	return all, nil
 }
 
-// runPods stands in for the controllers and kubelets: it keeps one Pod object for each replica. They leave one a
-// second, so that there is a drain to watch.
+// runPods stands in for the workload controllers and the kubelet: it keeps one ready Pod object for each replica.
+// They leave one a second, so that there is a drain to watch. Beside the real controllers, it plays only Argo's.
 func (s *Sandbox) runPods(ctx context.Context) error {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		workloads, err := s.demoWorkloads(ctx)
-		for i := range workloads {
-			err = errors.Join(err, s.matchPods(ctx, &workloads[i]))
+		all, err := s.allScaled(ctx)
+		for i := range all {
+			if all[i].replicas != nil && (!s.RealKEDA || all[i].scaler.Target().Kind == "Rollout") {
+				err = errors.Join(err, s.matchPods(ctx, &all[i]))
+			}
 		}
 		if err != nil && ctx.Err() == nil {
-			s.log.WarnContext(ctx, "cannot keep the demo's Pods", "error", err)
+			s.log.WarnContext(ctx, "cannot keep the Pods", "error", err)
 		}
 	}, time.Second)
 	return nil
 }
 
-func (s *Sandbox) matchPods(ctx context.Context, workload *demoWorkload) error {
-	if workload.replicas == nil {
-		return nil
+func (s *Sandbox) matchPods(ctx context.Context, workload *scaled) error {
+	namespace, target, pods := workload.scaler.Namespace, workload.scaler.Target(), s.Client.CoreV1().Pods(workload.scaler.Namespace)
+	room, err := s.roomForPods(ctx, namespace)
+	want, have := min(int(*workload.replicas), room), len(workload.pods)
+	if err == nil && have > want {
+		err = pods.Delete(ctx, slices.Max(workload.pods), metav1.DeleteOptions{})
+		have--
 	}
-	const mostPods = 50 // however many someone asks for
-	namespace, name, want := workload.scaler.Namespace, workload.scaler.Target().Name, min(int(*workload.replicas), mostPods)
-	if len(workload.pods) > want {
-		return s.Client.CoreV1().Pods(namespace).Delete(ctx, slices.Max(workload.pods), metav1.DeleteOptions{})
+	for ; err == nil && have < want; have++ {
+		name := target.Name + "-" + rand.String(5)
+		ready := []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`)
+		if err = s.Apply(ctx, namespace, Pod(target.Name, name)); err == nil {
+			_, err = pods.Patch(ctx, name, types.MergePatchType, ready, metav1.PatchOptions{}, "status")
+		}
 	}
-	var manifests strings.Builder
-	for range want - len(workload.pods) {
-		manifests.WriteString(Pod(name, name+"-"+rand.String(5)))
+	if err != nil {
+		return err
 	}
-	return s.Apply(ctx, namespace, manifests.String())
+	conditions := "null"
+	if int(*workload.replicas) > room {
+		conditions = fmt.Sprintf(`[{"type":"ReplicaFailure","status":"True","reason":"FailedCreate",
+			"message":"pods \"%s\" is forbidden: exceeded quota: pods, limited: pods=%d"}]`, target.Name, room)
+	}
+	return cluster.WorkloadOf(s.Dynamic, namespace, target).Report(ctx, have, conditions)
+}
+
+// roomForPods takes a namespace's quota of Pods as each workload's own.
+func (s *Sandbox) roomForPods(ctx context.Context, namespace string) (int, error) {
+	room := 50 // however many someone asks for
+	quotas, err := s.Client.CoreV1().ResourceQuotas(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return 0, err
+	}
+	for i := range quotas.Items {
+		if most, limited := quotas.Items[i].Spec.Hard[corev1.ResourcePods]; limited {
+			room = min(room, int(most.Value()))
+		}
+	}
+	return room, nil
 }

@@ -26,7 +26,10 @@ type Sandbox struct {
 	*cluster.Cluster
 	// RealKEDA is false if the stand-in runs in its place.
 	RealKEDA bool
+	// Loads is nil without Options.Autoscaling.
+	Loads *Loads
 
+	standIn    *fakekeda.Operator
 	root       string
 	log        *slog.Logger
 	logFile    *os.File
@@ -52,6 +55,8 @@ type Options struct {
 	KEDA string
 	// DropTolerance makes HPAs lose their tolerance.
 	DropTolerance bool
+	// Autoscaling makes workloads follow their load, and gives them Pods. Without it, only KEDA itself moves a count.
+	Autoscaling bool
 }
 
 // Start runs the sandbox in a new temporary folder.
@@ -87,31 +92,67 @@ func (s *Sandbox) install(ctx context.Context, options Options) (err error) {
 	if err := errors.Join(s.InstallKEDA(ctx), s.InstallKedabot(ctx), s.Apply(ctx, "", rolloutCRD)); err != nil || options.KEDA == "none" {
 		return err
 	}
-	if s.RealKEDA {
-		return s.RunKEDA(ctx)
+	if options.Autoscaling {
+		s.Loads = &Loads{sources: map[string]Source{}}
+		address, err := s.serve(ctx, s.Loads, (*http.Server).Serve)
+		if err != nil {
+			return err
+		}
+		s.Loads.url = "http://" + address
+		s.inBackground(s.runPods)
 	}
-	operator, err := fakekeda.New(s.Cluster)
+	if !s.RealKEDA {
+		return s.runStandIn(ctx, options.Autoscaling)
+	}
+	if err := s.RunKEDA(ctx, options.Autoscaling); err != nil || !options.Autoscaling {
+		return err
+	}
+	return s.RunControllers(ctx)
+}
+
+func (s *Sandbox) runStandIn(ctx context.Context, autoscaling bool) (err error) {
+	if s.standIn, err = fakekeda.New(s.Cluster, autoscaling); err != nil {
+		return err
+	}
+	s.inBackground(func(ctx context.Context) error { return s.standIn.Run(ctx, s.log) })
+	address, err := s.serve(ctx, s.standIn.Handler(), func(server *http.Server, listener net.Listener) error {
+		return server.ServeTLS(listener, filepath.Join(s.Dir, "tls.crt"), filepath.Join(s.Dir, "tls.key"))
+	})
+	if err == nil && autoscaling {
+		err = s.RegisterExternalMetrics(ctx, address)
+	}
 	if err != nil {
 		return err
 	}
+	return s.RegisterKEDAWebhook(ctx, address)
+}
+
+// serve runs a server on loopback until Stop, and returns its address.
+func (s *Sandbox) serve(ctx context.Context, handler http.Handler, run func(*http.Server, net.Listener) error) (string, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		return err
+		return "", err
 	}
-	webhook := &http.Server{
-		Handler: operator, ReadHeaderTimeout: 5 * time.Second, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
-	}
-	s.inBackground(func(ctx context.Context) error { return operator.Run(ctx, s.log) })
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 5 * time.Second, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelWarn)}
 	s.inBackground(func(ctx context.Context) error {
-		context.AfterFunc(ctx, func() { _ = webhook.Close() })
-		return webhook.ServeTLS(listener, filepath.Join(s.Dir, "tls.crt"), filepath.Join(s.Dir, "tls.key"))
+		context.AfterFunc(ctx, func() { _ = server.Close() })
+		return run(server, listener)
 	})
-	return s.RegisterKEDAWebhook(ctx, listener.Addr().String())
+	return listener.Addr().String(), nil
+}
+
+// KillKEDA ends KEDA's "adapter" or its "operator" for good.
+func (s *Sandbox) KillKEDA(part string) {
+	if s.RealKEDA {
+		s.Kill(part)
+	} else {
+		s.standIn.Kill(part)
+	}
 }
 
 func (s *Sandbox) inBackground(run func(context.Context) error) {
 	s.running.Go(func() {
-		if err := run(s.background); s.background.Err() == nil {
+		if err := run(s.background); err != nil && s.background.Err() == nil {
 			s.log.Error("a stand-in has stopped", "error", err)
 		}
 	})

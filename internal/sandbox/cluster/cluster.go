@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,13 +16,13 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/process"
 )
 
-// Cluster is a running control plane. No kubelet and no controller manager runs.
+// Cluster is a running control plane. No kubelet runs, and no controller before RunControllers.
 type Cluster struct {
 	// Admin may do anything.
 	Admin   *rest.Config
@@ -31,18 +30,21 @@ type Cluster struct {
 	Dynamic dynamic.Interface
 	// Dir holds its logs, keys and data.
 	Dir string
+	// KEDAVersion is set by InstallKEDA.
+	KEDAVersion keda.Version
 
 	root          string
 	dropTolerance bool
 	apiFlags      []string
-	apiServer     *process.Process
 	processes     []*process.Process
+	// latest holds the last process that was started for each program.
+	latest map[string]*process.Process
 }
 
 // Start keeps its files in dir. root is the repository, where "make tools" has put the programs.
 // With dropTolerance, HPAs lose their tolerance, as they do by default before Kubernetes 1.35.
 func Start(ctx context.Context, root, dir string, dropTolerance bool) (*Cluster, error) {
-	c := &Cluster{Dir: dir, root: root, dropTolerance: dropTolerance}
+	c := &Cluster{Dir: dir, root: root, dropTolerance: dropTolerance, latest: map[string]*process.Process{}}
 	if err := c.start(ctx); err != nil {
 		c.Stop()
 		return nil, err
@@ -59,7 +61,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err := c.writeCredentials(apiAddress); err != nil {
 		return err
 	}
-	err = c.run(ctx, "etcd", nil, process.Listening(addresses[0]),
+	err = c.run(ctx, "bin/etcd", nil, process.Listening(addresses[0]),
 		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--log-level=warn",
 		"--listen-client-urls="+etcdURL, "--advertise-client-urls="+etcdURL,
 		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL)
@@ -73,6 +75,10 @@ func (c *Cluster) start(ctx context.Context) error {
 		"--token-auth-file=" + c.path("tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + c.path("accounts.key"), "--service-account-signing-key-file=" + c.path("accounts.key"),
+		// Requests for external metrics are passed on under this certificate.
+		"--requestheader-client-ca-file=" + c.path("ca.crt"), "--requestheader-username-headers=X-Remote-User",
+		"--requestheader-group-headers=X-Remote-Group",
+		"--proxy-client-cert-file=" + c.path("tls.crt"), "--proxy-client-key-file=" + c.path("tls.key"),
 		// Nothing here creates the default ServiceAccount that this plugin would demand of each Pod.
 		"--disable-admission-plugins=ServiceAccount",
 	}
@@ -90,13 +96,14 @@ func (c *Cluster) knowsToleranceGate(ctx context.Context) bool {
 
 // StartAPIServer starts it, at first or after KillAPIServer.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
-	err := c.run(ctx, "kube-apiserver", nil, c.ready, c.apiFlags...)
-	c.apiServer = c.processes[len(c.processes)-1]
-	return err
+	return c.run(ctx, "bin/kube-apiserver", nil, c.ready, c.apiFlags...)
 }
 
 // KillAPIServer leaves etcd running.
-func (c *Cluster) KillAPIServer() { c.apiServer.Kill() }
+func (c *Cluster) KillAPIServer() { c.Kill("kube-apiserver") }
+
+// Kill ends a program, such as KEDA's "adapter" or "operator", as a crash would.
+func (c *Cluster) Kill(program string) { c.latest[program].Kill() }
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
 
@@ -109,8 +116,10 @@ func (c *Cluster) tool(name ...string) (string, error) {
 	return path, nil
 }
 
-func (c *Cluster) run(ctx context.Context, name string, env []string, ready func(context.Context) error, args ...string) error {
-	program, err := c.tool("bin", name)
+// run starts the program at a path under .cache.
+func (c *Cluster) run(ctx context.Context, path string, env []string, ready func(context.Context) error, args ...string) error {
+	name := filepath.Base(path)
+	program, err := c.tool(path)
 	if err != nil {
 		return err
 	}
@@ -118,13 +127,13 @@ func (c *Cluster) run(ctx context.Context, name string, env []string, ready func
 	if err != nil {
 		return err
 	}
-	c.processes = append(c.processes, started)
+	c.processes, c.latest[name] = append(c.processes, started), started
 	return started.Await(ctx, ready)
 }
 
 // writeCredentials makes one certificate for everything that serves on loopback.
 func (c *Cluster) writeCredentials(apiAddress string) (err error) {
-	certificate, key, certErr := cert.GenerateSelfSignedCertKey("localhost", []net.IP{net.IPv4(127, 0, 0, 1)}, nil)
+	certificate, key, certErr := loopbackCertificate()
 	accountKey, keyErr := keyutil.MakeEllipticPrivateKeyPEM()
 	if err := errors.Join(certErr, keyErr); err != nil {
 		return fmt.Errorf("generate keys: %w", err)

@@ -16,14 +16,14 @@ import (
 
 // Workload is anything with a scale subresource.
 type Workload struct {
-	resource dynamic.ResourceInterface
-	name     string
+	resource   dynamic.ResourceInterface
+	kind, name string
 }
 
 // WorkloadOf makes no request.
 func WorkloadOf(client dynamic.Interface, namespace string, target keda.ScaleTarget) Workload {
 	resource, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(target.APIVersion, target.Kind))
-	return Workload{resource: client.Resource(resource).Namespace(namespace), name: target.Name}
+	return Workload{resource: client.Resource(resource).Namespace(namespace), kind: target.Kind, name: target.Name}
 }
 
 // Replicas is the count that the workload is set to.
@@ -43,5 +43,17 @@ func (w Workload) Scale(ctx context.Context, replicas int32) error {
 	}
 	_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas),
 		metav1.PatchOptions{}, "scale")
+	return err
+}
+
+// Report writes the status that the workload's controller would. conditions is JSON.
+func (w Workload) Report(ctx context.Context, ready int, conditions string) error {
+	if w.kind == "Rollout" { // the sandbox's has no status subresource
+		_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"status":{"HPAReplicas":%d}}`, ready),
+			metav1.PatchOptions{})
+		return err
+	}
+	status := fmt.Appendf(nil, `{"status":{"observedGeneration":1,"replicas":%d,"readyReplicas":%[1]d,"conditions":%s}}`, ready, conditions)
+	_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, status, metav1.PatchOptions{}, "status")
 	return err
 }

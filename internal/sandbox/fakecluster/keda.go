@@ -16,7 +16,8 @@ func (c *Cluster) AddApp(name string) {
 	c.put("deployments", fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":"Deployment",
 		"metadata":{"namespace":%q,"name":%q},"spec":{"replicas":5}}`, Namespace, name))
 	c.reconcile(fmt.Appendf(nil, `{"apiVersion":"keda.sh/v1alpha1","kind":"ScaledObject","metadata":{"namespace":%q,"name":%q},
-		"spec":{"scaleTargetRef":{"name":%[2]q},"minReplicaCount":1,"maxReplicaCount":20,"triggers":[{"type":"kafka"}]}}`, Namespace, name), "")
+		"spec":{"scaleTargetRef":{"name":%[2]q},"minReplicaCount":1,"maxReplicaCount":20,"triggers":
+		[{"type":"kafka","metadata":{"lagThreshold":"10"}}]}}`, Namespace, name), "")
 }
 
 // AddRival adds an HPA that is not KEDA's to an app.
@@ -27,7 +28,9 @@ func (c *Cluster) AddRival(name, app string) {
 func hpa(name, app, owners string) string {
 	return fmt.Sprintf(`{"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscaler",
 		"metadata":{"namespace":%q,"name":%q,"ownerReferences":[%s]},
-		"spec":{"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":%q},"minReplicas":1,"maxReplicas":20}}`,
+		"spec":{"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":%q},"minReplicas":1,"maxReplicas":20,
+			"metrics":[{"type":"External","external":{"metric":{"name":"s0-kafka"},"target":{"type":"AverageValue","averageValue":"10"}}}]},
+		"status":{"conditions":[{"type":"ScalingActive","status":"True"}]}}`,
 		Namespace, name, owners, app)
 }
 
@@ -39,7 +42,8 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 		paused, managers = "True", fmt.Sprintf(`[{"manager":%q,"fieldsV1":{"f:%s":{}}}]`, manager, keda.Paused)
 	}
 	stored := c.put("scaledobjects", merge(body, fmt.Appendf(nil, `{"metadata":{"managedFields":%s},
-		"status":{"conditions":[{"type":"Ready","status":"True"},{"type":"Paused","status":%q}]}}`, managers, paused)))
+		"status":{"externalMetricNames":["s0-kafka"],
+			"conditions":[{"type":"Ready","status":"True"},{"type":"Active","status":"True"},{"type":"Paused","status":%q}]}}`, managers, paused)))
 
 	replicas := max(c.replicas(name), 1)
 	if scaler.Stopped() {

@@ -18,9 +18,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
-var resourcePath = regexp.MustCompile(`^/apis?/(?:[^/]+/)?v\w+(?:/namespaces/([^/]+))?/([a-z]+)(?:/([^/]+))?(/scale)?$`)
+var resourcePath = regexp.MustCompile(`^/apis?/(?:[^/]+/)?v\w+(?:/namespaces/([^/]+))?/([a-z0-9-]+)(?:/([^/]+))?(/scale)?$`)
 
 // request is what a URL asks for.
 type request struct {
@@ -80,6 +82,9 @@ func (c *Cluster) serve(r request) ([]byte, *apierrors.StatusError) {
 	case strings.HasSuffix(r.resource, "accessreviews"):
 		review := decode[authorizationv1.SubjectAccessReview](r.body)
 		return fmt.Appendf(nil, `{"status":{"allowed":%t}}`, c.rules.Denies == nil || !c.rules.Denies(review.Spec)), nil
+	case strings.HasPrefix(r.URL.Path, keda.ExternalMetricsPath):
+		c.loadReads++
+		return fmt.Appendf(nil, `{"items":[{"value":"%d"}]}`, c.load), nil
 	case r.resource == "events":
 		return []byte("{}"), nil
 	case r.scale:

@@ -26,6 +26,8 @@ type Cluster struct {
 	version   int
 	resources map[string]*collection
 	rules     Rules
+	// load is the value of every external metric.
+	load, loadReads int
 }
 
 // Rules are the cluster's policy. The zero value allows everything.
@@ -53,14 +55,33 @@ type event struct {
 	line    []byte
 }
 
-// New returns an empty cluster.
-func New() *Cluster { return &Cluster{resources: map[string]*collection{}} }
+// New returns a cluster with nothing in it but KEDA.
+func New() *Cluster {
+	c := &Cluster{resources: map[string]*collection{}, load: 10}
+	c.Put("customresourcedefinitions", `{"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadata",
+		"metadata":{"name":"scaledobjects.keda.sh","labels":{"app.kubernetes.io/version":"2.20.2"}}}`)
+	return c
+}
 
 // SetRules replaces the cluster's policy.
 func (c *Cluster) SetRules(rules Rules) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.rules = rules
+}
+
+// SetLoad sets every external metric.
+func (c *Cluster) SetLoad(load int) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.load = load
+}
+
+// LoadReads counts the requests for an external metric.
+func (c *Cluster) LoadReads() int {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.loadReads
 }
 
 // Put stores an object as it is, as someone with kubectl could.

@@ -1,5 +1,6 @@
 // Package fakekeda is a stand-in for KEDA's operator and webhook, whose real builds take minutes. It knows
-// pausing, cron triggers and conflicts, and nothing else. "make e2e" holds it to the real thing's behaviour.
+// pausing, conflicts, and cron and metrics-api triggers. On request it plays the metrics adapter and a simple HPA too.
+// "make e2e" holds it to the real thing's behaviour.
 package fakekeda
 
 import (
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,12 +35,15 @@ type Operator struct {
 	keda    *keda.Client
 	// woken holds the keys that have changed since they were last reconciled. Any other step is a poll.
 	woken sync.Map
+
+	autoscaling               bool
+	adapterDown, operatorDown atomic.Bool
 }
 
 // New makes no request.
-func New(c *cluster.Cluster) (*Operator, error) {
+func New(c *cluster.Cluster, autoscaling bool) (*Operator, error) {
 	client, err := keda.NewClient(c.Admin)
-	return &Operator{client: c.Client, dynamic: c.Dynamic, keda: client}, err
+	return &Operator{client: c.Client, dynamic: c.Dynamic, keda: client, autoscaling: autoscaling}, err
 }
 
 // Run reconciles until ctx ends.
@@ -57,6 +62,9 @@ func (o *Operator) Run(ctx context.Context, log *slog.Logger) error {
 		})
 		running.Go(func() { scalers.Run(ctx) })
 	}
+	if o.autoscaling {
+		running.Go(func() { o.runHPAs(ctx, log) })
+	}
 	queue.Run(ctx, 4)
 	return nil
 }
@@ -68,6 +76,9 @@ func wakesKEDA(before, after *keda.Scaler) bool {
 }
 
 func (o *Operator) step(ctx context.Context, key string) (time.Duration, error) {
+	if o.operatorDown.Load() {
+		return 0, nil
+	}
 	_, woken := o.woken.LoadAndDelete(key)
 	again, err := o.reconcile(ctx, key, woken)
 	if err != nil && woken {
@@ -98,7 +109,9 @@ func (o *Operator) reconcile(ctx context.Context, key string, woken bool) (time.
 	} else {
 		again, err = o.reconcileObject(ctx, scaler)
 	}
-	if err != nil {
+	if failing, is := errors.AsType[*triggerError](err); is {
+		err = o.reportFailing(ctx, scaler, failing)
+	} else if err != nil {
 		set(scaler, keda.ConditionReady, false, err.Error())
 	} else {
 		set(scaler, keda.ConditionReady, true, "")
@@ -118,8 +131,12 @@ func set(scaler *keda.Scaler, conditionType string, value bool, message string) 
 	if value {
 		condition.Status = metav1.ConditionTrue
 	}
+	put(scaler, condition)
+}
+
+func put(scaler *keda.Scaler, condition keda.Condition) {
 	conditions := &scaler.Status.Conditions
-	if i := slices.IndexFunc(*conditions, func(c keda.Condition) bool { return c.Type == conditionType }); i >= 0 {
+	if i := slices.IndexFunc(*conditions, func(c keda.Condition) bool { return c.Type == condition.Type }); i >= 0 {
 		(*conditions)[i] = condition
 	} else {
 		*conditions = append(*conditions, condition)

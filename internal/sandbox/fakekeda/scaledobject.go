@@ -2,10 +2,10 @@ package fakekeda
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
-	"github.com/robfig/cron/v3"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -36,14 +36,25 @@ func (o *Operator) reconcileObject(ctx context.Context, scaler *keda.Scaler) (ti
 	if err != nil {
 		return 0, fmt.Errorf("the ScaledObject doesn't have correct scaleTargetRef specification: %w", err)
 	}
-	active, err := anyActive(scaler)
-	if err != nil {
+	active, err := anyActive(ctx, scaler)
+	failing, fails := errors.AsType[*triggerError](err)
+	if err != nil && !fails {
 		return 0, err
+	}
+	scaler.Status.ExternalMetricNames = nil
+	for i, trigger := range scaler.Spec.Triggers {
+		if !trigger.IsResource() {
+			scaler.Status.ExternalMetricNames = append(scaler.Status.ExternalMetricNames, metricName(i, trigger))
+		}
 	}
 	if err := o.applyHPA(ctx, scaler, noIn, noOut); err != nil {
 		return 0, err
 	}
 	set(scaler, keda.ConditionActive, active, "")
+	again := min(pollEvery, scaler.PollsEvery())
+	if fails {
+		return again, failing
+	}
 	if active {
 		scaler.Status.LastActiveTime = new(metav1.Now())
 	}
@@ -53,7 +64,7 @@ func (o *Operator) reconcileObject(ctx context.Context, scaler *keda.Scaler) (ti
 	case !active && replicas < scaler.Floor(), !active && scaler.Floor() == 0 && !noIn && time.Now().After(scaler.CooldownEnds()):
 		err = workload.Scale(ctx, scaler.Floor())
 	}
-	return pollEvery, err
+	return again, err
 }
 
 // stopped reports a pause that ends all scaling, not just one direction.
@@ -62,32 +73,15 @@ func stopped(scaler *keda.Scaler) bool {
 	return hasCount || keda.SwitchedOn(scaler.Annotations, keda.Paused)
 }
 
-// anyActive evaluates cron triggers. Any other kind that KEDA would poll counts as idle.
-func anyActive(scaler *keda.Scaler) (bool, error) {
-	active := !scaler.CanGoIdle()
-	for _, trigger := range scaler.Spec.Triggers {
-		if trigger.Type != "cron" {
-			continue
-		}
-		var next [2]time.Time
-		for i, edge := range []string{"start", "end"} {
-			schedule, err := cron.ParseStandard("CRON_TZ=" + trigger.Metadata["timezone"] + " " + trigger.Metadata[edge])
-			if err != nil {
-				return false, fmt.Errorf("error parsing %s schedule: %w", edge, err)
-			}
-			next[i] = schedule.Next(time.Now())
-		}
-		active = active || next[1].Before(next[0])
-	}
-	return active, nil
-}
-
 func (o *Operator) applyHPA(ctx context.Context, scaler *keda.Scaler, noIn, noOut bool) error {
 	target := scaler.Target()
 	spec := autoscalingapply.HorizontalPodAutoscalerSpec().
 		WithScaleTargetRef(autoscalingapply.CrossVersionObjectReference().
 			WithAPIVersion(target.APIVersion).WithKind(target.Kind).WithName(target.Name)).
 		WithMinReplicas(max(scaler.Min(), 1)).WithMaxReplicas(scaler.Max())
+	for i, trigger := range scaler.Spec.Triggers {
+		spec.WithMetrics(metricSpec(i, trigger))
+	}
 	rules := func(disabled bool, tolerance *resource.Quantity) *autoscalingapply.HPAScalingRulesApplyConfiguration {
 		rules := autoscalingapply.HPAScalingRules().WithSelectPolicy(autoscalingv2.MaxChangePolicySelect)
 		rules.Tolerance = tolerance

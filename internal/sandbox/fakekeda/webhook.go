@@ -12,8 +12,8 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-// ServeHTTP refuses a write to a ScaledObject whose workload another HPA scales, in the words that KEDA uses.
-func (o *Operator) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// review refuses a write to a ScaledObject whose workload another HPA scales, in the words that KEDA uses.
+func (o *Operator) review(w http.ResponseWriter, r *http.Request) {
 	var review admissionv1.AdmissionReview
 	var scaler keda.Scaler
 	if json.NewDecoder(r.Body).Decode(&review) != nil || review.Request == nil || json.Unmarshal(review.Request.Object.Raw, &scaler) != nil {

@@ -15,6 +15,9 @@ type Block struct {
 	Text     *Text     `json:"text,omitempty"`
 	Fields   []Text    `json:"fields,omitempty"`
 	Elements []Element `json:"elements,omitempty"`
+	// A data_visualization has these.
+	Title string `json:"title,omitempty"`
+	Chart *Chart `json:"chart,omitempty"`
 	// An input, which only a form can hold, has these.
 	Label    *Text  `json:"label,omitempty"`
 	Hint     *Text  `json:"hint,omitempty"`
@@ -85,6 +88,9 @@ func ParseBlocks(data []byte) ([]Block, error) {
 	if len(blocks) > 50 {
 		return nil, errors.New("more than 50 blocks")
 	}
+	if countCharts(blocks) > 2 {
+		return nil, errors.New("more than 2 charts")
+	}
 	ids := map[string]bool{}
 	for i, block := range blocks {
 		if block.ID != "" && ids[block.ID] || tooLong(block.ID, 255) {
@@ -104,6 +110,8 @@ func (b Block) check() error {
 	var errs []error
 	switch {
 	case b.Type == "divider":
+	case b.Type == "data_visualization" && b.Chart != nil && b.Title != "" && !tooLong(b.Title, 50):
+		return b.Chart.check()
 	case b.Type == "header" && b.Text != nil:
 		return b.Text.check(150, false)
 	case b.Type == "section" && (b.Text != nil || len(b.Fields) > 0) && len(b.Fields) <= 10:

@@ -14,6 +14,8 @@ func (s *Server) content(text string, encodedBlocks []byte) (Content, answer) {
 	switch {
 	case err != nil:
 		return Content{}, s.reject("invalid_blocks", err.Error())
+	case s.workspace.NoCharts && countCharts(blocks) > 0:
+		return Content{}, answer{Error: "invalid_blocks"}
 	case text == "" && len(blocks) == 0:
 		return Content{}, s.reject("no_text", "an empty message")
 	case len(blocks) == 0 && tooLong(text, 4000):

@@ -30,6 +30,14 @@ type Workload struct {
 	Replicas *int32 `json:"replicas"`
 	Pods     int    `json:"pods"`
 	Hold     string `json:"hold"`
+	// Load is nil if the page cannot change it.
+	Load *Load `json:"load"`
+}
+
+// Load is what a workload's metric source answers.
+type Load struct {
+	Value  float64 `json:"value"`
+	Broken bool    `json:"broken"`
 }
 
 type pageState struct {
@@ -50,10 +58,13 @@ type pageAction struct {
 	// Values sends the user's open form, and Close cancels it.
 	Values map[string]string `json:"values"`
 	Close  bool              `json:"close"`
+	// Load is for the workload named.
+	Workload string `json:"workload"`
+	Load     *Load  `json:"load"`
 }
 
 // ServePage adds the chat page at the stand-in's URL.
-func (s *Server) ServePage(panel func(context.Context) Panel) {
+func (s *Server) ServePage(panel func(context.Context) Panel, setLoad func(workload string, load Load) error) {
 	page := http.NewServeMux()
 	page.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'")
@@ -77,7 +88,9 @@ func (s *Server) ServePage(panel func(context.Context) Panel) {
 	page.HandleFunc("POST /act", func(w http.ResponseWriter, r *http.Request) {
 		var action pageAction
 		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, 1<<20)).Decode(&action)
-		if err == nil {
+		if err == nil && action.Load != nil {
+			err = setLoad(action.Workload, *action.Load)
+		} else if err == nil {
 			err = s.act(r.Context(), action)
 		}
 		if err != nil {

@@ -41,7 +41,7 @@ func TestThePageDeliversTheButtonThatWasPressed(t *testing.T) {
 	t.Cleanup(app.Close)
 	server := start(t)
 	server.UseHTTP(app.URL)
-	server.ServePage(func(context.Context) fakeslack.Panel { return fakeslack.Panel{} })
+	server.ServePage(func(context.Context) fakeslack.Panel { return fakeslack.Panel{} }, nil)
 	rows := postRows(t, server)
 
 	press := func(value string) (status int) {

@@ -53,6 +53,8 @@ type Workspace struct {
 	// RawCommands delivers commands as typed. Whether Slack escapes entities and links dotted names in a
 	// command is not documented, so both ways must work.
 	RawCommands bool
+	// NoCharts refuses the chart block, as a workspace does that has not got it yet.
+	NoCharts bool
 }
 
 // Server is the stand-in. Its credentials are new each time.

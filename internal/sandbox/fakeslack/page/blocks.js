@@ -72,12 +72,26 @@ function controls(block, view) {
   }
 }
 
+function chart(block) {
+  const points = block.chart.series[0].data;
+  const top = Math.max(1, ...points.map((point) => point.value));
+  const bars = points.map((point) => {
+    const bar = Object.assign(element("div", "", element("span", "", String(point.value))), { title: point.label });
+    bar.style.height = `${(100 * point.value) / top}%`;
+    return bar;
+  });
+  const ends = [points[0], points.at(-1)].map((point) => element("span", "", point.label));
+  return element("figure", "chart", element("b", "", block.title), element("div", "bars", ...bars), element("div", "context", ...ends));
+}
+
 export function render(message, view, onClick) {
   const blocks = message.blocks ?? [{ type: "section", text: { type: "mrkdwn", text: message.text } }];
   return blocks.map((block) => {
     switch (block.type) {
       case "divider":
         return element("hr");
+      case "data_visualization":
+        return chart(block);
       case "header":
         return element("h3", "", block.text.text);
       case "context":

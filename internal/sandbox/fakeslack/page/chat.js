@@ -38,13 +38,36 @@ function messageNode(message, all, view) {
 }
 
 function workloadNode(workload) {
-  const node = element("div", workload.hold ? "workload held" : "workload",
-    element("b", "", workload.name),
-    element("span", "count", String(workload.replicas ?? "–")),
-    element("span", "meta", `${workload.kind} · ${workload.pods} Pod${workload.pods === 1 ? "" : "s"}`),
-    element("span", "hold", workload.hold));
+  const node = element("div", "workload", element("b", "", workload.name), ...["count", "meta", "hold"].map((part) => element("span", part)));
   node.dataset.name = workload.name;
+  if (!workload.load) return node;
+  const slider = Object.assign(element("input"), { type: "range", max: 300, step: 10, ariaLabel: "Load of " + workload.name });
+  const broken = Object.assign(element("input"), { type: "checkbox" });
+  slider.onchange = broken.onchange = async ({ target }) => {
+    await act({ workload: workload.name, load: { value: Number(slider.value), broken: broken.checked } });
+    target.blur();
+  };
+  node.append(element("div", "load meta", element("output"), slider, element("label", "", broken, "source down")));
   return node;
+}
+
+// Rows are updated in place, so that a poll does not take a slider out of someone's hand.
+function drawWorkloads(workloads) {
+  redraw("workloads", workloads.map((workload) => workload.name), () => workloads.map(workloadNode));
+  workloads.forEach((workload, i) => {
+    const node = $("workloads").children[i];
+    const part = (selector) => node.querySelector(selector);
+    node.classList.toggle("held", Boolean(workload.hold));
+    part(".count").textContent = workload.replicas ?? "–";
+    part(".meta").textContent = `${workload.kind} · ${workload.pods} Pod${workload.pods === 1 ? "" : "s"}`;
+    part(".hold").textContent = workload.hold;
+    if (!workload.load) return;
+    if (!node.contains(document.activeElement)) {
+      part("[type=range]").value = workload.load.value;
+      part("[type=checkbox]").checked = workload.load.broken;
+    }
+    part("output").textContent = "load " + part("[type=range]").value;
+  });
 }
 
 function drawForm(form, view) {
@@ -77,7 +100,7 @@ function draw() {
   redraw("title", channel, () => [label(channel)]);
   redraw("topic", channel, () => [channel.topic]);
   redraw("examples", channel, () => (channel.examples ?? []).map((text) => button("", text, () => { $("text").value = text; $("text").focus(); })));
-  redraw("workloads", state.panel, () => (state.panel.workloads ?? []).map(workloadNode));
+  drawWorkloads(state.panel.workloads ?? []);
   redraw("caption", state.panel.caption, () => [state.panel.caption]);
   const view = { me, users: state.users, channels: state.channels };
   drawForm(state.forms[userID], view);
