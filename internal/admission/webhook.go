@@ -125,8 +125,8 @@ func (h *Webhook) judge(ctx context.Context, kind string, whole []byte, settings
 		for i := range report.Findings {
 			if finding := &report.Findings[i]; finding.Rule == rules.HPAConflict {
 				finding.Fix = fmt.Sprintf(`Leave the HPA out, and add its metrics to the triggers of the ScaledObject %s. Or delete that first. `+
-					`To hand the HPA over, annotate the ScaledObject %s: "true" and name it there; to keep both, annotate the HPA %s: "false".`,
-					finding.Object.Name, keda.TransferOwnership, keda.HPAOwnership)
+					`To hand the HPA over, annotate the ScaledObject %s: "true" and name it there.`,
+					finding.Object.Name, keda.TransferOwnership)
 			}
 		}
 		return report, nil

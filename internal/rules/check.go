@@ -36,14 +36,14 @@ func Check(s *Snapshot) Report {
 		if rule.check == nil || rule.Needs == Cluster && !s.Live || s.Scaler.Kind == keda.ScaledJob && !rule.jobs {
 			continue
 		}
-		symptom := broken && (rule.Name == notReadyRule || rule.Name == fallbackActiveRule) ||
+		symptom := broken && rule.symptom ||
 			rule.Name == PauseBlocked && s.Probe.ByKEDA && (rejected || strings.Contains(s.Probe.Quote, "no matches for kind"))
 		if symptom || rule.blind != nil && rule.blind(s) {
 			report.Undecided = append(report.Undecided, rule.Name)
 			continue
 		}
 		for _, finding := range rule.check(s) {
-			broken, rejected = broken || rule.breaks || rule.Name == notReadyRule, rejected || finding.rejected
+			broken, rejected = broken || rule.breaks || rule.symptom, rejected || finding.rejected
 			report.Findings = append(report.Findings, s.complete(finding, rule))
 		}
 	}

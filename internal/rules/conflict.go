@@ -13,8 +13,8 @@ func optedOut(hpa *HPA, version keda.Version) bool {
 	return hpa.Annotations[keda.HPAOwnership] == "false" && version.HonoursOptOut()
 }
 
-func (s *Snapshot) fights(hpa *HPA) bool {
-	return s.Scaler.Scales(hpa.Target) && !keda.Made(hpa) && !s.Scaler.Adopts(hpa.Name) && !optedOut(hpa, s.Version)
+func (s *Snapshot) isRival(hpa *HPA) bool {
+	return s.Scaler.Scales(hpa.Target) && !keda.Made(hpa) && !s.Scaler.Adopts(hpa.Name)
 }
 
 // newcomer says which of two objects came later, and who made it. Files have no such history.
@@ -30,19 +30,20 @@ func hpaConflict(s *Snapshot) []Finding {
 	var found []Finding
 	scaler := s.Scaler
 	for _, hpa := range s.HPAs {
-		if !s.fights(hpa) {
+		if !s.isRival(hpa) {
 			continue
 		}
 		history := newcomer("HPA", hpa)
 		if hpa.CreationTimestamp.Before(&scaler.CreationTimestamp) {
 			history = newcomer(keda.ScaledObject, scaler)
 		}
-		finding := problem("The HPA %s (%d–%d replicas) and the ScaledObject %s (%d–%d) both scale %s, and will undo each other's work.%s",
+		finding := problem("The HPA %s (%d–%d replicas) and the ScaledObject %s (%d–%d) both target %s. Kubernetes then stops "+
+			"both from scaling on load, and each only holds it within its own bounds.%s",
 			hpa.Name, hpa.Min, hpa.Max, scaler.Name, scaler.Min(), scaler.Max(), scaler.Target(), history).
 			fix("Delete the HPA %s, in Git too, and move its metrics into triggers. Or let KEDA take it over: annotate the ScaledObject "+
 				"%s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %[1]s.",
 				hpa.Name, keda.TransferOwnership)
-		finding.Other, finding.Ignored, finding.rejected = objectOf(KindHPA, hpa), Ignores(hpa, HPAConflict), true
+		finding.Other, finding.Ignored, finding.rejected = objectOf(KindHPA, hpa), Ignores(hpa, HPAConflict), !optedOut(hpa, s.Version)
 		found = append(found, finding)
 	}
 	return found
@@ -74,7 +75,8 @@ func (s *Snapshot) sharesTarget(other *keda.Scaler) bool {
 
 func duplicateScaler(s *Snapshot) []Finding {
 	return s.pairs("duplicate-scaler", s.sharesTarget, func(first, later *keda.Scaler) Finding {
-		return problem("The ScaledObjects %s (%d–%d replicas) and %s (%d–%d) both scale %s, and their HPAs will undo each other's work.",
+		return problem("The ScaledObjects %s (%d–%d replicas) and %s (%d–%d) both target %s. Kubernetes then stops "+
+			"both of their HPAs from scaling on load.",
 			first.Name, first.Min(), first.Max(), later.Name, later.Min(), later.Max(), later.Target()).
 			fix("Move all the triggers into one of them, and delete the other.")
 	})
@@ -89,7 +91,7 @@ func hpaNameClash(s *Snapshot) []Finding {
 			first.Name, later.Name, name, first.Target(), later.Target()).fix(fix, later.Name)
 	})
 	for _, hpa := range s.HPAs {
-		if hpa.Name != name || keda.Made(hpa) || s.fights(hpa) || s.Scaler.Adopts(name) && s.Scaler.Scales(hpa.Target) {
+		if hpa.Name != name || keda.Made(hpa) || s.isRival(hpa) || s.Scaler.Adopts(name) && s.Scaler.Scales(hpa.Target) {
 			continue
 		}
 		finding := problem("It needs an HPA named %s, but an HPA of that name already scales %s %s. KEDA would overwrite it, and "+

@@ -13,6 +13,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // KindHPA is the one kind besides KEDA's that a finding can be about.
@@ -104,10 +105,10 @@ func counted(noun string, names []string) string {
 	return noun + " " + strings.Join(names, ", ")
 }
 
-// decimal writes a number with no more digits than it needs, and none of floating point's noise.
-func decimal(value float64) string {
-	return strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64)
+// Decimal writes a number with no more digits than it needs, and none of floating point's noise.
+func Decimal(value float64) string {
+	return strconv.FormatFloat(math.Round(value*1e6)/1e6, 'f', -1, 64)
 }
 
 // Percent writes 0.025 as "2.5%".
-func Percent(fraction float64) string { return decimal(100*fraction) + "%" }
+func Percent(fraction float64) string { return Decimal(keda.Thousandths(100*fraction)) + "%" }

@@ -25,6 +25,9 @@ func notReady(s *Snapshot) []Finding {
 	if s.Scaler.Is(keda.ConditionFallback) {
 		effect = "it runs on its fallback"
 	}
+	if s.Scaler.TriggerFails() && s.Failure != "" {
+		return s.fromSource(effect)
+	}
 	return []Finding{problem("KEDA reports it as not ready, so %s. KEDA says: %s", effect, complaint).fix("%s", s.describe())}
 }
 
@@ -38,6 +41,9 @@ func fallbackActive(s *Snapshot) []Finding {
 	if fallback == nil || !s.Scaler.Is(keda.ConditionFallback) {
 		return nil
 	}
+	if s.Failure != "" {
+		return s.fromSource("KEDA uses its fallback and not the real load")
+	}
 	return []Finding{problem("A trigger has failed more than %d times in a row, so KEDA uses its fallback (%d replicas, %s) and "+
 		"not the real load.",
 		ptr.Deref(fallback.FailureThreshold, 0), ptr.Deref(fallback.Replicas, 0),
@@ -46,10 +52,14 @@ func fallbackActive(s *Snapshot) []Finding {
 
 func atMax(s *Snapshot) []Finding {
 	hpa := s.ownHPA()
-	if hpa == nil || !hpa.Capped || s.Scaler.Min() == s.Scaler.Max() {
+	if hpa == nil || hpa.Limit != AtMaximum || s.Scaler.Min() == s.Scaler.Max() {
 		return nil
 	}
-	return []Finding{problem("The load calls for more than its maxReplicaCount of %d, so work may be piling up.", s.Scaler.Max()).
+	wanted := "more than"
+	if hpa.Wanted > hpa.Max {
+		wanted = fmt.Sprintf("about %d replicas, above", hpa.Wanted)
+	}
+	return []Finding{problem("The load calls for %s its maxReplicaCount of %d, so work may be piling up.", wanted, s.Scaler.Max()).
 		fix("Raise maxReplicaCount if what it depends on can take more.")}
 }
 
@@ -64,12 +74,7 @@ func pauseBlocked(s *Snapshot) []Finding {
 	}
 	finding := problem("A %s would fail. %s It said: %s", verb, probe.Summary, probe.Quote).fix("%s", probe.Advice)
 
-	// A refusal that differs only in naming its object is the same refusal.
-	words := strings.FieldsFunc(probe.Quote, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	own := slices.Concat(strings.Split(s.Scaler.Name, "."), []string{s.Scaler.Namespace, s.Scaler.Kind})
-	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(own, word) })
-	sum := sha256.Sum256([]byte(probe.Refuser + " " + strings.Join(words, " ")))
-	finding.Group = hex.EncodeToString(sum[:8])
+	finding.Group = s.groupOf(probe.Refuser, probe.Quote)
 	return []Finding{finding}
 }
 
@@ -91,4 +96,13 @@ func pausedTooLong(s *Snapshot) []Finding {
 		at.Add(-s.LongPause).UTC().Format("2 Jan 15:04 UTC"), cmp.Or(s.Scaler.PauseWriter().Manager, "someone outside kedabot")).
 		fix("If that is over: /keda resume %s/%s. If not, give it an owner and a reminder: /keda adopt %[1]s/%[2]s for 1d.",
 			s.Scaler.Namespace, s.Scaler.Name)}
+}
+
+// groupOf is the same for the objects that get one error from one place, even if the error names each of them.
+func (s *Snapshot) groupOf(place, quote string) string {
+	words := strings.FieldsFunc(quote, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	own := slices.Concat(strings.Split(s.Scaler.Name, "."), []string{s.Scaler.Namespace, s.Scaler.Kind})
+	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(own, word) })
+	sum := sha256.Sum256([]byte(place + " " + strings.Join(words, " ")))
+	return hex.EncodeToString(sum[:8])
 }

@@ -8,11 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 func read(t *testing.T, name string) string {
@@ -28,7 +23,7 @@ func TestWhereVersionsDiffer(t *testing.T) {
 		"cases/fallback-value-metric-type":      {"2.17.3": "fallback-unsupported", "2.18": "none"},
 		"cases/cpu-type-in-metadata":            {"2.17.3": "none", "2.18.0": "trigger-invalid"},
 		"cases/utilization-95-custom-tolerance": {"2.17.3": "tolerance-unreachable", "2.18.0": "none"},
-		"edges/hpa-opted-out":                   {"2.13.1": "hpa-conflict", "2.14.0": "none"},
+		"edges/hpa-opted-out":                   {"2.13.1": "hpa-conflict", "2.14.0": "hpa-conflict"},
 		"edges/hpa-name-over-63":                {"2.19.0": "none", "2.20.0": "name-too-long"},
 	} {
 		for version, rules := range want {
@@ -79,52 +74,4 @@ func TestHugeObjectsAndCrowds(t *testing.T) {
 	found = findings(t, crowd.String(), "", false)
 	require.Len(t, found, 99)
 	assert.Contains(t, found[98].Message, "a0 (0–100 replicas) and a99 ")
-}
-
-func TestLiveRules(t *testing.T) {
-	condition := func(kind string, status metav1.ConditionStatus) func(*rules.Snapshot) {
-		return func(s *rules.Snapshot) {
-			s.Scaler.Status.Conditions = append(s.Scaler.Status.Conditions, keda.Condition{Type: kind, Status: status, Message: "dial tcp"})
-		}
-	}
-	notReady, fallingBack := condition(keda.ConditionReady, metav1.ConditionFalse), condition(keda.ConditionFallback, metav1.ConditionTrue)
-	paused := func(s *rules.Snapshot) { s.Scaler.Annotations = map[string]string{keda.Paused: "true"} }
-	noTarget := func(s *rules.Snapshot) { s.Target = rules.Absent }
-	capped := func(s *rules.Snapshot) { s.HPAs[0].Capped = true }
-	rival := func(s *rules.Snapshot) { s.HPAs = append(s.HPAs, &rules.HPA{Target: s.HPAs[0].Target}) }
-	byKEDA := func(s *rules.Snapshot) { s.Probe.Refuser, s.Probe.ByKEDA = "vscaledobject.kb.io", true }
-	byPolicy := func(s *rules.Snapshot) { s.Probe.Refuser = "policy" }
-	timedOut := func(s *rules.Snapshot) { s.Probe = rules.Probe{} }
-
-	for want, edits := range map[string][]func(*rules.Snapshot){
-		"[] []":                         nil,
-		"[not-ready] [fallback-active]": {notReady, fallingBack},
-		"[fallback-active] []":          {fallingBack},
-		"[at-max] []":                   {capped},
-		"[target-missing] [not-ready fallback-active]":             {noTarget, notReady},
-		"[] [not-ready fallback-active tolerance-ignored at-max]":  {paused, notReady, fallingBack, capped},
-		"[hpa-conflict] [not-ready fallback-active pause-blocked]": {rival, byKEDA},
-		"[hpa-conflict pause-blocked] [not-ready fallback-active]": {rival, byPolicy},
-		"[pause-blocked] []": {byKEDA},
-		"[] [pause-blocked]": {timedOut},
-	} {
-		scaler := &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: keda.ScaledObject}, ObjectMeta: metav1.ObjectMeta{Name: "a"}, Spec: keda.Spec{
-			ScaleTargetRef: keda.ScaleTarget{Name: "a"}, Triggers: []keda.Trigger{{Type: "kafka"}},
-			Fallback: &keda.Fallback{FailureThreshold: new(int32(3)), Replicas: new(int32(2))},
-		}}
-		own := &rules.HPA{Target: autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: "a"}}
-		own.OwnerReferences = []metav1.OwnerReference{{Kind: keda.ScaledObject, Name: "a"}}
-		snapshot := &rules.Snapshot{
-			Scaler: scaler, HPAs: []*rules.HPA{own}, Target: rules.Present, Live: true, Probe: rules.Probe{Answered: true},
-		}
-		for _, edit := range edits {
-			edit(snapshot)
-		}
-		report := rules.Check(snapshot)
-		var found []string
-		for _, finding := range report.Findings {
-			found = append(found, finding.Rule)
-		}
-		assert.Equal(t, want, fmt.Sprint(found, report.Undecided))
-	}
 }

@@ -1,14 +1,8 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"time"
-
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/keda"
 )
@@ -33,6 +27,8 @@ type Settings struct {
 	// Now is the time, and LongPause how long a pause may last before it is too long.
 	Now       time.Time
 	LongPause time.Duration
+	// SlowStart is how long a workload may go without a further ready Pod before that is looked into.
+	SlowStart time.Duration
 }
 
 // Snapshot is everything that the rules read about one ScaledObject or ScaledJob.
@@ -63,6 +59,16 @@ type Snapshot struct {
 	Probe Probe
 	// Followed is true if kedabot has a record of its pause, and so reminds somebody.
 	Followed bool
+	// Steps are its workload's recent rescales, the oldest first.
+	Steps []Step
+	// ShortSince is since when the workload has lacked ready Pods and gained none, or the zero time.
+	ShortSince time.Time
+	// Outage, Failure and Stuck are read only once the rest shows that something is wrong.
+	Outage Outage
+	// Failure is the latest error of a trigger, from KEDA's Events.
+	Failure string
+	// Stuck says why Pods do not become ready.
+	Stuck string
 }
 
 // Unquoted is a value that the API server would refuse for its type.
@@ -86,43 +92,6 @@ type Probe struct {
 	Summary, Quote, Advice string
 }
 
-// HPA is a HorizontalPodAutoscaler, with only what the rules read.
-type HPA struct {
-	metav1.ObjectMeta
-	Target    autoscalingv2.CrossVersionObjectReference
-	Min, Max  int32
-	Tolerance keda.Tolerance
-	// Targets holds the target of each external metric, by the metric's name.
-	Targets map[string]string
-	// Desired is the count that it last asked for.
-	Desired int32
-	// Capped is true while it wants more than Max.
-	Capped bool
-}
-
-// SlimHPA keeps the metadata that it is given.
-func SlimHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
-	slim := &HPA{
-		ObjectMeta: hpa.ObjectMeta, Target: hpa.Spec.ScaleTargetRef, Tolerance: keda.ToleranceOf(hpa.Spec.Behavior),
-		Min: ptr.Deref(hpa.Spec.MinReplicas, 1), Max: hpa.Spec.MaxReplicas, Desired: hpa.Status.DesiredReplicas,
-		Capped: slices.ContainsFunc(hpa.Status.Conditions, func(c autoscalingv2.HorizontalPodAutoscalerCondition) bool {
-			return c.Type == autoscalingv2.ScalingLimited && c.Status == corev1.ConditionTrue && c.Reason == "TooManyReplicas"
-		}),
-	}
-	for _, metric := range hpa.Spec.Metrics {
-		if metric.External == nil {
-			continue
-		}
-		if target := cmp.Or(metric.External.Target.AverageValue, metric.External.Target.Value); target != nil {
-			if slim.Targets == nil {
-				slim.Targets = map[string]string{}
-			}
-			slim.Targets[metric.External.Metric.Name] = decimal(target.AsApproximateFloat64())
-		}
-	}
-	return slim
-}
-
 func (s *Snapshot) ownHPA() *HPA {
 	if i := slices.IndexFunc(s.HPAs, func(hpa *HPA) bool { return s.Scaler.Owns(hpa) }); i >= 0 {
 		return s.HPAs[i]
@@ -132,3 +101,18 @@ func (s *Snapshot) ownHPA() *HPA {
 
 // WorkloadKey is the same for any two references that might name one workload.
 func WorkloadKey(kind, name string) string { return kind + "/" + name }
+
+// Outage is a part of KEDA that is down.
+type Outage string
+
+// The outages. The zero value is none that is known.
+const (
+	AdapterDown  Outage = "adapter-down"
+	OperatorDown Outage = "operator-down"
+)
+
+// Step is one change of a workload's count.
+type Step struct {
+	At       time.Time
+	From, To int32
+}

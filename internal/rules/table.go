@@ -22,6 +22,8 @@ type Rule struct {
 	jobs bool
 	// breaks is true if it would explain KEDA calling the object not ready.
 	breaks bool
+	// symptom is true if a rule that breaks would explain its finding, which then explains those of later symptoms.
+	symptom bool
 	// blind reports whether the snapshot cannot settle the question.
 	blind func(*Snapshot) bool
 	check func(*Snapshot) []Finding
@@ -45,9 +47,11 @@ const (
 	HPAConflict   = "hpa-conflict"
 	PauseBlocked  = "pause-blocked"
 	PausedTooLong = "paused-too-long"
+	PodsStuck     = "pods-stuck"
 
-	notReadyRule         = "not-ready"
-	fallbackActiveRule   = "fallback-active"
+	untouchedRule        = "untouched"
+	atMaxRule            = "at-max"
+	flappingRule         = "flapping"
 	unresolvableKindRule = "unresolvable-kind"
 )
 
@@ -60,11 +64,13 @@ func Table() []Rule {
 	staleHPA := func(s *Snapshot) bool { return stale(s) || noHPAs(s) }
 	return []Rule{
 		{
-			Name: HPAConflict, Severity: config.Critical, Title: "Two autoscalers fight", check: hpaConflict, blind: noHPAs, breaks: true,
-			When: "An HPA that KEDA does not own scales the same workload, and is neither being taken over nor opted out.",
+			Name: HPAConflict, Severity: config.Critical, Title: "Two autoscalers, so neither scales",
+			check: hpaConflict, blind: noHPAs, breaks: true,
+			When: "An HPA that KEDA does not own scales the same workload, and is not being taken over. Opting it out of KEDA's webhook " +
+				"changes nothing.",
 		},
 		{
-			Name: "duplicate-scaler", Severity: config.Critical, Title: "Two ScaledObjects fight", check: duplicateScaler, breaks: true,
+			Name: "duplicate-scaler", Severity: config.Critical, Title: "Two ScaledObjects, so neither scales", check: duplicateScaler, breaks: true,
 			When: "Two ScaledObjects scale one workload.",
 		},
 		{
@@ -136,14 +142,58 @@ func Table() []Rule {
 				"where KEDA is known to be 2.21 or later.",
 		},
 		{
-			Name: notReadyRule, Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
-			Settle: statusSettle, check: notReady, blind: stale, jobs: true,
+			Name: string(OperatorDown), Severity: config.Critical, Title: "KEDA's operator is down", Needs: Cluster,
+			Settle: time.Minute, check: operatorDown, blind: stale, jobs: true, breaks: true,
+			When: "The Deployment `keda-operator` has no ready Pod, or the metrics adapter cannot reach it.",
+		},
+		{
+			Name: string(AdapterDown), Severity: config.Critical, Title: "KEDA's metrics adapter is down", Needs: Cluster,
+			Settle: time.Minute, check: adapterDown, blind: staleHPA, breaks: true,
+			When: "The HPA cannot get an external metric, and the API that serves those does not answer.",
+		},
+		{
+			Name: untouchedRule, Severity: config.Critical, Title: "KEDA has not taken it up", Needs: Cluster,
+			Settle: statusSettle, check: untouched, jobs: true, symptom: true,
+			When: "KEDA has never written the object's status.",
+		},
+		{
+			Name: "not-ready", Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
+			Settle: statusSettle, check: notReady, blind: stale, jobs: true, symptom: true,
 			When: "KEDA reports Ready=False, and no other rule explains why.",
 		},
 		{
-			Name: fallbackActiveRule, Severity: config.Warning, Title: "Running on its fallback",
-			Needs: Cluster, Settle: statusSettle, check: fallbackActive, blind: stale,
+			Name: "fallback-active", Severity: config.Warning, Title: "Running on its fallback",
+			Needs: Cluster, Settle: statusSettle, check: fallbackActive, blind: stale, symptom: true,
 			When: "A trigger fails, and KEDA has fallen back.",
+		},
+		{
+			Name: "trigger-failing", Severity: config.Warning, Title: "One of its triggers fails", Needs: Cluster,
+			Settle: statusSettle, check: triggerFailing, blind: stale, jobs: true, symptom: true,
+			When: "One of several triggers gives errors, which stops all scaling in.",
+		},
+		{
+			Name: "metrics-missing", Severity: config.Critical, Title: "Its HPA gets no metrics", Needs: Cluster,
+			Settle: statusSettle, check: metricsMissing, blind: staleHPA, symptom: true,
+			When: "The HPA cannot get a metric, and no other rule explains why.",
+		},
+		{
+			Name: "cannot-scale", Severity: config.Critical, Title: "Its HPA cannot scale it", Needs: Cluster,
+			Settle: statusSettle, check: cannotScale, blind: staleHPA, symptom: true,
+			When: "The HPA cannot read or set the count, or its Pods match another HPA too, and no other rule explains why.",
+		},
+		{
+			Name: PodsStuck, Severity: config.Warning, Title: "Pods cannot start", Needs: Cluster, check: podsStuck,
+			When: "A Deployment or StatefulSet has lacked ready Pods and gained none for five minutes (or its `settle`), for a cause " +
+				"that the cluster names: a quota, no room, an image, a crash.",
+		},
+		{
+			Name: flappingRule, Severity: config.Info, Title: "Its count flaps", Needs: Cluster, check: flapping, blind: stale,
+			When: "The count has turned round six times in half an hour, each time by 2 replicas and a quarter at least.",
+		},
+		{
+			Name: "forced-active", Severity: config.Warning, Title: "Kept from scaling to zero", Needs: Cluster,
+			Settle: 24 * time.Hour, check: forcedActive,
+			When: "`force-activation` is set on an object that could otherwise scale to zero.",
 		},
 		{
 			Name: "tolerance-ignored", Severity: config.Warning, Title: "Tolerance has no effect",
@@ -160,7 +210,7 @@ func Table() []Rule {
 			When: "It was paused outside kedabot over a day ago (or its `settle`), and no controller or Git manages the pause.",
 		},
 		{
-			Name: "at-max", Severity: config.Info, Title: "Stuck at its maximum", Needs: Cluster,
+			Name: atMaxRule, Severity: config.Info, Title: "Stuck at its maximum", Needs: Cluster,
 			Settle: 15 * time.Minute, check: atMax, blind: staleHPA,
 			When: "The HPA wants more than `maxReplicaCount`.",
 		},

@@ -35,9 +35,9 @@ func toleranceUnreachable(s *Snapshot) []Finding {
 		if starts := target * (1 + up); ceiling > 0 && starts >= nearlyAll*ceiling-slack {
 			found = append(found, problem("With a %s target of %s%% and a tolerance of %s, it scales out only above %s%% of its request, "+
 				"but its limits stop it at %s%%.",
-				trigger.Type, decimal(target), Percent(up), decimal(starts), decimal(math.Floor(ceiling))).
+				trigger.Type, Decimal(target), Percent(up), Decimal(starts), Decimal(math.Floor(ceiling))).
 				fix("Lower the %s target to %s%% or less, raise the limit, or lower %s.scaleUp.tolerance.",
-					trigger.Type, decimal(math.Ceil(nearlyAll*ceiling/(1+up)-slack)-1), tolerancePath))
+					trigger.Type, Decimal(math.Ceil(nearlyAll*ceiling/(1+up)-slack)-1), tolerancePath))
 		}
 	}
 	return merged(found)
@@ -83,7 +83,7 @@ func toleranceCoarse(s *Snapshot) []Finding {
 		if value, _ := strconv.ParseFloat(threshold, 64); value == 1 && floor < ceiling && float64(ceiling)*up > 1+slack {
 			found = append(found, problem("%s has a %s of 1, which asks for one replica per item. Above %s replicas, one more item is "+
 				"inside the %s tolerance, and waits.",
-				label(i, trigger), key, decimal(math.Floor(1/up+slack)), Percent(up)).fix(fix, tolerancePath, decimal(1/float64(ceiling))))
+				label(i, trigger), key, Decimal(math.Floor(1/up+slack)), Percent(up)).fix(fix, tolerancePath, Decimal(1/float64(ceiling))))
 		}
 	}
 	for _, step := range cronSteps(windows, floor, ceiling) {
@@ -95,7 +95,7 @@ func toleranceCoarse(s *Snapshot) []Finding {
 		if size < tolerance-slack && step.to != floor {
 			found = append(found, problem("Its cron triggers step from %d to %d replicas, a change of %s. That is inside the %s "+
 				"tolerance, so the HPA stays at %[1]d.",
-				step.from, step.to, Percent(math.Round(size*1000)/1000), Percent(tolerance)).fix(fix, tolerancePath, decimal(size)))
+				step.from, step.to, Percent(math.Round(size*1000)/1000), Percent(tolerance)).fix(fix, tolerancePath, Decimal(size)))
 			break
 		}
 	}
@@ -112,5 +112,5 @@ func toleranceIgnored(s *Snapshot) []Finding {
 		"Kubernetes drops the field before 1.35, unless the feature gate HPAConfigurableTolerance is on.",
 		Percent(up), Percent(down), hpa.Name, Percent(s.Tolerance)).
 		fix("Turn that gate on, or remove the tolerance. Multiplying the targets by %s starts scaling out at the same point.",
-			decimal((1+up)/(1+s.Tolerance)))}
+			Decimal((1+up)/(1+s.Tolerance)))}
 }

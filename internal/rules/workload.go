@@ -47,6 +47,10 @@ type Workload struct {
 	Pod Container
 	// Count is known in a cluster only.
 	Count Count
+	// Ready counts its ready Pods. It is -1 if no controller has reported on it.
+	Ready int32
+	// Failure says why its controller cannot create Pods.
+	Failure string
 }
 
 // Count is a workload's replica count, and who sets it.
@@ -63,7 +67,7 @@ func SlimWorkload(meta metav1.ObjectMeta, pod *corev1.PodSpec) *Workload {
 		// Kubernetes copies a limit into a request that is missing.
 		return Container{Name: name, Requests: amountsOf(resources.Requests).or(limits), Limits: limits, Sidecar: sidecar}
 	}
-	workload := &Workload{ObjectMeta: meta}
+	workload := &Workload{ObjectMeta: meta, Ready: -1}
 	for i := range pod.Containers {
 		workload.Containers = append(workload.Containers, slim(pod.Containers[i].Name, pod.Containers[i].Resources, false))
 	}

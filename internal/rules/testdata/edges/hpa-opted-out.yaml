@@ -1,4 +1,4 @@
-# expect: none
+# expect: hpa-conflict
 # The HPA has opted out.
 apiVersion: apps/v1
 kind: Deployment

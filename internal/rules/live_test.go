@@ -1,0 +1,156 @@
+package rules_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/rules"
+)
+
+type edit = func(*rules.Snapshot)
+
+// live checks a ScaledObject that works, after some edits.
+func live(name string, edits ...edit) rules.Report {
+	scaler := &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: keda.ScaledObject}, ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: keda.Spec{
+		ScaleTargetRef: keda.ScaleTarget{Name: name},
+		Triggers:       []keda.Trigger{{Type: "prometheus", Metadata: map[string]string{"serverAddress": "http://user:pw@prom:9090/x"}}},
+		Fallback:       &keda.Fallback{FailureThreshold: new(int32(3)), Replicas: new(int32(2))},
+	}, Status: keda.Status{Conditions: []keda.Condition{{Type: keda.ConditionActive}}}}
+	own := &rules.HPA{Target: autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: name}, Max: 100}
+	own.OwnerReferences = []metav1.OwnerReference{{Kind: keda.ScaledObject, Name: name}}
+	snapshot := &rules.Snapshot{
+		Scaler: scaler, HPAs: []*rules.HPA{own}, Target: rules.Present, Live: true, Probe: rules.Probe{Answered: true},
+	}
+	for _, edit := range edits {
+		edit(snapshot)
+	}
+	return rules.Check(snapshot)
+}
+
+func condition(kind string, status metav1.ConditionStatus, reason string) edit {
+	return func(s *rules.Snapshot) {
+		s.Scaler.Status.Conditions = append(s.Scaler.Status.Conditions, keda.Condition{Type: kind, Status: status, Reason: reason})
+	}
+}
+
+func fault(reason string, failing ...string) edit {
+	return func(s *rules.Snapshot) { s.HPAs[0].Fault = &rules.HPAFault{Reason: reason, Failing: failing} }
+}
+
+func failure(text string) edit { return func(s *rules.Snapshot) { s.Failure = text } }
+
+func TestLiveRules(t *testing.T) {
+	notReady := condition(keda.ConditionReady, metav1.ConditionFalse, "TriggerError")
+	partly := condition(keda.ConditionReady, metav1.ConditionUnknown, "PartialTriggerError")
+	fallingBack := condition(keda.ConditionFallback, metav1.ConditionTrue, "")
+	noMetric := fault("FailedGetExternalMetric", "s0-prometheus")
+	annotated := func(key string) edit {
+		return func(s *rules.Snapshot) { s.Scaler.Annotations = map[string]string{key: "true"} }
+	}
+	down := func(outage rules.Outage) edit { return func(s *rules.Snapshot) { s.Outage = outage } }
+	second := func(s *rules.Snapshot) {
+		s.Scaler.Spec.Triggers = append(s.Scaler.Spec.Triggers, keda.Trigger{Type: "kafka"})
+	}
+	noTarget := func(s *rules.Snapshot) { s.Target = rules.Absent }
+	noStatus := func(s *rules.Snapshot) { s.Scaler.Status.Conditions = nil }
+	capped := func(s *rules.Snapshot) { s.HPAs[0].Limit = rules.AtMaximum }
+	stuck := func(s *rules.Snapshot) { s.Workload, s.Stuck = &rules.Workload{}, "quota exceeded" }
+	floor := func(s *rules.Snapshot) { s.Scaler.Spec.MinReplicaCount = new(int32(1)) }
+	rival := func(s *rules.Snapshot) { s.HPAs = append(s.HPAs, &rules.HPA{Target: s.HPAs[0].Target}) }
+	byKEDA := func(s *rules.Snapshot) { s.Probe.Refuser, s.Probe.ByKEDA = "vscaledobject.kb.io", true }
+	byPolicy := func(s *rules.Snapshot) { s.Probe.Refuser = "policy" }
+	timedOut := func(s *rules.Snapshot) { s.Probe = rules.Probe{} }
+
+	for _, c := range []struct {
+		edits            []edit
+		found, undecided string
+	}{
+		{nil, "", ""},
+		{[]edit{notReady, fallingBack, noMetric}, "not-ready", "fallback-active metrics-missing"},
+		{[]edit{fallingBack}, "fallback-active", ""},
+		{[]edit{capped}, "at-max", ""},
+		{[]edit{noTarget, notReady}, "target-missing", "not-ready fallback-active"},
+		{[]edit{annotated(keda.Paused), notReady, fallingBack, capped, noMetric}, "", "not-ready fallback-active metrics-missing at-max"},
+		{[]edit{rival, byKEDA, fault("AmbiguousSelector")}, "hpa-conflict", "not-ready cannot-scale pause-blocked"},
+		{[]edit{rival, byPolicy}, "hpa-conflict pause-blocked", "not-ready"},
+		{[]edit{byKEDA}, "pause-blocked", ""},
+		{[]edit{timedOut}, "", "pause-blocked"},
+		{[]edit{noMetric, down(rules.AdapterDown)}, "adapter-down", "metrics-missing"},
+		{[]edit{noStatus, down(rules.OperatorDown)}, "operator-down", "untouched"},
+		{[]edit{noStatus}, "untouched", ""},
+		{[]edit{second, partly, noMetric}, "trigger-failing", "metrics-missing"},
+		{[]edit{noMetric}, "metrics-missing", ""},
+		{[]edit{fault("", "cpu")}, "metrics-missing", ""},
+		{[]edit{fault("FailedUpdateScale")}, "cannot-scale", ""},
+		{[]edit{stuck, annotated(keda.Paused)}, "pods-stuck", ""},
+		{[]edit{annotated(keda.ForceActivation)}, "forced-active", ""},
+		{[]edit{annotated(keda.ForceActivation), floor}, "", ""},
+	} {
+		report := live("a", c.edits...)
+		var found []string
+		for _, finding := range report.Findings {
+			found = append(found, finding.Rule)
+		}
+		assert.Equal(t, c.found, strings.Join(found, " "))
+		assert.Subset(t, report.Undecided, strings.Fields(c.undecided), c.found)
+	}
+}
+
+func TestOneSourceThatFailsIsOneGroup(t *testing.T) {
+	finding := func(name, text string) rules.Finding {
+		found := live(name, condition(keda.ConditionReady, metav1.ConditionFalse, "TriggerError"), failure(text)).Findings
+		require.Len(t, found, 1)
+		return found[0]
+	}
+	first := finding("a", `Get "http://prom:9090/api/lag": connection refused`)
+	assert.Contains(t, first.Message, "The metric source prometheus at prom:9090 is failing")
+	assert.NotEmpty(t, first.Group)
+	assert.Equal(t, first.Group, finding("b", `Get "http://prom:9090/api/rate": connection refused`).Group)
+	assert.NotEqual(t, first.Group, finding("c", "bad query").Group)
+}
+
+func TestFlaps(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	for name, c := range map[string]struct {
+		counts []int32
+		every  time.Duration
+		want   bool
+	}{
+		"up and down":          {[]int32{2, 8, 2, 8, 2, 8, 2, 8}, time.Minute, true},
+		"in several steps":     {[]int32{2, 4, 8, 2, 4, 8, 5, 2, 8, 2, 8}, time.Minute, true},
+		"one turn too few":     {[]int32{2, 8, 2, 8, 2, 8, 2}, time.Minute, false},
+		"over a longer time":   {[]int32{2, 8, 2, 8, 2, 8, 2, 8}, 6 * time.Minute, false},
+		"between zero and one": {[]int32{0, 1, 0, 1, 0, 1, 0, 1, 0, 1}, time.Minute, false},
+		"by a small share":     {[]int32{40, 44, 40, 44, 40, 44, 40, 44}, time.Minute, false},
+		"a steady climb":       {[]int32{1, 4, 8, 16, 32, 64, 128, 256, 512}, time.Minute, false},
+	} {
+		var steps []rules.Step
+		for i := 1; i < len(c.counts); i++ {
+			steps = append(steps, rules.Step{At: now.Add(-time.Duration(len(c.counts)-i) * c.every), From: c.counts[i-1], To: c.counts[i]})
+		}
+		assert.Equal(t, c.want, rules.Flaps(steps, now), name)
+	}
+}
+
+func TestAnHPAIsCappedOnlyWhileItWorks(t *testing.T) {
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{}
+	hpa.Status.Conditions = []autoscalingv2.HorizontalPodAutoscalerCondition{
+		{Type: autoscalingv2.ScalingActive, Status: "True"}, {Type: autoscalingv2.ScalingLimited, Status: "True", Reason: "TooManyReplicas"},
+	}
+	assert.Equal(t, rules.AtMaximum, rules.SlimHPA(hpa).Limit)
+	hpa.Status.Conditions[0].Status, hpa.Status.Conditions[0].Reason = "False", "ScalingDisabled"
+	assert.Equal(t, rules.NoLimit, rules.SlimHPA(hpa).Limit)
+	assert.Nil(t, rules.SlimHPA(hpa).Fault)
+}
+
+func TestASmallTargetKeepsItsDigits(t *testing.T) {
+	band := rules.Band{Target: 0.004}
+	assert.Equal(t, []string{"0.004", "0.0044", "0.0036"}, []string{band.Times(1), band.Times(1.1), band.Times(0.9)})
+}
