@@ -1,0 +1,120 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/rules"
+)
+
+// amount writes a value of a metric with its unit, where Kubernetes gives it one.
+func amount(metric keda.Metric, value float64) string {
+	switch {
+	case metric.Type == autoscalingv2.UtilizationMetricType:
+		return rules.Decimal(keda.Thousandths(value)) + "%"
+	case metric.ID == "cpu":
+		return rules.Decimal(keda.Thousandths(value*1000)) + "m"
+	case metric.ID == "memory":
+		return rules.Decimal(keda.Thousandths(value/(1<<20))) + "Mi"
+	}
+	return rules.Decimal(value)
+}
+
+// reading is "`queue` is 370, at 10 for each Pod".
+func (s *Snapshot) reading(metric keda.Metric) string {
+	name, value := code(s.Scaler.NameOf(metric.ID)), amount(metric, *metric.Value)
+	if metric.Estimated {
+		value = "about " + value
+	}
+	switch target := amount(metric, metric.Target); {
+	case s.Scaler.TriggerOf(metric.ID).Type == "cron":
+		return name + " asks for " + value + " by its schedule"
+	case metric.Target <= 0:
+		return name + " is " + value + ", against a target that I cannot see"
+	case metric.IsTotal():
+		return name + " is " + value + ", at " + target + " for each Pod"
+	case metric.Type == autoscalingv2.UtilizationMetricType:
+		return name + " is at " + value + " of its request, against a target of " + target
+	case metric.Resource:
+		return name + " is " + value + " for each Pod, against a target of " + target
+	default:
+		return name + " is " + value + ", against a target of " + target
+	}
+}
+
+func window(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, out bool) string {
+	if behavior == nil {
+		return ""
+	}
+	scaling := behavior.ScaleDown
+	if out {
+		scaling = behavior.ScaleUp
+	}
+	if scaling == nil || scaling.StabilizationWindowSeconds == nil {
+		return ""
+	}
+	return "its stabilization window of " + duration.Format(time.Duration(*scaling.StabilizationWindowSeconds)*time.Second)
+}
+
+// evidence lists the facts behind any reason.
+func (s *Snapshot) evidence() []string {
+	var lines []string
+	if s.Pods != nil && s.Replicas != nil && *s.Replicas > 0 {
+		lines = append(lines, fmt.Sprintf("Pods: %d wanted, %d ready.", *s.Replicas, s.Pods.Ready))
+	}
+	const mostMetrics = 10
+	for _, metric := range s.Metrics[:min(mostMetrics, len(s.Metrics))] {
+		lines = append(lines, strings.ReplaceAll(s.metricLine(metric), "`", ""))
+	}
+	if len(s.Metrics) > 1 {
+		lines = append(lines, "The metric that calls for most decides.")
+	}
+	if keda.SwitchedOn(s.Scaler.Annotations, keda.ForceActivation) {
+		lines = append(lines, "The annotation force-activation is set, so it never goes to zero.")
+	}
+	return lines
+}
+
+func (s *Snapshot) metricLine(metric keda.Metric) string {
+	name := s.Scaler.NameOf(metric.ID)
+	switch {
+	case metric.Value == nil && metric.Resource && s.HPA == nil:
+		return name + " is not known, since only an HPA measures it."
+	case metric.Value == nil:
+		return name + " is not known just now."
+	case s.Scaler.Is(keda.ConditionFallback) && !metric.Resource, s.Scaler.Stopped() && metric.Known() && s.CallsFor() == nil:
+		return s.reading(metric) + ". That may be KEDA's fallback, and not the real load."
+	case !metric.Known():
+		return s.reading(metric) + "."
+	}
+	line := fmt.Sprintf("%s, which calls for %s.", s.reading(metric), replicas(metric.CallsFor(s.ready())))
+	if s.HPA == nil || s.Replicas == nil || *s.Replicas == 0 || s.Scaler.Stopped() || s.Scaler.TriggerOf(metric.ID).Type == "cron" {
+		return line
+	}
+	up, down := s.HPA.Tolerance.Or(s.Tolerance)
+	out, in := metric.Points(*s.Replicas, up, down)
+	if *s.Replicas < s.HPA.Max {
+		line += fmt.Sprintf(" It scales out once %s is above %s.", name, amount(metric, out))
+	}
+	if *s.Replicas > s.HPA.Min {
+		// At the tolerance's own edge the HPA still rests, while at the rounding's it acts.
+		edge := "down to"
+		if float64(*s.Replicas-1)/float64(*s.Replicas) >= 1-down {
+			edge = "below"
+		}
+		line += fmt.Sprintf(" It scales in once %s is %s %s.", name, edge, amount(metric, in))
+	}
+	return line
+}
+
+func replicas(count int32) string {
+	if count == 1 {
+		return "1 replica"
+	}
+	return fmt.Sprint(count, " replicas")
+}

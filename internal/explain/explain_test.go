@@ -1,0 +1,180 @@
+package explain_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/rules"
+)
+
+type edit = func(*explain.Snapshot)
+
+// snapshot is a workload at 4 of 2 to 9 replicas, whose queue of 40 calls for just that.
+func snapshot(edits ...edit) *explain.Snapshot {
+	s := &explain.Snapshot{
+		Now: time.Unix(1e9, 0), Tolerance: 0.1, Replicas: new(int32(4)), Pods: &explain.Pods{Ready: 4},
+		HPA:     &rules.HPA{Min: 2, Max: 9, Reported: true},
+		Metrics: []keda.Metric{{ID: "s0-x", Type: autoscalingv2.AverageValueMetricType, Target: 10, Value: new(40.0)}},
+		Scaler: &keda.Scaler{
+			TypeMeta: metav1.TypeMeta{Kind: keda.ScaledObject},
+			Spec:     keda.Spec{MinReplicaCount: new(int32(2)), MaxReplicaCount: new(int32(9)), Triggers: []keda.Trigger{{Name: "queue"}}},
+			Status:   keda.Status{Conditions: []keda.Condition{{Type: keda.ConditionActive, Status: metav1.ConditionTrue}}},
+		},
+	}
+	for _, edit := range edits {
+		edit(s)
+	}
+	return s
+}
+
+func at(replicas int32) edit {
+	return func(s *explain.Snapshot) { s.Replicas, s.Pods.Ready = &replicas, replicas }
+}
+
+func load(value float64) edit { return func(s *explain.Snapshot) { s.Metrics[0].Value = &value } }
+
+func limit(limit rules.Limit) edit { return func(s *explain.Snapshot) { s.HPA.Limit = limit } }
+
+func annotated(key string) edit {
+	return func(s *explain.Snapshot) { s.Scaler.Annotations = map[string]string{key: "true"} }
+}
+
+func condition(kind string, status metav1.ConditionStatus, reason string) edit {
+	return func(s *explain.Snapshot) {
+		s.Scaler.Status.Conditions = append([]keda.Condition{{Type: kind, Status: status, Reason: reason}}, s.Scaler.Status.Conditions...)
+	}
+}
+
+func fault(reason string, failing ...string) edit {
+	return func(s *explain.Snapshot) { s.HPA.Fault = &rules.HPAFault{Reason: reason, Failing: failing} }
+}
+
+func toZero(s *explain.Snapshot) { s.Scaler.Spec.MinReplicaCount, s.HPA.Min = nil, 1 }
+
+func cpu(s *explain.Snapshot) {
+	s.Scaler.Spec.Triggers = append(s.Scaler.Spec.Triggers, keda.Trigger{Type: "cpu"})
+	s.Metrics = append(s.Metrics, keda.Metric{ID: "cpu", Resource: true, Type: autoscalingv2.UtilizationMetricType,
+		Target: 60, Value: new(90.0)})
+}
+
+func job(running int) edit {
+	return func(s *explain.Snapshot) {
+		s.Scaler.Kind, s.Jobs, s.Replicas, s.Pods, s.HPA, s.Metrics = keda.ScaledJob, &running, nil, nil, nil, nil
+	}
+}
+
+func sentence(reason explain.Reason) string {
+	return strings.TrimSuffix(reason.Claim+": "+reason.Because, ": ")
+}
+
+func TestOf(t *testing.T) {
+	inactive := condition(keda.ConditionActive, metav1.ConditionFalse, "")
+	failing := condition(keda.ConditionReady, metav1.ConditionFalse, "TriggerError")
+	frozen, noHPA := annotated(keda.Paused), func(s *explain.Snapshot) { s.HPA = nil }
+	pods := func(ready int32, stuck string) edit {
+		return func(s *explain.Snapshot) { s.Pods = &explain.Pods{Ready: ready, Stuck: stuck} }
+	}
+	for _, c := range []struct {
+		edits []edit
+		state explain.State
+		want  string
+	}{
+		{nil, explain.Scaling, "At 4, which is what the load calls for: `queue` is 40, at 10 for each Pod"},
+		{[]edit{load(370), at(9), limit(rules.AtMaximum)}, explain.Capped, "Wants 37, capped at 9: `queue` is 370, at 10 for each Pod"},
+		{[]edit{load(44)}, explain.Scaling, "At 4, since the load is within its tolerance"},
+		{[]edit{load(45)}, explain.Scaling, "Wants 5, at 4 until the HPA's next look"},
+		{[]edit{load(31)}, explain.Scaling, "At 4, which is what the load calls for"},
+		{[]edit{load(5), at(2)}, explain.Scaling, "Wants 1, kept at 2 by its minimum"},
+		{
+			[]edit{load(20), limit(rules.InStabilized)}, explain.Scaling,
+			"Wants 2, at 4 until that has lasted for the cluster's stabilization window",
+		},
+		{[]edit{load(90), limit(rules.InStabilized)}, explain.Scaling, "Wants 9, at 4 until the HPA's next look"},
+		{[]edit{load(90), limit(rules.OutRate)}, explain.Scaling, "Wants 9, at 4 and scaling out as fast as its policies allow"},
+		{[]edit{load(20), annotated(keda.PausedScaleIn)}, explain.Scaling, "Wants 2, at 4 because a pause keeps it from scaling in"},
+		{[]edit{cpu}, explain.Scaling, "Wants 6, at 4 until the HPA's next look: `cpu` is at 90% of its request, against a target of 60%"},
+		{
+			[]edit{func(s *explain.Snapshot) { s.Metrics[0].Target = 0.004 }, load(0.028), at(7)},
+			explain.Scaling, "At 7, which is what the load calls for: `queue` is 0.028, at 0.004 for each Pod",
+		},
+		{
+			[]edit{func(s *explain.Snapshot) { s.Metrics[0].Type = autoscalingv2.ValueMetricType }, load(20)},
+			explain.Scaling, "Wants 8, at 4 until the HPA's next look: `queue` is 20, against a target of 10",
+		},
+
+		{[]edit{frozen, noHPA, load(120)}, explain.Held, "Held at 4 by a pause, while the load calls for 12: `queue` is 120"},
+		{[]edit{frozen, noHPA, pods(1, "quota")}, explain.Troubled, "Paused at 4, but only 1 ready: its Pods cannot start"},
+		{
+			[]edit{frozen, func(s *explain.Snapshot) { s.Unconfirmed = []string{"x"} }}, explain.Troubled,
+			"Should be paused, but that is not confirmed",
+		},
+
+		{[]edit{toZero, inactive, at(0), load(0)}, explain.Scaling, "Idle at 0: no trigger is active"},
+		{[]edit{toZero, at(0)}, explain.Starting, "At 0, and about to go to 1: KEDA starts it at its next poll, within 30s"},
+		{
+			[]edit{toZero, inactive, func(s *explain.Snapshot) {
+				s.Scaler.Status.LastActiveTime = new(metav1.NewTime(s.Now.Add(-time.Minute)))
+			}},
+			explain.Scaling, "Cooling down at 4: no trigger is active, so KEDA scales it to 0 in 4m, when its cooldown ends",
+		},
+		{
+			[]edit{toZero, at(1), load(0), annotated(keda.ForceActivation)}, explain.Scaling,
+			"Wants 0, kept at 1 by the annotation `force-activation`",
+		},
+
+		{[]edit{failing}, explain.Troubled, "Stuck at 4: the metric source of `queue` is failing, and it stays there until that recovers"},
+		{[]edit{failing, cpu, fault("", "s0-x")}, explain.Troubled, "Cannot scale in from 4: the metric source of `queue` is failing"},
+		{[]edit{condition(keda.ConditionFallback, metav1.ConditionTrue, "")}, explain.Troubled, "On its fallback at 4, and not on the real load"},
+		{[]edit{condition(keda.ConditionReady, metav1.ConditionFalse, "Bad")}, explain.Troubled, "Stuck at 4: KEDA cannot run it"},
+		{[]edit{func(s *explain.Snapshot) { s.Rivals = []string{"cpu"} }}, explain.Troubled, "Stuck at 4: `cpu` targets the same workload"},
+		{
+			[]edit{func(s *explain.Snapshot) { s.Outage = rules.AdapterDown }}, explain.Troubled,
+			"Stuck at 4: KEDA's metrics adapter does not answer",
+		},
+		{[]edit{func(s *explain.Snapshot) { s.Outage = rules.OperatorDown }}, explain.Troubled, "Stuck at 4: KEDA's operator is not running"},
+		{
+			[]edit{func(s *explain.Snapshot) { s.Scaler.Status = keda.Status{} }}, explain.Troubled,
+			"Not autoscaled: KEDA has never written its status",
+		},
+		{[]edit{fault("FailedGetResourceMetric", "cpu")}, explain.Troubled, "Stuck at 4: its HPA cannot get its metrics"},
+		{[]edit{fault("FailedUpdateScale")}, explain.Troubled, "Stuck at 4: its HPA cannot scale it"},
+		{[]edit{noHPA}, explain.Troubled, "Stuck at 4: KEDA has not created its HPA"},
+		{[]edit{pods(1, "quota")}, explain.Troubled, "4 wanted, 1 ready: its Pods cannot start"},
+		{[]edit{pods(1, "")}, explain.Starting, "At 4, which is what the load calls for"},
+		{[]edit{func(s *explain.Snapshot) { s.HPA.Reported = false }}, explain.Unknown, "Not paused, but I cannot tell whether it scales"},
+
+		{[]edit{job(3)}, explain.Scaling, "Starts Jobs, and runs 3 of at most 9: a trigger is active"},
+		{[]edit{job(9)}, explain.Capped, "Runs 9 Jobs, and its maximum is 9"},
+		{[]edit{job(0), inactive}, explain.Scaling, "Starts no Jobs, and runs 0 of at most 9: no trigger is active"},
+		{[]edit{job(1), frozen}, explain.Held, "Paused: it starts no new Jobs"},
+	} {
+		s := snapshot(c.edits...)
+		reason := explain.Of(s)
+		assert.True(t, strings.HasPrefix(sentence(reason), c.want), "want %q\n got %q", c.want, sentence(reason))
+		assert.Equal(t, c.state, reason.State, c.want)
+
+		s.Metrics = nil
+		assert.Equal(t, c.state, explain.Of(s).State, "a list agrees: %s", c.want)
+	}
+}
+
+func TestTheEvidenceGivesThePointsOfScaling(t *testing.T) {
+	assert.Contains(t, explain.Of(snapshot()).Evidence, "queue is 40, at 10 for each Pod, which calls for 4 replicas. "+
+		"It scales out once queue is above 44. It scales in once queue is down to 30.", "the rounding decides")
+	wide := func(s *explain.Snapshot) { s.HPA.Max = 100 }
+	assert.Contains(t, explain.Of(snapshot(wide, at(50), load(500))).Evidence[1], "in once queue is below 450.", "the tolerance decides")
+}
+
+func TestALoadThatMayBeTheFallbackIsNotGiven(t *testing.T) {
+	s := snapshot(annotated(keda.Paused), load(120))
+	s.Scaler.Spec.Fallback = &keda.Fallback{Replicas: new(int32(12))}
+	assert.Nil(t, s.CallsFor())
+	assert.Equal(t, "Held at 4 by a pause", sentence(explain.Of(s)))
+}
