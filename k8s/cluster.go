@@ -85,8 +85,8 @@ func (c *Cluster) get(ctx context.Context, ref Ref) (*keda.Scaler, error) {
 func pauseKeys() []string { return slices.Concat(keda.PauseKeys(), api.PauseKeys()) }
 
 func pauseAnnotations(scaler *keda.Scaler) map[string]string {
-	found := map[string]string{}
-	for _, key := range pauseKeys() {
+	found := keda.Holding(scaler.Annotations)
+	for _, key := range api.PauseKeys() {
 		if value, present := scaler.Annotations[key]; present {
 			found[key] = value
 		}
@@ -95,6 +95,7 @@ func pauseAnnotations(scaler *keda.Scaler) map[string]string {
 }
 
 // Annotations returns the object's pause annotations: KEDA's four, and those that kedabot adds beside them.
+// It leaves out one that says "false".
 func (c *Cluster) Annotations(ctx context.Context, ref Ref) (map[string]string, error) {
 	scaler, err := c.get(ctx, ref)
 	if err != nil {
@@ -111,6 +112,8 @@ type Change struct {
 	Version string
 	// DryRun asks admission, and stores nothing.
 	DryRun bool
+	// KEDAVersion, if set, has Apply work round the faults of that release, or of any if it is "unknown".
+	KEDAVersion string
 }
 
 // Apply makes the change only if the pause annotations are still From, and returns ErrChanged if they are not.
@@ -119,6 +122,9 @@ func (c *Cluster) Apply(ctx context.Context, change Change) error {
 	options := metav1.PatchOptions{FieldManager: keda.FieldManager}
 	if change.DryRun {
 		options.DryRun = []string{metav1.DryRunAll}
+	}
+	if err := c.clearStalePause(ctx, &change); err != nil {
+		return err
 	}
 	// KEDA's status writes keep moving the resourceVersion, so a conflict usually means nothing.
 	backoff := wait.Backoff{Steps: 10, Duration: 5 * time.Millisecond, Factor: 1.6, Jitter: 0.5}
@@ -174,7 +180,9 @@ func annotationPatch(change Change) ([]byte, error) {
 	for _, key := range pauseKeys() {
 		if value, wanted := change.To[key]; wanted {
 			patch.Metadata.Annotations[key] = &value
-		} else if _, present := change.From[key]; present {
+		} else if _, present := change.From[key]; present && change.mustSwitchOff(key) {
+			patch.Metadata.Annotations[key] = new("false")
+		} else if present {
 			patch.Metadata.Annotations[key] = nil
 		}
 	}

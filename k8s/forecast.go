@@ -3,6 +3,8 @@ package k8s
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 )
@@ -101,6 +103,9 @@ func (o *Observation) contested(next Hold) string {
 			`, which can undo this. Annotate it with downscaler/exclude: "true" meanwhile.`
 	case tool == kube.OtherController:
 		return "The controller " + name + " owns its pause annotation, and can undo this. Make the change through that controller."
+	}
+	if owner := metav1.GetControllerOf(o.scaler); owner != nil && next.Mode != ModeNone {
+		return "It belongs to the " + owner.Kind + " " + owner.Name + ", whose controller can replace it, and this pause with it."
 	}
 	return ""
 }

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -41,11 +43,13 @@ type Observation struct {
 
 	scaler   *keda.Scaler
 	scaleErr error
+	selector string
 	hpa      *autoscalingv2.HorizontalPodAutoscaler
 	rivals   []string
 	hpaErr   error
 	// outdatedJobs run under an older generation of the ScaledJob.
 	outdatedJobs []string
+	strayJob     string
 }
 
 // Running is what has not finished yet, terminating Pods included.
@@ -73,6 +77,11 @@ func (c *Cluster) Observe(ctx context.Context, ref Ref) (*Observation, error) {
 	return seen, nil
 }
 
+// Parts gives kedabot's own packages the objects that were read.
+func (o *Observation) Parts() keda.Parts {
+	return keda.Parts{Scaler: o.scaler, HPA: o.hpa, HPAErr: o.hpaErr, Selector: o.selector, StrayJob: o.strayJob}
+}
+
 func observationOf(scaler *keda.Scaler) *Observation {
 	return &Observation{
 		Annotations: pauseAnnotations(scaler),
@@ -92,7 +101,7 @@ func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {
 		seen.scaleErr = err
 		return
 	}
-	seen.Replicas = &scale.Spec.Replicas
+	seen.Replicas, seen.selector = &scale.Spec.Replicas, scale.Status.Selector
 	if scale.Spec.Replicas > 0 {
 		return
 	}
@@ -101,8 +110,11 @@ func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {
 		seen.Running.Unknown = "the workload's scale subresource has no selector to find its Pods by"
 		return
 	}
-	c.observePods(ctx, seen, scale.Status.Selector)
+	c.observePods(ctx, seen, everyRevision.ReplaceAllString(scale.Status.Selector, ""))
 }
+
+// everyRevision widens a blue-green Rollout's selector, which covers only the ReplicaSet that is active.
+var everyRevision = regexp.MustCompile(`,rollouts-pod-template-hash=[^,]*|^rollouts-pod-template-hash=[^,]*,`)
 
 func (c *Cluster) scale(ctx context.Context, namespace string, target keda.ScaleTarget) (*autoscalingv1.Scale, error) {
 	if len(rest.IsValidPathSegmentName(target.Name)) > 0 || target.Name == "" {
@@ -179,6 +191,9 @@ func (c *Cluster) hpaSelectors(scaler *keda.Scaler) []string {
 	return names
 }
 
+// stopsWithin allows for a Job that was on its way, and for a KEDA that takes ScaledJobs up one by one.
+const stopsWithin = time.Minute
+
 func (c *Cluster) observeJobs(ctx context.Context, seen *Observation) {
 	seen.Running = &Running{}
 	selector := keda.JobOwnerLabel + "=" + seen.scaler.Name
@@ -189,6 +204,9 @@ func (c *Cluster) observeJobs(ctx context.Context, seen *Observation) {
 	}
 	for i := range jobs.Items {
 		job := &jobs.Items[i]
+		if paused := seen.scaler.PauseWriter().Time; seen.Hold.full() && paused != nil && job.CreationTimestamp.Sub(paused.Time) > stopsWithin {
+			seen.strayJob = job.Name
+		}
 		if slices.ContainsFunc(job.Status.Conditions, finished) {
 			continue
 		}

@@ -30,6 +30,9 @@ func (o *Observation) Verdict() Verdict {
 		verdict.Problems = append(verdict.Problems, o.hpaProblems()...)
 		o.judgeRivals(&verdict)
 	}
+	if o.strayJob != "" {
+		verdict.Problems = append(verdict.Problems, "KEDA has started the Job "+o.strayJob+" since it was paused. Resume it, and pause it again.")
+	}
 	if o.NotReady != "" {
 		complaint := "KEDA says it is not ready: " + o.NotReady
 		// A ScaledJob has no HPA or count to show that it works again.
@@ -97,14 +100,11 @@ func (o *Observation) hpaProblems() []string {
 	return problems
 }
 
-// hpaPinned recognises how KEDA before 2.20 holds a count: by an HPA that has no room to move.
+// hpaPinned recognises how KEDA before 2.20 holds a count: by an HPA that has no room to move. Under a freeze, such an HPA
+// means that KEDA's loop still runs, and that loop ignores the freeze.
 func (o *Observation) hpaPinned() bool {
-	held := o.Hold.Replicas
-	if o.Hold.Mode == ModeCurrent {
-		held = ptr.Deref(o.Replicas, 0)
-	}
-	pin := max(held, 1)
-	return ptr.Deref(o.hpa.Spec.MinReplicas, 1) == pin && o.hpa.Spec.MaxReplicas == pin
+	pin := max(o.Hold.Replicas, 1)
+	return o.Hold.Mode == ModeReplicas && ptr.Deref(o.hpa.Spec.MinReplicas, 1) == pin && o.hpa.Spec.MaxReplicas == pin
 }
 
 func (o *Observation) judgeRivals(verdict *Verdict) {
@@ -115,7 +115,7 @@ func (o *Observation) judgeRivals(verdict *Verdict) {
 			verdict.Notes = append(verdict.Notes, fmt.Sprintf("The HPA %s also targets this workload, and is not KEDA's.", name))
 		} else {
 			verdict.Problems = append(verdict.Problems,
-				fmt.Sprintf("The HPA %s is not KEDA's, and keeps scaling this workload. Delete it to make the pause hold.", name))
+				fmt.Sprintf("The HPA %s is not KEDA's, and can still scale this workload. Delete it to make the pause hold.", name))
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -121,6 +123,9 @@ func toHold(request Intent, target api.Target) []Need {
 	needs := []Need{{Verb: VerbFor(target.Object.Kind, target.Hold)}}
 	if target.Hold == nil {
 		return needs
+	}
+	if target.Ends != nil && target.Replicas != nil && ptr.Equal(target.Hold.Replicas, target.Replicas) {
+		needs[0].Verb = authz.Freeze // on an older KEDA, that is how a freeze replaces a pause
 	}
 	if target.Object.Kind == keda.ScaledJob {
 		needs[0].Why = "Holding a ScaledJob stops its work, so `freeze` is not enough."

@@ -24,6 +24,13 @@ const (
 	OtherController
 )
 
+const (
+	// Flux is its field manager, which strips what kubectl has written.
+	Flux = "kustomize-controller"
+	// KeptByFlux is the field manager under which a person's changes are spared.
+	KeptByFlux = "flux-client-side-apply"
+)
+
 // ToolOf recognises a field manager. argocd-server is a person in Argo CD's web page.
 func ToolOf(manager string) Tool {
 	manager = strings.ToLower(manager)
@@ -31,9 +38,9 @@ func ToolOf(manager string) Tool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(manager, part) })
 	}
 	switch {
-	case manager == "argocd-server":
+	case manager == "argocd-server", manager == KeptByFlux:
 		return NoTool
-	case has("argocd", "kustomize-controller", "flux", "helm", "fleet", "configsync", "kapp", "terraform", "pulumi"):
+	case has("argocd", Flux, "flux", "helm", "fleet", "configsync", "kapp", "terraform", "pulumi"):
 		return Git
 	case has("flagger"):
 		return Flagger
@@ -52,7 +59,7 @@ func Deployer(object metav1.Object) string {
 	case annotations["argocd.argoproj.io/tracking-id"] != "", labels["argocd.argoproj.io/instance"] != "":
 		return "argocd"
 	case labels["kustomize.toolkit.fluxcd.io/name"] != "":
-		return "kustomize-controller"
+		return Flux
 	}
 	return ""
 }

@@ -1,0 +1,53 @@
+package k8s
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// clearWithin is how long KEDA gets to take a stale Paused condition back. A pause must not wait long for a KEDA that is down.
+const clearWithin = 3 * time.Second
+
+// mustSwitchOff reports whether KEDA might miss the removal of an annotation, and so needs to see it say "false".
+func (c Change) mustSwitchOff(key string) bool {
+	return (key == keda.PausedScaleIn || key == keda.PausedScaleOut) && c.KEDAVersion != "" &&
+		keda.ParseVersion(c.KEDAVersion).MayKeepDirectionDisabled()
+}
+
+// clearStalePause prepares the pause of a ScaledJob. KEDA before 2.20 stops its loop only when the Paused condition turns true,
+// and a resume often leaves that true. Any change of the annotation makes KEDA look again, so this writes "false" first.
+func (c *Cluster) clearStalePause(ctx context.Context, change *Change) error {
+	if change.Kind != keda.ScaledJob || change.DryRun || change.KEDAVersion == "" ||
+		!keda.ParseVersion(change.KEDAVersion).MayPauseByPolling() ||
+		keda.IsPaused(change.Kind, change.From) || !keda.IsPaused(change.Kind, change.To) {
+		return nil
+	}
+	scaler, err := c.get(ctx, change.Ref)
+	if err != nil || !scaler.Is(keda.ConditionPaused) || !maps.Equal(pauseAnnotations(scaler), change.From) {
+		return err
+	}
+	off := "false"
+	if scaler.Annotations[keda.Paused] == off {
+		off = "False"
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%q}}}`, scaler.ResourceVersion, keda.Paused, off)
+	options := metav1.PatchOptions{FieldManager: keda.FieldManager}
+	change.Version = ""
+	// Whatever refuses this write will refuse the pause too, and is explained then. If the condition stays, the forecast has
+	// warned of that, and a Job that starts withdraws the confirmation.
+	if _, err := c.keda.Scalers(change.Kind, change.Namespace).Patch(ctx, change.Name, types.MergePatchType, patch, options); err == nil {
+		_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, clearWithin, false, func(ctx context.Context) (bool, error) {
+			scaler, err := c.get(ctx, change.Ref)
+			return err == nil && !scaler.Is(keda.ConditionPaused), err
+		})
+	}
+	return nil
+}
