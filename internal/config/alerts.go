@@ -39,6 +39,8 @@ type Route struct {
 	Rules  []RuleName        `yaml:"rules"`
 	// MinSeverity defaults to Warning.
 	MinSeverity Severity `yaml:"minSeverity"`
+	// Mention is called on for the critical ones.
+	Mention UserGroupID `yaml:"mention"`
 }
 
 // Rule changes one of the rules.

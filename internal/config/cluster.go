@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // AllClusters stands for every cluster in a command.
@@ -18,6 +19,20 @@ type Cluster struct {
 	Context string `yaml:"context"`
 	// Namespaces are the only ones to see. With none, the bot sees them all.
 	Namespaces []Namespace `yaml:"namespaces"`
+	// KEDAVersion is for a cluster whose labels do not tell it.
+	KEDAVersion KEDAVersion `yaml:"kedaVersion"`
+}
+
+// KEDAVersion is a release of KEDA, such as 2.18.1.
+type KEDAVersion string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (v *KEDAVersion) UnmarshalText(text []byte) error {
+	*v = KEDAVersion(text)
+	if !keda.ParseVersion(string(text)).Known() {
+		return fmt.Errorf("%q is not a release of KEDA, like 2.18.1", text)
+	}
+	return nil
 }
 
 // ClusterID names a further cluster, in commands and in records.

@@ -23,6 +23,10 @@ type File struct {
 	ConfirmTimeout Duration `yaml:"confirmTimeout"`
 	// DefaultTolerance is the HPA controller's, which the API does not reveal.
 	DefaultTolerance Fraction `yaml:"defaultTolerance"`
+	// KEDAVersion is that of the bot's own cluster, where its labels do not tell. It is read at start-up only.
+	KEDAVersion KEDAVersion `yaml:"kedaVersion"`
+	// ReadLoad lets the bot ask KEDA for an object's metrics, which makes KEDA read their source.
+	ReadLoad bool `yaml:"readLoad"`
 	// AllowSpecChanges lets the bot set a tolerance. Without it, the bot writes only annotations.
 	AllowSpecChanges bool `yaml:"allowSpecChanges"`
 	// AlertsOnly keeps the bot from writing to autoscalers, even in a dry run.
@@ -66,6 +70,7 @@ func Defaults() *File {
 	return &File{
 		Alerts:           Alerts{Settle: Delay{30 * time.Second}, Sweep: Duration{time.Hour}},
 		DefaultTolerance: 0.1,
+		ReadLoad:         true,
 		Reminders: Reminders{
 			Default: Duration{4 * time.Hour}, Repeat: Duration{time.Hour}, EscalateAfter: 2, WarnBefore: Duration{5 * time.Minute},
 		},

@@ -34,7 +34,7 @@ type Inventory struct {
 	Namespaces []string
 
 	metadata  metadata.Interface
-	peaks     *peaks
+	history   *history
 	listeners listeners
 
 	slim slimmer
@@ -84,6 +84,16 @@ func scalerKeys(scaler *keda.Scaler) []string {
 	return keys
 }
 
+// operatorName is that of KEDA's operator, as its chart and its manifests install it.
+const operatorName = "keda-operator"
+
+func operatorKeys(deployment *rules.Workload) []string {
+	if deployment.Name == operatorName {
+		return []string{operatorName}
+	}
+	return nil
+}
+
 func hpaRivalKeys(hpa *rules.HPA) []string {
 	return []string{workloadKey(hpa.Namespace, hpa.Target.Kind, hpa.Target.Name), hpaKey(hpa.Namespace, hpa.Name)}
 }
@@ -109,7 +119,7 @@ func newInventory(id string, config *rest.Config, builtin kube.Clients, namespac
 	if err != nil {
 		return nil, err
 	}
-	inventory := &Inventory{ID: id, Namespaces: namespaces, metadata: partials, peaks: newPeaks()}
+	inventory := &Inventory{ID: id, Namespaces: namespaces, metadata: partials, history: newHistory()}
 	inventory.makeCaches(scalers, builtin)
 	inventory.routeChanges()
 	return inventory, nil
@@ -132,16 +142,12 @@ func (v *Inventory) makeCaches(client *keda.Client, builtin kube.Clients) {
 			func(namespace string) kube.Source[*appsv1.DeploymentList] {
 				return builtin.Apps.Deployments(namespace)
 			},
-			func(d *appsv1.Deployment) *rules.Workload {
-				return v.slim.workload(d, d.Spec.Replicas, &d.Spec.Template.Spec)
-			}, nil)),
+			v.slim.deployment, operatorKeys)),
 		"StatefulSet": watched(v, kube.NewCache(v.Namespaces,
 			func(namespace string) kube.Source[*appsv1.StatefulSetList] {
 				return builtin.Apps.StatefulSets(namespace)
 			},
-			func(s *appsv1.StatefulSet) *rules.Workload {
-				return v.slim.workload(s, s.Spec.Replicas, &s.Spec.Template.Spec)
-			}, nil)),
+			v.slim.statefulSet, nil)),
 	}
 	v.limitRanges = watched(v, kube.NewCache(v.Namespaces,
 		func(namespace string) kube.Source[*corev1.LimitRangeList] {
@@ -192,7 +198,7 @@ func (v *Inventory) follow(ctx context.Context) {
 		running.Go(ctx, cached.Run)
 	}
 	if v.AwaitSync(ctx) == nil {
-		v.peaks.begin()
+		v.history.begin()
 	}
 	running.Wait()
 }

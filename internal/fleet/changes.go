@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -20,7 +21,7 @@ type Change struct {
 	Object api.ObjectRef
 	// Admission is true if admission may now judge the object differently.
 	Admission bool
-	// Count is true if only its workload's replica count has changed, which no rule reads.
+	// Count is true if only its workload's replica count has changed, and that changes no finding.
 	Count bool
 }
 
@@ -80,18 +81,7 @@ func (v *Inventory) routeChanges() {
 	}
 	v.hpas.OnChange(v.hpaChanged)
 	for kind, cached := range v.workloads {
-		cached.OnChange(func(before, after *rules.Workload) {
-			workload := cmp.Or(after, before)
-			key := workloadKey(workload.Namespace, kind, workload.Name)
-			if before != nil && after != nil {
-				v.peaks.note(key, before.Count.Replicas, after.Count.Replicas)
-			}
-			if before == nil || after == nil || before.Pod != after.Pod || !slices.Equal(before.Containers, after.Containers) {
-				v.touch(Change{}, key)
-			} else if before.Count != after.Count {
-				v.touch(Change{Count: true}, key)
-			}
-		})
+		cached.OnChange(func(before, after *rules.Workload) { v.workloadChanged(kind, before, after) })
 	}
 	v.limitRanges.OnChange(func(before, after *rules.LimitRange) { v.touch(Change{}, inKey(cmp.Or(after, before).Namespace)) })
 	for _, cached := range v.authentications {
@@ -112,6 +102,26 @@ func (v *Inventory) routeChanges() {
 				v.Announce(Change{Object: api.ObjectRef{Cluster: v.ID}, Admission: true})
 			}
 		})
+	}
+}
+
+func (v *Inventory) workloadChanged(kind string, before, after *rules.Workload) {
+	workload := cmp.Or(after, before)
+	key := workloadKey(workload.Namespace, kind, workload.Name)
+	v.history.noteDeclarer(key, before, after)
+	matters := v.history.noteReady(key, before, after) || before == nil || after == nil
+	if workload.Name == operatorName && (before == nil || after == nil || (before.Ready == 0) != (after.Ready == 0)) {
+		for _, scaler := range v.Scalers() {
+			v.Announce(Change{Object: v.RefOf(scaler)})
+		}
+	}
+	if before != nil && after != nil {
+		v.history.note(key, before.Count.Replicas, after.Count.Replicas)
+		matters = matters || before.Pod != after.Pod || !slices.Equal(before.Containers, after.Containers) ||
+			before.Count != after.Count && rules.Flaps(v.history.of(key).Steps, time.Now())
+	}
+	if matters || before.Count != after.Count {
+		v.touch(Change{Count: !matters}, key)
 	}
 }
 
@@ -137,12 +147,15 @@ func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
 
 func (v *Inventory) hpaChanged(before, after *rules.HPA) {
 	// Of a workload that is not watched, its HPA is the only witness.
-	if before != nil && v.workloads[before.Target.Kind] == nil {
-		v.peaks.note(workloadKey(before.Namespace, before.Target.Kind, before.Target.Name), before.Desired, cmp.Or(after, &rules.HPA{}).Desired)
+	if before != nil && after != nil && before.Desired > 0 && !after.Stopped() && v.workloads[before.Target.Kind] == nil {
+		v.history.note(workloadKey(before.Namespace, before.Target.Kind, before.Target.Name), before.Desired, after.Desired)
 	}
 	if before != nil && after != nil {
 		was := *before
-		was.ResourceVersion, was.Desired = after.ResourceVersion, after.Desired
+		was.ResourceVersion, was.Desired, was.Wanted = after.ResourceVersion, after.Desired, after.Wanted
+		if was.Limit != rules.AtMaximum && after.Limit != rules.AtMaximum {
+			was.Limit = after.Limit
+		}
 		if equality.Semantic.DeepEqual(&was, after) {
 			return // its status moves with every metric
 		}

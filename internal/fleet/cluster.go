@@ -25,9 +25,12 @@ type Cluster struct {
 	*k8s.Cluster
 	*Inventory
 	*Health
+	Witness *Witness
 	// Access is for further clients of this cluster, whose requests then count towards its health.
 	Access  *rest.Config
 	Clients kube.Clients
+	// NamedVersion, if it is set before the first call, is taken for the version of KEDA.
+	NamedVersion keda.Version
 	// HasRecord, if it is set before Run, tells whether an object has a Pause.
 	HasRecord func(api.ObjectRef) bool
 
@@ -40,6 +43,10 @@ type Cluster struct {
 // NewCluster makes no request. Its caches fill once Run is called. With namespaces, it sees only those.
 func NewCluster(id string, config *rest.Config, namespaces []string, log *slog.Logger) (*Cluster, error) {
 	health := &Health{cluster: id, reads: utilcache.NewExpiring()}
+	unobserved, err := kube.NewClients(config)
+	if err != nil {
+		return nil, fmt.Errorf("create Kubernetes client: %w", err)
+	}
 	config = health.requests.Observe(config)
 	mechanics, err := k8s.New(config)
 	if err != nil {
@@ -55,7 +62,8 @@ func NewCluster(id string, config *rest.Config, namespaces []string, log *slog.L
 	mechanics.HPAsOf = inventory.hpasOf
 	return &Cluster{
 		Cluster: mechanics, Inventory: inventory, Health: health, Access: config, Clients: health.clients, log: log.With("cluster", id),
-		served: kube.NewMemo[[]metav1.APIResource](10 * time.Second),
+		Witness: &Witness{inventory: inventory, evidence: newEvidence(unobserved)},
+		served:  kube.NewMemo[[]metav1.APIResource](10 * time.Second),
 	}, nil
 }
 

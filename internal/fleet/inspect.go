@@ -37,8 +37,10 @@ type Inspection struct {
 // Settings returns what the rules need to know of this cluster.
 func (c *Cluster) Settings(ctx context.Context, settings *config.File) rules.Settings {
 	longPause := cmp.Or(settings.Alerts.Rules[rules.PausedTooLong].Settle, &config.Delay{Duration: 24 * time.Hour})
+	slowStart := cmp.Or(settings.Alerts.Rules[rules.PodsStuck].Settle, &config.Delay{Duration: 5 * time.Minute})
 	return rules.Settings{
-		Version: c.KEDAVersion(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(), LongPause: longPause.Duration,
+		Version: c.KEDAVersion(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(),
+		LongPause: longPause.Duration, SlowStart: slowStart.Duration,
 	}
 }
 
@@ -57,7 +59,47 @@ func (c *Cluster) Inspect(ctx context.Context, object api.ObjectRef, settings ru
 	if unwatched {
 		snapshot.Workload, snapshot.Target = c.readWorkload(ctx, scaler.Namespace, scaler.Target())
 	}
-	return Inspection{Report: rules.Check(snapshot), Unwatched: unwatched, Again: max(snapshot.TooLongAt().Sub(settings.Now), 0)}
+	again := kube.Soonest(c.investigate(ctx, snapshot), max(snapshot.TooLongAt().Sub(settings.Now), 0))
+	report := rules.Check(snapshot)
+	if slices.ContainsFunc(report.Findings, rules.Finding.Ages) {
+		again = kube.Soonest(again, refreshEvery)
+	}
+	return Inspection{Report: report, Unwatched: unwatched, Again: again}
+}
+
+const (
+	// investigateEvery is how often the cause of something that is wrong is read again.
+	investigateEvery = 30 * time.Second
+	// refreshEvery is how often a finding's numbers are brought up to date.
+	refreshEvery = 5 * time.Minute
+)
+
+// investigate adds the causes of what the caches show to be wrong, and says when to look again. With nothing wrong, it makes no request.
+func (c *Cluster) investigate(ctx context.Context, snapshot *rules.Snapshot) (again time.Duration) {
+	scaler, history := snapshot.Scaler, c.History(snapshot.Scaler)
+	snapshot.Steps, snapshot.ShortSince = history.Steps, history.shortSince
+	snapshot.Outage = c.Witness.Outage(ctx, c.OwnHPA(scaler))
+	if snapshot.NeedsFailure() {
+		snapshot.Failure = c.Witness.evidence.recentFailure(ctx, scaler)
+	}
+	if snapshot.NeedsFailure() || snapshot.NeedsOutage() {
+		again = investigateEvery
+	}
+	switch at := snapshot.NeedsStuckAt(); {
+	case at.IsZero() || snapshot.Workload == nil:
+		return again
+	case at.After(snapshot.Now):
+		return kube.Soonest(again, at.Sub(snapshot.Now))
+	}
+	snapshot.Stuck = snapshot.Workload.Failure
+	if snapshot.Stuck == "" {
+		if seen, err := c.Observe(ctx, CachedChange(scaler).Ref); err == nil {
+			if pods, _ := c.Witness.Pods(ctx, seen); pods != nil { // a cause that cannot be read is no finding
+				snapshot.Stuck = pods.Stuck
+			}
+		}
+	}
+	return investigateEvery
 }
 
 func (c *Cluster) followed(scaler *keda.Scaler) bool {
@@ -148,7 +190,7 @@ func (c *Cluster) CountOwners(ctx context.Context, object api.ObjectRef) rules.C
 		return rules.Count{}
 	}
 	if count := c.WatchedCount(scaler); count != nil {
-		return *count
+		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: cmp.Or(count.Declarer, c.History(scaler).declarer)}
 	}
 	if workload, _ := c.readWorkload(ctx, scaler.Namespace, scaler.Target()); workload != nil {
 		return workload.Count

@@ -119,9 +119,9 @@ func (v *Inventory) Unreadable() []string {
 func CachedChange(scaler *keda.Scaler) k8s.Change {
 	change := k8s.Change{
 		Ref:  k8s.Ref{Kind: scaler.Kind, Namespace: scaler.Namespace, Name: scaler.Name, UID: scaler.UID},
-		From: map[string]string{}, Version: scaler.ResourceVersion,
+		From: keda.Holding(scaler.Annotations), Version: scaler.ResourceVersion,
 	}
-	for _, key := range slices.Concat(keda.PauseKeys(), api.PauseKeys()) {
+	for _, key := range api.PauseKeys() {
 		if value, present := scaler.Annotations[key]; present {
 			change.From[key] = value
 		}

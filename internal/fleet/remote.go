@@ -11,6 +11,7 @@ import (
 	clienttransport "k8s.io/client-go/transport"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // NewRemote is NewCluster for one that the config names. It reads the kubeconfig, and makes no request.
@@ -28,7 +29,11 @@ func NewRemote(id string, settings config.Cluster, log *slog.Logger) (*Cluster, 
 	for i, namespace := range settings.Namespaces {
 		namespaces[i] = string(namespace)
 	}
-	return NewCluster(id, tuned(access), namespaces, log)
+	cluster, err := NewCluster(id, tuned(access), namespaces, log)
+	if err == nil {
+		cluster.NamedVersion = keda.ParseVersion(string(settings.KEDAVersion))
+	}
+	return cluster, err
 }
 
 type kubeconfig config.Cluster

@@ -3,6 +3,8 @@ package fleet
 import (
 	"encoding/json"
 
+	appsv1 "k8s.io/api/apps/v1"
+
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -71,5 +73,26 @@ func (s *slimmer) workload(object metav1.Object, replicas *int32, pod *corev1.Po
 	workload.UID, workload.Containers, workload.Count.Replicas = "", share(&s.containers, workload.Containers), ptr.Deref(replicas, 1)
 	workload.Count.Manager, workload.Count.Declarer = kube.ReplicaOwners(object)
 	s.share(&workload.Namespace, &workload.Count.Manager)
+	return workload
+}
+
+func (s *slimmer) deployment(deployment *appsv1.Deployment) *rules.Workload {
+	workload := s.workload(deployment, deployment.Spec.Replicas, &deployment.Spec.Template.Spec)
+	if deployment.Status.ObservedGeneration > 0 {
+		workload.Ready = deployment.Status.ReadyReplicas
+	}
+	for _, condition := range deployment.Status.Conditions {
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			workload.Failure = refusalOfPod(condition.Message)
+		}
+	}
+	return workload
+}
+
+func (s *slimmer) statefulSet(set *appsv1.StatefulSet) *rules.Workload {
+	workload := s.workload(set, set.Spec.Replicas, &set.Spec.Template.Spec)
+	if set.Status.ObservedGeneration > 0 {
+		workload.Ready = set.Status.ReadyReplicas
+	}
 	return workload
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,9 @@ type versionCache struct {
 
 // KEDAVersion is the release of KEDA that runs here, if that can be told. Now and then, one caller reads it afresh.
 func (c *Cluster) KEDAVersion(ctx context.Context) keda.Version {
+	if c.NamedVersion.Known() {
+		return c.NamedVersion
+	}
 	last := c.version.readAt.Load()
 	due := time.Since(time.Unix(last, 0)) > versionMaxAge && c.version.readAt.CompareAndSwap(last, time.Now().Unix())
 	if (due || c.version.value.Load() == nil) && c.DownSince().IsZero() {
@@ -40,7 +44,7 @@ func (c *Cluster) KEDAVersion(ctx context.Context) keda.Version {
 }
 
 func (c *Cluster) lastVersion() keda.Version {
-	return ptr.Deref(c.version.value.Load(), keda.Version{})
+	return cmp.Or(c.NamedVersion, ptr.Deref(c.version.value.Load(), keda.Version{}))
 }
 
 // detectVersion prefers the operator's label, since the CRD's can lag behind it or be missing.
@@ -55,7 +59,7 @@ func (c *Cluster) detectVersion(ctx context.Context) keda.Version {
 	crds := schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 	crd, err := c.metadata.Resource(crds).Get(ctx, "scaledobjects."+keda.Group, metav1.GetOptions{})
 	if err != nil {
-		c.log.WarnContext(ctx, "cannot tell KEDA's version, so assuming the newest", "error", err)
+		c.log.WarnContext(ctx, "cannot tell KEDA's version, so pausing with care; kedaVersion can name it", "error", err)
 		return keda.Version{}
 	}
 	return keda.ParseVersion(crd.Labels[versionLabel])

@@ -29,7 +29,10 @@
   verbs: [list]
 - apiGroups: [""]
   resources: [events]
-  verbs: [create]
+  verbs: [create, list]
+- apiGroups: [external.metrics.k8s.io]
+  resources: ["*"]
+  verbs: [list]
 {{- end }}
 
 {{- define "kedabot.clusterRules" -}}

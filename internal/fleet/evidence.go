@@ -1,0 +1,197 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
+)
+
+const (
+	// askWithin bounds a request that the API server passes on to KEDA, and KEDA to a user's metric source.
+	askWithin = 3 * time.Second
+	// LoadEvery is how often the metric source of a paused object is read, at most.
+	LoadEvery = time.Minute
+	// A failure that goes on is noted in its Event only every half hour.
+	eventsFor    = 35 * time.Minute
+	longestError = 500
+)
+
+// evidence reads what is too large or too fleeting to cache: Pods, Events and metrics.
+type evidence struct {
+	// clients do not count towards the cluster's health: an adapter that is down answers as an API server that is down would.
+	clients  kube.Clients
+	adapter  *kube.Memo[bool]
+	failures *kube.Memo[string]
+	loads    *kube.Memo[reading]
+}
+
+// reading keeps an error too, so that a source which fails is not asked more often than one that works.
+type reading struct {
+	value float64
+	err   error
+}
+
+func newEvidence(clients kube.Clients) *evidence {
+	return &evidence{
+		clients: clients, adapter: kube.NewMemo[bool](5 * time.Second),
+		failures: kube.NewMemo[string](time.Minute), loads: kube.NewMemo[reading](LoadEvery),
+	}
+}
+
+// adapterDown is false if that cannot be told.
+func (e *evidence) adapterDown(ctx context.Context) bool {
+	down, _ := e.adapter.Get("", func() (bool, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askWithin)
+		defer cancel()
+		err := e.clients.Discovery.RESTClient().Get().AbsPath(keda.ExternalMetricsPath).MaxRetries(0).Do(ctx).Error()
+		return apierrors.IsServiceUnavailable(err) || apierrors.IsNotFound(err), nil
+	})
+	return down
+}
+
+func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string) (float64, error) {
+	read := func() (reading, error) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askWithin)
+		defer cancel()
+		body, err := e.clients.Discovery.RESTClient().Get().AbsPath(path.Join(keda.ExternalMetricsPath, "namespaces", scaler.Namespace, metric)).
+			Param("labelSelector", labels.Set{keda.ObjectLabel: scaler.Name}.String()).MaxRetries(0).Do(ctx).Raw()
+		var list struct {
+			Items []struct{ Value resource.Quantity }
+		}
+		if err == nil {
+			err = json.Unmarshal(body, &list)
+		}
+		found := reading{err: err}
+		for _, item := range list.Items {
+			found.value = keda.Thousandths(found.value + item.Value.AsApproximateFloat64())
+		}
+		return found, nil
+	}
+	if !scaler.Stopped() { // its HPA reads the source all the time
+		found, _ := read()
+		return found.value, found.err
+	}
+	found, _ := e.loads.Get(string(scaler.UID)+"/"+metric, read)
+	return found.value, found.err
+}
+
+// latestEvent returns the message of an object's latest warning with one of the reasons, or nothing.
+func (e *evidence) latestEvent(ctx context.Context, namespace string, about fields.Set, reasons ...string) (string, error) {
+	about["type"] = corev1.EventTypeWarning
+	events, err := e.clients.Core.Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
+	if err != nil {
+		return "", err
+	}
+	message, latest := "", time.Now().Add(-eventsFor)
+	for i := range events.Items {
+		event := &events.Items[i]
+		at := cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
+		if event.Series != nil {
+			at = event.Series.LastObservedTime.Time
+		}
+		if slices.Contains(reasons, event.Reason) && !at.Before(latest) {
+			message, latest = event.Message, at
+		}
+	}
+	return api.Clip(keda.Redact(message), longestError), nil
+}
+
+// failure reads the latest error of a trigger. KEDA's conditions name none.
+func (e *evidence) failure(ctx context.Context, scaler *keda.Scaler) (string, error) {
+	return e.latestEvent(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
+		"KEDAScalerFailed", "KEDAMetricSourceFailed")
+}
+
+// recentFailure is failure for the rules, which run often. It is empty if that cannot be read.
+func (e *evidence) recentFailure(ctx context.Context, scaler *keda.Scaler) string {
+	// KEDA writes the Event before the condition, so a change of that is worth a new look.
+	key := fmt.Sprint(scaler.UID, scaler.Status.Conditions)
+	failure, _ := e.failures.Get(key, func() (string, error) {
+		failure, _ := e.failure(ctx, scaler) // the start-up check names a right that is missing
+		return failure, nil
+	})
+	return failure
+}
+
+// pods counts the ready ones among those that a selector finds.
+func (e *evidence) pods(ctx context.Context, scaler *keda.Scaler, selector string, wanted int32) (*explain.Pods, error) {
+	list, err := e.clients.Core.Pods(scaler.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if err != nil {
+		return nil, err
+	}
+	pods, existing := &explain.Pods{}, int32(0)
+	for i := range list.Items {
+		pod := &list.Items[i]
+		if pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+			continue
+		}
+		existing++
+		if slices.ContainsFunc(pod.Status.Conditions, isReady) {
+			pods.Ready++
+		} else {
+			pods.Stuck = cmp.Or(pods.Stuck, whyStuck(pod))
+		}
+	}
+	// A Deployment says in its status why it cannot create a Pod, and other kinds only in an Event.
+	if target := scaler.Target(); pods.Stuck == "" && existing < wanted && target.Kind != "Deployment" {
+		about := fields.Set{"involvedObject.kind": target.Kind, "involvedObject.name": target.Name}
+		refusal, _ := e.latestEvent(ctx, scaler.Namespace, about, "FailedCreate") // the count stands without it
+		pods.Stuck = refusalOfPod(refusal)
+	}
+	return pods, nil
+}
+
+func isReady(condition corev1.PodCondition) bool {
+	return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+}
+
+// whyStuck is empty for a Pod that is merely starting.
+func whyStuck(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
+			cause, _, _ := strings.Cut(condition.Message, " preemption:")
+			return "no node has room (" + api.Clip(strings.TrimSuffix(cause, "."), longestError) + ")"
+		}
+	}
+	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		switch waiting := container.State.Waiting; {
+		case waiting == nil, waiting.Reason == "", waiting.Reason == "ContainerCreating", waiting.Reason == "PodInitializing":
+		case waiting.Reason == "CrashLoopBackOff":
+			return "the container " + container.Name + " keeps crashing"
+		case strings.Contains(waiting.Reason, "Image"):
+			return "the image " + container.Image + " cannot be pulled"
+		default:
+			return "the container " + container.Name + " cannot be started (" + waiting.Reason + ")"
+		}
+	}
+	return ""
+}
+
+// aboutOnePod is the part of a refusal that differs with each try.
+var aboutOnePod = regexp.MustCompile(`^.*pods "[^"]*" is forbidden: `)
+
+func refusalOfPod(message string) string {
+	message = aboutOnePod.ReplaceAllString(message, "")
+	if quota, exceeded := strings.CutPrefix(message, "exceeded quota: "); exceeded {
+		return "quota exceeded (" + quota + ")"
+	}
+	return api.Clip(message, longestError)
+}
