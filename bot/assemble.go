@@ -23,6 +23,7 @@ import (
 	"github.com/kedabot/kedabot/internal/health"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/preflight"
@@ -84,6 +85,7 @@ func assemble(options Options) (*bot, error) {
 	if b.local, err = fleet.NewCluster(api.LocalCluster, local, env.Watched(), b.log); err != nil {
 		return nil, err
 	}
+	b.local.NamedVersion = keda.ParseVersion(string(file.KEDAVersion))
 	b.fleet = fleet.Fleet{b.local.ID: b.local}
 	for id, settings := range file.Clusters {
 		if b.fleet[string(id)], err = fleet.NewRemote(string(id), settings, b.log); err != nil {

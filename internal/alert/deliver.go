@@ -13,7 +13,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/route"
 )
 
 const (
@@ -99,10 +101,17 @@ func owedTo(channel string, alert *api.Alert) bool {
 }
 
 func (e *engine) send(ctx context.Context, box *outbox, next *letter) (err error) {
-	if next.TS != "" {
-		return e.Notifier.EditAlerts(ctx, next.Post, next.alerts)
+	var mentions []string
+	for _, alert := range next.alerts {
+		if spec, cluster := &alert.Spec, e.Fleet[alert.Spec.Object.Cluster]; cluster != nil && alert.Open() && alert.Status.Silence == nil {
+			mentions = append(mentions,
+				route.Mentions(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), next.Channel)...)
+		}
 	}
-	if next.TS, err = e.Notifier.PostAlerts(ctx, next.Channel, next.alerts, next.Burst); err != nil {
+	if next.TS != "" {
+		return e.Notifier.EditAlerts(ctx, next.Post, next.alerts, mentions)
+	}
+	if next.TS, err = e.Notifier.PostAlerts(ctx, next.Channel, next.alerts, next.Burst, mentions); err != nil {
 		return err
 	}
 	if next.Burst {

@@ -24,9 +24,9 @@ import (
 // Notifier delivers alerts.
 type Notifier interface {
 	// PostAlerts makes one message of the alerts, in brief if they are a burst, and returns its TS.
-	PostAlerts(ctx context.Context, channel string, alerts []*api.Alert, burst bool) (string, error)
+	PostAlerts(ctx context.Context, channel string, alerts []*api.Alert, burst bool, mentions []string) (string, error)
 	// EditAlerts succeeds for a message that can never be edited again, too.
-	EditAlerts(ctx context.Context, post api.Post, alerts []*api.Alert) error
+	EditAlerts(ctx context.Context, post api.Post, alerts []*api.Alert, mentions []string) error
 	PostDigest(ctx context.Context, channel string, open []*api.Alert, held []api.Held) error
 }
 
@@ -52,7 +52,7 @@ type Service struct {
 	Health     *health.Reporter
 	Poster     *journal.Poster
 	Editor     *edit.Editor
-	// MayRemoveHPA reports whether the bot could remove an HPA that fights an object.
+	// MayRemoveHPA reports whether the bot could remove an HPA that is in conflict with an object.
 	MayRemoveHPA func(context.Context, api.ObjectRef) bool
 	Config       *config.Live
 	Log          *slog.Logger
@@ -114,6 +114,9 @@ func specOf(cluster string, finding rules.Finding) api.AlertSpec {
 	spec := api.AlertSpec{
 		Object: ref(finding.Object), Rule: finding.Rule, Severity: string(finding.Severity),
 		Message: api.Clip(finding.Message, longestText), Fix: api.Clip(finding.Fix, longestText), Group: finding.Group,
+	}
+	if spec.Group != "" && cluster != api.LocalCluster {
+		spec.Group = cluster + "/" + spec.Group // each cluster has its own KEDA and its own sources
 	}
 	if finding.Other.Name != "" {
 		spec.Other = new(ref(finding.Other))

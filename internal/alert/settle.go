@@ -67,8 +67,8 @@ func judge(alert *api.Alert, seen sighting, differed, settle time.Duration) outc
 }
 
 func settleFor(settings config.Alerts, rule string) time.Duration {
-	// A pause's age is its settle time, and the rule has counted that.
-	if own := settings.Rules[config.RuleName(rule)].Settle; own != nil && rule != rules.PausedTooLong {
+	// For these two, the settle time is the age that the rule has counted already.
+	if own := settings.Rules[config.RuleName(rule)].Settle; own != nil && rule != rules.PausedTooLong && rule != rules.PodsStuck {
 		return own.Duration
 	}
 	return max(settings.Settle.Duration, rules.Named(rule).Settle)

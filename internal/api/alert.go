@@ -109,3 +109,11 @@ func (a *Alert) PostIn(channel string) *Post {
 	}
 	return nil
 }
+
+// Parties lists the objects that a finding is about.
+func (s *AlertSpec) Parties() []ObjectRef {
+	if s.Other == nil {
+		return []ObjectRef{s.Object}
+	}
+	return []ObjectRef{s.Object, *s.Other}
+}

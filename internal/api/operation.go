@@ -140,6 +140,8 @@ type Target struct {
 	// Replicas is the count that was found.
 	Replicas *int32 `json:"replicas,omitempty"`
 	Peak     *Peak  `json:"peak,omitempty"`
+	// CallsFor is the count that the load called for before a resume, if that was known.
+	CallsFor *int32 `json:"callsFor,omitempty"`
 	// NotReady is KEDA's complaint about the object, if it had one.
 	NotReady string `json:"notReady,omitempty"`
 	// Ends is the pause that this change replaces or lifts.
@@ -169,12 +171,14 @@ type Topic string
 
 // The topics.
 const (
-	TopicAboveMax     Topic = "above-max"
-	TopicOthersPause  Topic = "others-pause"
-	TopicNotReady     Topic = "not-ready"
-	TopicDropsToZero  Topic = "drops-to-zero"
-	TopicDeletesJobs  Topic = "deletes-jobs"
-	TopicWaitingPause Topic = "waiting-pause"
+	TopicAboveMax      Topic = "above-max"
+	TopicOthersPause   Topic = "others-pause"
+	TopicNotReady      Topic = "not-ready"
+	TopicDropsToZero   Topic = "drops-to-zero"
+	TopicDeletesJobs   Topic = "deletes-jobs"
+	TopicWaitingPause  Topic = "waiting-pause"
+	TopicNeedsTriggers Topic = "needs-triggers"
+	TopicCanary        Topic = "canary"
 )
 
 // Question is a surprise that a change would bring.

@@ -75,6 +75,10 @@ type Result struct {
 	Notes []string `json:"notes,omitempty"`
 	// Drain follows what still runs, at zero replicas and for a ScaledJob.
 	Drain *Drain `json:"drain,omitempty"`
+	// Pods follows the Pods that are to become ready, after a resume or under a hold above the earlier count.
+	Pods *Pods `json:"pods,omitempty"`
+	// Overload is set once the load has called for twice the count that is held.
+	Overload *Overload `json:"overload,omitempty"`
 	// Terms are set once the pause has been extended or taken over.
 	Terms *Terms `json:"terms,omitempty"`
 	// Drift is set while a pause that is in force has been disturbed.
@@ -185,6 +189,10 @@ const (
 	PurposeStalled Purpose = "stalled"
 	// PurposeDrained tells the author that nothing runs any more.
 	PurposeDrained Purpose = "drained"
+	// PurposeReady tells the author that all Pods are ready.
+	PurposeReady Purpose = "ready"
+	// PurposeOverload tells the owner that the load calls for far more than is held.
+	PurposeOverload Purpose = "overload"
 	// PurposeOverruled tells the owner of a pause that someone in another channel ended it.
 	PurposeOverruled Purpose = "overruled"
 	// PurposeReminder tells the owner that the time is up.

@@ -21,6 +21,8 @@ const (
 	StageStalled
 	// StageDraining is held, but Pods or Jobs may still run.
 	StageDraining
+	// StageStarting is held or resumed, but some of its Pods are not ready.
+	StageStarting
 	// StageHolding was seen to be held.
 	StageHolding
 	// StageResumed was seen to scale again.
@@ -48,6 +50,8 @@ func (o *Operation) Stage(index int) Stage {
 		return StageStalled
 	case result.State != StateConfirmed:
 		return StageRequested
+	case result.Pods.Short():
+		return StageStarting
 	case o.Spec.Targets[index].Hold == nil:
 		return StageResumed
 	case result.Drain != nil && !result.Drain.Done:
@@ -59,7 +63,7 @@ func (o *Operation) Stage(index int) Stage {
 // InForce reports whether the change has been made, and nothing has ended it.
 func (s Stage) InForce() bool {
 	switch s {
-	case StageRequested, StageStalled, StageDraining, StageHolding, StageResumed, StageDrifted:
+	case StageRequested, StageStalled, StageDraining, StageStarting, StageHolding, StageResumed, StageDrifted:
 		return true
 	case StagePending, StageFailed, StageUnknown, StageEnded:
 	}

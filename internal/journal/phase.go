@@ -9,7 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/intent"
 )
 
-// watchResumeFor bounds the wait for a stalled resume. A stalled pause is watched for as long as it lasts.
+// watchResumeFor bounds the wait for a resume that has stalled, or lacks Pods. A pause is watched for as long as it lasts.
 const watchResumeFor = time.Hour
 
 // Watched reports whether a target has more to come.
@@ -18,7 +18,7 @@ func Watched(op *api.Operation, index int) bool {
 	switch op.Stage(index) {
 	case api.StagePending, api.StageDraining:
 		return true
-	case api.StageRequested, api.StageStalled:
+	case api.StageRequested, api.StageStalled, api.StageStarting:
 		return intent.MakesPause(&op.Spec.Targets[index]) || time.Since(result.WrittenAt.Time) < watchResumeFor
 	case api.StageHolding:
 		// The word that nothing runs must be true when it is sent, however late that is.

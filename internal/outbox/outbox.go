@@ -38,6 +38,8 @@ type Due struct {
 	// Drift is set if it has been disturbed. Held is the count that it was seen to hold, if any.
 	Drift *api.Drift
 	Held  *int32
+	// CallsFor is the count that the load calls for, if that was read. Replicas is the count now.
+	CallsFor, Replicas *int32
 	// Problems say what else is wrong with it now.
 	Problems []string
 }
@@ -156,6 +158,8 @@ func markTold(result *api.Result, shown api.Result, purpose api.Purpose) {
 	switch {
 	case purpose == api.PurposeLost && result.Ending != nil:
 		result.Ending.Told = true
+	case purpose == api.PurposeOverload && result.Overload != nil:
+		result.Overload.Told = true
 	case purpose == api.PurposeDrift && result.Drift.SameNews(shown.Drift):
 		result.Drift.Told = true
 	}

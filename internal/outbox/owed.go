@@ -53,7 +53,7 @@ func owed(op *api.Operation) []Notice {
 	case op.Spec.Edit != nil:
 		all.ofEdit()
 	default:
-		allClear := !op.Has(api.StagePending, api.StageRequested, api.StageDraining)
+		allClear := !op.Has(api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting)
 		for i := range op.Status.Results {
 			all.ofTarget(request, i, allClear)
 		}
@@ -61,7 +61,7 @@ func owed(op *api.Operation) []Notice {
 	return all.notices
 }
 
-// ofTarget takes allClear, which is true if no target of the batch has yet to show that nothing runs.
+// ofTarget takes allClear, which is true if no target of the batch has yet to show that its Pods have gone or come.
 func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 	op, author := d.op, d.op.Spec.By
 	target, result, change := &op.Spec.Targets[i], &op.Status.Results[i], op.Status.Message(api.PurposeChange)
@@ -85,9 +85,12 @@ func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 		}
 	case api.StageStalled:
 		d.once(api.PurposeStalled, author, i)
-	case api.StageHolding:
+	case api.StageHolding, api.StageResumed:
 		if allClear && journal.AwaitsAllClear(op, i) {
 			d.once(api.PurposeDrained, author, i)
+		}
+		if pods := result.Pods; allClear && pods != nil && pods.Awaited && pods.Unknown == "" && !request.Kind.Rules().Unattended {
+			d.once(api.PurposeReady, author, i)
 		}
 	case api.StageDrifted:
 		if !result.Drift.Told {
@@ -97,7 +100,10 @@ func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 		if intent.MakesPause(target) && result.Ending.By == nil {
 			d.ofLost(i)
 		}
-	case api.StagePending, api.StageRequested, api.StageDraining, api.StageResumed:
+	case api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting:
+	}
+	if result.Overload != nil && !result.Overload.Told && op.Stage(i).InForce() {
+		d.add(api.PurposeOverload, op.Terms(i).Owner, i)
 	}
 }
 
@@ -177,7 +183,7 @@ func shouldShow(op *api.Operation, message api.Message) string {
 		}
 		return answered
 	case api.PurposeFailure, api.PurposeStalled, api.PurposeDrained, api.PurposeOverruled, api.PurposeLost,
-		api.PurposeDropped, api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
+		api.PurposeDropped, api.PurposeReady, api.PurposeOverload, api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
 	}
 	return message.Shows
 }
@@ -187,7 +193,7 @@ func Digest(op *api.Operation) string {
 	results := op.Status.DeepCopy().Results
 	for i := range results {
 		result := &results[i]
-		result.ChangedAt = nil
+		result.ChangedAt, result.Overload = nil, nil
 		if result.Ending != nil {
 			result.Ending.Told = false
 		}

@@ -86,7 +86,7 @@ func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *ap
 		write = a.writeAgain
 	}
 	err := write(ctx, op, target)
-	failure := failureOf(err, target)
+	failure := a.objects.failureOf(err, target)
 	switch {
 	case err == nil:
 		log.InfoContext(ctx, "changed", "change", describe(target.Hold), "reason", op.Spec.Reason,
@@ -132,14 +132,14 @@ func (a *applier) writeAgain(ctx context.Context, op *api.Operation, target *api
 	switch {
 	case errors.Is(err, k8s.ErrChanged), errors.Is(err, k8s.ErrGone):
 		return errInFlight // it may have been the earlier write that changed it, which the next look will show
-	case failureOf(err, target) == nil:
+	case a.objects.failureOf(err, target) == nil:
 		return err
 	case inFlight:
 		return errInFlight
 	}
 	// It is too late to write, but admission may be able to say what was in the way.
 	dryRun := k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true}
-	if cause := a.objects.change(ctx, target.Object, dryRun); failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
+	if cause := a.objects.change(ctx, target.Object, dryRun); a.objects.failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
 		return cause
 	}
 	return err
@@ -231,6 +231,7 @@ func setResults(ctx context.Context, records *journal.Journal, op *api.Operation
 			}
 			next := *result
 			next.Ending, next.Terms, next.Drift = cmp.Or(stored.Ending, next.Ending), stored.Terms, stored.Drift
+			next.Overload = stored.Overload
 			*stored = next
 		}
 	})

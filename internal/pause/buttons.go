@@ -201,3 +201,12 @@ func (s Selection) ChangeHold(atPeak bool) (intent.Intent, error) {
 	}
 	return change, nil
 }
+
+// RightsFor is withRightsOf for a button that names an object, whether or not that is paused.
+func (r *Reader) RightsFor(ctx context.Context, from request.Origin, object api.ObjectRef) (request.Origin, error) {
+	record := r.records.cached(object)
+	if record == nil {
+		return from, nil
+	}
+	return withRightsOf(ctx, from, r.journal.Cached(record.Spec.Operation), record.Spec.Owner.Channel)
+}

@@ -27,7 +27,7 @@ const (
 	noteAfter = 3 * time.Second
 	// quietFor is how long nothing must run before we say so: a Pod or Job may have been on its way.
 	quietFor = 2 * time.Second
-	// countEvery spares Slack's edit limit while many Pods leave one by one.
+	// countEvery spares Slack's edit limit while many Pods come or go one by one.
 	countEvery = 5 * time.Second
 )
 
@@ -48,7 +48,7 @@ func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 		if !was.Written() || !journal.Watched(op, i) {
 			return nil
 		}
-		patient := min(time.Since(was.WrittenAt.Time), time.Since(progress)) < c.config.Current().ConfirmTimeout.Duration
+		patient := min(time.Since(was.WrittenAt.Time), time.Since(progress)) < c.patience(ctx, target)
 		if batch && patient && was.State == api.StateRequested && c.untouchedByKEDA(target) {
 			return nil
 		}
@@ -62,7 +62,7 @@ func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 		if batch {
 			now = brief(now)
 		}
-		now.Terms = was.Terms
+		now.Terms, now.Overload = was.Terms, was.Overload
 		if !worthStoring(was, now) {
 			return nil
 		}
@@ -74,6 +74,17 @@ func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 		return nil
 	})
 	return errors.Join(err, setResults(ctx, c.journal, op, changed))
+}
+
+// patience is how long a change may go unconfirmed. An older KEDA reaches a count only at its next poll.
+func (c *confirmer) patience(ctx context.Context, target *api.Target) time.Duration {
+	const usualPoll = 30 * time.Second // confirmTimeout allows for that much
+	patience := c.config.Current().ConfirmTimeout.Duration
+	cluster, scaler := c.objects.cached(target.Object)
+	if scaler != nil && target.Hold != nil && target.Hold.Mode == api.ModeReplicas && cluster.KEDAVersion(ctx).MayPauseByPolling() {
+		patience += max(scaler.PollsEvery()-usualPoll, 0)
+	}
+	return patience
 }
 
 // brief keeps of a result what a batch's message shows, so that hundreds of them fit in the record.
@@ -126,7 +137,41 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 		intent.MakesPause(target) && cmp.Or(seen.Annotations[api.AnnotationOperation], op.Name) != op.Name:
 		return c.overtaken(ctx, op, target, seen, was)
 	}
-	return judge(seen, was), nil
+	if target.Hold == nil && was.Pods != nil {
+		was.Replicas = seen.Replicas // after a resume, the count is the HPA's to move
+	}
+	now := judge(seen, was)
+	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
+		now.Pods = c.countPods(ctx, target.Object, seen, was.Pods)
+	}
+	return now, nil
+}
+
+// startsPods is true of a resume, and of a hold above the count that there was.
+func startsPods(target *api.Target, replicas *int32) bool {
+	return ptr.Deref(replicas, 0) > 0 &&
+		(target.Hold == nil || target.Hold.Mode == api.ModeReplicas && *replicas > ptr.Deref(target.Replicas, 0))
+}
+
+// countPods returns nil for a workload that no controller runs. was may be nil.
+func (c *confirmer) countPods(ctx context.Context, object api.ObjectRef, seen *k8s.Observation, was *api.Pods) *api.Pods {
+	const longestCause = 200
+	pods := &api.Pods{Wanted: *seen.Replicas}
+	switch counted, err := c.objects.fleet[object.Cluster].Witness.Pods(ctx, seen); {
+	case err != nil && was != nil:
+		return was // the next look may do better
+	case err != nil:
+		pods.Unknown = api.Clip(err.Error(), longestCause)
+	case counted == nil:
+		return nil
+	default:
+		pods.Ready = min(counted.Ready, pods.Wanted)
+		if pods.Short() {
+			pods.Stuck = api.Clip(counted.Stuck, longestCause)
+		}
+	}
+	pods.Awaited = pods.Short() || was != nil && was.Awaited
+	return pods
 }
 
 // overtaken handles a change whose annotations are no longer what it wrote. seen is nil if the object is gone.
@@ -214,8 +259,26 @@ func count(names []string) int32 { return int32(len(names)) } //nolint:gosec // 
 
 func worthStoring(was, now api.Result) bool {
 	running := func(drain *api.Drain) bool { return drain != nil && drain.Unknown == "" && drain.Pods+drain.Jobs > 0 }
-	if running(was.Drain) && running(now.Drain) && now.Ending == nil && was.ChangedAt != nil && time.Since(was.ChangedAt.Time) < countEvery {
+	counting := running(was.Drain) && running(now.Drain) || was.Pods.Short() && now.Pods.Short() && was.Pods.Stuck == now.Pods.Stuck
+	if counting && now.Ending == nil && was.ChangedAt != nil && time.Since(was.ChangedAt.Time) < countEvery {
 		return false
 	}
 	return !equality.Semantic.DeepEqual(was, now)
+}
+
+// recheck withdraws the confirmation of a paused ScaledJob that has started a Job. No watch would tell of that.
+func (c *confirmer) recheck(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
+	record := c.records.cached(object)
+	if record == nil {
+		return 0, nil
+	}
+	seen, err := c.objects.observe(ctx, object)
+	if err != nil || seen.Parts().StrayJob == "" {
+		return time.Minute, nil // the follower reports an object that is gone or out of reach
+	}
+	return time.Minute, c.journal.UpdateNamed(ctx, record.Spec.Operation, func(op *api.Operation) {
+		if stored := op.ResultFor(object); stored != nil && stored.State == api.StateConfirmed {
+			stored.State, stored.Problems, stored.Drain = api.StateStalled, seen.Verdict().Problems, nil
+		}
+	})
 }

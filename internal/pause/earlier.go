@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // mostEarlier bounds how many pauses are remembered under another.
@@ -33,7 +34,7 @@ func under(terms api.Terms, earlier []api.EarlierPause) []api.EarlierPause {
 
 // replaced lists the pause that an object is under, and then those that are still due under that one.
 func replaced(status *Status) []api.EarlierPause {
-	earlier := []api.EarlierPause{{Hold: status.Pause.Hold, Write: kedaKeys(status.Seen.Annotations)}}
+	earlier := []api.EarlierPause{{Hold: status.Pause.Hold, Write: keda.Holding(status.Seen.Annotations)}}
 	if record := status.record; record != nil {
 		earlier[0].Terms = &status.Pause.Terms
 		earlier = append(earlier, StillDue(under(record.Spec.Terms, record.Spec.Earlier))...)

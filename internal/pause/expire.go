@@ -11,6 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -119,7 +120,7 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 
 // untouched reports whether the annotations are still our own. The same values may have been written again by another.
 func untouched(record *api.Pause, seen *k8s.Observation) bool {
-	shared := len(kedaKeys(record.Spec.Before)) > 0 // writing a value that is there leaves it with its manager
+	shared := len(keda.Holding(record.Spec.Before)) > 0 // writing a value that is there leaves it with its manager
 	return sameHold(seen.Annotations, record.Spec.Written) && seen.Annotations[api.AnnotationOperation] == record.Spec.Operation &&
 		(shared || outsider(seen.Manager) == "")
 }

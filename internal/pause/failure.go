@@ -10,11 +10,11 @@ import (
 )
 
 // failureOf explains an error that trying again would not cure. For any other it returns nil.
-func failureOf(err error, target *api.Target) *api.Failure {
+func (o objects) failureOf(err error, target *api.Target) *api.Failure {
 	if denial, is := errors.AsType[*k8s.Denial](err); is {
 		return &api.Failure{Summary: denial.Summary, Quote: denial.Quote, Advice: denial.Advice, Commands: denial.Commands}
 	}
-	byHand := &api.Failure{Advice: "To do it by hand:", Commands: []string{Kubectl(target.Object, target.Hold)}}
+	byHand := &api.Failure{Advice: "To do it by hand:", Commands: []string{Kubectl(o.fleet, target.Object, target.Hold)}}
 	switch {
 	case errors.Is(err, errUnknown):
 		return &api.Failure{Unclear: true, Summary: "I got no answer to my write, and something else has changed or deleted it since."}

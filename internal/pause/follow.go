@@ -8,6 +8,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -114,7 +115,7 @@ func (f *follower) end(ctx context.Context, record *api.Pause, seen *k8s.Observa
 	spec, how := &record.Spec, endingOutside(seen)
 	// Our notes go, but KEDA's annotations are not ours to touch now.
 	if seen != nil && seen.Annotations[api.AnnotationOperation] == spec.Operation {
-		if err := f.objects.change(ctx, spec.Object, k8s.Change{From: seen.Annotations, To: kedaKeys(seen.Annotations)}); err != nil {
+		if err := f.objects.change(ctx, spec.Object, k8s.Change{From: seen.Annotations, To: keda.Holding(seen.Annotations)}); err != nil {
 			f.log.InfoContext(ctx, "left our annotations behind", "error", err, spec.Object.LogAttr())
 		}
 	}

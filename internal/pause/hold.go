@@ -9,8 +9,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -39,7 +41,7 @@ func annotationsFor(op *api.Operation, target *api.Target) map[string]string {
 
 // noted returns KEDA's annotations with our notes beside them.
 func noted(hold map[string]string, operation string, terms api.Terms) map[string]string {
-	annotations := kedaKeys(hold)
+	annotations := keda.Holding(hold)
 	annotations[api.AnnotationPausedBy], annotations[api.AnnotationOperation] = terms.Owner.Signature(), operation
 	if terms.Reason != "" {
 		annotations[api.AnnotationReason] = terms.Reason
@@ -51,7 +53,7 @@ func noted(hold map[string]string, operation string, terms api.Terms) map[string
 }
 
 // Kubectl returns the command that does the same by hand. A nil hold resumes.
-func Kubectl(object api.ObjectRef, hold *api.Hold) string {
+func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string {
 	words := []string{"kubectl", "-n", object.Namespace, "annotate", "--overwrite", strings.ToLower(object.Kind), object.Name}
 	if object.Cluster != api.LocalCluster {
 		words = slices.Insert(words, 1, "--context", object.Cluster) // a guess that fails, if it is wrong
@@ -65,21 +67,17 @@ func Kubectl(object api.ObjectRef, hold *api.Hold) string {
 			removals = append(removals, key+"-")
 		}
 	}
-	return strings.Join(append(words, removals...), " ")
+	words = append(words, removals...)
+	if cluster := clusters[object.Cluster]; cluster != nil {
+		if scaler := cluster.Scaler(object); scaler != nil && kube.Deployer(scaler) == kube.Flux {
+			words = append(words, "--field-manager="+kube.KeptByFlux)
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // sameHold compares KEDA's annotations only.
-func sameHold(a, b map[string]string) bool { return maps.Equal(kedaKeys(a), kedaKeys(b)) }
-
-func kedaKeys(annotations map[string]string) map[string]string {
-	kept := map[string]string{}
-	for _, key := range keda.PauseKeys() {
-		if value, present := annotations[key]; present {
-			kept[key] = value
-		}
-	}
-	return kept
-}
+func sameHold(a, b map[string]string) bool { return maps.Equal(keda.Holding(a), keda.Holding(b)) }
 
 // holdsCount reports whether a hold keeps a workload at one count.
 func holdsCount(kind string, hold *api.Hold) bool {

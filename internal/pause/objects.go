@@ -43,7 +43,7 @@ func (o objects) change(ctx context.Context, object api.ObjectRef, change k8s.Ch
 	if err != nil {
 		return err
 	}
-	change.Ref = ref
+	change.Ref, change.KEDAVersion = ref, cluster.KEDAVersion(ctx).String()
 	if scaler := cluster.Scaler(object); scaler != nil {
 		if cached := fleet.CachedChange(scaler); cached.Ref == ref && maps.Equal(cached.From, change.From) {
 			change.Version = cached.Version

@@ -28,6 +28,7 @@ func (e *ImpossibleError) Error() string { return e.Why }
 type planner struct {
 	objects objects
 	reader  *Reader
+	loads   *loads
 }
 
 // plan fills in each target. In a batch, one that cannot be changed is skipped.
@@ -67,7 +68,13 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 		return err
 	}
 	cluster, seen := p.objects.fleet[target.Object.Cluster], status.Seen
-	forecast := seen.Forecast(liveHold(target.Hold), cluster.KEDAVersion(ctx).String(), time.Now())
+	version := cluster.KEDAVersion(ctx)
+	// An older KEDA may still run its loop under a pause at a count, and that loop honours only a count.
+	if intent.MakesPause(target) && target.Hold.Mode == api.ModeCurrent && seen.Hold.Mode == k8s.ModeReplicas && seen.Replicas != nil &&
+		version.MayPauseByPolling() {
+		target.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: seen.Replicas}
+	}
+	forecast := seen.Forecast(liveHold(target.Hold), version.String(), time.Now())
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
 	target.Ends, target.Questions, target.Caveats = nil, nil, nil
 	if status.record != nil {
@@ -76,12 +83,15 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	if target.Hold != nil {
 		target.Peak = status.Peak
 	}
+	if target.Hold == nil && !wanted.Batch && !wanted.Kind.Rules().Unattended {
+		target.CallsFor = p.loads.callsFor(ctx, target.Object, seen, true)
+	}
 	if forecast.Contested != "" {
 		target.Caveats = append(target.Caveats, forecast.Contested)
 	}
 	switch {
 	case wanted.Kind == intent.Adopt:
-		target.Write = kedaKeys(seen.Annotations)
+		target.Write = keda.Holding(seen.Annotations)
 		return nil
 	case forecast.Impossible != "":
 		return &ImpossibleError{forecast.Impossible}
@@ -92,7 +102,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 		target.Write = forecast.Write
 	}
 	target.Earlier = earlierOf(wanted, target, status)
-	target.Questions = questions(wanted, target, seen, forecast)
+	target.Questions = slices.Concat(questions(wanted, target, seen, forecast), quirks(cluster, version, target, seen))
 	if forecast.Unprovable {
 		target.Caveats = append(target.Caveats,
 			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
@@ -100,7 +110,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	if holdsCount(target.Object.Kind, target.Hold) {
 		if declarer := cluster.CountOwners(ctx, target.Object).Declarer; declarer != "" {
 			target.Caveats = append(target.Caveats, "The workload's manifest sets its replicas ("+declarer+
-				"), so applying it again moves the count while KEDA still reports Paused. Remove replicas from that manifest.")
+				"), so applying it again can move the count while KEDA still reports Paused. Remove replicas from that manifest.")
 		}
 	}
 	return nil
@@ -127,7 +137,7 @@ func (p *planner) dryRun(ctx context.Context, op *api.Operation) ([]api.Result, 
 	return results, parallel.Each(len(results), func(i int) error {
 		target := &op.Spec.Targets[i]
 		err := p.objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true})
-		results[i].Failure = failureOf(err, target)
+		results[i].Failure = p.objects.failureOf(err, target)
 		if results[i].Failure != nil || err == nil {
 			return nil
 		}

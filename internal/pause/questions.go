@@ -6,9 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -38,6 +42,10 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 		ask(api.TopicAboveMax, fmt.Sprintf("%d is above its maxReplicaCount of %d. KEDA will run that many all the same.",
 			*target.Hold.Replicas, forecast.Max))
 	}
+	if target.Hold == nil && ptr.Deref(target.Replicas, 0) > forecast.Max {
+		ask(api.TopicAboveMax, fmt.Sprintf("It would drop from %d to its maxReplicaCount of %d at once, whatever the load.",
+			*target.Replicas, forecast.Max))
+	}
 	if target.Hold != nil && seen.Missing != "" {
 		ask(api.TopicNotReady, "It is broken, so there is nothing to hold: "+seen.Missing)
 	} else if forecast.NoWayBack && target.NotReady != "" {
@@ -53,6 +61,31 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 			"To keep them, wait for them to finish or set rollout.strategy to gradual.", len(jobs), strings.Join(firstFew(jobs), ", ")))
 	} else if target.Hold == nil && target.Object.Kind == keda.ScaledJob && seen.Running.Unknown != "" {
 		ask(api.TopicDeletesJobs, "A resume can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
+	}
+	return asked
+}
+
+// quirks lists the surprises that come from KEDA's release, or from another tool.
+func quirks(cluster *fleet.Cluster, version keda.Version, target *api.Target, seen *k8s.Observation) (asked []api.Question) {
+	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
+	scaler, hold := seen.Parts().Scaler, target.Hold
+	if hold != nil && hold.Mode == api.ModeReplicas && !ptr.Equal(hold.Replicas, seen.Replicas) && version.MayPauseByPolling() &&
+		(target.NotReady != "" || scaler.TriggerFails()) {
+		ask(api.TopicNeedsTriggers, fmt.Sprintf("KEDA before 2.20 cannot reach a count while it cannot connect to a trigger's source, "+
+			"and one is failing. Instead, freeze it and run: kubectl -n %s scale %s/%s --replicas=%d",
+			scaler.Namespace, strings.ToLower(scaler.Target().Kind), scaler.Target().Name, *hold.Replicas))
+	}
+	if hold == nil && scaler.Kind == keda.ScaledJob && !version.Known() && !scaler.KeepsJobs() && len(seen.Running.Jobs) > 0 {
+		ask(api.TopicDeletesJobs, "KEDA before 2.14.1 deletes every running Job on a resume, and I cannot tell KEDA's version. "+
+			"The setting kedaVersion names it.")
+	}
+	primary := target.Object
+	primary.Name += "-primary"
+	if other := cluster.Scaler(primary); hold != nil && other != nil {
+		if tool, _ := other.PauseTool(); tool == kube.Flagger {
+			ask(api.TopicCanary, "This is Flagger's canary, which rests at 0. Production is scaled by "+primary.Name+
+				". If you mean that one, cancel and name it.")
+		}
 	}
 	return asked
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"time"
 
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/parallel"
@@ -48,6 +50,7 @@ type Service struct {
 	runner    *runner
 	follower  *follower
 	deadlines *deadlines
+	loads     *loads
 }
 
 // NewService must be called before the fleet's caches are started.
@@ -56,10 +59,11 @@ func NewService(needs Needs) *Service {
 	reader := &Reader{objects: objects, records: records, journal: needs.Journal}
 	ender := &ender{records: records, journal: needs.Journal}
 	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
-	planner := &planner{objects: objects, reader: reader}
+	loads := &loads{objects: objects, records: records, journal: needs.Journal, config: needs.Config}
+	planner := &planner{objects: objects, reader: reader, loads: loads}
 	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, outbox: needs.Outbox, log: log}
 	s := &Service{
-		Reader: reader, Requests: requests, needs: needs, records: records,
+		Reader: reader, Requests: requests, needs: needs, records: records, loads: loads,
 		Buttons: &Buttons{records: records, journal: needs.Journal},
 		Amender: &Amender{objects: objects, records: records, reader: reader, journal: needs.Journal, editor: needs.Editor, log: log},
 		runner: &runner{
@@ -69,7 +73,7 @@ func NewService(needs Needs) *Service {
 		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
 		deadlines: &deadlines{
 			records: records, outbox: needs.Outbox, config: needs.Config,
-			reminder: &reminder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
+			reminder: &reminder{objects: objects, loads: loads, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
 			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
 		},
 	}
@@ -93,6 +97,7 @@ func (s *Service) Cache() *kube.Cache[api.Pause] { return s.records.cache }
 func (s *Service) Lead(ctx context.Context) {
 	log := s.needs.Log
 	operations, pauses, timers := kube.NewQueue(s.runner.step, log), kube.NewQueue(s.follower.step, log), kube.NewQueue(s.deadlines.step, log)
+	loads, jobs := kube.NewQueue(s.loads.watch, log), kube.NewQueue(s.runner.confirmer.recheck, log)
 	s.Backlog.Follow(operations.Len, pauses.Len, timers.Len)
 	defer s.Backlog.Follow()
 
@@ -107,7 +112,14 @@ func (s *Service) Lead(ctx context.Context) {
 			pauses.Add(record.Spec.Object)
 		}
 	})
-	s.records.cache.Follow(ctx, func(_, record *api.Pause) {
+	s.records.cache.Follow(ctx, func(before, record *api.Pause) {
+		if record != nil && (before == nil || before.UID != record.UID) {
+			if record.Spec.Object.Kind == keda.ScaledJob {
+				jobs.AddAfter(record.Spec.Object, time.Minute)
+			} else {
+				loads.AddAfter(record.Spec.Object, fleet.LoadEvery)
+			}
+		}
 		if record != nil {
 			pauses.Add(record.Spec.Object)
 			timers.Add(record.Spec.Operation)
@@ -120,11 +132,12 @@ func (s *Service) Lead(ctx context.Context) {
 			}
 		})
 	}
-	parallel.Run(ctx, operations.Workers(workers), pauses.Workers(workers), timers.Workers(workers), func(ctx context.Context) {
-		s.needs.Config.Follow(ctx, func() {
-			for _, record := range s.records.cache.All() {
-				timers.Add(record.Spec.Operation)
-			}
+	parallel.Run(ctx, operations.Workers(workers), pauses.Workers(workers), timers.Workers(workers),
+		loads.Workers(2), jobs.Workers(2), func(ctx context.Context) {
+			s.needs.Config.Follow(ctx, func() {
+				for _, record := range s.records.cache.All() {
+					timers.Add(record.Spec.Operation)
+				}
+			})
 		})
-	})
 }

@@ -31,7 +31,7 @@ type ManifestKeeper interface {
 	KeepManifest(ctx context.Context, op *api.Operation, manifest string) (api.Message, error)
 }
 
-// HPAs removes an HPA that fights a ScaledObject. It is the edit.Writer of that change.
+// HPAs removes an HPA that is in conflict with a ScaledObject. It is the edit.Writer of that change.
 type HPAs struct {
 	fleet  fleet.Fleet
 	config *config.Live
@@ -62,7 +62,7 @@ func (h *HPAs) MayRemove(ctx context.Context, object api.ObjectRef) bool {
 	return allowed
 }
 
-// Conflict is a ScaledObject, and an HPA that fights it. If the HPA has no UID, it is whichever has that name.
+// Conflict is a ScaledObject, and an HPA that is in conflict with it. If the HPA has no UID, it is whichever has that name.
 type Conflict struct{ Object, HPA api.ObjectRef }
 
 // BlockedBy returns the conflict that kept an Operation from writing, if the bot could end it.
@@ -84,7 +84,7 @@ func (h *HPAs) Ask(ctx context.Context, from request.Origin, conflict Conflict, 
 ) {
 	wanted := intent.Intent{Kind: intent.RemoveHPA, Edit: &api.Edit{
 		Scope: conflict.Object.Scope(), HPA: &conflict.HPA, Thread: thread,
-		Summary: "removed the HPA " + h.fleet.Name(conflict.HPA), Remark: "It no longer fights " + h.fleet.Name(conflict.Object) + ".",
+		Summary: "removed the HPA " + h.fleet.Name(conflict.HPA), Remark: "It no longer blocks " + h.fleet.Name(conflict.Object) + ".",
 	}}
 	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
 		return nil, nil, err

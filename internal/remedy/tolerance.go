@@ -34,6 +34,8 @@ type Thresholds struct {
 	Live, Set keda.Tolerance
 	Default   float64
 	HasHPA    bool
+	// Replicas is the count now, or zero if that is not known.
+	Replicas int32
 }
 
 // ThresholdsOf reads them from the caches.
@@ -43,7 +45,10 @@ func ThresholdsOf(cluster *fleet.Cluster, scaler *keda.Scaler, settings *config.
 		Bands: rules.Bands(scaler, hpa), Default: float64(settings.DefaultTolerance), Set: toleranceOf(scaler), HasHPA: hpa != nil,
 	}
 	if hpa != nil {
-		thresholds.Live = hpa.Tolerance
+		thresholds.Live, thresholds.Replicas = hpa.Tolerance, hpa.Desired
+	}
+	if count := cluster.WatchedCount(scaler); count != nil {
+		thresholds.Replicas = count.Replicas
 	}
 	return thresholds
 }

@@ -39,6 +39,17 @@ func Channels(alerts config.Alerts, address Address, rule string, severity confi
 	return slices.Compact(channels)
 }
 
+// Mentions returns the user groups that a finding calls on in one of its channels.
+func Mentions(alerts config.Alerts, address Address, rule string, severity config.Severity, channel string) (groups []string) {
+	for _, route := range alerts.Routes {
+		alone := config.Alerts{Routes: []config.Route{route}}
+		if route.Mention != "" && severity == config.Critical && slices.Contains(Channels(alone, address, rule, severity), channel) {
+			groups = append(groups, string(route.Mention))
+		}
+	}
+	return groups
+}
+
 // ForPause returns the channels that look after an object's pauses: those that would hear of it being paused too long.
 func ForPause(alerts config.Alerts, address Address) []string {
 	return Channels(alerts, address, "paused-too-long", config.Critical)

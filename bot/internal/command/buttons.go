@@ -40,6 +40,8 @@ func (p parts) buttonFor(verb view.Verb) button {
 		return button{click: p.checks.recheck}
 	case view.RemoveHPA:
 		return button{click: p.removals.ask}
+	case view.Explain:
+		return button{click: p.reads.whyClicked}
 	case view.Confirm:
 		return button{click: p.questions.confirm}
 	case view.Cancel:
@@ -53,11 +55,11 @@ func (p parts) buttonFor(verb view.Verb) button {
 }
 
 // replaces reports whether the answer to a click takes the place of its message. A failure keeps its advice, which
-// whoever may not remove the HPA still needs.
+// whoever may not remove the HPA still needs, and a status stays beside its explanation.
 func replaces(click *transport.Click) bool {
 	if click == nil || !click.Private {
 		return false
 	}
 	action, _ := view.ParseAction(click.Value)
-	return action.Verb != view.RemoveHPA
+	return action.Verb != view.RemoveHPA && action.Verb != view.Explain
 }

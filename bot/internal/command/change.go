@@ -34,7 +34,7 @@ func (r changer) confirm(ctx context.Context, c *call, asked *api.Operation) (vi
 
 func noteByHand(c *call, targets []api.Target) {
 	if len(targets) == 1 {
-		c.byHand = pause.Kubectl(targets[0].Object, targets[0].Hold)
+		c.byHand = pause.Kubectl(c.fleet, targets[0].Object, targets[0].Hold)
 	}
 }
 

@@ -72,7 +72,7 @@ func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wan
 	if !args.Peak {
 		typed := c.search.AsTyped(args.Query())
 		typed.Namespace = cmp.Or(typed.Namespace, "YOUR-NAMESPACE")
-		c.byHand = pause.Kubectl(typed, hold)
+		c.byHand = pause.Kubectl(c.fleet, typed, hold)
 	}
 	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(hold))
 	switch ambiguous, is := errors.AsType[*lookup.Ambiguous](err); {

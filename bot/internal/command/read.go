@@ -2,7 +2,6 @@ package command
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/kedabot/kedabot/authz"
@@ -10,17 +9,15 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
-	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/refusal"
 	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 // reads serves the commands that show how things stand.
@@ -34,12 +31,20 @@ type reads struct {
 
 // overview answers /keda alone.
 func (r reads) overview(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	paused, err := c.search.List(ctx, args.Query(), (*keda.Scaler).Paused)
+	entries, err := c.search.List(ctx, args.Query(), lookup.InNamespace(""))
 	if err != nil {
 		return view.Message{}, err
 	}
 	alerts, err := r.openAlerts(ctx, c, args)
-	return view.Overview(r.rows(paused...), slices.DeleteFunc(alerts, func(a *api.Alert) bool { return a.Status.Silence != nil })), err
+	var paused, troubled []view.Row
+	for _, row := range r.rows(ctx, c, entries...) {
+		if row.Pause != nil {
+			paused = append(paused, row)
+		} else if row.Troubled() && row.Alert == nil {
+			troubled = append(troubled, row)
+		}
+	}
+	return view.Overview(paused, troubled, slices.DeleteFunc(alerts, func(a *api.Alert) bool { return a.Status.Silence != nil })), err
 }
 
 func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
@@ -50,20 +55,14 @@ func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Mes
 	if err != nil {
 		return view.Message{}, err
 	}
-	cluster := r.fleet[found.Cluster]
-	if !cluster.DownSince().IsZero() {
-		return view.List(r.rows(found), 1), nil
-	}
-	status, err := r.pauses.Status(ctx, found.ObjectRef)
-	if errors.Is(err, k8s.ErrGone) {
-		err = refusal.New(r.fleet.Name(found.ObjectRef) + " has just been deleted or re-created.")
-	}
-	if err != nil {
-		return view.Message{}, err
-	}
-	alerts := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool { return !a.Open() || a.Spec.Object != found.ObjectRef })
-	schedules := r.schedules.List(func(s *api.Schedule) bool { return s.Spec.Object == found.Named() })
-	return view.Status(found.Scaler, status, remedy.ThresholdsOf(cluster, found.Scaler, c.Caller.Config)).Beside(alerts, schedules), nil
+	return r.describe(ctx, c, found, func(status *pause.Status, snapshot *explain.Snapshot) view.Message {
+		alerts := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool {
+			return !a.Open() || !slices.Contains(a.Spec.Parties(), found.ObjectRef)
+		})
+		schedules := r.schedules.List(func(s *api.Schedule) bool { return s.Spec.Object == found.Named() })
+		thresholds := remedy.ThresholdsOf(r.fleet[found.Cluster], found.Scaler, c.Caller.Config)
+		return view.Status(status, explain.Of(snapshot), snapshot.Pods, thresholds).Beside(alerts, schedules)
+	})
 }
 
 func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
@@ -74,7 +73,7 @@ func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Messa
 	if len(entries) == 0 {
 		return nothingVisible(ctx, c, args)
 	}
-	rows := r.rows(entries...)
+	rows := r.rows(ctx, c, entries...)
 	if args.Paused {
 		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return row.Pause == nil })
 	}
@@ -86,10 +85,22 @@ func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Messa
 	return view.List(rows, args.Page), nil
 }
 
-func (r reads) rows(entries ...lookup.Entry) []view.Row {
+func (r reads) rows(ctx context.Context, c *call, entries ...lookup.Entry) []view.Row {
+	worst := map[api.ObjectRef]*api.Alert{}
+	for _, open := range r.alerts.Alerts() {
+		for _, party := range open.Spec.Parties() {
+			if other := worst[party]; open.Open() && (other == nil || alert.WorstFirst(open.Spec, other.Spec) < 0) {
+				worst[party] = open
+			}
+		}
+	}
 	rows := make([]view.Row, len(entries))
 	for i, entry := range entries {
-		rows[i] = view.Row{Object: entry.ObjectRef, Scaler: entry.Scaler, Standing: r.pauses.Standing(entry.ObjectRef, entry.Scaler)}
+		glance := r.fleet[entry.Cluster].Witness.Glance(ctx, entry.Scaler, c.Caller.Config)
+		rows[i] = view.Row{
+			Object: entry.ObjectRef, Scaler: entry.Scaler, Standing: r.pauses.Standing(entry.ObjectRef, entry.Scaler),
+			Glance: glance, Reason: explain.Of(glance), Alert: worst[entry.ObjectRef],
+		}
 	}
 	return rows
 }
@@ -99,7 +110,7 @@ func rank(row view.Row, home string) int {
 	switch {
 	case row.Pause != nil:
 		return 0
-	case row.Scaler.NotReady() != "":
+	case row.Troubled():
 		return 1
 	case row.Object.Namespace == home:
 		return 2

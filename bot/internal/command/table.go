@@ -84,6 +84,15 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{
+				Verb: "why", Aliases: []string{"explain"}, Operand: grammar.RequiredTarget, Options: options{grammar.Namespace, grammar.Cluster},
+			},
+			summary:  "Say why a workload is at its count, with the load, its ready Pods and its last hour.",
+			needs:    "`get` or `list`.",
+			examples: []string{"why checkout"},
+			run:      reading(p.reads.why),
+		},
+		{
+			Syntax: grammar.Syntax{
 				Verb: "list", Aliases: []string{"ls"},
 				Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},

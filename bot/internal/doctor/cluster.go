@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/route"
 )
@@ -45,7 +47,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 		return
 	}
 	if version := cluster.KEDAVersion(asking); !version.Known() {
-		v.warn("KEDA's version is unknown, so the newest is assumed", "label its operator's Deployment with app.kubernetes.io/version")
+		v.warn("KEDA's version is unknown, so the rules assume the newest and pauses the oldest", "set kedaVersion in the config")
 	} else if version.Supported() {
 		v.ok("KEDA is " + version.String())
 	}
@@ -55,6 +57,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 		return
 	}
 	v.readable = append(v.readable, cluster)
+	v.checkKEDA(ctx, cluster)
 	if checker.Unconfined(ctx) {
 		v.warn("These credentials can change any field of an autoscaler", "run the bot under the chart's ServiceAccount, with rbac.confine")
 	}
@@ -104,5 +107,24 @@ func (v *visit) checkRoutes(ctx context.Context) {
 	}
 	if unrouted > 0 || len(counts) == 0 {
 		v.warn(fmt.Sprintf("No route takes the rest: %d today", unrouted), "add one to alerts.routes; kedabot check --cluster lists the findings")
+	}
+}
+
+// checkKEDA looks for the two parts without which nothing scales. The operator shows only through what it does.
+func (v *visit) checkKEDA(ctx context.Context, cluster *fleet.Cluster) {
+	if cluster.Witness.AdapterDown(ctx) {
+		v.fail("KEDA's metrics adapter does not answer, so no HPA gets its metrics",
+			"see kubectl describe apiservice v1beta1.external.metrics.k8s.io, and the Pods behind its Service")
+	} else {
+		v.ok("KEDA's metrics adapter answers")
+	}
+	scalers := cluster.Scalers()
+	blames := func(scaler *keda.Scaler) bool { return cluster.OwnHPA(scaler).BlamesOperator() }
+	touched := func(scaler *keda.Scaler) bool { return !scaler.Untouched() }
+	switch {
+	case cluster.Witness.OperatorDown(), slices.ContainsFunc(scalers, blames), len(scalers) > 0 && !slices.ContainsFunc(scalers, touched):
+		v.fail("KEDA's operator is not running", "see kubectl get pods -A -l app=keda-operator")
+	case len(scalers) > 0:
+		v.ok("KEDA's operator has taken up autoscalers, and nothing shows that it has stopped")
 	}
 }

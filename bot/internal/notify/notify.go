@@ -68,6 +68,10 @@ func (n Notifier) post(ctx context.Context, notice outbox.Notice) (send.Place, e
 		return n.reach(ctx, notice, thread(op), view.Stalled(op, notice.Targets))
 	case api.PurposeDrained:
 		return n.reach(ctx, notice, thread(op), view.Drained(op))
+	case api.PurposeReady:
+		return n.reach(ctx, notice, thread(op), view.Ready(op, notice.Targets))
+	case api.PurposeOverload:
+		return n.reach(ctx, notice, channel, view.Overload(op, notice.To.User, notice.Targets))
 	case api.PurposeOverruled:
 		return n.reachOwner(ctx, notice, view.Overruled(op, notice.To.User, notice.Targets))
 	case api.PurposeFailure:

@@ -46,8 +46,11 @@ func (r *Replier) response(responseType string, message view.Message) *slack.Web
 func (r *Replier) Privately(ctx context.Context, message view.Message) error {
 	reply := r.response(slack.ResponseTypeEphemeral, message)
 	reply.ReplaceOriginal = r.prompt
-	r.prompt = false
 	err := r.respond(ctx, reply)
+	if plain, hadChart := message.WithoutChart(); err != nil && hadChart {
+		return r.Privately(ctx, plain)
+	}
+	r.prompt = false
 	if err == nil {
 		return nil
 	}

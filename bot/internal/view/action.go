@@ -32,6 +32,8 @@ const (
 	OnlyScaleIn Verb = "scalein"
 	// Pause opens the form. Its record means nothing.
 	Pause Verb = "pause"
+	// Explain says why an object is at its count. It names the Pause that there would be.
+	Explain Verb = "why"
 	// Confirm agrees to the record's questions.
 	Confirm Verb = "confirm"
 	// GoBack answers the question about a resume by bringing back the pause that waits under it.

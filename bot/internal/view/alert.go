@@ -80,6 +80,9 @@ func Alert(alerts []*api.Alert) Message {
 	if silenced {
 		buttons[0] = button{label: "Unsilence", action: Action{Verb: Unsilence, Record: first.Name}}
 	}
+	if first.Spec.Object.Kind != rules.KindHPA {
+		buttons = append(buttons, whyButton(first.Spec.Object))
+	}
 	if first.Spec.Removable {
 		buttons = append(buttons, removeButton(first.Name))
 	}
@@ -233,4 +236,12 @@ func Checked(subject string, findings []api.AlertSpec, undecided []string) Messa
 		message.aside(format("I cannot judge %s just now: it is paused, or I got no answer.", codeList(undecided)))
 	}
 	return message
+}
+
+// Calling mentions the user groups that a route names for critical alerts.
+func (m Message) Calling(groups []string) Message {
+	if len(groups) > 0 {
+		m.say(format("%s this is critical.", mentions(groups...)))
+	}
+	return m
 }

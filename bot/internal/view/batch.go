@@ -30,6 +30,8 @@ func resultRow(op *api.Operation, index int) row {
 		return newRow(needsALook, "⚠️", "disturbed", object, driftWords(object.Kind, result.Drift, result.Replicas))
 	case api.StageStalled:
 		return newRow(needsALook, "⚠️", "not confirmed", object, "*not confirmed*", brief(strings.Join(result.Problems, " ")))
+	case api.StageStarting:
+		return newRow(underWay, "🟡", "starting", object, startingWords(target, result.Pods), brief(result.Pods.Stuck))
 	case api.StageResumed:
 		return newRow(finished, "▶️", "done", object, "is *resumed*")
 	case api.StageDraining:
@@ -129,7 +131,7 @@ func Batch(op *api.Operation, page int) Message {
 
 func batchIcon(op *api.Operation) mrkdwn {
 	switch {
-	case op.Has(api.StagePending, api.StageRequested, api.StageDraining):
+	case op.Has(api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting):
 		return "⏳"
 	case op.Has(api.StageFailed, api.StageUnknown, api.StageDrifted, api.StageStalled):
 		return "⚠️"

@@ -31,12 +31,12 @@ func (p pauses) extend(label string, minutes int) button {
 }
 
 // pauseButtons is the row for pauses that are in force.
-func (m *Message) pauseButtons(p pauses, disturbed bool) {
+func (m *Message) pauseButtons(p pauses, disturbed bool, more ...button) {
+	row := []button{p.resume(slack.StyleDefault), p.takeOver()}
 	if disturbed {
-		m.buttons(p.resume(slack.StyleDefault), p.takeOver(), p.holdAgain())
-	} else {
-		m.buttons(p.resume(slack.StyleDefault), p.takeOver())
+		row = append(row, p.holdAgain())
 	}
+	m.buttons(append(row, more...)...)
 }
 
 func confirmButton(label string, op *api.Operation) button {

@@ -52,6 +52,12 @@ func single(op *api.Operation) Message {
 	if result.Drain != nil && (stage == api.StageDraining || stage == api.StageHolding) {
 		message.drain(target.Object.Kind, result.Drain)
 	}
+	if stage != api.StageDrifted {
+		message.pods(result.Pods)
+	}
+	if target.CallsFor != nil {
+		message.aside(format("The load called for %s at the resume.", number(*target.CallsFor)))
+	}
 	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted {
 		message.peak(target.Replicas, target.Peak, true)
 	}
@@ -85,6 +91,8 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 		return format("⚠️ %s %s.", object, driftWords(kind, result.Drift, result.Replicas))
 	case api.StageStalled:
 		return format("⚠️ %s: %s was requested, but is *not confirmed*.", object, noun)
+	case api.StageStarting:
+		return format("🟡 %s %s.", object, startingWords(target, result.Pods))
 	case api.StageResumed:
 		return resumedHeadline(target.Object, result.Replicas)
 	case api.StageDraining, api.StageHolding:

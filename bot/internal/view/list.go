@@ -2,6 +2,8 @@ package view
 
 import (
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
 )
@@ -11,6 +13,16 @@ type Row struct {
 	Object api.ObjectRef
 	Scaler *keda.Scaler
 	pause.Standing
+	// Glance is what the caches show of it, and Reason what they explain.
+	Glance *explain.Snapshot
+	Reason explain.Reason
+	// Alert is the worst that is open on it, if any.
+	Alert *api.Alert
+}
+
+// Troubled reports whether something is wrong with it.
+func (r Row) Troubled() bool {
+	return r.Reason.State == explain.Troubled || r.Alert != nil && config.Severity(r.Alert.Spec.Severity) != config.Info
 }
 
 // List shows one page of the rows, counted from 1, in the order given.
@@ -38,14 +50,31 @@ func List(rows []Row, page int) Message {
 }
 
 func listLine(row Row) mrkdwn {
-	switch object := name(row.Object); {
-	case row.Pause != nil && row.Drift != nil:
-		return format("⚠️ %s *no longer holds* as it was paused %s%s", object, ownership(row.Pause), overdue(row.Pause))
-	case row.Pause != nil:
-		return format("⏸️ %s  *%s* %s%s", object, holdState(row.Object.Kind, row.Pause.Hold), ownership(row.Pause), overdue(row.Pause))
-	case row.Scaler.NotReady() != "":
-		return format("⚠️ %s  *not ready*", object)
-	default:
-		return format("▶️ %s  %s", object, bounds(row.Scaler))
+	icon, object, label := stateIcon(row.Reason.State), name(row.Object), sentence(row.Reason.Label)
+	if row.Troubled() {
+		icon = "⚠️"
+		if row.Reason.State != explain.Troubled {
+			label = title(row.Alert.Spec.Rule)
+		}
+		label = "*" + label + "*"
 	}
+	var counts mrkdwn
+	switch replicas, pods := row.Glance.Replicas, row.Glance.Pods; {
+	case replicas != nil && pods != nil:
+		counts = format("%s of %s ready", number(pods.Ready), number(*replicas))
+	case replicas != nil:
+		counts = "at " + number(*replicas)
+	case row.Glance.HPA != nil && row.Glance.HPA.Desired > 0:
+		counts = number(row.Glance.HPA.Desired) + " wanted"
+	}
+	switch {
+	case row.Pause == nil:
+		return format("%s %s  %s", icon, object, join(" · ", label, counts, bounds(row.Scaler)))
+	case row.Drift != nil:
+		return format("⚠️ %s *no longer holds* as it was paused %s%s", object, ownership(row.Pause), overdue(row.Pause))
+	case !row.Troubled():
+		icon, label = "⏸️", ""
+	}
+	held := format("*%s* %s%s", holdState(row.Object.Kind, row.Pause.Hold), ownership(row.Pause), overdue(row.Pause))
+	return format("%s %s  %s", icon, object, join(" · ", held, label, counts))
 }

@@ -24,6 +24,8 @@ type Message struct {
 	// Text is what a notification shows.
 	Text   string
 	Blocks []slack.Block
+
+	chartAsText mrkdwn
 }
 
 // Empty reports whether there is nothing to send.

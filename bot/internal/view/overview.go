@@ -7,10 +7,11 @@ import (
 )
 
 // Overview shows what is paused and alerting, with buttons for the first few.
-func Overview(paused []Row, alerts []*api.Alert) Message {
+// troubled holds the others that do not scale, and have no open alert.
+func Overview(paused, troubled []Row, alerts []*api.Alert) Message {
 	const mostPaused, mostAlerts = 8, 5
 	message := headed(format("*%s paused*, and *%s* open.", number(len(paused)), plural(len(alerts), "alert")))
-	if len(paused)+len(alerts) == 0 {
+	if len(paused)+len(troubled)+len(alerts) == 0 {
 		message = headed("✅ Nothing that you may see is paused or alerting.")
 	}
 	for _, row := range paused[:min(mostPaused, len(paused))] {
@@ -20,6 +21,11 @@ func Overview(paused []Row, alerts []*api.Alert) Message {
 	if len(paused) > mostPaused {
 		message.aside(format("And %s more: `/keda list --paused`.", number(len(paused)-mostPaused)))
 	}
+	var lines []mrkdwn
+	for _, row := range troubled {
+		lines = append(lines, listLine(row))
+	}
+	message.sayLines(firstOf(lines, "see `/keda list`"))
 	for _, alert := range alerts[:min(mostAlerts, len(alerts))] {
 		message.say(format("%s *%s*: %s", mark(alert.Spec.Severity), title(alert.Spec.Rule), name(alert.Spec.Object)))
 		message.buttons(button{label: "Silence", action: Action{Verb: Silence, Record: alert.Name}},

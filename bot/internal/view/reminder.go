@@ -40,6 +40,9 @@ func dueLine(due outbox.Due) mrkdwn {
 		return format("• %s %s ⚠️", name(object), driftWords(object.Kind, due.Drift, due.Held))
 	}
 	line := format("• %s %s", name(object), holdState(object.Kind, due.Record.Spec.Hold))
+	if due.CallsFor != nil {
+		line += ", and the load calls for " + number(*due.CallsFor)
+	}
 	if len(due.Problems) > 0 {
 		line += " ⚠️"
 	}
@@ -66,6 +69,7 @@ func audience(terms api.Terms) mrkdwn {
 func (m *Message) details(due []outbox.Due) {
 	m.quote("Reason: ", due[0].Record.Spec.Reason)
 	if len(due) == 1 {
+		m.say(loadWords(due[0].CallsFor, due[0].Replicas))
 		m.quote("⚠️ ", strings.Join(due[0].Problems, " "))
 		return
 	}
@@ -89,6 +93,9 @@ func (m *Message) answers(due []outbox.Due) {
 	first := []button{shown.resume(slack.StylePrimary), shown.takeOver()}
 	if slices.ContainsFunc(due, func(d outbox.Due) bool { return d.Drift != nil && d.Member >= 0 }) {
 		first = append(first, shown.button("Hold again", HoldAgain, slack.StyleDefault))
+	}
+	if len(due) == 1 {
+		first = append(first, whyButton(due[0].Record.Spec.Object))
 	}
 	m.buttons(first...)
 	m.buttons(shown.extend("Extend 30m", 30), shown.extend("Extend 1h", 60), shown.extend("Extend 4h", 240), shown.extend("Extend…", 0))

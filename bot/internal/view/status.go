@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
@@ -13,29 +14,15 @@ import (
 )
 
 // Status describes one object as it is now.
-func Status(scaler *keda.Scaler, status *pause.Status, thresholds remedy.Thresholds) Message {
-	found, seen, object := status.Pause, status.Seen, name(status.Object)
-	verdict := seen.Verdict()
-	var message Message
-	switch working := len(verdict.Problems) == 0; {
-	case status.Drift != nil && status.Drift.Hold == nil:
-		message = headed(format("⚠️ %s is paused, but %s.", object, driftWords(scaler.Kind, status.Drift, status.Held)))
-	case found != nil && working:
-		message = headed(format("⏸️ %s %s.", object, observed(scaler.Kind, found.Hold, seen.Replicas)))
-	case found != nil:
-		message = headed(format("⚠️ %s should be %s, but that is *not confirmed*.", object, holdState(scaler.Kind, found.Hold)))
-	case !working || seen.NotReady != "":
-		message = headed(format("⚠️ %s is not paused, but *something is wrong*.", object))
-	case seen.Replicas != nil:
-		message = headed(format("▶️ %s is *autoscaling*, at %s.", object, plural(*seen.Replicas, "replica")))
-	default:
-		message = headed(format("▶️ %s is *autoscaling*.", object))
+func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thresholds remedy.Thresholds) Message {
+	found, seen, scaler := status.Pause, status.Seen, status.Seen.Parts().Scaler
+	message, verdict := explained(status, reason), seen.Verdict()
+	if found == nil && reason.State != explain.Troubled {
+		message.bullets(verdict.Problems)
 	}
-	if found != nil {
-		message.say(format("Paused %s%s.", ownership(found), overdue(found)))
-		message.quote("Reason: ", found.Reason)
+	if pods != nil && *seen.Replicas > 0 {
+		message.say(format("Pods: %s wanted, %s ready.", number(*seen.Replicas), number(pods.Ready)))
 	}
-	message.bullets(verdict.Problems)
 	if running := seen.Running; running != nil {
 		pods, jobs := max(len(running.Pods), int(running.Reported)), len(running.Jobs)
 		switch {
@@ -47,7 +34,7 @@ func Status(scaler *keda.Scaler, status *pause.Status, thresholds remedy.Thresho
 			message.say(noneLeft(scaler.Kind) + ".")
 		}
 	}
-	message.footnotes(verdict.Notes...)
+	message.footnotes(slices.Concat(verdict.Notes, reason.Unseen)...)
 	if obstacle := status.Obstacle; obstacle != nil {
 		message.say("⚠️ *The automatic resume has not happened.*")
 		message.failure(&obstacle.Failure)
@@ -57,7 +44,7 @@ func Status(scaler *keda.Scaler, status *pause.Status, thresholds remedy.Thresho
 		message.thresholds(thresholds)
 	}
 	message.aside(settings(scaler))
-	message.rowButtons(Row{Object: status.Object, Standing: status.Standing})
+	message.rowButtons(Row{Object: status.Object, Standing: status.Standing}, whyButton(status.Object))
 	return message
 }
 
@@ -75,14 +62,16 @@ func (m Message) Beside(alerts []*api.Alert, schedules []window.Listed) Message 
 	return m
 }
 
-// rowButtons act on one object, even if a batch has paused it. There are none if it cannot be told from the rest of its batch.
-func (m *Message) rowButtons(row Row) {
+// rowButtons act on one object, even if a batch has paused it. Its pause has none if it cannot be told from the rest of its batch.
+func (m *Message) rowButtons(row Row, more ...button) {
 	switch {
-	case row.Pause == nil:
-	case row.Pause.Operation == "":
-		m.buttons(button{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}})
-	case row.Member >= 0:
-		m.pauseButtons(pauses{row.Pause.Operation, intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}, row.Drift != nil)
+	case row.Pause != nil && row.Pause.Operation == "":
+		m.buttons(append([]button{{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}}}, more...)...)
+	case row.Pause != nil && row.Member >= 0:
+		shown := pauses{row.Pause.Operation, intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}
+		m.pauseButtons(shown, row.Drift != nil, more...)
+	case len(more) > 0:
+		m.buttons(more...)
 	}
 }
 

@@ -19,8 +19,22 @@ func (m *Message) thresholds(t remedy.Thresholds) {
 	up, down := t.Live.Or(t.Default)
 	var lines []string
 	for _, band := range t.Bands[:min(mostBands, len(t.Bands))] {
-		lines = append(lines, fmt.Sprintf("%s target %s: out above %s, in below %s", clip(band.Metric, 63),
-			band.Times(1), band.Times(1+up), band.Times(1-down)))
+		each := ""
+		if band.PerPod {
+			each = " for each Pod"
+		}
+		line := fmt.Sprintf("The metric %s has a target of %s%s. It scales out above %s",
+			clip(band.Metric, 63), band.Times(1), each, band.Times(1+up))
+		// The HPA rounds up, so it also waits until one Pod fewer would do.
+		switch fewer := float64(t.Replicas-1) / float64(t.Replicas); {
+		case t.Replicas <= 1:
+			line += "."
+		case fewer < 1-down:
+			line += fmt.Sprintf(", and from %d replicas it scales in at %s or less.", t.Replicas, band.Times(fewer))
+		default:
+			line += fmt.Sprintf(", and in below %s.", band.Times(1-down))
+		}
+		lines = append(lines, line)
 	}
 	m.bullets(lines)
 	source := "from its HPA"

@@ -19,6 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/admission"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -104,7 +105,10 @@ func (h hostile) messages() []view.Message {
 	op := h.operation()
 	rows := make([]view.Row, h.IntN(60))
 	for i := range rows {
-		rows[i] = view.Row{Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: pause.Standing{Pause: op.Spec.Targets[0].Ends}}
+		rows[i] = view.Row{
+			Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: pause.Standing{Pause: op.Spec.Targets[0].Ends},
+			Glance: &explain.Snapshot{}, Reason: explain.Reason{State: explain.Troubled, Label: h.text()},
+		}
 	}
 	alerts, silence := h.alerts(), api.SilenceSpec{Rule: h.text(), Scope: api.Scope{Name: h.text()}, By: op.Spec.By, Reason: h.text()}
 	thresholds := remedy.Thresholds{Bands: []rules.Band{{Metric: h.text(), Target: 1}}}
@@ -116,7 +120,7 @@ func (h hostile) messages() []view.Message {
 		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Stalled(op, []int{0}), view.Drained(op),
 		view.Overruled(op, "UOWNER", []int{0}), view.ReminderAnswered(op), view.Questions(op), view.DryRun(op),
 		view.Choices(h.text(), op), view.Choices(h.text(), &api.Operation{Spec: op.Spec}),
-		view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, alerts).InOneCluster(),
+		view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, rows, alerts).InOneCluster(),
 		view.Mistake(h.text()).Remark(h.text()), view.Failed(h.text(), errors.New(h.text()), h.text()),
 		view.Refused(&access.Forbidden{
 			Need: intent.Need{Verb: authz.Verb(h.text())}, Object: op.Spec.Targets[0].Object, Hints: h.texts(),

@@ -816,6 +816,11 @@ spec:
                       description: Before holds the pause annotations that were found.
                         If they have changed since, nothing is written.
                       type: object
+                    callsFor:
+                      description: CallsFor is the count that the load called for
+                        before a resume, if that was known.
+                      format: int32
+                      type: integer
                     caveats:
                       description: Caveats are worth knowing, but need no answer.
                       items:
@@ -1383,6 +1388,44 @@ spec:
                       items:
                         type: string
                       type: array
+                    overload:
+                      description: Overload is set once the load has called for twice
+                        the count that is held.
+                      properties:
+                        callsFor:
+                          format: int32
+                          type: integer
+                        told:
+                          description: Told is true once the owner has heard.
+                          type: boolean
+                      required:
+                      - callsFor
+                      type: object
+                    pods:
+                      description: Pods follows the Pods that are to become ready,
+                        after a resume or under a hold above the earlier count.
+                      properties:
+                        awaited:
+                          description: Awaited is true once some were seen not to
+                            be ready, so that the author is waiting for word.
+                          type: boolean
+                        ready:
+                          format: int32
+                          type: integer
+                        stuck:
+                          description: Stuck says why the others are not ready, if
+                            the cluster names a cause.
+                          type: string
+                        unknown:
+                          description: Unknown says why they could not be counted.
+                          type: string
+                        wanted:
+                          format: int32
+                          type: integer
+                      required:
+                      - ready
+                      - wanted
+                      type: object
                     problems:
                       description: Problems say why a stalled change is not confirmed.
                       items:

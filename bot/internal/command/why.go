@@ -1,0 +1,76 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/lookup"
+	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+func (r reads) why(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
+	found, err := c.one(ctx, args, authz.Read)
+	if err != nil {
+		return view.Message{}, err
+	}
+	return r.explain(ctx, c, found)
+}
+
+func (r reads) whyClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	c.onlyReads = true
+	entries, err := c.search.Unchecked(ctx, lookup.Query{Cluster: config.AllClusters}, func(scaler *keda.Scaler) bool {
+		return strings.HasSuffix(action.Record, string(scaler.UID))
+	})
+	if err != nil {
+		return view.Message{}, err
+	}
+	for _, entry := range entries {
+		if api.PauseName(entry.ObjectRef) != action.Record {
+			continue
+		}
+		from, err := r.pauses.RightsFor(ctx, c.Origin, entry.ObjectRef)
+		if err == nil {
+			err = from.Caller.Require(ctx, entry.ObjectRef, intent.Need{Verb: authz.Read})
+		}
+		if err != nil {
+			return view.Message{}, err
+		}
+		return r.explain(ctx, c, entry)
+	}
+	return view.Message{}, refusal.New("That autoscaler has been deleted or re-created. `/keda why NAME` explains one that exists.")
+}
+
+func (r reads) explain(ctx context.Context, c *call, found lookup.Entry) (view.Message, error) {
+	return r.describe(ctx, c, found, func(status *pause.Status, snapshot *explain.Snapshot) view.Message {
+		return view.Why(status, explain.Of(snapshot), r.fleet[found.Cluster].History(found.Scaler))
+	})
+}
+
+// describe reads one object, live. While its cluster is down, the answer is its line of the list.
+func (r reads) describe(
+	ctx context.Context, c *call, found lookup.Entry, show func(*pause.Status, *explain.Snapshot) view.Message,
+) (view.Message, error) {
+	cluster := r.fleet[found.Cluster]
+	if !cluster.DownSince().IsZero() {
+		return view.List(r.rows(ctx, c, found), 1), nil
+	}
+	status, err := r.pauses.Status(ctx, found.ObjectRef)
+	if errors.Is(err, k8s.ErrGone) {
+		err = refusal.New(r.fleet.Name(found.ObjectRef) + " has just been deleted or re-created.")
+	}
+	if err != nil {
+		return view.Message{}, err
+	}
+	return show(status, cluster.Witness.Look(ctx, status.Seen, c.Caller.Config)), nil
+}

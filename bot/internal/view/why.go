@@ -1,0 +1,81 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/pause"
+)
+
+func stateIcon(state explain.State) mrkdwn {
+	switch state {
+	case explain.Scaling:
+		return "▶️"
+	case explain.Starting:
+		return "🟡"
+	case explain.Capped:
+		return "📈"
+	case explain.Held:
+		return "⏸️"
+	case explain.Troubled:
+		return "⚠️"
+	case explain.Unknown:
+	}
+	return "❔"
+}
+
+// explained opens a message with why an object is at its count, whose pause that is, and what the cluster has said.
+func explained(status *pause.Status, reason explain.Reason) Message {
+	state, claim := reason.State, "*"+sentence(reason.Claim)+"*"
+	if status.Pause != nil && state == explain.Scaling {
+		state = explain.Held // in one direction
+	}
+	if !reason.Since.IsZero() {
+		claim += " since " + moment(reason.Since)
+	}
+	message := headed(format("%s %s: %s.", stateIcon(state), name(status.Object), join(": ", claim, sentence(reason.Because))))
+	if status.Drift != nil && status.Drift.Hold == nil {
+		message = headed(format("⚠️ %s is paused, but %s.", name(status.Object), driftWords(status.Object.Kind, status.Drift, status.Held)))
+	}
+	if found := status.Pause; found != nil {
+		how := mrkdwn("Paused")
+		if reason.State != explain.Held { // the sentence has not said how
+			how = "It is " + holdState(status.Object.Kind, found.Hold)
+		}
+		message.say(format("%s %s%s.", how, ownership(found), overdue(found)))
+		message.quote("Reason: ", found.Reason)
+	}
+	message.bullets(reason.Quotes)
+	return message
+}
+
+// Why gives the reason for an object's count, and the evidence.
+func Why(status *pause.Status, reason explain.Reason, history fleet.History) Message {
+	message := explained(status, reason)
+	message.bullets(reason.Evidence)
+	if replicas := status.Seen.Replicas; replicas != nil {
+		message.rescales(history)
+		message.chart(history, *replicas)
+	}
+	message.footnotes(reason.Unseen...)
+	message.aside(settings(status.Seen.Parts().Scaler))
+	return message
+}
+
+func (m *Message) rescales(history fleet.History) {
+	const most = 5
+	lines := []mrkdwn{"Last rescales:"}
+	for _, step := range slices.Backward(history.Steps[max(0, len(history.Steps)-most):]) {
+		lines = append(lines, format("• %s → %s, %s", number(step.From), number(step.To), moment(step.At)))
+	}
+	if len(history.Steps) == 0 {
+		lines = []mrkdwn{format("It has not been rescaled %s.", peakSpan(new(history.Peak(0))))}
+	}
+	m.sayLines(lines)
+}
+
+func whyButton(object api.ObjectRef) button {
+	return button{label: "Why?", action: Action{Verb: Explain, Record: api.PauseName(object)}}
+}
