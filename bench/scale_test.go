@@ -38,6 +38,8 @@ func Benchmark200Namespaces(b *testing.B) {
 	b.Run("start and memory", r.start)
 	b.Run("acknowledge", r.acknowledge)
 	b.Run("list and type-ahead", r.search)
+	b.Run("status writes", r.statusWrites)
+	b.Run("why", r.why)
 	b.Run("idle and soak", r.soak)
 	b.Run("reminders", r.remind)
 }
@@ -116,7 +118,7 @@ func (r *rig) acknowledge(b *testing.B) {
 	}
 	sending.Wait()
 	time.Sleep(5 * time.Second)
-	answers := slices.DeleteFunc(r.slack.Messages(), func(m fakeslack.Message) bool { return !strings.Contains(m.Shown(), "is autoscaling") })
+	answers := slices.DeleteFunc(r.slack.Messages(), func(m fakeslack.Message) bool { return !strings.Contains(m.Shown(), "triggers:") })
 	r.report(percentile(times, 99), "p99")
 	b.ReportMetric(float64(len(times)-len(answers)), "lost")
 }

@@ -31,6 +31,12 @@ const (
     ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: NAME, uid: OWNER, controller: true}]},
   spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: NAME}, minReplicas: 2, maxReplicas: 20,
     metrics: [{type: External, external: {metric: {name: s0-prometheus, selector: {matchLabels: {scaledobject.keda.sh/name: NAME}}}, target: {type: AverageValue, averageValue: "100"}}}]}}`
+	// hpaStatus takes the average of its metric.
+	hpaStatus = `{"status": {"currentReplicas": 2, "desiredReplicas": 2,
+  "currentMetrics": [{"type": "External", "external": {"metric": {"name": "s0-prometheus"}, "current": {"averageValue": "%dm"}}}], "conditions": [
+  {"type": "AbleToScale", "status": "True", "reason": "ReadyForNewScale", "message": "recommended size matches current size"},
+  {"type": "ScalingActive", "status": "True", "reason": "ValidMetricFound", "message": "the HPA could calculate a count from s0-prometheus"},
+  {"type": "ScalingLimited", "status": "False", "reason": "DesiredWithinRange", "message": "the desired count is within the acceptable range"}]}}`
 	status = `{"status": {"scaleTargetKind": "apps/v1.Deployment", "originalReplicaCount": 2, "conditions": [
   {"type": "Ready", "status": "True", "reason": "ScaledObjectReady", "message": "ScaledObject is defined correctly and is ready for scaling"},
   {"type": "Active", "status": "True", "reason": "ScalerActive", "message": "Scaling is performed because triggers are active"},
@@ -71,9 +77,16 @@ func (r *rig) grow(to int) {
 		_, hpaErr := r.create(i, strings.Replace(hpa, "OWNER", string(scaler.GetUID()), 1))
 		_, err = r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType,
 			[]byte(status), metav1.PatchOptions{FieldManager: "keda"}, "status")
-		return errors.Join(deploymentErr, hpaErr, err)
+		return errors.Join(deploymentErr, hpaErr, err, r.measure(i, 0))
 	})
 	r.seeded = to
+}
+
+// measure writes an HPA's status, as its controller does at each look.
+func (r *rig) measure(i, round int) error {
+	_, err := r.box.Client.AutoscalingV2().HorizontalPodAutoscalers(r.namespace(i)).Patch(r.Context(), "keda-hpa-"+name(i), types.MergePatchType,
+		fmt.Appendf(nil, hpaStatus, 60_000+i+round), metav1.PatchOptions{FieldManager: "kube-controller-manager"}, "status")
+	return err
 }
 
 // hold stores a confirmed freeze, as the bot would have.

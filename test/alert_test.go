@@ -30,7 +30,7 @@ func TestAConflictIsOneMessageForItsWholeLife(t *testing.T) {
 	w.start()
 
 	w.fight("checkout")
-	alert := w.posted("Two autoscalers fight", "HPA checkout-cpu (2–8 replicas)", "ScaledObject checkout (2–20)",
+	alert := w.posted("Two autoscalers, so neither scales", "HPA checkout-cpu (2–8 replicas)", "ScaledObject checkout (2–20)",
 		"The newcomer is the HPA checkout-cpu, created by sandbox", "also blocks pausing", "Fix: ", "hpa-conflict")
 	assert.Empty(t, alert.Notified)
 	assert.Equal(t, []string{"Silence", "Re-check"}, labelsOf(alert), "the bot may not delete HPAs")
@@ -50,7 +50,7 @@ func TestAConflictIsOneMessageForItsWholeLife(t *testing.T) {
 	w.deleteHPA("checkout-cpu")
 	assert.Empty(t, w.becomes(alert, "Resolved").Buttons())
 	w.fight("checkout")
-	w.becomes(alert, "Two autoscalers fight", "reopened")
+	w.becomes(alert, "Two autoscalers, so neither scales", "reopened")
 	assert.Len(t, w.alerts(), 1)
 
 	// What is fixed while the bot is down is resolved when it is back.
@@ -221,7 +221,7 @@ func TestRemovingTheOtherHPA(t *testing.T) {
 	w.deploy(checkout())
 	w.fight("checkout")
 	w.start()
-	alert := w.posted("Two autoscalers fight")
+	alert := w.posted("Two autoscalers, so neither scales")
 
 	w.click(oncall, alert, "Remove this HPA")
 	w.applyClusterWide(codeBlock(w.replied("You need the verb `delete` on `horizontalpodautoscalers.autoscaling`")))

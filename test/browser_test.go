@@ -16,6 +16,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/kedabot/kedabot/internal/sandbox"
 )
 
 // page is the demo's chat page, open in headless Chromium.
@@ -105,15 +107,24 @@ func (p page) saves(name string) {
 	require.NoError(p, os.WriteFile(filepath.Join(folder, name+".png"), image, 0o600))
 }
 
-// It runs alone and first: the demo's bot watches the whole cluster.
 func TestTheDemoInABrowser(t *testing.T) {
-	demo, err := box.StartDemo(t.Context(), "127.0.0.1:0", binary, false)
+	own, err := sandbox.Start(t.Context(), sandbox.Options{KEDA: os.Getenv("KEDA"), Autoscaling: true})
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, own.Stop()) }()
+	demo, err := own.StartDemo(t.Context(), "127.0.0.1:0", binary, false)
 	require.NoError(t, err)
 	defer demo.Stop()
 	p := openPage(t, demo.Slack.URL)
 	p.sees(`//*[@id="banner" and contains(., "local stand-in")]`)
-	p.counts("payments/checkout", 7)
-	p.sees(`//*[@data-name="payments/checkout" and contains(., "7 Pods")]`)
+	p.counts("payments/checkout", 15) // its load moves by itself
+	require.NoError(t, p.do(chromedp.SendKeys(chromedp.CSS(`[data-name="payments/checkout"] [type=range]`), kb.End)))
+	p.sees(`//*[@data-name="payments/checkout" and contains(., "20 Pods") and contains(., "load 300")]`)
+	p.types("/keda why checkout")
+	p.reads("Wants 30, capped at 20")
+	p.sees(`//figure[contains(., "Replicas in the last")]`)
+	p.saves("why")
+	require.NoError(t, p.do(chromedp.SendKeys(chromedp.CSS(`[data-name="payments/checkout"] [type=range]`), kb.Home)))
+	p.counts("payments/checkout", 2)
 
 	p.types("/keda pause checkout at 0 for 15s because migration")
 	p.reads("holding at 0")
@@ -156,7 +167,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.reads("payments/worker is resumed")
 
 	p.clicks("# alerts")
-	p.reads("Two autoscalers fight")
+	p.reads("so neither scales")
 	p.reads("Will never scale out")
 	p.saves("alerts")
 	p.clicks("Silence")
@@ -174,6 +185,8 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.clicks("# support")
 	p.types("/keda list")
 	p.reads("search/indexer")
+	require.NoError(t, p.do(chromedp.SendKeys(chromedp.CSS(`[data-name="search/indexer"] [type=checkbox]`), " ")))
+	require.Eventually(t, func() bool { return own.Loads.Edit("search/indexer", func(*sandbox.Source) {}).Broken }, patience, tick)
 	p.types("/keda freeze checkout")
 	p.reads("kind: RoleBinding")
 	p.saves("refusal")

@@ -114,7 +114,7 @@ func TestTheChart(t *testing.T) {
 			w.click(oncall, w.posted("time is up"), "Resume")
 			w.posted("checkout` is resumed")
 			w.fight("checkout")
-			w.posted("Two autoscalers fight")
+			w.posted("Two autoscalers, so neither scales")
 			w.assertNoRightIsMissing()
 			output, _ := w.doctor()
 			assert.NotContains(t, output, "can change any field")
@@ -131,7 +131,7 @@ func TestTheChartForAlertsOnly(t *testing.T) {
 	w.ask("freeze checkout", "alerts only", "kubectl -n "+w.ns+" annotate")
 	w.ask("status checkout", "is autoscaling")
 	w.fight("checkout")
-	w.posted("Two autoscalers fight")
+	w.posted("Two autoscalers, so neither scales")
 	w.assertNoRightIsMissing()
 }
 
