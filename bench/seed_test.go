@@ -84,7 +84,8 @@ func (r *rig) grow(to int) {
 
 // measure writes an HPA's status, as its controller does at each look.
 func (r *rig) measure(i, round int) error {
-	_, err := r.box.Client.AutoscalingV2().HorizontalPodAutoscalers(r.namespace(i)).Patch(r.Context(), "keda-hpa-"+name(i), types.MergePatchType,
+	_, err := r.box.Client.AutoscalingV2().HorizontalPodAutoscalers(r.namespace(i)).Patch(r.Context(),
+		"keda-hpa-"+name(i), types.MergePatchType,
 		fmt.Appendf(nil, hpaStatus, 60_000+i+round), metav1.PatchOptions{FieldManager: "kube-controller-manager"}, "status")
 	return err
 }

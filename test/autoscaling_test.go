@@ -143,8 +143,9 @@ func TestADeadKEDAIsOneAlert(t *testing.T) {
 			w.loaded("a", 20)
 			w.loaded("b", 30)
 			w.box.KillKEDA(part)
-			w.becomes(w.posted(title), "and 1 more")
+			// Without an operator, the HPAs hang for a minute before they report it. A question finds it at once.
 			w.answers("status a", "⚠️", "Stuck at 2: KEDA's")
+			w.becomes(w.posted(title), "and 1 more")
 			assert.NotContains(t, w.ask("list", title).Shown(), "▶️")
 			w.ask("check", title)
 		})

@@ -23,6 +23,9 @@ func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (
 	if err := cluster.AwaitSync(ctx); err != nil {
 		return nil, nil, err
 	}
+	if object.Namespace != "" {
+		cluster.Witness.Outages.OperatorDown(ctx, object.Namespace) // the rules go by its outcome
+	}
 	var answer rules.Probe
 	var outside rules.Report
 	if probe && cluster.StaleSince().IsZero() {

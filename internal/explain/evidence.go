@@ -61,15 +61,15 @@ func window(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, out bool) s
 	return "its stabilization window of " + duration.Format(time.Duration(*scaling.StabilizationWindowSeconds)*time.Second)
 }
 
-// evidence lists the facts behind any reason.
-func (s *Snapshot) evidence() []string {
+// evidence lists the facts behind any reason. Where it would scale is told only of one that works.
+func (s *Snapshot) evidence(works bool) []string {
 	var lines []string
 	if s.Pods != nil && s.Replicas != nil && *s.Replicas > 0 {
 		lines = append(lines, fmt.Sprintf("Pods: %d wanted, %d ready.", *s.Replicas, s.Pods.Ready))
 	}
 	const mostMetrics = 10
 	for _, metric := range s.Metrics[:min(mostMetrics, len(s.Metrics))] {
-		lines = append(lines, strings.ReplaceAll(s.metricLine(metric), "`", ""))
+		lines = append(lines, strings.ReplaceAll(s.metricLine(metric, works), "`", ""))
 	}
 	if len(s.Metrics) > 1 {
 		lines = append(lines, "The metric that calls for most decides.")
@@ -80,7 +80,7 @@ func (s *Snapshot) evidence() []string {
 	return lines
 }
 
-func (s *Snapshot) metricLine(metric keda.Metric) string {
+func (s *Snapshot) metricLine(metric keda.Metric, works bool) string {
 	name := s.Scaler.NameOf(metric.ID)
 	switch {
 	case metric.Value == nil && metric.Resource && s.HPA == nil:
@@ -93,7 +93,7 @@ func (s *Snapshot) metricLine(metric keda.Metric) string {
 		return s.reading(metric) + "."
 	}
 	line := fmt.Sprintf("%s, which calls for %s.", s.reading(metric), replicas(metric.CallsFor(s.ready())))
-	if s.HPA == nil || s.Replicas == nil || *s.Replicas == 0 || s.Scaler.Stopped() || s.Scaler.TriggerOf(metric.ID).Type == "cron" {
+	if !works || s.HPA == nil || s.Replicas == nil || *s.Replicas == 0 || s.Scaler.Stopped() || s.Scaler.TriggerOf(metric.ID).Type == "cron" {
 		return line
 	}
 	up, down := s.HPA.Tolerance.Or(s.Tolerance)

@@ -93,7 +93,7 @@ func Of(s *Snapshot) Reason {
 	if reason.State == Scaling && s.short() {
 		reason.State = Starting
 	}
-	reason.Evidence, reason.Unseen = append(reason.Evidence, s.evidence()...), s.Unseen
+	reason.Evidence, reason.Unseen = append(reason.Evidence, s.evidence(reason.State != Troubled)...), s.Unseen
 	return *reason
 }
 

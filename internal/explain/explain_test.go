@@ -138,7 +138,7 @@ func TestOf(t *testing.T) {
 			[]edit{func(s *explain.Snapshot) { s.Outage = rules.AdapterDown }}, explain.Troubled,
 			"Stuck at 4: KEDA's metrics adapter does not answer",
 		},
-		{[]edit{func(s *explain.Snapshot) { s.Outage = rules.OperatorDown }}, explain.Troubled, "Stuck at 4: KEDA's operator is not running"},
+		{[]edit{func(s *explain.Snapshot) { s.Outage = rules.OperatorDown }}, explain.Troubled, "Stuck at 4: KEDA's operator does not answer"},
 		{
 			[]edit{func(s *explain.Snapshot) { s.Scaler.Status = keda.Status{} }}, explain.Troubled,
 			"Not autoscaled: KEDA has never written its status",

@@ -49,7 +49,7 @@ func (s *Snapshot) stuck() string { return "Stuck" + s.at() }
 func (s *Snapshot) unattended() *Reason {
 	switch {
 	case s.Outage == rules.OperatorDown:
-		return troubled("KEDA's operator is down", s.stuck(), "KEDA's operator is not running, so nothing reads its triggers")
+		return troubled("KEDA's operator is down", s.stuck(), "KEDA's operator does not answer, so nothing reads its triggers")
 	case s.Outage == rules.AdapterDown:
 		return troubled("KEDA's metrics adapter is down", s.stuck(), "KEDA's metrics adapter does not answer, so its HPA gets no metrics")
 	case s.Scaler.Untouched():

@@ -55,6 +55,12 @@ func (v *Inventory) Announce(change Change) {
 	}
 }
 
+func (v *Inventory) announceAll() {
+	for _, scaler := range v.Scalers() {
+		v.Announce(Change{Object: v.RefOf(scaler)})
+	}
+}
+
 // touch announces the scalers that have one of the keys.
 func (v *Inventory) touch(change Change, keys ...string) {
 	for _, cached := range v.scalers {
@@ -111,9 +117,7 @@ func (v *Inventory) workloadChanged(kind string, before, after *rules.Workload) 
 	v.history.noteDeclarer(key, before, after)
 	matters := v.history.noteReady(key, before, after) || before == nil || after == nil
 	if workload.Name == operatorName && (before == nil || after == nil || (before.Ready == 0) != (after.Ready == 0)) {
-		for _, scaler := range v.Scalers() {
-			v.Announce(Change{Object: v.RefOf(scaler)})
-		}
+		v.announceAll()
 	}
 	if before != nil && after != nil {
 		v.history.note(key, before.Count.Replicas, after.Count.Replicas)

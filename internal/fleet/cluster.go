@@ -62,7 +62,7 @@ func NewCluster(id string, config *rest.Config, namespaces []string, log *slog.L
 	mechanics.HPAsOf = inventory.hpasOf
 	return &Cluster{
 		Cluster: mechanics, Inventory: inventory, Health: health, Access: config, Clients: health.clients, log: log.With("cluster", id),
-		Witness: &Witness{inventory: inventory, evidence: newEvidence(unobserved)},
+		Witness: &Witness{Outages: newOutages(inventory, health, unobserved), inventory: inventory, evidence: newEvidence(unobserved)},
 		served:  kube.NewMemo[[]metav1.APIResource](10 * time.Second),
 	}, nil
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -38,7 +37,6 @@ const (
 type evidence struct {
 	// clients do not count towards the cluster's health: an adapter that is down answers as an API server that is down would.
 	clients  kube.Clients
-	adapter  *kube.Memo[bool]
 	failures *kube.Memo[string]
 	loads    *kube.Memo[reading]
 }
@@ -51,20 +49,9 @@ type reading struct {
 
 func newEvidence(clients kube.Clients) *evidence {
 	return &evidence{
-		clients: clients, adapter: kube.NewMemo[bool](5 * time.Second),
+		clients:  clients,
 		failures: kube.NewMemo[string](time.Minute), loads: kube.NewMemo[reading](LoadEvery),
 	}
-}
-
-// adapterDown is false if that cannot be told.
-func (e *evidence) adapterDown(ctx context.Context) bool {
-	down, _ := e.adapter.Get("", func() (bool, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askWithin)
-		defer cancel()
-		err := e.clients.Discovery.RESTClient().Get().AbsPath(keda.ExternalMetricsPath).MaxRetries(0).Do(ctx).Error()
-		return apierrors.IsServiceUnavailable(err) || apierrors.IsNotFound(err), nil
-	})
-	return down
 }
 
 func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string) (float64, error) {

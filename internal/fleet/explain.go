@@ -21,32 +21,10 @@ import (
 
 // Witness gathers the snapshots from which a count is explained.
 type Witness struct {
+	Outages *Outages
+
 	inventory *Inventory
 	evidence  *evidence
-}
-
-// Outage names the part of KEDA that is down, as far as an object's HPA, which may be nil, gives cause to ask.
-func (w *Witness) Outage(ctx context.Context, hpa *rules.HPA) rules.Outage {
-	switch {
-	case w.OperatorDown():
-		return rules.OperatorDown
-	case !hpa.LacksExternalMetrics():
-		return ""
-	case w.AdapterDown(ctx):
-		return rules.AdapterDown
-	case hpa.BlamesOperator():
-		return rules.OperatorDown
-	}
-	return ""
-}
-
-// AdapterDown is false if that cannot be told.
-func (w *Witness) AdapterDown(ctx context.Context) bool { return w.evidence.adapterDown(ctx) }
-
-// OperatorDown reports whether the operator's Deployment is in sight, and has no ready Pod.
-func (w *Witness) OperatorDown() bool {
-	operators := w.inventory.workloads["Deployment"].With(operatorName)
-	return len(operators) > 0 && !slices.ContainsFunc(operators, func(operator *rules.Workload) bool { return operator.Ready != 0 })
 }
 
 // Glance is a snapshot from the caches.
@@ -69,7 +47,7 @@ func (w *Witness) Glance(ctx context.Context, scaler *keda.Scaler, settings *con
 		len(snapshot.Rivals) > 0 && (!exact || count > 0) {
 		snapshot.Unconfirmed = []string{"The cluster does not show it."}
 	}
-	snapshot.Outage = w.Outage(ctx, snapshot.HPA)
+	snapshot.Outage = w.Outages.Of(ctx, scaler, snapshot.HPA, true)
 	return snapshot
 }
 
@@ -94,7 +72,7 @@ func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *con
 		},
 		func() { unseen[1] = w.readLoad(ctx, snapshot, settings) },
 		func() {
-			snapshot.Outage = w.Outage(ctx, snapshot.HPA)
+			snapshot.Outage = w.Outages.Of(ctx, scaler, snapshot.HPA, true)
 			if !scaler.Stopped() && (scaler.TriggerFails() || scaler.Is(keda.ConditionFallback) || snapshot.HPA.LacksExternalMetrics()) {
 				var err error
 				snapshot.Failure, err = w.evidence.failure(ctx, scaler)

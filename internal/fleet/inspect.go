@@ -78,11 +78,11 @@ const (
 func (c *Cluster) investigate(ctx context.Context, snapshot *rules.Snapshot) (again time.Duration) {
 	scaler, history := snapshot.Scaler, c.History(snapshot.Scaler)
 	snapshot.Steps, snapshot.ShortSince = history.Steps, history.shortSince
-	snapshot.Outage = c.Witness.Outage(ctx, c.OwnHPA(scaler))
+	snapshot.Outage = c.Witness.Outages.Of(ctx, scaler, c.OwnHPA(scaler), false)
 	if snapshot.NeedsFailure() {
 		snapshot.Failure = c.Witness.evidence.recentFailure(ctx, scaler)
 	}
-	if snapshot.NeedsFailure() || snapshot.NeedsOutage() {
+	if snapshot.NeedsFailure() || snapshot.Outage != "" {
 		again = investigateEvery
 	}
 	switch at := snapshot.NeedsStuckAt(); {

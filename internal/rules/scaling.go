@@ -11,14 +11,14 @@ import (
 
 // The checks here read how the autoscaling of a running workload goes.
 
-// NeedsOutage reports whether it is worth asking if a part of KEDA is down.
-func (s *Snapshot) NeedsOutage() bool {
+// lacksLoad reports whether its HPA cannot get a metric from KEDA.
+func (s *Snapshot) lacksLoad() bool {
 	return !s.Scaler.Stopped() && s.ownHPA().LacksExternalMetrics()
 }
 
 // NeedsFailure reports whether it is worth reading KEDA's Events for a trigger's error.
 func (s *Snapshot) NeedsFailure() bool {
-	return !s.Scaler.Stopped() && s.Outage == "" && (s.Scaler.TriggerFails() || s.Scaler.Is(keda.ConditionFallback) || s.NeedsOutage())
+	return !s.Scaler.Stopped() && s.Outage == "" && (s.Scaler.TriggerFails() || s.Scaler.Is(keda.ConditionFallback) || s.lacksLoad())
 }
 
 // NeedsStuckAt is when it becomes worth reading the Pods for why they are not ready, or the zero time.
@@ -32,17 +32,11 @@ func (s *Snapshot) NeedsStuckAt() time.Time {
 // Ages reports whether a finding quotes a number, or stands on a span of time, that no watch keeps up to date.
 func (f Finding) Ages() bool { return f.Rule == atMaxRule || f.Rule == flappingRule }
 
-// BlamesOperator reports whether the HPA, which may be nil, quotes the adapter as unable to reach KEDA's operator.
-func (h *HPA) BlamesOperator() bool {
-	return h.Stopped() && (strings.Contains(h.Fault.Message, "gRPC connection to KEDA") ||
-		strings.Contains(h.Fault.Message, "code = Unavailable"))
-}
-
 func operatorDown(s *Snapshot) []Finding {
 	if s.Outage != OperatorDown {
 		return nil
 	}
-	finding := problem("KEDA's operator is not running. It reads the triggers, so nothing scales on them or starts from zero, " +
+	finding := problem("KEDA's operator does not answer. It reads the triggers, so nothing scales on them or starts from zero, " +
 		"and no pause or resume takes effect.").fix("Look at its Pods: kubectl get pods -A -l app=keda-operator")
 	finding.Group = string(OperatorDown)
 	return []Finding{finding}

@@ -110,20 +110,20 @@ func (v *visit) checkRoutes(ctx context.Context) {
 	}
 }
 
-// checkKEDA looks for the two parts without which nothing scales. The operator shows only through what it does.
+// checkKEDA looks for the two parts without which nothing scales.
 func (v *visit) checkKEDA(ctx context.Context, cluster *fleet.Cluster) {
-	if cluster.Witness.AdapterDown(ctx) {
+	if cluster.Witness.Outages.AdapterDown(ctx) {
 		v.fail("KEDA's metrics adapter does not answer, so no HPA gets its metrics",
 			"see kubectl describe apiservice v1beta1.external.metrics.k8s.io, and the Pods behind its Service")
 	} else {
 		v.ok("KEDA's metrics adapter answers")
 	}
 	scalers := cluster.Scalers()
-	blames := func(scaler *keda.Scaler) bool { return cluster.OwnHPA(scaler).BlamesOperator() }
+	namespace := append(slices.Clip(cluster.Namespaces), metav1.NamespaceDefault)[0]
 	touched := func(scaler *keda.Scaler) bool { return !scaler.Untouched() }
 	switch {
-	case cluster.Witness.OperatorDown(), slices.ContainsFunc(scalers, blames), len(scalers) > 0 && !slices.ContainsFunc(scalers, touched):
-		v.fail("KEDA's operator is not running", "see kubectl get pods -A -l app=keda-operator")
+	case cluster.Witness.Outages.OperatorDown(ctx, namespace), len(scalers) > 0 && !slices.ContainsFunc(scalers, touched):
+		v.fail("KEDA's operator does not answer", "see kubectl get pods -A -l app=keda-operator")
 	case len(scalers) > 0:
 		v.ok("KEDA's operator has taken up autoscalers, and nothing shows that it has stopped")
 	}

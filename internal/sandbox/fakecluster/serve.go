@@ -82,7 +82,7 @@ func (c *Cluster) serve(r request) ([]byte, *apierrors.StatusError) {
 	case strings.HasSuffix(r.resource, "accessreviews"):
 		review := decode[authorizationv1.SubjectAccessReview](r.body)
 		return fmt.Appendf(nil, `{"status":{"allowed":%t}}`, c.rules.Denies == nil || !c.rules.Denies(review.Spec)), nil
-	case strings.HasPrefix(r.URL.Path, keda.ExternalMetricsPath):
+	case strings.HasPrefix(r.URL.Path, keda.ExternalMetricsPath) && r.URL.Query().Has("labelSelector"):
 		c.loadReads++
 		return fmt.Appendf(nil, `{"items":[{"value":"%d"}]}`, c.load), nil
 	case r.resource == "events":

@@ -14,7 +14,7 @@ import (
 
 var (
 	errAdapterDown  = errors.New("the server is currently unable to handle the request")
-	errOperatorDown = errors.New("timeout while waiting to establish gRPC connection to KEDA Metrics Service server")
+	errOperatorDown = errors.New("the server was unable to return a response in the time allotted")
 )
 
 // Kill stops the "adapter" or the "operator" for good.
@@ -45,6 +45,10 @@ func (o *Operator) Handler() http.Handler {
 			"resources":[{"name":"externalmetrics","namespaced":true,"kind":"ExternalMetricValueList","verbs":["get"]}]}`, nil)
 	})
 	mux.HandleFunc("GET "+keda.ExternalMetricsPath+"/namespaces/{namespace}/{metric}", func(w http.ResponseWriter, r *http.Request) {
+		if o.operatorDown.Load() { // the real one waits for it until the request times out
+			w.WriteHeader(http.StatusGatewayTimeout)
+			return
+		}
 		name := strings.TrimPrefix(r.URL.Query().Get("labelSelector"), keda.ObjectLabel+"=")
 		scaler, err := o.keda.Scalers(keda.ScaledObject, r.PathValue("namespace")).Get(r.Context(), name, metav1.GetOptions{})
 		var value float64
