@@ -108,7 +108,7 @@ func TestAdmissionOfHPAs(t *testing.T) {
 	rival := sandbox.HPA("rival", "checkout", "kedabot.dev/ignore: hpa-conflict")
 	warnings, err := w.try(rival, metav1.DryRunAll)
 	require.NoError(t, err)
-	for _, phrase := range []string{"hpa-conflict", "ScaledObject checkout", keda.TransferOwnership, keda.HPAOwnership} {
+	for _, phrase := range []string{"hpa-conflict", "ScaledObject checkout", keda.TransferOwnership} {
 		assert.Contains(t, warnings, phrase)
 	}
 
@@ -127,12 +127,11 @@ func TestAdmissionOfHPAs(t *testing.T) {
 	require.ErrorContains(t, err, "hpa-conflict")
 	w.posted("tried to update HPA", "moved")
 
-	// KEDA's own HPA comes back, and an opt-out passes.
+	// KEDA's own HPA comes back, and an HPA that opts out of KEDA's webhook is still a rival.
 	w.change("freeze checkout", "holding at 7")
 	w.change("resume checkout", "its HPA is back")
-	warnings, err = w.try(sandbox.HPA("opted", "checkout", keda.HPAOwnership+`: "false"`), metav1.DryRunAll)
-	assert.NoError(t, err)
-	assert.Empty(t, warnings)
+	_, err = w.try(sandbox.HPA("opted", "checkout", keda.HPAOwnership+`: "false"`), metav1.DryRunAll)
+	assert.ErrorContains(t, err, "hpa-conflict")
 
 	w.bot.Stop()
 	w.start()

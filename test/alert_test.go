@@ -33,7 +33,7 @@ func TestAConflictIsOneMessageForItsWholeLife(t *testing.T) {
 	alert := w.posted("Two autoscalers, so neither scales", "HPA checkout-cpu (2–8 replicas)", "ScaledObject checkout (2–20)",
 		"The newcomer is the HPA checkout-cpu, created by sandbox", "also blocks pausing", "Fix: ", "hpa-conflict")
 	assert.Empty(t, alert.Notified)
-	assert.Equal(t, []string{"Silence", "Re-check"}, labelsOf(alert), "the bot may not delete HPAs")
+	assert.Equal(t, []string{"Silence", "Re-check", "Why?"}, labelsOf(alert), "the bot may not delete HPAs")
 	w.awaitNoted(1)
 	require.Len(t, w.events("HpaConflict"), 1)
 	assert.Equal(t, corev1.EventTypeWarning, w.events("HpaConflict")[0].Type)

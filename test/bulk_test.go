@@ -62,7 +62,7 @@ func TestABatchHasPagesAndOneReminder(t *testing.T) {
 	w.click(lead, batch, "Next page")
 	w.replied("Page 2 of 2", "app-022` is holding at 2")
 
-	w.click(oncall, w.ask("status app-005", "holding"), "Resume")
+	w.click(oncall, w.ask("status app-005", "Held at 2"), "Resume")
 	w.posted("app-005` is resumed")
 	require.Len(t, w.pauses(), 22)
 

@@ -129,7 +129,7 @@ func TestTheChartForAlertsOnly(t *testing.T) {
 	w.start()
 	assert.True(t, apierrors.IsForbidden(w.patchAsBot("{}")))
 	w.ask("freeze checkout", "alerts only", "kubectl -n "+w.ns+" annotate")
-	w.ask("status checkout", "is autoscaling")
+	w.ask("status checkout", "Not paused")
 	w.fight("checkout")
 	w.posted("Two autoscalers, so neither scales")
 	w.assertNoRightIsMissing()

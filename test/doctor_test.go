@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
@@ -28,13 +29,14 @@ func (w *world) doctor() (output string, status int) {
 }
 
 func TestDoctor(t *testing.T) {
-	w := newWorld(t)
+	w := newWorldApart(t, sandbox.Options{Autoscaling: true})
 	w.deploy(checkout(), capped("ranker"))
-	w.alerting("channels: {" + w.ops + ": {}, " + w.viewers + ": {}}")
+	w.alerting("  rules: {metrics-missing: {enabled: false}}\nchannels: {" + w.ops + ": {}, " + w.viewers + ": {}}")
 	output, status := w.doctor()
 	assert.Equal(t, 0, status, output)
 	for _, phrase := range []string{
-		"every scope", "can change any field", "every right", "may get, freeze, pause, resume in " + w.ns, "may get in " + w.ns,
+		"adapter answers", "every scope", "can change any field", "every right",
+		"may get, freeze, pause, resume in " + w.ns, "may get in " + w.ns,
 		"WARN  #" + strings.ToLower(w.ops) + " (" + w.ops + ") is public and has write rights", "Route 1, to " + w.ops + ", would get 1",
 	} {
 		assert.Contains(t, output, phrase)
@@ -51,9 +53,11 @@ func TestDoctor(t *testing.T) {
 		}
 	})
 	w.options.Env = []string{"SLACK_APP_TOKEN=xapp-revoked"}
+	w.box.KillKEDA("adapter")
 	output, status = w.doctor()
 	assert.Equal(t, 1, status)
-	for _, phrase := range []string{"connections:write", "The scope users:read is missing", "/invite @keda", "may not list pods"} {
+	for _, phrase := range []string{"connections:write", "The scope users:read is missing",
+		"/invite @keda", "may not list pods", "adapter does not answer"} {
 		assert.Contains(t, output, phrase)
 	}
 	assert.Equal(t, strings.Count(output, "FAIL ")+strings.Count(output, "WARN "), strings.Count(output, "Fix: "))

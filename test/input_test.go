@@ -28,7 +28,7 @@ func TestCommandsAsPeopleTypeThem(t *testing.T) {
 				assert.Contains(t, change.Shown(), "Reason: "+reason)
 				assert.Equal(t, reason, w.scaler(keda.ScaledObject, "shop.example.com").Annotations["kedabot.dev/reason"])
 			}
-			assert.Equal(t, []string{oncall}, w.ask("status *shop.example.com*", "holding at 2").Mentions())
+			assert.Equal(t, []string{oncall}, w.ask("status *shop.example.com*", "Held at 2").Mentions())
 		})
 	}
 }
@@ -73,16 +73,16 @@ func TestListAndStatus(t *testing.T) {
 
 	assert.Equal(t, "5 autoscalers, 2 paused.\n"+
 		"⏸️ `"+w.ns+"/checkout`  paused at 3 by <@U0ONCALL> with no end and no reminder\n"+
-		"⏸️ `"+w.ns+"/zulu`  paused for scale-in outside kedabot by `kubectl-annotate`, since then\n"+
-		"⚠️ `"+w.ns+"/mailer`  not ready\n"+
-		"▶️ `"+w.ns+"/api`  1–4 replicas\n"+
-		"▶️ ScaledJob `"+w.ns+"/reports`  up to 5 Jobs",
+		"⏸️ `"+w.ns+"/zulu`  paused for scale-in outside kedabot by `kubectl-annotate`, since then · at 2\n"+
+		"⚠️ `"+w.ns+"/mailer`  not ready · at 1 · 1–2 replicas\n"+
+		"❔ `"+w.ns+"/api`  no word from its HPA · at 2 · 1–4 replicas\n"+
+		"▶️ ScaledJob `"+w.ns+"/reports`  idle · up to 5 Jobs",
 		regexp.MustCompile(`<!date.*>`).ReplaceAllString(w.askAs(lead, w.viewers, "list").Shown(), "then"))
 	w.askAs(lead, w.viewers, "list --paused -A", "2 autoscalers, 2 paused")
-	w.askAs(lead, w.viewers, "status hpa/keda-hpa-api", "is autoscaling, at 2 replicas", "`Deployment/api` · 1–4 replicas · triggers: `cron`")
+	w.askAs(lead, w.viewers, "status hpa/keda-hpa-api", "its HPA has not reported yet", "`Deployment/api` · 1–4 replicas · triggers: `cron`")
 	w.askAs(lead, w.viewers, "status zulu", "will not scale in", "outside kedabot by `kubectl-annotate`")
 
-	w.click(oncall, w.ask("status checkout", "holding at 3", "<@"+oncall+">", "Reason: load test"), "Resume")
+	w.click(oncall, w.ask("status checkout", "Held at 3", "<@"+oncall+">", "Reason: load test"), "Resume")
 	w.posted("is resumed")
 }
 

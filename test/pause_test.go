@@ -116,7 +116,7 @@ func TestAnyWorkloadWithAScaleSubresource(t *testing.T) {
 	assert.Equal(t, 0, w.replicas(rollout))
 	w.change("pause sts/index -n "+w.ns+" at 5", "holding at 5")
 	assert.Equal(t, 5, w.replicas(stateful))
-	w.change("resume ledger", "is resumed", "at 1 replica")
+	w.change("resume ledger", "is resumed, with 1 wanted, 0 ready") // nothing here makes Pods
 	w.ask("pause deploy/ledger at 0", "I found no autoscaler for `deploy/ledger`")
 }
 
@@ -184,7 +184,7 @@ func TestRequestedUntilObserved(t *testing.T) {
 		assert.NotContains(t, earlier.Shown(), "holding")
 	}
 	assert.Equal(t, []string{oncall}, w.posted("has not taken effect", "is at 7, not 0").Notified)
-	w.ask("status checkout", "should be paused at 0, but that is not confirmed")
+	w.ask("status checkout", "Should be paused, but that is not confirmed", "It is paused at 0")
 
 	lift()
 	w.becomes(change, "holding at 0")

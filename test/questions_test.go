@@ -83,7 +83,7 @@ func TestAsksBeforePausingWhatWouldNotComeBack(t *testing.T) {
 	w.deploy(broken)
 	w.start()
 
-	w.ask("status mailer", "something is wrong", "start schedule")
+	w.ask("status mailer", "KEDA cannot run it", "start schedule")
 	w.click(oncall, w.ask("freeze mailer", "will stay where you hold it", "start schedule"), "Pause anyway")
 	w.posted("holding at 3")
 	// KEDA now calls it ready, only because it is paused.
@@ -141,7 +141,7 @@ func TestWhatIsAmbiguousIsAsked(t *testing.T) {
 	w.start()
 
 	w.ask("status checkout", "/keda status "+w.ns+"/scaledobject/checkout", "/keda status "+other.ns+"/scaledobject/checkout")
-	w.askAs(oncall, w.viewers, "status checkout", other.ns+"/checkout` is autoscaling")
+	w.askAs(oncall, w.viewers, "status checkout", other.ns+"/checkout`: Not paused")
 
 	w.click(oncall, w.ask("pause checkout 5 because a <b> & c", "Which do you mean?"), other.ns+"/checkout")
 	question := w.replied("What is the `5`")

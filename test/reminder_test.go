@@ -136,7 +136,11 @@ func TestOldButtonsLeaveANewerPauseAlone(t *testing.T) {
 	before := w.pauses()
 	for _, button := range reminder.Buttons() {
 		w.click(lead, reminder, button.Text.Text)
-		w.replied("already over")
+		if button.Text.Text == "Why?" {
+			w.replied("Held at 3")
+		} else {
+			w.replied("already over")
+		}
 	}
 	assert.Equal(t, before, w.pauses())
 	assert.Equal(t, "paused-replicas=3", w.holds("checkout"))

@@ -78,7 +78,7 @@ func TestWhichVerbGrantsWhat(t *testing.T) {
 	}
 	w.askAs(oncall, w.ops+"PAUSE", "pause held at 4", "You need the verb `resume`", "replacing a pause")
 	w.askAs(oncall, w.ops+"PATCH", "status "+w.ns+"/held", "You need the verb `get`")
-	w.askAs(oncall, w.ops+"LIST", "status held", "holding at 2")
+	w.askAs(oncall, w.ops+"LIST", "status held", "Held at 2")
 }
 
 func TestOnlyWhatMayBeReadIsRevealed(t *testing.T) {
@@ -175,7 +175,7 @@ func TestChannelRules(t *testing.T) {
 	w.start()
 
 	w.ask("freeze checkout because x", "not on this channel's `allow` list")
-	w.ask("status checkout", "is autoscaling")
+	w.ask("status checkout", "Not paused")
 	w.askAs(lead, w.ops, "freeze checkout", "needs a reason")
 	for _, length := range []string{"for 61m", "for ever", "until " + time.Now().UTC().Add(3*time.Hour).Format("15:04")} {
 		w.askAs(lead, w.ops, "freeze checkout "+length+" because x", "at most `1h`")

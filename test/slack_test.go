@@ -33,7 +33,7 @@ func TestLostAndRepeatedDeliveries(t *testing.T) {
 
 	w.slack.Inject(fakeslack.Delivery, 3, fakeslack.Fault{Duplicate: true})
 	change := w.change("freeze checkout", "holding at 7")
-	w.ask("status checkout", "holding at 7")
+	w.ask("status checkout", "Held at 7")
 	w.click(oncall, change, "Resume")
 	w.posted("is resumed")
 	assert.Len(t, w.operations(), 2)
@@ -59,7 +59,7 @@ func TestWaitsOutThrottlingAndOutages(t *testing.T) {
 	}
 	w.slack.Inject("chat.postMessage", 2, fakeslack.Fault{Status: http.StatusServiceUnavailable})
 	w.slack.Inject("chat.update", 1, fakeslack.Fault{Code: "internal_error"})
-	w.ask("status checkout", "is autoscaling")
+	w.ask("status checkout", "Not paused")
 	w.change("freeze checkout", "holding at 7")
 }
 
@@ -89,6 +89,6 @@ func TestRepliesGoOnlyToSlack(t *testing.T) {
 	request := w.command(oncall, w.ops, "status checkout")
 	request.Command.Set("response_url", elsewhere.URL)
 	w.deliver(request)
-	w.replied("is autoscaling")
+	w.replied("Not paused")
 	assert.Zero(t, calls.Load())
 }

@@ -26,7 +26,7 @@ func (w *world) advanced(name string) string {
 	return string(whole.Spec.Advanced)
 }
 
-func busy() sandbox.App { return sandbox.App{Name: "api", Replicas: 2, Min: 1, Max: 9, CPU: 80} }
+func busy() sandbox.App { return sandbox.App{Name: "api", Replicas: 12, Min: 1, Max: 19, CPU: 80} }
 
 func TestTolerance(t *testing.T) {
 	w := newWorld(t)
@@ -34,17 +34,17 @@ func TestTolerance(t *testing.T) {
 	w.deploy(busy())
 	w.start()
 
-	w.ask("status api", "cpu target 80%: out above 88%, in below 72%", "the cluster's default")
+	w.ask("status api", "cpu has a target of 80%. It scales out above 88%, and in below 72%", "the cluster's default")
 	w.ask("tolerance api 2%", "you need the verb `patch`", "scaleUp:\n          tolerance: \"0.02\"", "scaleDown:")
 	w.grant(groupOf(w.ops), "patch", "")
 	w.ask("tolerance api 2% --dry-run", "this is a dry run")
 	w.ask("tolerance api 2", "`2` is not a tolerance")
 	assert.Empty(t, w.advanced("api"))
 
-	w.change("tolerance api 2% --up", "to 2% out and 10% in", "out above 81.6%, in below 72%")
+	w.change("tolerance api 2% --up", "to 2% out and 10% in", "out above 81.6%, and in below 72%")
 	assert.Equal(t, "20m", w.hpa("api").Spec.Behavior.ScaleUp.Tolerance.String())
-	w.change("tolerance api --down 0.25", "out above 81.6%, in below 60%")
-	w.ask("status api", "out above 81.6%, in below 60%", "from its HPA")
+	w.change("tolerance api --down 0.25", "out above 81.6%, and in below 60%")
+	w.ask("status api", "out above 81.6%, and in below 60%", "from its HPA")
 	w.change("tolerance api default", "to the cluster's default of 10%")
 	assert.Empty(t, w.advanced("api"))
 }
@@ -55,7 +55,7 @@ func TestOnlyTheYAMLWhereSpecChangesAreOff(t *testing.T) {
 	w.deploy(busy())
 	w.grant(groupOf(w.ops), "patch", "")
 	w.start()
-	w.ask("tolerance api", "out above 84%, in below 76%")
+	w.ask("tolerance api", "out above 84%, and from 12 replicas it scales in at 73.33% or less")
 	w.ask("tolerance api 2%", "`allowSpecChanges` is off", `tolerance: "0.02"`)
 	assert.Empty(t, w.advanced("api"))
 }

@@ -84,9 +84,9 @@ func (s *Snapshot) metricLine(metric keda.Metric, works bool) string {
 	name := s.Scaler.NameOf(metric.ID)
 	switch {
 	case metric.Value == nil && metric.Resource && s.HPA == nil:
-		return name + " is not known, since only an HPA measures it."
+		return "The value of " + name + " is not known, since only an HPA measures it."
 	case metric.Value == nil:
-		return name + " is not known just now."
+		return "The value of " + name + " is not known just now."
 	case s.Scaler.Is(keda.ConditionFallback) && !metric.Resource, s.Scaler.Stopped() && metric.Known() && s.CallsFor() == nil:
 		return s.reading(metric) + ". That may be KEDA's fallback, and not the real load."
 	case !metric.Known():

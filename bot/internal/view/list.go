@@ -1,6 +1,8 @@
 package view
 
 import (
+	"k8s.io/utils/ptr"
+
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/explain"
@@ -62,6 +64,7 @@ func listLine(row Row) mrkdwn {
 	switch replicas, pods := row.Glance.Replicas, row.Glance.Pods; {
 	case replicas != nil && pods != nil:
 		counts = format("%s of %s ready", number(pods.Ready), number(*replicas))
+	case replicas != nil && row.Pause != nil && ptr.Equal(row.Pause.Hold.Replicas, replicas): // its hold says that
 	case replicas != nil:
 		counts = "at " + number(*replicas)
 	case row.Glance.HPA != nil && row.Glance.HPA.Desired > 0:

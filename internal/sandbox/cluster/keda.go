@@ -29,7 +29,7 @@ func (c *Cluster) InstallKEDA(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.KEDAVersion = keda.ParseVersion(string(version))
+	c.KEDAVersion = keda.ParseVersion(strings.TrimSpace(string(version)))
 	if err := c.applyFiles(ctx, filepath.Join(crds, "*.yaml")); err != nil {
 		return err
 	}
