@@ -72,6 +72,9 @@ func (s *Service) Lead(ctx context.Context) {
 	parallel.Run(ctx, loops...)
 }
 
+// enforcedWithin is the moment that the API server takes to enforce a policy, whose binding comes separately.
+const enforcedWithin = 3 * time.Second
+
 // watch checks what each change in a cluster touches, and everything at the start, at each sweep and for a new config.
 func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 	if cluster.AwaitSync(ctx) != nil {
@@ -96,8 +99,7 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 		switch object := change.Object.Named(); {
 		case change.Count:
 		case object.Name == "":
-			// The API server takes a moment to enforce a policy, and its binding comes separately.
-			sweeps.AddAfter(cluster.ID, 3*time.Second)
+			sweeps.AddAfter(cluster.ID, enforcedWithin)
 		case change.Admission:
 			e.prober.soon(object)
 			fallthrough
@@ -105,6 +107,9 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 			e.objects.Add(object)
 		}
 	})
+	if cluster.AdmissionHasChanged() { // that may have been just now, before anyone was listening
+		sweeps.AddAfter(cluster.ID, enforcedWithin)
+	}
 	running.Go(ctx, sweeps.Workers(1))
 	e.Config.Follow(ctx, func() { sweeps.Add(cluster.ID) })
 	running.Wait()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -47,6 +48,8 @@ type Inventory struct {
 	namespaceNotes  *kube.Cache[partial]
 	// admission holds the policies and webhooks, only to learn when they change.
 	admission []*kube.Cache[partial]
+	// admissionChanged is true once one of them has, since the caches were filled.
+	admissionChanged atomic.Bool
 
 	all []runnable
 }

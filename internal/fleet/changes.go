@@ -46,6 +46,9 @@ func (v *Inventory) Listen(ctx context.Context, changed func(Change)) {
 	})
 }
 
+// AdmissionHasChanged reports whether a policy or a webhook has changed since the caches were filled.
+func (v *Inventory) AdmissionHasChanged() bool { return v.admissionChanged.Load() }
+
 // Announce tells the listeners of a change.
 func (v *Inventory) Announce(change Change) {
 	v.listeners.mutex.RLock()
@@ -105,6 +108,7 @@ func (v *Inventory) routeChanges() {
 	for _, cached := range v.admission {
 		cached.OnChange(func(before, after *partial) {
 			if before == nil || after == nil || before.Generation != after.Generation {
+				v.admissionChanged.Store(v.Synced())
 				v.Announce(Change{Object: api.ObjectRef{Cluster: v.ID}, Admission: true})
 			}
 		})

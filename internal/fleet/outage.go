@@ -20,14 +20,15 @@ import (
 type Outages struct {
 	inventory *Inventory
 	health    *Health
-	client    rest.Interface
-	answers   *kube.Memo[bool]
+	// client has no time-out of its own, which would replace the one that a probe sends.
+	client  rest.Interface
+	answers *kube.Memo[bool]
 	// operatorDown is the outcome of the latest probe.
 	operatorDown atomic.Bool
 }
 
 func newOutages(inventory *Inventory, health *Health, clients kube.Clients) *Outages {
-	return &Outages{inventory: inventory, health: health, client: clients.Discovery.RESTClient(), answers: kube.NewMemo[bool](5 * time.Second)}
+	return &Outages{inventory: inventory, health: health, client: clients.Core.RESTClient(), answers: kube.NewMemo[bool](5 * time.Second)}
 }
 
 // Of names the part that is down, as it affects an object. Unless a person is asking, it makes no request while nothing
