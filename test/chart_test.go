@@ -76,8 +76,9 @@ func (w *world) patchAsBot(patch string) error {
 func (w *world) assertNoRightIsMissing() {
 	w.Helper()
 	assert.NotRegexp(w, "(?i)forbidden|incomplete", w.bot.Log())
-	output, status := w.doctor()
-	assert.Equal(w, 0, status, output)
+	output, _ := w.doctor()
+	assert.Contains(w, output, "FAIL  KEDA's metrics adapter", "none runs here")
+	assert.Equal(w, 1, strings.Count(output, "FAIL "), output)
 }
 
 func TestTheChart(t *testing.T) {
@@ -129,7 +130,7 @@ func TestTheChartForAlertsOnly(t *testing.T) {
 	w.start()
 	assert.True(t, apierrors.IsForbidden(w.patchAsBot("{}")))
 	w.ask("freeze checkout", "alerts only", "kubectl -n "+w.ns+" annotate")
-	w.ask("status checkout", "Not paused")
+	w.ask("status checkout", "whether it scales")
 	w.fight("checkout")
 	w.posted("Two autoscalers, so neither scales")
 	w.assertNoRightIsMissing()

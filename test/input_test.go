@@ -80,7 +80,7 @@ func TestListAndStatus(t *testing.T) {
 		regexp.MustCompile(`<!date.*>`).ReplaceAllString(w.askAs(lead, w.viewers, "list").Shown(), "then"))
 	w.askAs(lead, w.viewers, "list --paused -A", "2 autoscalers, 2 paused")
 	w.askAs(lead, w.viewers, "status hpa/keda-hpa-api", "its HPA has not reported yet", "`Deployment/api` · 1–4 replicas · triggers: `cron`")
-	w.askAs(lead, w.viewers, "status zulu", "will not scale in", "outside kedabot by `kubectl-annotate`")
+	w.askAs(lead, w.viewers, "status zulu", "It is paused for scale-in", "outside kedabot by `kubectl-annotate`")
 
 	w.click(oncall, w.ask("status checkout", "Held at 3", "<@"+oncall+">", "Reason: load test"), "Resume")
 	w.posted("is resumed")

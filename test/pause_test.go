@@ -205,6 +205,8 @@ func TestAnHPAThatOptedOutDefeatsThePause(t *testing.T) {
 func TestPausingAgainUndoesAManualScale(t *testing.T) {
 	w := running(t)
 	w.change("pause checkout at 3", "holding at 3")
+	// KEDA looks once more when it hears that its HPA has gone, and would put the count back. This waits until it is past that.
+	w.deploy(sandbox.App{Name: "later", Replicas: 1, Min: 1, Max: 2})
 	require.NoError(t, w.workload(checkout()).Scale(t.Context(), 9))
 	w.posted("was scaled to 9")
 	time.Sleep(6 * time.Second) // past the stand-in's next poll, which the pause has called off

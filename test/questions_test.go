@@ -141,7 +141,7 @@ func TestWhatIsAmbiguousIsAsked(t *testing.T) {
 	w.start()
 
 	w.ask("status checkout", "/keda status "+w.ns+"/scaledobject/checkout", "/keda status "+other.ns+"/scaledobject/checkout")
-	w.askAs(oncall, w.viewers, "status checkout", other.ns+"/checkout`: Not paused")
+	w.askAs(oncall, w.viewers, "status checkout", other.ns+"/checkout`: I cannot tell whether it scales")
 
 	w.click(oncall, w.ask("pause checkout 5 because a <b> & c", "Which do you mean?"), other.ns+"/checkout")
 	question := w.replied("What is the `5`")

@@ -175,7 +175,7 @@ func TestChannelRules(t *testing.T) {
 	w.start()
 
 	w.ask("freeze checkout because x", "not on this channel's `allow` list")
-	w.ask("status checkout", "Not paused")
+	w.ask("status checkout", "whether it scales")
 	w.askAs(lead, w.ops, "freeze checkout", "needs a reason")
 	for _, length := range []string{"for 61m", "for ever", "until " + time.Now().UTC().Add(3*time.Hour).Format("15:04")} {
 		w.askAs(lead, w.ops, "freeze checkout "+length+" because x", "at most `1h`")

@@ -59,7 +59,7 @@ func TestWaitsOutThrottlingAndOutages(t *testing.T) {
 	}
 	w.slack.Inject("chat.postMessage", 2, fakeslack.Fault{Status: http.StatusServiceUnavailable})
 	w.slack.Inject("chat.update", 1, fakeslack.Fault{Code: "internal_error"})
-	w.ask("status checkout", "Not paused")
+	w.ask("status checkout", "whether it scales")
 	w.change("freeze checkout", "holding at 7")
 }
 
@@ -89,6 +89,6 @@ func TestRepliesGoOnlyToSlack(t *testing.T) {
 	request := w.command(oncall, w.ops, "status checkout")
 	request.Command.Set("response_url", elsewhere.URL)
 	w.deliver(request)
-	w.replied("Not paused")
+	w.replied("whether it scales")
 	assert.Zero(t, calls.Load())
 }

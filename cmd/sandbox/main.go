@@ -55,7 +55,8 @@ func run(ctx context.Context, o options) (err error) {
 
 	fmt.Printf(`
     Open  %s
-    Send  /keda pause checkout at 0 for 1m because migration
+    Send  /keda why checkout
+          /keda pause checkout at 0 for 1m because migration
 
     kubectl:    export KUBECONFIG=%s
     Bot's log:  %s

@@ -148,7 +148,7 @@ func TestOf(t *testing.T) {
 		{[]edit{noHPA}, explain.Troubled, "Stuck at 4: KEDA has not created its HPA"},
 		{[]edit{pods(1, "quota")}, explain.Troubled, "4 wanted, 1 ready: its Pods cannot start"},
 		{[]edit{pods(1, "")}, explain.Starting, "At 4, which is what the load calls for"},
-		{[]edit{func(s *explain.Snapshot) { s.HPA.Reported = false }}, explain.Unknown, "Not paused, but I cannot tell whether it scales"},
+		{[]edit{func(s *explain.Snapshot) { s.HPA.Reported = false }}, explain.Unknown, "I cannot tell whether it scales"},
 
 		{[]edit{job(3)}, explain.Scaling, "Starts Jobs, and runs 3 of at most 9: a trigger is active"},
 		{[]edit{job(9)}, explain.Capped, "Runs 9 Jobs, and its maximum is 9"},

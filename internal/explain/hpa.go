@@ -14,7 +14,7 @@ import (
 
 func (s *Snapshot) stopped() *Reason {
 	unknown := func(label, because string) *Reason {
-		return &Reason{Label: label, Claim: "Not paused, but I cannot tell whether it scales", Because: because}
+		return &Reason{Label: label, Claim: "I cannot tell whether it scales", Because: because}
 	}
 	switch hpa := s.HPA; {
 	case s.HPAUnknown:

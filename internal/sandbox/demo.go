@@ -38,7 +38,8 @@ func demoWorkspace(scopes []string) fakeslack.Workspace {
 				ID: "C0PAYMENTS", Name: "payments", Members: everyone, HasBot: true,
 				Topic: "May pause, freeze and resume in the namespace payments.",
 				Examples: []string{
-					"/keda pause checkout at 0 for 1m because migration", "/keda", "/keda pause", "/keda freeze --all",
+					"/keda why checkout", "/keda freeze checkout", "/keda pause checkout at 0 for 1m because migration", "/keda",
+					"/keda pause", "/keda freeze --all",
 					`/keda schedule add ledger at 0 --cron "*/2 * * * *" --for 1m`,
 					"/keda freeze worker for 20s --auto-resume", "/keda history", "/keda pause checkout at 30", "/keda freeze invoices",
 				},
