@@ -46,17 +46,15 @@ func (w *world) awaitCount(app sandbox.App, count int) {
 }
 
 // answers asks until the answer has the phrases, since the controllers take their time.
-func (w *world) answers(text string, phrases ...string) (answer message) {
+func (w *world) answers(text string, phrases ...string) {
 	w.Helper()
 	w.eventually(fmt.Sprintf("%q to answer %q", text, phrases), func() bool {
-		answer = w.ask(text)
-		found := shows(answer, phrases)
+		found := shows(w.ask(text), phrases)
 		if !found {
 			time.Sleep(time.Second) // a question at every tick would be a flood
 		}
 		return found
 	})
-	return answer
 }
 
 func (w *world) breakSource(name string, broken bool) {

@@ -77,8 +77,8 @@ func (w *world) assertNoRightIsMissing() {
 	w.Helper()
 	assert.NotRegexp(w, "(?i)forbidden|incomplete", w.bot.Log())
 	output, _ := w.doctor()
-	assert.Contains(w, output, "FAIL  KEDA's metrics adapter", "none runs here")
-	assert.Equal(w, 1, strings.Count(output, "FAIL "), output)
+	assert.Contains(w, output, "every right")
+	assert.NotContains(w, strings.ReplaceAll(output, "FAIL  KEDA's metrics adapter", ""), "FAIL ", "only the adapter does not run here")
 }
 
 func TestTheChart(t *testing.T) {
