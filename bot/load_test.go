@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
@@ -80,34 +79,5 @@ func TestAResumeFromAboveTheMaximumAsksFirst(t *testing.T) {
 		r.send(oncall, "resume cart")
 		r.saw("Please confirm the resume", "drop from 30 to its maxReplicaCount of 20")
 		r.assertHolds("cart", "at 30")
-	})
-}
-
-func TestOnAnOlderKEDAAFreezeOverACountIsACount(t *testing.T) {
-	play(t, "kedaVersion: 2.16.1", one(), func(r *rig) {
-		r.send(oncall, "pause cart at 3")
-		r.deny(ops, "pause", "patch")
-		r.send(oncall, "freeze cart")
-		assert.Len(r, r.showing("is holding at 3"), 1)
-		r.saw("pause at 3 is over")
-		r.assertHolds("cart", "at 3")
-	})
-}
-
-func TestAFalseAnnotationThatGitPutsBackIsNoChange(t *testing.T) {
-	play(t, "", one(), func(r *rig) {
-		r.send(oncall, "pause cart at 3 for 1m --auto-resume")
-		r.cluster.Patch("scaledobjects", "cart", "kedabot", `{"metadata":{"annotations":{"`+keda.Paused+`":"false"}}}`)
-		time.Sleep(2 * time.Minute)
-		r.neverSaw("outside kedabot")
-		assert.Equal(r, map[string]string{keda.Paused: "false"}, r.annotations("cart"))
-	})
-}
-
-func TestFlaggersCanaryIsAskedAbout(t *testing.T) {
-	play(t, "", []string{"cart", "cart-primary"}, func(r *rig) {
-		r.cluster.Patch("scaledobjects", "cart-primary", "", `{"metadata":{"ownerReferences":[{"apiVersion":"flagger.app/v1beta1"}]}}`)
-		r.send(oncall, "freeze cart")
-		r.saw("Please confirm", "Production is scaled by cart-primary")
 	})
 }

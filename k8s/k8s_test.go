@@ -96,6 +96,7 @@ func TestVerdict(t *testing.T) {
 		"Paused is from an older count": {seen: observed("paused-replicas=0", "Paused", 7), problem: "Deployment web is at 7, not 0"},
 		"the HPA is still there":        {seen: observed("paused=true", "Paused", 7, hpa(2, 20)), problem: "can still scale it"},
 		"an older KEDA pins the HPA":    {seen: observed("paused-replicas=0", "Paused", 0, hpa(1, 1))},
+		"a freeze over a pinned HPA":    {seen: observed("paused=true", "Paused", 3, hpa(3, 3)), problem: "can still scale it"},
 		"pinned at another count":       {seen: observed("paused-replicas=5", "Paused", 5, hpa(3, 3)), problem: "can still scale it"},
 		"one way":                       {seen: observed("paused-scale-in=true", "Paused", 7, hpa(2, 20), liveNoScaleIn)},
 		"one way, not on the HPA":       {seen: observed("paused-scale-in=true", "Paused", 7, hpa(2, 20)), problem: "can still scale in"},

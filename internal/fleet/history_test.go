@@ -56,3 +56,15 @@ func TestEachFurtherReadyPodRestartsTheWait(t *testing.T) {
 		assert.Zero(t, h.of("a").shortSince)
 	})
 }
+
+func TestAToolThatSetsTheCountIsRememberedPastARescale(t *testing.T) {
+	h := newHistory()
+	of := func(manager, declarer string) *rules.Workload {
+		return &rules.Workload{Count: rules.Count{Manager: manager, Declarer: declarer}}
+	}
+	h.noteDeclarer("a", of("helm", "helm"), of("kube-controller-manager", ""))
+	h.noteDeclarer("a", of("kube-controller-manager", ""), of("keda", ""))
+	assert.Equal(t, "helm", h.of("a").declarer)
+	h.noteDeclarer("a", of("keda", ""), nil)
+	assert.Empty(t, h.of("a").declarer)
+}

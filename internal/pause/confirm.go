@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -147,33 +146,6 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 	return now, nil
 }
 
-// startsPods is true of a resume, and of a hold above the count that there was.
-func startsPods(target *api.Target, replicas *int32) bool {
-	return ptr.Deref(replicas, 0) > 0 &&
-		(target.Hold == nil || target.Hold.Mode == api.ModeReplicas && *replicas > ptr.Deref(target.Replicas, 0))
-}
-
-// countPods returns nil for a workload that no controller runs. was may be nil.
-func (c *confirmer) countPods(ctx context.Context, object api.ObjectRef, seen *k8s.Observation, was *api.Pods) *api.Pods {
-	const longestCause = 200
-	pods := &api.Pods{Wanted: *seen.Replicas}
-	switch counted, err := c.objects.fleet[object.Cluster].Witness.Pods(ctx, seen); {
-	case err != nil && was != nil:
-		return was // the next look may do better
-	case err != nil:
-		pods.Unknown = api.Clip(err.Error(), longestCause)
-	case counted == nil:
-		return nil
-	default:
-		pods.Ready = min(counted.Ready, pods.Wanted)
-		if pods.Short() {
-			pods.Stuck = api.Clip(counted.Stuck, longestCause)
-		}
-	}
-	pods.Awaited = pods.Short() || was != nil && was.Awaited
-	return pods
-}
-
 // overtaken handles a change whose annotations are no longer what it wrote. seen is nil if the object is gone.
 func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *api.Target, seen *k8s.Observation, was api.Result) (
 	api.Result, error,
@@ -225,37 +197,6 @@ func unconfirmed(was api.Result, problems []string) api.Result {
 	}
 	return now
 }
-
-func noAllClear(result api.Result) api.Result {
-	if result.Drain != nil {
-		result.Drain = &api.Drain{Awaited: result.Drain.Awaited}
-	}
-	return result
-}
-
-func drainOf(running *k8s.Running, was api.Result) *api.Drain {
-	drain := &api.Drain{
-		Pods:    max(count(running.Pods), running.Reported),
-		Jobs:    count(running.Jobs),
-		Names:   firstFew(slices.Concat(running.Jobs, running.Pods)),
-		Unknown: running.Unknown,
-	}
-	if drain.Pods > 0 || drain.Jobs > 0 || drain.Unknown != "" {
-		drain.Awaited = true
-		return drain
-	}
-	drain.Awaited, drain.EmptySince = was.State == api.StateStalled, new(metav1.NowMicro())
-	if was.Drain != nil {
-		drain.Awaited = drain.Awaited || was.Drain.Awaited
-		if was.Drain.EmptySince != nil {
-			drain.EmptySince = was.Drain.EmptySince
-		}
-	}
-	drain.Done = time.Since(drain.EmptySince.Time) >= quietFor
-	return drain
-}
-
-func count(names []string) int32 { return int32(len(names)) } //nolint:gosec // no list of Pods is that long
 
 func worthStoring(was, now api.Result) bool {
 	running := func(drain *api.Drain) bool { return drain != nil && drain.Unknown == "" && drain.Pods+drain.Jobs > 0 }
