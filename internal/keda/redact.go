@@ -10,6 +10,10 @@ const Redacted = "REDACTED"
 
 var (
 	userInURL = regexp.MustCompile(`://\S*@`)
+	// badURL is Go's complaint about a URL, which quotes whichever part it has stumbled over.
+	badURL = regexp.MustCompile(`parse \\?"[^"]*@.*`)
+	// userInQuotes can hold spaces.
+	userInQuotes = regexp.MustCompile(`("\w+://)[^"]*@`)
 	// userInDSN is "user:password@tcp(host)" and "user:password@host".
 	userInDSN  = regexp.MustCompile(`[\w.%-]+:[^\s/"']\S*@`)
 	queryOfURL = regexp.MustCompile(`(://[^\s"?]*)\?[^\s"]*`)
@@ -27,6 +31,8 @@ func RedactURLs(text string) string { return userInURL.ReplaceAllString(text, ":
 
 // Redact removes what looks like a credential from an error. Scalers quote their URLs and connection strings.
 func Redact(text string) string {
+	text = badURL.ReplaceAllString(text, "parse "+Redacted+": the URL, which holds a user, is not valid")
+	text = userInQuotes.ReplaceAllString(text, "${1}"+Redacted+"@")
 	text = userInDSN.ReplaceAllString(RedactURLs(text), Redacted+"@")
 	text = queryOfURL.ReplaceAllString(text, "$1?"+Redacted)
 	text = scheme.ReplaceAllString(text, "$1 "+Redacted)

@@ -12,6 +12,9 @@ func TestRedactRemovesCredentials(t *testing.T) {
 	for _, text := range []string{
 		`dial amqp://app:hunter2@mq:5672/vhost: refused`,
 		`parse "postgres://app:hun/ter@hunter2@db/x": invalid port`,
+		`parse "http://app:hunter2/x@mq/a": invalid port ":hunter2" after host`,
+		`parse "http://app:hunter2 b@mq/a": net/url: invalid userinfo`,
+		`Get "http://app:hunter2 b@mq/a": EOF`,
 		`open app:hunter2@tcp(db:3306)/shop`,
 		`Get "https://api.example/v1?limit=1&k=hunter2": EOF`,
 		`host=db password=hunter2 sslmode=require`,
