@@ -109,6 +109,7 @@ func TestVerdict(t *testing.T) {
 		"resumed, Paused is stale":      {seen: observed("", "Paused", 2, hpa(2, 20)), note: "stale"},
 		"resumed, no HPA":               {seen: observed("", "", 2), problem: "has not created its HPA"},
 		"resumed, below the minimum":    {seen: observed("", "", 0, hpa(2, 20)), problem: "below its minimum of 2"},
+		"resumed, above the maximum":    {seen: observed("", "", 22, hpa(2, 20)), problem: "above its maximum of 20"},
 		"resumed, idle":                 {seen: observed("", "", 0, hpa(2, 20), idles)},
 		"resumed, idle but active":      {seen: observed("", "Active", 0, hpa(2, 20), idles), problem: "below its minimum of 2"},
 		"resumed, still pinned":         {seen: observed("", "", 3, hpa(3, 3)), problem: "still pinned at 3"},

@@ -55,6 +55,8 @@ func (o *Observation) workloadProblems() []string {
 		return []string{fmt.Sprintf("The replica count of %s cannot be read: %v", workload, o.scaleErr)}
 	case o.Hold.Mode == ModeReplicas && *o.Replicas != o.Hold.Replicas:
 		return []string{fmt.Sprintf("%s is at %d, not %d.", workload, *o.Replicas, o.Hold.Replicas)}
+	case o.Hold.Mode == ModeNone && *o.Replicas > o.scaler.Max():
+		return []string{fmt.Sprintf("%s is at %d, above its maximum of %d.", workload, *o.Replicas, o.scaler.Max())}
 	case o.Hold.Mode == ModeNone && *o.Replicas < o.minimum():
 		return []string{fmt.Sprintf("%s is at %d, below its minimum of %d.", workload, *o.Replicas, o.minimum())}
 	}

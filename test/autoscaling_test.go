@@ -140,12 +140,16 @@ func TestADeadKEDAIsOneAlert(t *testing.T) {
 			w.start()
 			w.loaded("a", 20)
 			w.loaded("b", 30)
+			w.loaded("c", 20)
+			w.change("freeze c", "holding at 2")
 			w.box.KillKEDA(part)
 			// Without an operator, the HPAs hang for a minute before they report it. A question finds it at once.
 			w.answers("status a", "⚠️", "Stuck at 2: KEDA's")
 			w.becomes(w.posted(title), "and 1 more")
 			assert.NotContains(t, w.ask("list", title).Shown(), "▶️")
-			w.ask("check", title)
+			w.ask("check", title, "and 1 more")
+			w.ask("", "1 alert open", "and 1 more")
+			w.ask("resume c --dry-run", "will not follow its load")
 		})
 	}
 }

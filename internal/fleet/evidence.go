@@ -154,8 +154,8 @@ func isReady(condition corev1.PodCondition) bool {
 func whyStuck(pod *corev1.Pod) string {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable {
-			cause, _, _ := strings.Cut(condition.Message, " preemption:")
-			return "no node has room (" + api.Clip(strings.TrimSuffix(cause, "."), longestError) + ")"
+			cause, _, _ := strings.Cut(condition.Message, ". ") // the rest is about preemption
+			return "no node can take them (" + api.Clip(strings.TrimSuffix(cause, "."), longestError) + ")"
 		}
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {

@@ -142,7 +142,12 @@ func (h History) Peak(now int32) api.Peak {
 
 // History is that of a ScaledObject's workload.
 func (v *Inventory) History(scaler *keda.Scaler) History {
-	return v.history.of(workloadKey(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name))
+	found := v.history.of(workloadKey(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name))
+	// The workload may be no older than its autoscaler.
+	if created := scaler.CreationTimestamp.Time; time.Since(created) < historyFor && created.After(found.Since) {
+		found.Since = created
+	}
+	return found
 }
 
 // Peak is the most replicas that a ScaledObject's workload has had in the last hour. It is nil if there is no count now.

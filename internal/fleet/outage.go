@@ -22,13 +22,13 @@ type Outages struct {
 	health    *Health
 	// client has no time-out of its own, which would replace the one that a probe sends.
 	client  rest.Interface
-	answers *kube.Memo[bool]
+	answers *kube.Memo[answer]
 	// operatorDown is the outcome of the latest probe.
 	operatorDown atomic.Bool
 }
 
 func newOutages(inventory *Inventory, health *Health, clients kube.Clients) *Outages {
-	return &Outages{inventory: inventory, health: health, client: clients.Core.RESTClient(), answers: kube.NewMemo[bool](5 * time.Second)}
+	return &Outages{inventory: inventory, health: health, client: clients.Core.RESTClient(), answers: kube.NewMemo[answer](5 * time.Second)}
 }
 
 // Of names the part that is down, as it affects an object. Unless a person is asking, it makes no request while nothing
@@ -38,43 +38,49 @@ func (o *Outages) Of(ctx context.Context, scaler *keda.Scaler, hpa *rules.HPA, a
 	switch {
 	case o.operatorUnready(), (asked || lacking || o.operatorDown.Load()) && o.OperatorDown(ctx, scaler.Namespace):
 		return rules.OperatorDown
-	case lacking && o.AdapterDown(ctx):
+	case lacking && o.AdapterDown(ctx), asked && scaler.Kind == keda.ScaledObject && scaler.CanGoIdle() && o.adapterDied(ctx):
 		return rules.AdapterDown
 	}
 	return ""
 }
 
-// ask is false if the cluster is down.
-func (o *Outages) ask(ctx context.Context, address string, down func(error) bool) bool {
+// answer is how a request to the adapter has ended. A Memo would forget a bare error.
+type answer struct{ err error }
+
+func (o *Outages) ask(ctx context.Context, address string) error {
 	if !o.health.DownSince().IsZero() {
-		return false
+		return nil
 	}
-	answer, _ := o.answers.Get(path.Base(address), func() (bool, error) { // an error is an answer
+	found, _ := o.answers.Get(path.Base(address), func() (answer, error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askWithin)
 		defer cancel()
-		return down(o.client.Get().AbsPath(address).Param("timeout", "2s").MaxRetries(0).Do(ctx).Error()), nil
+		return answer{o.client.Get().AbsPath(address).Param("timeout", "2s").MaxRetries(0).Do(ctx).Error()}, nil
 	})
-	return answer
+	return found.err
 }
 
-// AdapterDown is false if that cannot be told.
+// AdapterDown is true too if none is registered, and false if that cannot be told.
 func (o *Outages) AdapterDown(ctx context.Context) bool {
-	return o.ask(ctx, keda.ExternalMetricsPath, func(err error) bool {
-		return apierrors.IsServiceUnavailable(err) || apierrors.IsNotFound(err)
-	})
+	err := o.ask(ctx, keda.ExternalMetricsPath)
+	return apierrors.IsServiceUnavailable(err) || apierrors.IsNotFound(err)
+}
+
+func (o *Outages) adapterDied(ctx context.Context) bool {
+	return apierrors.IsServiceUnavailable(o.ask(ctx, keda.ExternalMetricsPath))
 }
 
 // OperatorDown asks the adapter, in a namespace that the bot watches, for a metric of no object. The adapter waits for the
 // operator first, and only then refuses that. So no source is read. The HPAs wait too, and meanwhile show their last good status.
 func (o *Outages) OperatorDown(ctx context.Context, namespace string) bool {
-	probe := keda.ExternalMetricsPath + "/namespaces/" + namespace + "/kedabot-probe"
-	return o.operatorUnready() || o.ask(ctx, probe, func(err error) bool {
-		down := apierrors.IsTimeout(err) || err != nil && strings.Contains(err.Error(), "gRPC connection")
-		if o.operatorDown.Swap(down) != down {
-			o.inventory.announceAll()
-		}
-		return down
-	})
+	if o.operatorUnready() {
+		return true
+	}
+	err := o.ask(ctx, keda.ExternalMetricsPath+"/namespaces/"+namespace+"/kedabot-probe")
+	down := apierrors.IsTimeout(err) || err != nil && strings.Contains(err.Error(), "gRPC connection")
+	if o.operatorDown.Swap(down) != down {
+		o.inventory.announceAll()
+	}
+	return down
 }
 
 // operatorUnready reports whether the operator's Deployment is in sight, and has no ready Pod.

@@ -139,6 +139,11 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 	if target.Hold == nil && was.Pods != nil {
 		was.Replicas = seen.Replicas // after a resume, the count is the HPA's to move
 	}
+	if target.Hold == nil {
+		if outage := c.objects.outage(ctx, target.Object, seen); outage != "" {
+			return unconfirmed(was, append(seen.Verdict().Problems, outage)), nil
+		}
+	}
 	now := judge(seen, was)
 	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
 		now.Pods = c.countPods(ctx, target.Object, seen, was.Pods)

@@ -7,6 +7,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -93,4 +94,15 @@ func heldCount(record *api.Pause, result *api.Result) *int32 {
 		return nil
 	}
 	return result.Replicas
+}
+
+// outage says why a workload would not follow its load once it is resumed, or is empty.
+func (o objects) outage(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) string {
+	switch o.fleet[object.Cluster].Witness.Outages.Of(ctx, seen.Parts().Scaler, nil, true) {
+	case rules.AdapterDown:
+		return "KEDA's metrics adapter does not answer, so it will not follow its load until that is back."
+	case rules.OperatorDown:
+		return "KEDA's operator does not answer, so it will not follow its load until that is back."
+	}
+	return ""
 }

@@ -84,7 +84,11 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 		target.Peak = status.Peak
 	}
 	if target.Hold == nil && !wanted.Batch && !wanted.Kind.Rules().Unattended {
-		target.CallsFor = p.loads.callsFor(ctx, target.Object, seen, true)
+		if outage := p.objects.outage(ctx, target.Object, seen); outage != "" {
+			target.Caveats = append(target.Caveats, "When this was asked for: "+outage)
+		} else {
+			target.CallsFor = p.loads.callsFor(ctx, target.Object, seen, true)
+		}
 	}
 	if forecast.Contested != "" {
 		target.Caveats = append(target.Caveats, forecast.Contested)

@@ -42,7 +42,7 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 		ask(api.TopicAboveMax, fmt.Sprintf("%d is above its maxReplicaCount of %d. KEDA will run that many all the same.",
 			*target.Hold.Replicas, forecast.Max))
 	}
-	if target.Hold == nil && ptr.Deref(target.Replicas, 0) > forecast.Max {
+	if target.Hold == nil && ptr.Deref(target.Replicas, 0) > forecast.Max && !forecast.DropsToZero {
 		ask(api.TopicAboveMax, fmt.Sprintf("It would drop from %d to its maxReplicaCount of %d at once, whatever the load.",
 			*target.Replicas, forecast.Max))
 	}

@@ -45,7 +45,7 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 		"status":{"externalMetricNames":["s0-kafka"],
 			"conditions":[{"type":"Ready","status":"True"},{"type":"Active","status":"True"},{"type":"Paused","status":%q}]}}`, managers, paused)))
 
-	replicas := max(c.replicas(name), 1)
+	replicas := min(max(c.replicas(name), 1), scaler.Max())
 	if scaler.Stopped() {
 		c.remove("horizontalpodautoscalers", "keda-hpa-"+name)
 		replicas = c.replicas(name)
