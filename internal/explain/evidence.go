@@ -98,10 +98,11 @@ func (s *Snapshot) metricLine(metric keda.Metric, works bool) string {
 	}
 	up, down := s.HPA.Tolerance.Or(s.Tolerance)
 	out, in := metric.Points(*s.Replicas, up, down)
-	if *s.Replicas < s.HPA.Max {
+	noIn, noOut := keda.Disabled(s.Scaler.Spec.Advanced.HPA.Behavior)
+	if *s.Replicas < s.HPA.Max && !noOut && !keda.SwitchedOn(s.Scaler.Annotations, keda.PausedScaleOut) {
 		line += fmt.Sprintf(" It scales out once %s is above %s.", name, amount(metric, out))
 	}
-	if *s.Replicas > s.HPA.Min {
+	if *s.Replicas > s.HPA.Min && !noIn && !keda.SwitchedOn(s.Scaler.Annotations, keda.PausedScaleIn) {
 		// At the tolerance's own edge the HPA still rests, while at the rounding's it acts.
 		edge := "down to"
 		if float64(*s.Replicas-1)/float64(*s.Replicas) >= 1-down {

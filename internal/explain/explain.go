@@ -90,7 +90,7 @@ func Of(s *Snapshot) Reason {
 	for i := 0; reason == nil; i++ { // the last step always answers
 		reason = steps[i]()
 	}
-	if reason.State == Scaling && s.short() {
+	if reason.State == Scaling && s.Short() {
 		reason.State = Starting
 	}
 	reason.Evidence, reason.Unseen = append(reason.Evidence, s.evidence(reason.State != Troubled)...), s.Unseen
@@ -124,7 +124,8 @@ func (s *Snapshot) ready() int32 {
 	return 0
 }
 
-func (s *Snapshot) short() bool {
+// Short reports whether the workload is known to lack ready Pods.
+func (s *Snapshot) Short() bool {
 	return s.Pods != nil && s.Replicas != nil && s.Pods.Ready < *s.Replicas
 }
 

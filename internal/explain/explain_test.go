@@ -178,3 +178,13 @@ func TestALoadThatMayBeTheFallbackIsNotGiven(t *testing.T) {
 	assert.Nil(t, s.CallsFor())
 	assert.Equal(t, "Held at 4 by a pause", sentence(explain.Of(s)))
 }
+
+func TestNoPointIsGivenForADirectionThatIsPaused(t *testing.T) {
+	line := explain.Of(snapshot(annotated(keda.PausedScaleIn))).Evidence[1]
+	assert.Contains(t, line, "scales out once")
+	assert.NotContains(t, line, "scales in")
+}
+
+func TestAnActiveConditionThatTheLoadBeliesStartsNothing(t *testing.T) {
+	assert.Equal(t, "Idle at 0", explain.Of(snapshot(toZero, at(0), load(0))).Claim)
+}

@@ -34,7 +34,7 @@ func (s *Snapshot) stopped() *Reason {
 }
 
 func (s *Snapshot) starved() *Reason {
-	if !s.short() || s.Pods.Stuck == "" {
+	if !s.Short() || s.Pods.Stuck == "" {
 		return nil
 	}
 	return troubled("Pods cannot start", fmt.Sprintf("%d wanted, %d ready", *s.Replicas, s.Pods.Ready), "its Pods cannot start", s.Pods.Stuck)

@@ -36,7 +36,7 @@ func (s *Snapshot) paused() *Reason {
 		reason.Claim += fmt.Sprint(", while the load calls for ", *wanted)
 		reason.Because = s.reading(loudest)
 	}
-	if s.short() && s.Pods.Stuck != "" {
+	if s.Short() && s.Pods.Stuck != "" {
 		reason.State, reason.Label, reason.Quotes = Troubled, "Pods cannot start", []string{s.Pods.Stuck}
 		reason.Claim = fmt.Sprintf("Paused%s, but only %d ready", s.at(), s.Pods.Ready)
 		reason.Because = "its Pods cannot start"
@@ -101,7 +101,7 @@ func (s *Snapshot) idle() *Reason {
 		return nil
 	case *s.Replicas == 0 && keda.SwitchedOn(scaler.Annotations, keda.PausedScaleOut):
 		return &Reason{State: Held, Claim: "Held at 0", Because: "a pause keeps it from scaling out"}
-	case *s.Replicas == 0 && (active || scaler.Floor() > 0):
+	case *s.Replicas == 0 && (active && !s.quiet() || scaler.Floor() > 0):
 		return &Reason{State: Starting, Label: "starting", Claim: fmt.Sprint("At 0, and about to go to ", max(scaler.Min(), 1)),
 			Because: "KEDA starts it at its next poll, within " + duration.Format(scaler.PollsEvery())}
 	case *s.Replicas == 0:
@@ -120,6 +120,12 @@ func (s *Snapshot) idle() *Reason {
 	return &Reason{
 		State: Scaling, Label: "cooling down", Claim: "Cooling down" + s.at(), Because: "no trigger is active, so KEDA scales it to 0 " + when,
 	}
+}
+
+// quiet is true if every metric reads zero. The Active condition can be older than that, after a pause.
+func (s *Snapshot) quiet() bool {
+	loud := func(metric keda.Metric) bool { return metric.Value == nil || *metric.Value > 0 }
+	return len(s.Metrics) > 0 && !slices.ContainsFunc(s.Metrics, loud) && !keda.SwitchedOn(s.Scaler.Annotations, keda.ForceActivation)
 }
 
 func (s *Snapshot) jobs() *Reason {

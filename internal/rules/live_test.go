@@ -113,6 +113,7 @@ func TestOneSourceThatFailsIsOneGroup(t *testing.T) {
 	assert.Contains(t, first.Message, "The metric source prometheus at prom:9090 is failing")
 	assert.NotEmpty(t, first.Group)
 	assert.Equal(t, first.Group, finding("b", `Get "http://prom:9090/api/rate": connection refused`).Group)
+	assert.Equal(t, finding("a", "at /shop/a: 503").Group, finding("b", "at /shop/a: 503").Group)
 	assert.NotEqual(t, first.Group, finding("c", "bad query").Group)
 }
 

@@ -63,7 +63,8 @@ func untouched(s *Snapshot) []Finding {
 	return []Finding{finding}
 }
 
-var pathOfURL = regexp.MustCompile(`(://[^/\s"]+)[^\s"]*`)
+// pathInError differs between the workloads that read one source.
+var pathInError = regexp.MustCompile(`(://[^/\s"]+|\s)/[^\s"]*`)
 
 // fromSource words a trigger's error. All the objects that get it from one source share a message.
 func (s *Snapshot) fromSource(effect string) []Finding {
@@ -85,7 +86,7 @@ func (s *Snapshot) fromSource(effect string) []Finding {
 	}
 	finding := problem("%s is failing, so %s. KEDA's latest error: %s", cause, effect, s.Failure).
 		fix("Mend that source, or the trigger that reads it.")
-	finding.Group = s.groupOf(cause, pathOfURL.ReplaceAllString(s.Failure, "$1"))
+	finding.Group = s.groupOf(cause, pathInError.ReplaceAllString(s.Failure, "$1"))
 	return []Finding{finding}
 }
 

@@ -34,7 +34,9 @@ func (m *Message) questions(target *api.Target) {
 		m.say(format("It is now %s %s.", holdState(target.Object.Kind, ends.Hold), ownership(ends)))
 		m.quote("Reason: ", ends.Reason)
 	}
-	m.say(loadWords(target.CallsFor, target.Replicas))
+	if load := loadWords(target.CallsFor, target.Replicas); load != "" {
+		m.say(load + " That reading can be a minute old.")
+	}
 	for _, waiting := range waitingUnder(target) {
 		m.say(format("Under it waits the %s.", earlierWords(target.Object.Kind, waiting)))
 	}

@@ -75,7 +75,10 @@ func listLine(row Row) mrkdwn {
 		return format("%s %s  %s", icon, object, join(" · ", label, counts, bounds(row.Scaler)))
 	case row.Drift != nil:
 		return format("⚠️ %s *no longer holds* as it was paused %s%s", object, ownership(row.Pause), overdue(row.Pause))
-	case !row.Troubled():
+	case row.Troubled():
+	case row.Glance.Short():
+		icon, label = "🟡", ""
+	default:
 		icon, label = "⏸️", ""
 	}
 	held := format("*%s* %s%s", holdState(row.Object.Kind, row.Pause.Hold), ownership(row.Pause), overdue(row.Pause))

@@ -10,7 +10,8 @@ import (
 // troubled holds the others that do not scale, and have no open alert.
 func Overview(paused, troubled []Row, alerts []*api.Alert) Message {
 	const mostPaused, mostAlerts = 8, 5
-	message := headed(format("*%s paused*, and *%s* open.", number(len(paused)), plural(len(alerts), "alert")))
+	causes := byCause(alerts, func(a *api.Alert) *api.AlertSpec { return &a.Spec })
+	message := headed(format("*%s paused*, and *%s* open.", number(len(paused)), plural(len(causes), "alert")))
 	if len(paused)+len(troubled)+len(alerts) == 0 {
 		message = headed("✅ Nothing that you may see is paused or alerting.")
 	}
@@ -26,13 +27,16 @@ func Overview(paused, troubled []Row, alerts []*api.Alert) Message {
 		lines = append(lines, listLine(row))
 	}
 	message.sayLines(firstOf(lines, "see `/keda list`"))
-	for _, alert := range alerts[:min(mostAlerts, len(alerts))] {
-		message.say(format("%s *%s*: %s", mark(alert.Spec.Severity), title(alert.Spec.Rule), name(alert.Spec.Object)))
-		message.buttons(button{label: "Silence", action: Action{Verb: Silence, Record: alert.Name}},
-			button{label: "Re-check", action: Action{Verb: Recheck, Record: alert.Name}})
+	for _, cause := range causes[:min(mostAlerts, len(causes))] {
+		spec := cause[0].Spec
+		message.say(format("%s *%s*: %s", mark(spec.Severity), title(spec.Rule), andMore(spec.Object, len(cause))))
+		// Here a button acts on one alert, so those that share a cause are left to their own message.
+		if len(cause) == 1 {
+			message.buttons(alertButtons(cause[0])...)
+		}
 	}
-	if len(alerts) > mostAlerts {
-		message.aside(format("And %s more: `/keda alerts`.", number(len(alerts)-mostAlerts)))
+	if len(causes) > mostAlerts {
+		message.aside(format("And %s more: `/keda alerts`.", number(len(causes)-mostAlerts)))
 	}
 	message.aside("`/keda help` lists the commands.")
 	message.buttons(button{label: "Pause something…", action: Action{Verb: Pause, Record: "form"}, style: slack.StylePrimary})

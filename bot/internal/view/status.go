@@ -40,7 +40,7 @@ func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thr
 		message.failure(&obstacle.Failure)
 	}
 	message.peak(seen.Replicas, status.Peak, found == nil || found.Hold.Mode == api.ModeCurrent)
-	if scaler.Kind == keda.ScaledObject {
+	if scaler.Kind == keda.ScaledObject && found == nil && reason.State != explain.Troubled {
 		message.thresholds(thresholds)
 	}
 	message.aside(settings(scaler))

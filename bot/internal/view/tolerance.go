@@ -23,16 +23,16 @@ func (m *Message) thresholds(t remedy.Thresholds) {
 		if band.PerPod {
 			each = " for each Pod"
 		}
-		line := fmt.Sprintf("The metric %s has a target of %s%s. It scales out above %s",
-			clip(band.Metric, 63), band.Times(1), each, band.Times(1+up))
+		line := fmt.Sprintf("The metric %s has a target of %s%s. It scales out above %s%s",
+			clip(band.Metric, 63), band.Times(1), each, band.Times(1+up), each)
 		// The HPA rounds up, so it also waits until one Pod fewer would do.
 		switch fewer := float64(t.Replicas-1) / float64(t.Replicas); {
 		case t.Replicas <= 1:
 			line += "."
 		case fewer < 1-down:
-			line += fmt.Sprintf(", and from %d replicas it scales in at %s or less.", t.Replicas, band.Times(fewer))
+			line += fmt.Sprintf(", and from %d replicas it scales in at %s%s or less.", t.Replicas, band.Times(fewer), each)
 		default:
-			line += fmt.Sprintf(", and in below %s.", band.Times(1-down))
+			line += fmt.Sprintf(", and in below %s%s.", band.Times(1-down), each)
 		}
 		lines = append(lines, line)
 	}
