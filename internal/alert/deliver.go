@@ -163,7 +163,7 @@ func (b *outbox) next(channel string, alerts []*api.Alert) *letter {
 		}
 		message := cmp.Or(posted[post.TS], &letter{Post: *post})
 		message.alerts, posted[post.TS] = append(message.alerts, alert), message
-		if alert.Spec.Group != "" && !post.Burst {
+		if alert.Spec.Group != "" && !post.Burst && alert.Open() { // nobody looks at a message that has been closed
 			byGroup[alert.Spec.Group] = message
 		}
 		if post.Shows != shows(alert) {

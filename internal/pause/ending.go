@@ -25,7 +25,7 @@ type ending struct {
 // endingBy is what a change does to the pause that it finds.
 func endingBy(op *api.Operation, target *api.Target) api.Ending {
 	how := api.Ending{
-		Cause: api.CauseReplaced, At: *op.Status.StartedAt, Operation: op.Name, By: &op.Spec.By, Automatic: intent.Of(op).Kind == intent.Expire,
+		Cause: api.CauseReplaced, At: *op.Status.StartedAt, Operation: op.Name, By: &op.Spec.By, Automatic: intent.Of(op).Kind.Rules().Unattended,
 	}
 	switch kind := intent.Of(op).Kind; {
 	case target.Hold == nil || op.Spec.Action == api.ActionResume:
