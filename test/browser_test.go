@@ -129,7 +129,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.types("/keda pause checkout at 0 for 15s because migration")
 	p.reads("holding at 0")
 	p.counts("payments/checkout", 0)
-	p.reads("No Pods left for")
+	p.reads("No Pods left")
 	p.reads("time is up")
 	p.saves("pause")
 	p.clicks("Resume")
@@ -179,7 +179,11 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.clicks("Remove it")
 	p.reads("removed the HPA")
 	p.types("/keda tolerance ranker 2%")
-	p.reads("out above 96.9%")
+	if own.KEDAVersion.KnowsTolerance() {
+		p.reads("out above 96.9%")
+	} else {
+		p.reads("it needs 2.18 or later")
+	}
 	p.saves("edits")
 
 	p.clicks("# support")

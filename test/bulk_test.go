@@ -138,6 +138,9 @@ func TestAFreezeAfterADropOffersThePeak(t *testing.T) {
 	w.click(oncall, frozen, "Hold at peak")
 	w.posted("holding at 7")
 
+	if w.refusesOneDirection("cart") {
+		return
+	}
 	w.confirm("freeze cart*", "now 4, peak 9")
 	w.click(oncall, w.posted("1 done", "1 of them dropped"), "Only stop scale-in")
 	w.posted("will not scale in")

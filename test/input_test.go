@@ -2,6 +2,7 @@ package test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,9 +72,13 @@ func TestListAndStatus(t *testing.T) {
 	w.start()
 	w.change("pause checkout at 3 for ever because load test", "holding at 3", "no end and no reminder")
 
+	oneWay := "⏸️ `" + w.ns + "/zulu`  paused for scale-in outside kedabot by `kubectl-annotate`, since then · at 2\n"
+	if !w.box.KEDAVersion.HoldsOneDirection() {
+		oneWay = strings.NewReplacer("⏸️", "⚠️", "then", "then · pause not confirmed").Replace(oneWay)
+	}
 	assert.Equal(t, "5 autoscalers, 2 paused.\n"+
 		"⏸️ `"+w.ns+"/checkout`  paused at 3 by <@U0ONCALL> with no end and no reminder\n"+
-		"⏸️ `"+w.ns+"/zulu`  paused for scale-in outside kedabot by `kubectl-annotate`, since then · at 2\n"+
+		oneWay+
 		"⚠️ `"+w.ns+"/mailer`  not ready · at 1 · 1–2 replicas\n"+
 		"❔ `"+w.ns+"/api`  no word from its HPA · at 2 · 1–4 replicas\n"+
 		"▶️ ScaledJob `"+w.ns+"/reports`  idle · up to 5 Jobs",

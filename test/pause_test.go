@@ -74,6 +74,9 @@ func TestPauseRemindResume(t *testing.T) {
 
 func TestEachModeReplacesTheLast(t *testing.T) {
 	w := running(t)
+	if w.refusesOneDirection("checkout") {
+		return
+	}
 	var last message
 	for _, step := range []struct{ text, says, holds string }{
 		{"freeze checkout", "holding at 7", "paused=true"},
@@ -177,9 +180,9 @@ func TestRequestedUntilObserved(t *testing.T) {
 	})
 	w.start()
 
-	// KEDA reports Paused at once, and cannot scale.
+	// From 2.20, KEDA reports Paused at once, though it cannot scale.
 	change := w.change("pause checkout at 0", "not confirmed", "Deployment checkout is at 7, not 0.")
-	assert.True(t, w.scaler(keda.ScaledObject, "checkout").Is(keda.ConditionPaused))
+	assert.Equal(t, !w.olderKEDA(), w.scaler(keda.ScaledObject, "checkout").Is(keda.ConditionPaused))
 	for _, earlier := range change.Earlier {
 		assert.NotContains(t, earlier.Shown(), "holding")
 	}

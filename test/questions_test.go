@@ -49,13 +49,17 @@ func TestAsksBeforeEndingSomebodyElsesPause(t *testing.T) {
 	// The first message's button belongs to the first pause.
 	w.click(oncall, first, "Resume")
 	w.replied("already over")
-	assert.Equal(t, "paused=true", w.holds("checkout"))
+	holds, noun := "paused=true", "freeze"
+	if w.olderKEDA() {
+		holds, noun = "paused-replicas=3", "pause at 3"
+	}
+	assert.Equal(t, holds, w.holds("checkout"))
 
 	// From another channel, the owner hears of it directly.
 	w.click(oncall, w.askAs(oncall, w.nobody, "resume checkout because all clear", "somebody else's pause", "Reason: incident"),
 		"Resume anyway")
 	assert.Equal(t, w.nobody, w.posted("is resumed").Channel)
-	assert.Equal(t, fakeslack.DirectChannel(lead), w.posted("your freeze of", "<@"+oncall+"> ended it", "all clear").Channel)
+	assert.Equal(t, fakeslack.DirectChannel(lead), w.posted("your "+noun+" of", "<@"+oncall+"> ended it", "all clear").Channel)
 }
 
 func TestAsksBeforeEndingAPauseMadeWithKubectl(t *testing.T) {
@@ -83,9 +87,15 @@ func TestAsksBeforePausingWhatWouldNotComeBack(t *testing.T) {
 	w.deploy(broken)
 	w.start()
 
-	w.ask("status mailer", "KEDA cannot run it", "start schedule")
-	w.click(oncall, w.ask("freeze mailer", "will stay where you hold it", "start schedule"), "Pause anyway")
+	complaint := w.complaint("mailer")
+	require.NotEmpty(t, complaint)
+	w.ask("status mailer", "KEDA cannot run it", complaint)
+	w.click(oncall, w.ask("freeze mailer", "will stay where you hold it", complaint), "Pause anyway")
 	w.posted("holding at 3")
+	if w.olderKEDA() {
+		w.ask("pause mailer at 0", "cannot reach a count", "scale deployment/mailer --replicas=0")
+		return
+	}
 	// KEDA now calls it ready, only because it is paused.
 	w.click(oncall, w.ask("pause mailer at 0", "will stay where you hold it"), "Pause anyway")
 	w.posted("holding at 0", "No Pods left")
@@ -101,7 +111,9 @@ func TestAsksBeforeAResumeThatDropsToZero(t *testing.T) {
 	w.start()
 
 	w.change("pause idle at 7", "holding at 7")
-	w.ask("freeze idle --only scale-out", "from 7 straight to zero")
+	if !w.refusesOneDirection("idle") {
+		w.ask("freeze idle --only scale-out", "from 7 straight to zero")
+	}
 	question := w.ask("resume idle", "from 7 straight to zero")
 	assert.Equal(t, 7, w.replicas(idle))
 	w.click(oncall, question, "Resume anyway")

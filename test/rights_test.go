@@ -72,6 +72,9 @@ func TestWhichVerbGrantsWhat(t *testing.T) {
 			want := "You need the verb `" + command.needs + "`"
 			if strings.Contains(allows, command.needs) {
 				want = "would go through"
+				if strings.Contains(command.text, "--only") && !w.box.KEDAVersion.HoldsOneDirection() {
+					want = "needs KEDA 2.18"
+				}
 			}
 			w.askAs(oncall, channel, command.text+" --dry-run -n "+w.ns, want)
 		}

@@ -38,7 +38,7 @@ func TestTheCasesAgainstKEDA(t *testing.T) {
 				time.Sleep(400 * time.Millisecond)
 			}
 
-			stdout, stderr, _ := runCheck(t, "", nil, "--complete", "--keda-version", "2.20.2", "-o", "json", path)
+			stdout, stderr, _ := runCheck(t, "", nil, "--complete", "--keda-version", box.KEDAVersion.String(), "-o", "json", path)
 			require.Empty(t, stderr)
 			found := findingsIn(t, stdout)
 			if denied != nil {

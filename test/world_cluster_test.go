@@ -43,6 +43,9 @@ func (w *world) neighbour() *world {
 func (w *world) deploy(apps ...sandbox.App) {
 	w.Helper()
 	for _, app := range apps {
+		if w.olderKEDA() && len(app.Triggers) == 0 {
+			app.Spec = "pollingInterval: 1"
+		}
 		w.apply(app.Manifests())
 	}
 	for _, app := range apps {
