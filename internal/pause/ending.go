@@ -24,10 +24,11 @@ type ending struct {
 
 // endingBy is what a change does to the pause that it finds.
 func endingBy(op *api.Operation, target *api.Target) api.Ending {
+	kind := intent.Of(op).Kind
 	how := api.Ending{
-		Cause: api.CauseReplaced, At: *op.Status.StartedAt, Operation: op.Name, By: &op.Spec.By, Automatic: intent.Of(op).Kind.Rules().Unattended,
+		Cause: api.CauseReplaced, At: *op.Status.StartedAt, Operation: op.Name, By: &op.Spec.By, Automatic: kind.Rules().Unattended,
 	}
-	switch kind := intent.Of(op).Kind; {
+	switch {
 	case target.Hold == nil || op.Spec.Action == api.ActionResume:
 		how.Cause = api.CauseResumed
 	case kind == intent.HoldAgain, kind == intent.ChangeHold:

@@ -78,8 +78,8 @@ func (s *Snapshot) fromSource(effect string) []Finding {
 		sources = []string{triggers[0].Source()}
 	}
 	cause := "A trigger's metric source"
-	if sources = slices.Compact(sources); len(sources) > 0 {
-		cause = "The metric source " + strings.Join(sources, " and ")
+	if len(sources) > 0 {
+		cause = "The metric source " + strings.Join(slices.Compact(sources), " and ")
 	}
 	if s.Failure == "" {
 		return []Finding{problem("%s is failing, so %s.", cause, effect).fix("%s", s.describe())}

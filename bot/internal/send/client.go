@@ -196,7 +196,7 @@ func (c *Client) OpenForm(ctx context.Context, trigger string, form slack.ModalV
 		_, err := c.api.OpenViewContext(ctx, trigger, form)
 		return err
 	})
-	if rejected, is := errors.AsType[*RejectedError](err); is && rejected.Code == "exchanged_trigger_id" {
+	if rejectedWith(err, "exchanged_trigger_id") {
 		return nil // Slack has delivered the click twice, and the first has opened the form
 	}
 	return err
