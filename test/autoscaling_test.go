@@ -48,13 +48,16 @@ func (w *world) awaitCount(app sandbox.App, count int) {
 // answers asks until the answer has the phrases, since the controllers take their time.
 func (w *world) answers(text string, phrases ...string) {
 	w.Helper()
-	w.eventually(fmt.Sprintf("%q to answer %q", text, phrases), func() bool {
-		found := shows(w.ask(text), phrases)
-		if !found {
-			time.Sleep(time.Second) // a question at every tick would be a flood
-		}
-		return found
-	})
+	w.eventually(fmt.Sprintf("%q to answer %q", text, phrases), func() bool { return w.answersNow(text, phrases...) })
+}
+
+func (w *world) answersNow(text string, phrases ...string) bool {
+	w.Helper()
+	found := shows(w.ask(text), phrases)
+	if !found {
+		time.Sleep(time.Second) // a question at every tick would be a flood
+	}
+	return found
 }
 
 func (w *world) breakSource(name string, broken bool) {

@@ -46,7 +46,14 @@ func TestWhyNamesTheFallback(t *testing.T) {
 	w.deploy(app)
 	w.breakSource("checkout", true)
 	w.awaitCount(app, 6)
-	w.answers("why checkout", "On its fallback at 6, and not on the real load", "api returned 503")
+	// KEDA writes an Event only if its own poll meets a failure before the fallback starts. The HPA's requests may use those up.
+	w.eventually("why to give the error, or to say where it is", func() bool {
+		detail := "Its operator's log has it"
+		if len(w.events("KEDAScalerFailed")) > 0 {
+			detail = "api returned 503"
+		}
+		return w.answersNow("why checkout", "On its fallback at 6, and not on the real load", detail)
+	})
 	assert.NotContains(t, w.ask("list").Shown(), "▶️")
 }
 

@@ -179,6 +179,14 @@ func TestALoadThatMayBeTheFallbackIsNotGiven(t *testing.T) {
 	assert.Equal(t, "Held at 4 by a pause", sentence(explain.Of(s)))
 }
 
+func TestAFallbackWithNoEventSaysWhereTheErrorIs(t *testing.T) {
+	s := snapshot(condition(keda.ConditionFallback, metav1.ConditionTrue, ""))
+	assert.Contains(t, explain.Of(s).Evidence[0], "Its operator's log has it")
+	s.Failure = "api returned 503"
+	assert.Equal(t, []string{"KEDA's latest error: api returned 503"}, explain.Of(s).Quotes)
+	assert.NotContains(t, explain.Of(s).Evidence[0], "log")
+}
+
 func TestNoPointIsGivenForADirectionThatIsPaused(t *testing.T) {
 	line := explain.Of(snapshot(annotated(keda.PausedScaleIn))).Evidence[1]
 	assert.Contains(t, line, "scales out once")

@@ -79,7 +79,11 @@ func (s *Snapshot) failing() *Reason {
 	several := len(scaler.Spec.Triggers) > 1 && len(names) < len(scaler.Spec.Triggers)
 	switch {
 	case scaler.Is(keda.ConditionFallback):
-		return troubled("on its fallback", "On its fallback"+s.at()+", and not on the real load", cause, failure)
+		reason := troubled("on its fallback", "On its fallback"+s.at()+", and not on the real load", cause, failure)
+		if failure == "" {
+			reason.Evidence = []string{"I cannot quote the error: KEDA may write no Event while it falls back. Its operator's log has it."}
+		}
+		return reason
 	case !scaler.TriggerFails() && scaler.NotReady() != "":
 		return troubled("not ready", s.stuck(), "KEDA cannot run it", said("KEDA says", scaler.NotReady()))
 	case !scaler.TriggerFails() && (s.Failure == "" || !s.HPA.LacksExternalMetrics()):
