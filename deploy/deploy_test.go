@@ -3,6 +3,7 @@ package deploy_test
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/kedabot/kedabot/deploy"
+	"github.com/kedabot/kedabot/internal/config"
 )
 
 func read(t *testing.T, path string) string {
@@ -50,6 +52,17 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(read(t, page), -1) {
 			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
 			assert.NoError(t, err, page)
+		}
+	}
+}
+
+func TestTheChartTakesEverySetting(t *testing.T) {
+	type schema struct{ Properties map[string]schema }
+	var values schema
+	require.NoError(t, yaml.Unmarshal([]byte(read(t, "chart/values.schema.json")), &values))
+	for field := range reflect.TypeFor[config.File]().Fields() {
+		if setting := field.Tag.Get("yaml"); setting != "alertsOnly" { // a value of its own, since it changes the rights too
+			assert.Contains(t, values.Properties["config"].Properties, setting)
 		}
 	}
 }
