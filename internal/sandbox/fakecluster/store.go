@@ -146,6 +146,10 @@ func (c *Cluster) put(resource string, body []byte) *object {
 	all, change := c.collection(resource), watch.Modified
 	if earlier := all.objects[stored.Name]; earlier != nil {
 		stored.UID, stored.CreationTimestamp, stored.ResourceVersion = earlier.UID, earlier.CreationTimestamp, earlier.ResourceVersion
+		stored.Generation = earlier.Generation
+		if spec := decode[struct{ Spec json.RawMessage }](earlier.body).Spec; spec != nil && !jsonpatch.Equal(spec, fields["spec"]) {
+			stored.Generation++
+		}
 		fields["metadata"] = encode(stored.ObjectMeta)
 		if jsonpatch.Equal(encode(fields), earlier.body) {
 			return earlier // an API server neither stores nor announces a write that changes nothing
