@@ -42,6 +42,8 @@ const (
 	Pause Verb = "pause"
 	// Resume is granted by resume or patch.
 	Resume Verb = "resume"
+	// Limit is granted by limit or patch.
+	Limit Verb = "limit"
 )
 
 // The verbs that only the same RBAC verb grants.
@@ -62,7 +64,7 @@ func (v Verb) grantedBy() []Verb {
 		return []Verb{Read, "list"}
 	case Freeze:
 		return []Verb{Freeze, Pause, Patch}
-	case Pause, Resume:
+	case Pause, Resume, Limit:
 		return []Verb{v, Patch}
 	case Silence, Schedule, Patch, Delete:
 	}

@@ -25,6 +25,8 @@ config: {}
 
 # The bot gets no right to write to autoscalers or workloads, and only raises alerts and answers questions.
 alertsOnly: false
+# Turns on /keda limit, which changes minReplicaCount and maxReplicaCount for a while.
+allowLimits: false
 # The only namespaces that the bot may read. With none, it reads the whole cluster.
 watchNamespaces: []
 
@@ -33,7 +35,7 @@ rbac:
   createRoles: true
   # Lets the bot delete HPAs, for the button "Remove this HPA".
   removeHPAs: false
-  # A ValidatingAdmissionPolicy confines the bot to the pause annotations. It needs Kubernetes 1.30.
+  # A ValidatingAdmissionPolicy confines the bot to the pause annotations, and the fields that you allow. It needs Kubernetes 1.30.
   confine: true
   # A regular expression for the users that it confines, if not exactly the bot.
   confineUsers: ""

@@ -94,7 +94,7 @@ metadata:
 rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects, scaledjobs]
-    verbs: [get, list, freeze, resume, pause, silence, schedule]
+    verbs: [get, list, freeze, resume, pause, silence, schedule, limit]
 
 
 ---

@@ -27,8 +27,12 @@ type File struct {
 	KEDAVersion KEDAVersion `yaml:"kedaVersion"`
 	// ReadLoad lets the bot ask KEDA for an object's metrics, which makes KEDA read their source.
 	ReadLoad bool `yaml:"readLoad"`
-	// AllowSpecChanges lets the bot set a tolerance. Without it, the bot writes only annotations.
+	// AllowSpecChanges lets the bot set a tolerance. Without it and AllowLimits, the bot writes only annotations.
 	AllowSpecChanges bool `yaml:"allowSpecChanges"`
+	// AllowLimits lets the bot change minReplicaCount and maxReplicaCount for a while.
+	AllowLimits bool `yaml:"allowLimits"`
+	// MaxLimitFactor is how many times an object's own maximum a limit may allow. Zero is no bound.
+	MaxLimitFactor Count `yaml:"maxLimitFactor"`
 	// AlertsOnly keeps the bot from writing to autoscalers, even in a dry run.
 	AlertsOnly bool `yaml:"alertsOnly"`
 }

@@ -48,5 +48,6 @@ subjects:
 {{- end -}}
 {{- if $channels }}{{ $_ := set $config "channels" $channels }}{{ end -}}
 {{- if .Values.alertsOnly }}{{ $_ := set $config "alertsOnly" true }}{{ end -}}
+{{- if .Values.allowLimits }}{{ $_ := set $config "allowLimits" true }}{{ end -}}
 {{ toYaml $config }}
 {{- end }}

@@ -16,16 +16,25 @@ variables.{{ $name }}Was.all(k, k in {{ $keys }} || k in variables.{{ $name }})
 {{- if .Values.rbac.confine }}
 {{- $name := printf "%s-confine" (include "kedabot.globalName" .) }}
 {{- $hpa := "spec.?advanced.?horizontalPodAutoscalerConfig" }}
-{{- $levels := list (list "spec" "spec" "[]") }}
+{{- $limits := or .Values.allowLimits .Values.config.allowLimits }}
+{{- $fields := list }}
+{{- $allowed := list }}
+{{- $levels := list }}
+{{- if $limits }}
+{{- $fields = list "'minReplicaCount'" "'maxReplicaCount'" }}
+{{- $allowed = list "its bounds" }}
+{{- end }}
 {{- if .Values.config.allowSpecChanges }}
+{{- $fields = append $fields "'advanced'" }}
+{{- $allowed = append $allowed "a tolerance" }}
 {{- $levels = list
-  (list "spec" "spec" "['advanced']")
   (list "advanced" "spec.?advanced" "['horizontalPodAutoscalerConfig']")
   (list "hpa" $hpa "['behavior']")
   (list "behavior" (print $hpa ".?behavior") "['scaleUp', 'scaleDown']")
   (list "up" (print $hpa ".?behavior.?scaleUp") "['tolerance']")
   (list "down" (print $hpa ".?behavior.?scaleDown") "['tolerance']") }}
 {{- end }}
+{{- $levels = prepend $levels (list "spec" "spec" (printf "[%s]" (join ", " $fields))) }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -51,7 +60,7 @@ spec:
       expression: >-
         ['autoscaling.keda.sh/paused', 'autoscaling.keda.sh/paused-replicas',
         'autoscaling.keda.sh/paused-scale-in', 'autoscaling.keda.sh/paused-scale-out',
-        'kedabot.dev/paused-by', 'kedabot.dev/reason', 'kedabot.dev/until', 'kedabot.dev/operation']
+        'kedabot.dev/paused-by', 'kedabot.dev/reason', 'kedabot.dev/until', 'kedabot.dev/operation', 'kedabot.dev/limit']
     {{- include "kedabot.field" (list "meta" "metadata") | nindent 4 }}
     {{- include "kedabot.field" (list "notes" "metadata.?annotations") | nindent 4 }}
     {{- range $levels }}
@@ -65,7 +74,7 @@ spec:
       expression: >-
         {{- include "kedabot.sameBut" (list "meta" "['annotations', 'managedFields', 'generation', 'resourceVersion']") | nindent 8 }}
     {{- range $levels }}
-    - message: kedabot may not change the spec{{ if $.Values.config.allowSpecChanges }}, but for a tolerance{{ end }}
+    - message: kedabot may not change the spec{{ with $allowed }}, but for {{ join " and " . }}{{ end }}
       expression: >-
         {{- include "kedabot.sameBut" (list (index . 0) (index . 2)) | nindent 8 }}
     {{- end }}

@@ -1,5 +1,5 @@
-{{- if and .Values.alertsOnly (or .Values.rbac.removeHPAs .Values.config.allowSpecChanges) }}
-{{- fail "alertsOnly rules out rbac.removeHPAs and config.allowSpecChanges" }}
+{{- if and .Values.alertsOnly (or .Values.rbac.removeHPAs .Values.config.allowSpecChanges .Values.allowLimits .Values.config.allowLimits) }}
+{{- fail "alertsOnly rules out rbac.removeHPAs, allowLimits and config.allowSpecChanges" }}
 {{- end }}
 {{- if and .Values.remote.user (not .Values.remote.enabled) }}{{ fail "remote.user needs remote.enabled" }}{{ end }}
 {{- $global := include "kedabot.globalName" . }}
@@ -76,7 +76,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "ked
 {{ include "kedabot.subjects" . }}
 {{- end }}
 {{- if .Values.rbac.createRoles }}
-{{- range $role, $verbs := dict "viewer" "get, list" "responder" "get, list, freeze, resume" "operator" "get, list, freeze, resume, pause, silence, schedule" }}
+{{- range $role, $verbs := dict "viewer" "get, list" "responder" "get, list, freeze, resume" "operator" "get, list, freeze, resume, pause, silence, schedule, limit" }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
