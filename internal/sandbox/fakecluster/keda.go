@@ -22,16 +22,16 @@ func (c *Cluster) AddApp(name string) {
 
 // AddRival adds an HPA that is not KEDA's to an app.
 func (c *Cluster) AddRival(name, app string) {
-	c.Put("horizontalpodautoscalers", hpa(name, app, ""))
+	c.Put("horizontalpodautoscalers", hpa(name, app, "", 1, 20))
 }
 
-func hpa(name, app, owners string) string {
+func hpa(name, app, owners string, low, high int32) string {
 	return fmt.Sprintf(`{"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscaler",
 		"metadata":{"namespace":%q,"name":%q,"ownerReferences":[%s]},
-		"spec":{"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":%q},"minReplicas":1,"maxReplicas":20,
+		"spec":{"scaleTargetRef":{"apiVersion":"apps/v1","kind":"Deployment","name":%q},"minReplicas":%d,"maxReplicas":%d,
 			"metrics":[{"type":"External","external":{"metric":{"name":"s0-kafka"},"target":{"type":"AverageValue","averageValue":"10"}}}]},
 		"status":{"conditions":[{"type":"ScalingActive","status":"True"}]}}`,
-		Namespace, name, owners, app)
+		Namespace, name, owners, app, low, high)
 }
 
 // reconcile stores a ScaledObject, and does at once what KEDA would do for a full pause or for none.
@@ -45,12 +45,13 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 		"status":{"externalMetricNames":["s0-kafka"],
 			"conditions":[{"type":"Ready","status":"True"},{"type":"Active","status":"True"},{"type":"Paused","status":%q}]}}`, managers, paused)))
 
-	replicas := min(max(c.replicas(name), 1), scaler.Max())
+	replicas := min(max(c.replicas(name), scaler.Min(), 1), scaler.Max())
 	if scaler.Stopped() {
 		c.remove("horizontalpodautoscalers", "keda-hpa-"+name)
 		replicas = c.replicas(name)
 	} else {
-		c.put("horizontalpodautoscalers", []byte(hpa("keda-hpa-"+name, name, fmt.Sprintf(`{"kind":"ScaledObject","name":%q}`, name))))
+		owner := fmt.Sprintf(`{"kind":"ScaledObject","name":%q}`, name)
+		c.put("horizontalpodautoscalers", []byte(hpa("keda-hpa-"+name, name, owner, max(scaler.Min(), 1), scaler.Max())))
 	}
 	if count, _, usable := keda.PausedCount(scaler.Annotations); usable {
 		replicas = count

@@ -55,6 +55,8 @@ func (o *Operator) syncHPA(ctx context.Context, own *hpa, ambiguous bool) error 
 		setHPA(own, autoscalingv2.ScalingActive, false, "ScalingDisabled", "")
 	case ambiguous:
 		setHPA(own, autoscalingv2.ScalingActive, false, "AmbiguousSelector", "its Pods match several HPAs")
+	case replicas > own.Spec.MaxReplicas, replicas < *own.Spec.MinReplicas: // whatever the metrics say
+		own.Status.DesiredReplicas = min(max(replicas, *own.Spec.MinReplicas), own.Spec.MaxReplicas)
 	default:
 		o.propose(ctx, own, scaler)
 	}
