@@ -93,7 +93,7 @@ func TestAResumeAsksAboutThePauseThatWaits(t *testing.T) {
 	for label, check := range map[string]func(*rig){
 		"Go back to the pause at 8": func(r *rig) {
 			r.assertHolds("cart", "at 8")
-			r.saw("the earlier one by <@" + lead + "> is back")
+			r.saw("the earlier pause by <@" + lead + "> is back")
 		},
 		"Resume anyway": func(r *rig) {
 			r.assertHolds("cart", "free")

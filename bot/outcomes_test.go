@@ -150,7 +150,7 @@ func TestAMemberOfAResumeThatIsPausedAgain(t *testing.T) {
 		r.inject(nil)
 		r.deliver(r.command(lead, ops, "freeze cart"))
 		time.Sleep(time.Minute)
-		r.saw("resume of 2", "It was paused again")
+		r.saw("resume of 2", "It was paused or limited again")
 		r.neverSaw("outside kedabot")
 	})
 }

@@ -107,6 +107,30 @@ func TestReplies(t *testing.T) {
 			d.waits(time.Minute)
 			d.says(oncall, "schedule remove cart")
 		},
+		"limit": func(d *dialogue) {
+			d.says(oncall, "limit cart min 30", "limit cart min 10 for 1m because sale", "limit cart max 40 for 1m", "status cart", "list", "")
+			d.waits(time.Minute)
+			d.presses(lead, "Extend 30m", "time is up")
+			d.says(lead, "pause cart at 0 for 1h")
+			d.presses(lead, "Pause anyway", "Please confirm")
+			d.says(lead, "resume cart")
+			d.presses(lead, "Go back to the limit to 10–40", "Please confirm")
+			d.says(oncall, "resume cart", "cap db at 2")
+			d.presses(oncall, "Limit anyway", "Please confirm")
+			d.cluster.Patch("scaledobjects", "db", "argocd-controller", `{"spec":{"maxReplicaCount":20}}`)
+			d.waits(aWhile)
+			d.says(oncall, "schedule add cart min 10 from tomorrow 8:30 until 12:00", "history")
+		},
+		"warm-up": func(d *dialogue) {
+			d.says(oncall, "pause cart at 0 for 1m")
+			d.waits(time.Minute)
+			d.presses(oncall, "Resume at previous (5)", "time is up")
+			d.says(oncall, "pause cart db at 2")
+			d.presses(oncall, "Confirm", "Please confirm")
+			d.says(oncall, "resume cart at 30", "resume --all at previous")
+			d.presses(oncall, "Confirm", "Please confirm")
+			d.says(oncall, "history")
+		},
 		"silences": func(d *dialogue) {
 			d.cluster.AddRival("cart-cpu", "cart")
 			d.waits(aWhile)
@@ -116,7 +140,7 @@ func TestReplies(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			play(t, alerting, two(), func(r *rig) {
+			play(t, alerting+limits, two(), func(r *rig) {
 				d := &dialogue{rig: r, seen: map[string]string{}}
 				script(d)
 				golden.File(r.T, filepath.Join("testdata", name+".txt"), d.text.String())

@@ -191,6 +191,17 @@ func (r *rig) on(method, resource string, times int32, apply fault) {
 	})
 }
 
+// onNth applies a fault to one request with that method and resource, counted from 1.
+func (r *rig) onNth(method, resource string, n int32, apply fault) {
+	var seen atomic.Int32
+	r.on(method, resource, n, func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+		if seen.Add(1) < n {
+			return forward(), nil
+		}
+		return apply(from, request, forward)
+	})
+}
+
 func timedOut() *http.Response {
 	return fakecluster.Refusal(apierrors.NewTimeoutError("the request did not complete in time", 0))
 }

@@ -246,13 +246,15 @@ func (r *rig) annotations(app string) map[string]string {
 	return fakecluster.Get[keda.Scaler](r.cluster, "scaledobjects", app).Annotations
 }
 
-// hold is "at 3", "frozen" or "free".
+// hold is "at 3", "max=5", "frozen" or "free".
 func (r *rig) hold(app string) string {
 	switch hold := k8s.HoldOf(keda.ScaledObject, r.annotations(app)); hold.Mode { //nolint:exhaustive // the stand-in knows no other
 	case k8s.ModeNone:
 		return "free"
 	case k8s.ModeReplicas:
 		return fmt.Sprint("at ", hold.Replicas)
+	case k8s.ModeLimit:
+		return hold.Limit
 	default:
 		return "frozen"
 	}

@@ -40,6 +40,9 @@ func (s *simulation) checkRecord(app string) {
 		assert.Equal(s, hold, s.hold(app), "%s: another's change was overwritten", app)
 	}
 	record, annotations, paused := s.record(app), s.annotations(app), s.hold(app) != "free"
+	if annotations[keda.Limit] == "" {
+		s.assertBounds(app, ownBounds)
+	}
 	if record == nil {
 		assert.False(s, paused && annotations[api.AnnotationOperation] != "" && !s.heldByHand(app),
 			"%s: a pause with no record: %v", app, annotations)
@@ -122,7 +125,7 @@ func (s *simulation) checkRequests() {
 func (s *simulation) checkWrites() {
 	operations, last := s.operations(), map[string]map[string]string{}
 	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
-		before, after := last[scaler.Name], scaler.Annotations
+		before, after := last[scaler.Name], scaler.HoldAnnotations()
 		last[scaler.Name] = after
 		if s.byHand[scaler.ResourceVersion] || k8s.HoldOf(keda.ScaledObject, before) == k8s.HoldOf(keda.ScaledObject, after) {
 			continue

@@ -54,7 +54,8 @@ func (s *simulation) typed() string {
 	return oneOf(s,
 		fmt.Sprint("pause ", targets, " at ", s.IntN(9), terms), fmt.Sprint("pause ", targets, " at ", s.IntN(9), terms), "freeze "+targets+terms,
 		"resume "+targets, "extend "+app+" by "+s.length(), "adopt "+app, oneOf(s, "status "+app, ""),
-		fmt.Sprint("schedule add ", app, " at ", s.IntN(9), " from ", start, " for ", s.length()),
+		fmt.Sprint("schedule add ", app, oneOf(s, " at ", " min "), s.IntN(9), " from ", start, " for ", s.length()),
+		fmt.Sprint("limit ", targets, oneOf(s, " min ", " max 2"), s.IntN(9), terms), "resume "+targets+oneOf(s, " at previous", " at 7"),
 	)
 }
 
@@ -179,7 +180,7 @@ func TestTheLifeOfAPause(t *testing.T) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			apps := []string{"cart", "db", "web"}
-			play(t, "", apps, func(r *rig) {
+			play(t, limits, apps, func(r *rig) {
 				r.addReplica()
 				s := &simulation{
 					rig: r, Rand: rand.New(rand.NewPCG(seed, 0)), apps: apps, outsiders: seed%2 == 1, byHand: map[string]bool{}, kept: map[string]string{},

@@ -3,7 +3,6 @@ package k8s
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -84,24 +83,14 @@ func (c *Cluster) get(ctx context.Context, ref Ref) (*keda.Scaler, error) {
 
 func pauseKeys() []string { return slices.Concat(keda.PauseKeys(), api.PauseKeys()) }
 
-func pauseAnnotations(scaler *keda.Scaler) map[string]string {
-	found := keda.Holding(scaler.Annotations)
-	for _, key := range api.PauseKeys() {
-		if value, present := scaler.Annotations[key]; present {
-			found[key] = value
-		}
-	}
-	return found
-}
-
 // Annotations returns the object's pause annotations: KEDA's four, and those that kedabot adds beside them.
-// It leaves out one that says "false".
+// It leaves out one that says "false", and gives of a limit only the bounds that the spec still holds.
 func (c *Cluster) Annotations(ctx context.Context, ref Ref) (map[string]string, error) {
 	scaler, err := c.get(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return pauseAnnotations(scaler), nil
+	return scaler.HoldAnnotations(), nil
 }
 
 // Change replaces an object's pause annotations. An empty To releases it.
@@ -117,7 +106,7 @@ type Change struct {
 }
 
 // Apply makes the change only if the pause annotations are still From, and returns ErrChanged if they are not.
-// It touches nothing else on the object. If admission refuses, the error is a *Denial.
+// It touches nothing else on the object, but for the bounds of a limit. If admission refuses, the error is a *Denial.
 func (c *Cluster) Apply(ctx context.Context, change Change) error {
 	options := metav1.PatchOptions{FieldManager: keda.FieldManager}
 	if change.DryRun {
@@ -126,25 +115,33 @@ func (c *Cluster) Apply(ctx context.Context, change Change) error {
 	if err := c.clearStalePause(ctx, &change); err != nil {
 		return err
 	}
+	if change.From[keda.Limit]+change.To[keda.Limit] != "" {
+		change.Version = "" // the patch depends on the bounds that are there
+	}
 	// KEDA's status writes keep moving the resourceVersion, so a conflict usually means nothing.
 	backoff := wait.Backoff{Steps: 10, Duration: 5 * time.Millisecond, Factor: 1.6, Jitter: 0.5}
 	return retry.RetryOnConflict(backoff, func() error {
+		var scaler *keda.Scaler
 		if change.Version == "" {
-			scaler, err := c.get(ctx, change.Ref)
+			var err error
+			scaler, err = c.get(ctx, change.Ref)
 			if err != nil {
 				return err
 			}
-			if !maps.Equal(pauseAnnotations(scaler), change.From) {
+			if !maps.Equal(scaler.HoldAnnotations(), change.From) {
 				return ErrChanged
 			}
 			change.UID, change.Version = scaler.UID, scaler.ResourceVersion
 		}
-		patch, err := annotationPatch(change)
+		patch, err := holdPatch(change, scaler)
 		if err != nil {
 			return err
 		}
 		change.Version = "" // if this one is out of date, the next try reads the object
-		_, err = c.keda.Scalers(change.Kind, change.Namespace).Patch(ctx, change.Name, types.MergePatchType, patch, options)
+		stored, err := c.keda.Scalers(change.Kind, change.Namespace).Patch(ctx, change.Name, types.MergePatchType, patch, options)
+		if err == nil && !change.DryRun && stored.OwnedNeedlessly() {
+			_ = c.Disown(ctx, change.Ref) // the change is made, and the verdict says if this is still to do
+		}
 		return c.explain(ctx, change.Ref, err)
 	})
 }
@@ -165,26 +162,4 @@ func (c *Cluster) explain(ctx context.Context, ref Ref, err error) error {
 		return denial
 	}
 	return fmt.Errorf("patch %s %s/%s: %w", ref.Kind, ref.Namespace, ref.Name, err)
-}
-
-func annotationPatch(change Change) ([]byte, error) {
-	var patch struct {
-		Metadata struct {
-			UID             types.UID          `json:"uid"`
-			ResourceVersion string             `json:"resourceVersion"`
-			Annotations     map[string]*string `json:"annotations"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.UID, patch.Metadata.ResourceVersion = change.UID, change.Version
-	patch.Metadata.Annotations = map[string]*string{}
-	for _, key := range pauseKeys() {
-		if value, wanted := change.To[key]; wanted {
-			patch.Metadata.Annotations[key] = &value
-		} else if _, present := change.From[key]; present && change.mustSwitchOff(key) {
-			patch.Metadata.Annotations[key] = new("false")
-		} else if present {
-			patch.Metadata.Annotations[key] = nil
-		}
-	}
-	return json.Marshal(patch)
 }

@@ -13,7 +13,7 @@ import (
 type Forecast struct {
 	// Write holds the annotations that make KEDA act on the new hold.
 	Write map[string]string
-	// Max is the object's maxReplicaCount, and AboveMax whether the new hold exceeds it.
+	// Max is the object's maxReplicaCount afterwards, and AboveMax whether the new hold exceeds it.
 	Max      int32
 	AboveMax bool
 	// NoWayBack is true if the hold takes away the HPA, which KEDA restores only for an object that it can run.
@@ -34,10 +34,11 @@ type Forecast struct {
 // An unknown release is taken to be the newest.
 func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) Forecast {
 	version := keda.ParseVersion(kedaVersion)
+	after := o.under(next)
 	forecast := Forecast{
 		Write:       next.Annotations(),
-		Max:         o.scaler.Max(),
-		AboveMax:    next.Mode == ModeReplicas && next.Replicas > o.scaler.Max(),
+		Max:         after.Max(),
+		AboveMax:    next.Mode == ModeReplicas && next.Replicas > after.Max(),
 		NoWayBack:   next.full(),
 		DropsToZero: o.dropsToZero(next, now),
 		Impossible:  o.impossible(next, version),
@@ -49,10 +50,11 @@ func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) For
 		forecast.Write[keda.Paused] = "true"
 	}
 	if o.scaler.Kind == keda.ScaledJob {
-		forecast.Unprovable = next.full() && o.Hold.Mode == ModeNone && o.scaler.Is(keda.ConditionPaused)
-		if next.Mode == ModeNone && !o.scaler.KeepsJobs() {
+		forecast.Unprovable = next.full() && !o.Hold.pauses() && o.scaler.Is(keda.ConditionPaused)
+		if !next.pauses() && !o.scaler.KeepsJobs() {
 			forecast.DeletesJobs = o.outdatedJobs
-			if version.ResumeDeletesAllJobs() {
+			// New bounds make a new generation, and every running Job is of an older one.
+			if version.ResumeDeletesAllJobs() || len(after.Bounds().Differing(o.scaler.Bounds())) > 0 {
 				forecast.DeletesJobs = o.Running.Jobs
 			}
 		}
@@ -60,18 +62,22 @@ func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) For
 	return forecast
 }
 
+func (o *Observation) under(hold Hold) *keda.Scaler {
+	return o.scaler.Under(keda.ParseBounds(hold.Limit))
+}
+
 func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
 	keepsUp := func(hold Hold) bool {
 		scaleIn, _ := hold.directions()
-		return hold.full() || scaleIn
+		return hold.full() || scaleIn || o.under(hold).Floor() > 0
 	}
 	switch {
 	case !keepsUp(o.Hold) || keepsUp(next):
 		return false
-	case o.Replicas == nil || *o.Replicas == 0 || o.scaler.Floor() > 0 || !o.scaler.CanGoIdle():
+	case o.Replicas == nil || *o.Replicas == 0 || !o.scaler.CanGoIdle():
 		return false
 	case !o.Hold.full() && o.scaler.Is(keda.ConditionActive):
-		// Only a one-way pause keeps KEDA polling. Under a full one, Active dates from before it.
+		// Under a one-way pause or a limit, KEDA keeps polling. Under a full pause, Active dates from before it.
 		return false
 	}
 	// The cooldown runs on during a pause.
@@ -79,7 +85,7 @@ func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
 }
 
 func (o *Observation) impossible(next Hold, version keda.Version) string {
-	oneWay := func(hold Hold) bool { return hold.Mode != ModeNone && !hold.full() }
+	oneWay := func(hold Hold) bool { return hold.pauses() && !hold.full() }
 	switch {
 	case oneWay(next) && !version.HoldsOneDirection():
 		return "Holding one direction needs KEDA 2.18 or later, and this cluster runs " + version.String() + ". Freeze it instead."
@@ -91,6 +97,7 @@ func (o *Observation) impossible(next Hold, version keda.Version) string {
 
 func (o *Observation) contested(next Hold) string {
 	switch tool, name := o.scaler.PauseTool(); {
+	case !next.pauses() && !o.Hold.pauses(): // no pause annotation changes
 	case tool == kube.Git:
 		return "Git owns its pause annotation (" + name +
 			"), so the next sync can undo this. Remove the annotation from Git, or make the change there."
@@ -105,7 +112,7 @@ func (o *Observation) contested(next Hold) string {
 		return "The controller " + name + " owns its pause annotation, and can undo this. Make the change through that controller."
 	}
 	if owner := metav1.GetControllerOf(o.scaler); owner != nil && next.Mode != ModeNone {
-		return "It belongs to the " + owner.Kind + " " + owner.Name + ", whose controller can replace it, and this pause with it."
+		return "It belongs to the " + owner.Kind + " " + owner.Name + ", whose controller can replace it, and this hold with it."
 	}
 	return ""
 }

@@ -9,7 +9,7 @@ import (
 // Mode is what a hold keeps still.
 type Mode string
 
-// The modes. A ScaledJob has only ModeCurrent, which stops it starting Jobs.
+// The modes. A ScaledJob has only ModeCurrent, which stops it starting Jobs, and ModeLimit.
 const (
 	ModeNone           Mode = ""
 	ModeCurrent        Mode = "current"
@@ -17,6 +17,8 @@ const (
 	ModeScaleIn        Mode = "scale-in"
 	ModeScaleOut       Mode = "scale-out"
 	ModeBothDirections Mode = "both-directions"
+	// ModeLimit is no pause: the workload autoscales within other bounds.
+	ModeLimit Mode = "limit"
 )
 
 // Hold is one way of pausing. The zero value is no pause.
@@ -24,14 +26,18 @@ type Hold struct {
 	Mode Mode
 	// Replicas counts in ModeReplicas only.
 	Replicas int32
+	// Limit counts in ModeLimit only: "min=20", "max=30" or "min=20, max=30".
+	Limit string
 }
 
-// HoldOf reads the annotations of a ScaledObject or ScaledJob as KEDA does.
+// HoldOf reads the annotations of a ScaledObject or ScaledJob as KEDA does. A pause comes before a limit.
 func HoldOf(kind string, annotations map[string]string) Hold {
 	paused := keda.SwitchedOn(annotations, keda.Paused)
 	count, hasCount, usable := keda.PausedCount(annotations)
 	in, out := keda.SwitchedOn(annotations, keda.PausedScaleIn), keda.SwitchedOn(annotations, keda.PausedScaleOut)
-	switch {
+	switch limit := keda.ParseBounds(annotations[keda.Limit]); {
+	case !keda.IsPaused(kind, annotations) && !limit.IsZero():
+		return Hold{Mode: ModeLimit, Limit: limit.String()}
 	case !keda.IsPaused(kind, annotations):
 		return Hold{}
 	case kind == keda.ScaledObject && usable:
@@ -55,6 +61,8 @@ func (h Hold) Annotations() map[string]string {
 		annotations[keda.Paused] = "true"
 	case ModeReplicas:
 		annotations[keda.PausedReplicas] = strconv.Itoa(int(h.Replicas))
+	case ModeLimit:
+		annotations[keda.Limit] = h.Limit
 	case ModeNone, ModeScaleIn, ModeScaleOut, ModeBothDirections:
 	}
 	if in {
@@ -65,6 +73,9 @@ func (h Hold) Annotations() map[string]string {
 	}
 	return annotations
 }
+
+// pauses is false for a limit, and for no hold.
+func (h Hold) pauses() bool { return h.Mode != ModeNone && h.Mode != ModeLimit }
 
 // full reports whether the hold stops KEDA altogether.
 func (h Hold) full() bool { return h.Mode == ModeCurrent || h.Mode == ModeReplicas }

@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -84,9 +85,9 @@ func (o *Observation) Parts() keda.Parts {
 
 func observationOf(scaler *keda.Scaler) *Observation {
 	return &Observation{
-		Annotations: pauseAnnotations(scaler),
-		Hold:        HoldOf(scaler.Kind, scaler.Annotations),
-		Manager:     scaler.PauseWriter().Manager,
+		Annotations: scaler.HoldAnnotations(),
+		Hold:        HoldOf(scaler.Kind, scaler.Holding()),
+		Manager:     cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()),
 		NotReady:    scaler.NotReady(),
 		scaler:      scaler,
 	}

@@ -31,7 +31,7 @@ func (c *Cluster) clearStalePause(ctx context.Context, change *Change) error {
 		return nil
 	}
 	scaler, err := c.get(ctx, change.Ref)
-	if err != nil || !scaler.Is(keda.ConditionPaused) || !maps.Equal(pauseAnnotations(scaler), change.From) {
+	if err != nil || !scaler.Is(keda.ConditionPaused) || !maps.Equal(scaler.HoldAnnotations(), change.From) {
 		return err
 	}
 	off := "false"

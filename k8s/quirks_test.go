@@ -14,7 +14,7 @@ import (
 
 func TestAOneWayPauseIsSwitchedOffWhereItsRemovalIsMissed(t *testing.T) {
 	for version, want := range map[string]*string{"2.18.1": new("false"), "unknown": new("false"), "2.18.2": nil, "": nil} {
-		encoded, err := annotationPatch(Change{From: annotations("paused-scale-in=true"), KEDAVersion: version})
+		encoded, err := holdPatch(Change{From: annotations("paused-scale-in=true"), KEDAVersion: version}, nil)
 		require.NoError(t, err)
 		var patch struct {
 			Metadata struct{ Annotations map[string]*string }

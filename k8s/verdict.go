@@ -20,9 +20,9 @@ type Verdict struct {
 func (o *Observation) Verdict() Verdict {
 	var verdict Verdict
 	switch paused := o.scaler.Is(keda.ConditionPaused); {
-	case o.Hold.Mode != ModeNone && !paused:
+	case o.Hold.pauses() && !paused:
 		verdict.Problems = append(verdict.Problems, "KEDA does not report it as paused. Is its operator running, and watching this namespace?")
-	case o.Hold.Mode == ModeNone && paused:
+	case !o.Hold.pauses() && paused:
 		verdict.Notes = append(verdict.Notes, "KEDA's Paused condition still says True. KEDA often leaves it stale after a resume.")
 	}
 	if o.scaler.Kind == keda.ScaledObject {
@@ -30,13 +30,20 @@ func (o *Observation) Verdict() Verdict {
 		verdict.Problems = append(verdict.Problems, o.hpaProblems()...)
 		o.judgeRivals(&verdict)
 	}
+	if o.scaler.Kind == keda.ScaledJob && o.Hold.Mode == ModeLimit {
+		verdict.Notes = append(verdict.Notes, "A ScaledJob has no HPA to show its maximum, so I have seen only that it is stored.")
+	}
+	if o.scaler.OwnedNeedlessly() {
+		verdict.Notes = append(verdict.Notes, "kedabot is still the field manager of a part of its spec, so a server-side apply "+
+			"that changes that part needs --force-conflicts.")
+	}
 	if o.strayJob != "" {
 		verdict.Problems = append(verdict.Problems, "KEDA has started the Job "+o.strayJob+" since it was paused. Resume it, and pause it again.")
 	}
 	if o.NotReady != "" {
 		complaint := "KEDA says it is not ready: " + o.NotReady
 		// A ScaledJob has no HPA or count to show that it works again.
-		if len(verdict.Problems) > 0 || o.scaler.Kind == keda.ScaledJob && o.Hold.Mode == ModeNone {
+		if len(verdict.Problems) > 0 || o.scaler.Kind == keda.ScaledJob && !o.Hold.pauses() {
 			verdict.Problems = append(verdict.Problems, complaint)
 		} else {
 			verdict.Notes = append(verdict.Notes, complaint)
@@ -55,9 +62,9 @@ func (o *Observation) workloadProblems() []string {
 		return []string{fmt.Sprintf("The replica count of %s cannot be read: %v", workload, o.scaleErr)}
 	case o.Hold.Mode == ModeReplicas && *o.Replicas != o.Hold.Replicas:
 		return []string{fmt.Sprintf("%s is at %d, not %d.", workload, *o.Replicas, o.Hold.Replicas)}
-	case o.Hold.Mode == ModeNone && *o.Replicas > o.scaler.Max():
+	case !o.Hold.pauses() && *o.Replicas > o.scaler.Max():
 		return []string{fmt.Sprintf("%s is at %d, above its maximum of %d.", workload, *o.Replicas, o.scaler.Max())}
-	case o.Hold.Mode == ModeNone && *o.Replicas < o.minimum():
+	case !o.Hold.pauses() && *o.Replicas < o.minimum():
 		return []string{fmt.Sprintf("%s is at %d, below its minimum of %d.", workload, *o.Replicas, o.minimum())}
 	}
 	return nil
@@ -83,8 +90,12 @@ func (o *Observation) hpaProblems() []string {
 	}
 	var problems []string
 	low, high := ptr.Deref(o.hpa.Spec.MinReplicas, 1), o.hpa.Spec.MaxReplicas
-	if low == high && (low != max(o.scaler.Min(), 1) || high != o.scaler.Max()) {
+	switch {
+	case low == max(o.scaler.Min(), 1) && high == o.scaler.Max():
+	case low == high:
 		problems = append(problems, fmt.Sprintf("The HPA %s is still pinned at %d.", o.hpa.Name, low))
+	default:
+		problems = append(problems, fmt.Sprintf("The HPA %s still scales between %d and %d.", o.hpa.Name, low, high))
 	}
 	heldIn, heldOut := o.Hold.directions()
 	specIn, specOut := keda.Disabled(o.scaler.Spec.Advanced.HPA.Behavior)

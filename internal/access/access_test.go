@@ -71,7 +71,7 @@ func (w world) authorize(t *testing.T, settings string, request *intent.Intent) 
 }
 
 func everything() world {
-	return world{verbs: strings.Fields("freeze pause resume silence schedule patch delete")}
+	return world{verbs: strings.Fields("freeze pause resume limit silence schedule patch delete")}
 }
 
 func object(kind, name string) api.ObjectRef {
@@ -103,6 +103,8 @@ func table() map[string]row {
 	}
 	edit := func(kind intent.Kind, edit api.Edit) intent.Intent { return intent.Intent{Kind: kind, Edit: &edit} }
 	window, silences := &api.ScheduleEdit{Spec: api.ScheduleSpec{Object: cart, Hold: atZero}}, []api.SilenceSpec{{Scope: cart.Scope()}}
+	limit, warmUp := api.Hold{Mode: api.ModeLimit, Limit: api.Bounds{Max: new(int32(5))}}, atZero
+	warmUp.WarmUp = true
 	selfEnding := on(intent.Pause, api.Target{Hold: &frozen})
 	selfEnding.Terms.AutoResume = api.AutoResumeSafe
 	return map[string]row{
@@ -112,6 +114,11 @@ func table() map[string]row {
 		"freeze with auto-resume":       {selfEnding, "freeze resume"},
 		"freeze over a pause":           {on(intent.Pause, api.Target{Hold: &frozen, Ends: &manual}), "freeze resume"},
 		"resume":                        {on(intent.Resume, api.Target{}), "resume"},
+		"resume at a count":             {on(intent.Resume, api.Target{Hold: &warmUp, Ends: &manual}), "resume pause"},
+		"limit":                         {on(intent.Pause, api.Target{Hold: &limit}), "limit"},
+		"limit over a pause":            {on(intent.Pause, api.Target{Hold: &limit, Ends: &manual}), "limit resume"},
+		"limit again":                   {on(intent.HoldAgain, api.Target{Hold: &limit}), "limit"},
+		"open a window with a limit":    {on(intent.OpenWindow, api.Target{Hold: &limit}), "schedule limit resume"},
 		"adopt":                         {on(intent.Adopt, api.Target{Hold: &atZero}), "pause"},
 		"lift":                          {on(intent.Lift, api.Target{}), "resume"},
 		"hold a freeze again":           {on(intent.HoldAgain, api.Target{Hold: &frozen}), "pause"},
@@ -135,11 +142,11 @@ func table() map[string]row {
 	}
 }
 
-const specChanges = "allowSpecChanges: true\n"
+const specChanges = "allowSpecChanges: true\nallowLimits: true\n"
 
 func TestEachIntentAgainstEverySetOfRights(t *testing.T) {
 	all := everything().verbs
-	implied := map[string]string{"pause": "freeze", "patch": "freeze pause resume"}
+	implied := map[string]string{"pause": "freeze", "patch": "freeze pause resume limit"}
 	for name, row := range table() {
 		for set := range 1 << len(all) {
 			var w world
@@ -179,6 +186,7 @@ func TestEachIntentAgainstTheConfig(t *testing.T) {
 		assert.ErrorIs(t, failing.authorize(t, specChanges, new(row.request)), failing.reviewErr, name)
 	}
 	assert.ErrorContains(t, everything().authorize(t, "", new(table()["set a tolerance"].request)), "allowSpecChanges")
+	assert.ErrorIs(t, everything().authorize(t, "", new(table()["limit"].request)), access.ErrLimitsOff)
 }
 
 func TestChannelLimits(t *testing.T) {

@@ -20,12 +20,19 @@ const NotListed = "You are not on this channel's `allow` list in kedabot's confi
 // ErrAlertsOnly is a refusal that the caller may want to add a command to.
 var ErrAlertsOnly = refusal.New("I am installed for alerts only, so I changed nothing.")
 
+// ErrLimitsOff is a refusal that the caller may want to add the nearest pause to.
+var ErrLimitsOff = refusal.New("Limits are off here, so I changed nothing. They write `minReplicaCount` and `maxReplicaCount`: " +
+	"whoever installed me can turn them on with the chart value `allowLimits: true`.")
+
 // Authorize checks all that a request takes, and makes the caller its author. Targets that are refused move to the skipped
 // ones, unless that is all of them. Ask again once the request has been planned: replacing a pause takes more.
 func (c *Caller) Authorize(ctx context.Context, request *intent.Intent) error {
 	request.By = c.Person
 	if err := c.switchedOn(request.Kind); err != nil {
 		return err
+	}
+	if !c.Config.AllowLimits && c.startsLimit(request) {
+		return ErrLimitsOff
 	}
 	if err := c.reviewTargets(ctx, request); err != nil {
 		return err
@@ -63,9 +70,20 @@ func (c *Caller) switchedOn(kind intent.Kind) error {
 	case c.Config.AlertsOnly && !kind.Rules().ForAlerts:
 		return ErrAlertsOnly
 	case kind == intent.SetTolerance && !c.Config.AllowSpecChanges:
-		return refusal.New("I am set up to write only annotations (`allowSpecChanges` is off).")
+		return refusal.New("I am not set up to write a tolerance (`allowSpecChanges` is off).")
 	}
 	return nil
+}
+
+// startsLimit is false for a request that only ends a limit or changes its terms, which must work after limits are turned off.
+func (c *Caller) startsLimit(request *intent.Intent) bool {
+	targets := request.Targets
+	if request.Kind == intent.AddWindow {
+		targets = c.editSubjects(request.Edit)
+	} else if request.Edit != nil {
+		return false
+	}
+	return slices.ContainsFunc(targets, func(target api.Target) bool { return target.Hold.Limits() })
 }
 
 func (c *Caller) reviewTargets(ctx context.Context, request *intent.Intent) error {

@@ -22,7 +22,7 @@ func roles() []role {
 	return []role{
 		{"kedabot-viewer", []string{"get", "list"}},
 		{"kedabot-responder", []string{"get", "list", "freeze", "resume"}},
-		{"kedabot-operator", []string{"get", "list", "freeze", "resume", "pause", "silence", "schedule"}},
+		{"kedabot-operator", []string{"get", "list", "freeze", "resume", "pause", "silence", "schedule", "limit"}},
 	}
 }
 

@@ -34,19 +34,19 @@ func (c *Caller) allowsPause(request *intent.Intent) error {
 		terms.For = &request.Edit.Schedule.Spec.For
 	}
 	if c.Settings.RequireReason && terms.Reason == "" {
-		return refusal.New("This channel needs a reason for every pause. Add one, like `because database migration`.")
+		return refusal.New("This channel needs a reason for every pause and limit. Add one, like `because database migration`.")
 	}
 	var length time.Duration
 	switch {
 	case terms.For != nil:
 		length = terms.For.Duration
 	case terms.Overdue(time.Now()):
-		return refusal.New("The time that this pause was to end has passed. Send the command again.")
+		return refusal.New("The time that this was to end has passed. Send the command again.")
 	case terms.Until != nil:
 		length = time.Until(terms.Until.Time)
 	}
 	if most := c.Settings.MaxDuration.Duration; most > 0 && (length == 0 || length > most) {
-		return refusal.New("A pause in this channel can last at most `" + duration.Format(most) + "`. Ask for less.")
+		return refusal.New("A pause or a limit in this channel can last at most `" + duration.Format(most) + "`. Ask for less.")
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (c *Caller) allowsDeadline(pause *api.FoundPause, until *metav1.Time) error
 	if most == 0 || until.Equal(pause.Until) || until != nil && !until.After(latest) {
 		return nil
 	}
-	limit := "This pause can last at most `" + duration.Format(most) + "` in all, "
+	limit := "This " + pause.Hold.Noun() + " can last at most `" + duration.Format(most) + "` in all, "
 	if left := time.Until(latest); left >= time.Second {
 		return refusal.New(limit + "which is another `" + duration.Format(left) + "` from now. Ask for less.")
 	}

@@ -114,6 +114,7 @@ func specOf(cluster string, finding rules.Finding) api.AlertSpec {
 	spec := api.AlertSpec{
 		Object: ref(finding.Object), Rule: finding.Rule, Severity: string(finding.Severity),
 		Message: api.Clip(finding.Message, longestText), Fix: api.Clip(finding.Fix, longestText), Group: finding.Group,
+		CallsFor: finding.CallsFor,
 	}
 	if spec.Group != "" && cluster != api.LocalCluster {
 		spec.Group = cluster + "/" + spec.Group // each cluster has its own KEDA and its own sources

@@ -50,6 +50,8 @@ type AlertSpec struct {
 	Group string `json:"group,omitempty"`
 	// Removable is true if Other is an HPA that the bot may remove.
 	Removable bool `json:"removable,omitempty"`
+	// CallsFor is the count that the load calls for, if the finding is that this is above the maximum.
+	CallsFor int32 `json:"callsFor,omitempty"`
 	// Channels are those that it is routed to.
 	Channels []string `json:"channels,omitempty"`
 }

@@ -22,6 +22,7 @@ type SkipReason string
 const (
 	SkipRefused SkipReason = "refused"
 	SkipPaused  SkipReason = "already paused"
+	SkipLimited SkipReason = "already limited"
 	SkipOther   SkipReason = "skipped"
 )
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 )
 
 // The annotations that a pause adds beside KEDA's. They inform people who read the object, and grant nothing.
@@ -87,32 +86,6 @@ func (s Scope) Covers(object ObjectRef) bool {
 func hashedName(prefix string, parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "/")))
 	return prefix + "-" + hex.EncodeToString(sum[:10])
-}
-
-// Mode is what a hold keeps still.
-// +kubebuilder:validation:Enum=current;replicas;scale-in;scale-out;both-directions
-type Mode string
-
-// The modes. Kedabot never writes ModeBothDirections, but may find it.
-const (
-	ModeCurrent        Mode = "current"
-	ModeReplicas       Mode = "replicas"
-	ModeScaleIn        Mode = "scale-in"
-	ModeScaleOut       Mode = "scale-out"
-	ModeBothDirections Mode = "both-directions"
-)
-
-// Hold is one way of pausing.
-type Hold struct {
-	Mode Mode `json:"mode"`
-	// Replicas is set in mode "replicas" only.
-	// +kubebuilder:validation:Minimum=0
-	Replicas *int32 `json:"replicas,omitempty"`
-}
-
-// Same compares two holds by value.
-func (h Hold) Same(other Hold) bool {
-	return h.Mode == other.Mode && ptr.Equal(h.Replicas, other.Replicas)
 }
 
 // Person is someone in Slack, and the channel whose rights they used.

@@ -95,6 +95,9 @@ func (h *Hold) check() error {
 	if h != nil && h.Mode == ModeReplicas && h.Replicas == nil {
 		return errors.New(`a hold in mode "replicas" has no replicas`)
 	}
+	if h.Limits() && h.Limit == (Bounds{}) {
+		return errors.New(`a hold in mode "limit" has no limit`)
+	}
 	return nil
 }
 

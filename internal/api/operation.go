@@ -140,6 +140,10 @@ type Target struct {
 	// Replicas is the count that was found.
 	Replicas *int32 `json:"replicas,omitempty"`
 	Peak     *Peak  `json:"peak,omitempty"`
+	// Previous is the count from before the pauses that this one follows, where that is known.
+	Previous *int32 `json:"previous,omitempty"`
+	// Bounds are both of the object's bounds afterwards, if the change starts or ends a limit.
+	Bounds *Bounds `json:"bounds,omitempty"`
 	// CallsFor is the count that the load called for before a resume, if that was known.
 	CallsFor *int32 `json:"callsFor,omitempty"`
 	// NotReady is KEDA's complaint about the object, if it had one.
@@ -162,6 +166,8 @@ type FoundPause struct {
 	Outside bool `json:"outside,omitempty"`
 	// Manager is the field manager that did so, if known.
 	Manager string `json:"manager,omitempty"`
+	// Previous is the count from before it, if known.
+	Previous *int32 `json:"previous,omitempty"`
 	// Since is when it began, if known.
 	Since *metav1.Time `json:"since,omitempty"`
 }
@@ -179,6 +185,11 @@ const (
 	TopicWaitingPause  Topic = "waiting-pause"
 	TopicNeedsTriggers Topic = "needs-triggers"
 	TopicCanary        Topic = "canary"
+	TopicEndsPause     Topic = "ends-pause"
+	TopicCutsReplicas  Topic = "cuts-replicas"
+	TopicHighMinimum   Topic = "high-minimum"
+	TopicGoesIdle      Topic = "goes-idle"
+	TopicOwnedByGit    Topic = "owned-by-git"
 )
 
 // Question is a surprise that a change would bring.

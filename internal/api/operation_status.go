@@ -172,6 +172,8 @@ type Ending struct {
 	Automatic bool `json:"automatic,omitempty"`
 	// Manager is the field manager that did it outside kedabot, if known.
 	Manager string `json:"manager,omitempty"`
+	// Bounds are those that the object was left with, if a limit has ended outside kedabot.
+	Bounds *Bounds `json:"bounds,omitempty"`
 	// Told is true once the owner has heard of an end outside kedabot.
 	Told bool `json:"told,omitempty"`
 }

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Pause is one object that is paused through kedabot now. It is deleted when the pause ends.
+// Pause is one object that is paused or limited through kedabot now. It is deleted when that ends.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=kedabot
 // +kubebuilder:metadata:annotations={"argocd.argoproj.io/sync-options=Prune=false,Delete=false","kustomize.toolkit.fluxcd.io/prune=disabled"}
@@ -51,6 +51,8 @@ type PauseSpec struct {
 	Before map[string]string `json:"before,omitempty"`
 	// Earlier lists the pauses that it replaced, the newest first.
 	Earlier []EarlierPause `json:"earlier,omitempty"`
+	// Previous is the count from before the pause, if known.
+	Previous *int32 `json:"previous,omitempty"`
 	// NotReady is KEDA's complaint from before the pause. KEDA calls every paused object ready.
 	NotReady string `json:"notReady,omitempty"`
 }

@@ -21,7 +21,7 @@ const (
 	StageStalled
 	// StageDraining is held, but Pods or Jobs may still run.
 	StageDraining
-	// StageStarting is held or resumed, but some of its Pods are not ready.
+	// StageStarting is held or resumed, but some of its Pods are not seen to be ready.
 	StageStarting
 	// StageHolding was seen to be held.
 	StageHolding
@@ -50,7 +50,7 @@ func (o *Operation) Stage(index int) Stage {
 		return StageStalled
 	case result.State != StateConfirmed:
 		return StageRequested
-	case result.Pods.Short():
+	case result.Pods.Short(), o.Spec.Targets[index].Hold.WarmsUp() && result.Pods != nil && result.Pods.Unknown != "":
 		return StageStarting
 	case o.Spec.Targets[index].Hold == nil:
 		return StageResumed

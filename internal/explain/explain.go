@@ -76,13 +76,15 @@ type Reason struct {
 	Claim   string
 	Since   time.Time
 	Because string
+	// Raise is the count that the load calls for, if only the object's maximum is in the way.
+	Raise int32
 	// Evidence, Quotes and Unseen follow the sentence. They are plain text.
 	Evidence, Quotes, Unseen []string
 }
 
 // Of explains a snapshot.
 func Of(s *Snapshot) Reason {
-	steps := []func() *Reason{s.missing, s.paused, s.unattended, s.conflict, s.failing, s.idle, s.stopped, s.starved, s.steering}
+	steps := []func() *Reason{s.missing, s.paused, s.unattended, s.conflict, s.failing, s.unlimited, s.idle, s.stopped, s.starved, s.steering}
 	if s.Scaler.Kind == keda.ScaledJob {
 		steps = []func() *Reason{s.paused, s.unattended, s.failing, s.jobs}
 	}

@@ -56,6 +56,10 @@ func fault(reason string, failing ...string) edit {
 	return func(s *explain.Snapshot) { s.HPA.Fault = &rules.HPAFault{Reason: reason, Failing: failing} }
 }
 
+func limited(annotation string) edit {
+	return func(s *explain.Snapshot) { s.Scaler.Annotations = map[string]string{keda.Limit: annotation} }
+}
+
 func toZero(s *explain.Snapshot) { s.Scaler.Spec.MinReplicaCount, s.HPA.Min = nil, 1 }
 
 func cpu(s *explain.Snapshot) {
@@ -107,6 +111,13 @@ func TestOf(t *testing.T) {
 		{
 			[]edit{func(s *explain.Snapshot) { s.Metrics[0].Type = autoscalingv2.ValueMetricType }, load(20)},
 			explain.Scaling, "Wants 8, at 4 until the HPA's next look: `queue` is 20, against a target of 10",
+		},
+
+		{[]edit{limited("min=2 (was 1)"), load(5), at(2)}, explain.Scaling, "Wants 1, kept at 2 by a limit"},
+		{[]edit{limited("max=9 (was 20)"), load(370), at(9), limit(rules.AtMaximum)}, explain.Capped, "Wants 37, capped at 9 by a limit"},
+		{
+			[]edit{limited("max=9 (was 20)"), func(s *explain.Snapshot) { s.HPA.Max = 20 }}, explain.Troubled,
+			"Should be limited, but that is not confirmed: its HPA still scales between 2 and 20",
 		},
 
 		{[]edit{frozen, noHPA, load(120)}, explain.Held, "Held at 4 by a pause, while the load calls for 12: `queue` is 120"},
@@ -195,4 +206,10 @@ func TestNoPointIsGivenForADirectionThatIsPaused(t *testing.T) {
 
 func TestAnActiveConditionThatTheLoadBeliesStartsNothing(t *testing.T) {
 	assert.Equal(t, "Idle at 0", explain.Of(snapshot(toZero, at(0), load(0))).Claim)
+}
+
+func TestMoreRoomIsOfferedUnlessSomeoneHasCappedIt(t *testing.T) {
+	for annotation, want := range map[string]int32{"": 37, "max=9 (was 5)": 37, "max=9 (was 20)": 0} {
+		assert.Equal(t, want, explain.Of(snapshot(limited(annotation), load(370), at(9), limit(rules.AtMaximum))).Raise, annotation)
+	}
 }

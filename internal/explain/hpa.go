@@ -48,7 +48,7 @@ func (s *Snapshot) steering() *Reason {
 	loudest, known := s.Loudest()
 	if !known {
 		if hpa.Limit == rules.AtMaximum && hpa.Min < hpa.Max {
-			return &Reason{State: Capped, Label: "at its maximum", Claim: fmt.Sprint("Wants more, capped at ", hpa.Max), Since: s.LimitedSince}
+			return &Reason{State: Capped, Label: "at its maximum", Claim: "Wants more, " + s.capWords(), Since: s.LimitedSince}
 		}
 		return &Reason{State: Scaling, Claim: fmt.Sprint("Autoscaling, at ", replicas)}
 	}
@@ -60,7 +60,10 @@ func (s *Snapshot) steering() *Reason {
 	case s.tolerated(loudest, replicas):
 		reason.Claim = fmt.Sprintf("At %d, since the load is within its tolerance", replicas)
 	case wanted > hpa.Max && replicas >= hpa.Max:
-		reason.Claim = fmt.Sprintf("Wants %d, capped at %d", wanted, hpa.Max)
+		reason.Claim = fmt.Sprintf("Wants %d, %s", wanted, s.capWords())
+		if !s.Scaler.Capped() {
+			reason.Raise = wanted
+		}
 		if hpa.Min < hpa.Max {
 			reason.State, reason.Label = Capped, "at its maximum"
 		}
@@ -75,8 +78,17 @@ func (s *Snapshot) steering() *Reason {
 	return reason
 }
 
+func (s *Snapshot) capWords() string {
+	if s.Scaler.Limit().Max != nil {
+		return fmt.Sprintf("capped at %d by a limit", s.HPA.Max)
+	}
+	return fmt.Sprint("capped at ", s.HPA.Max)
+}
+
 func (s *Snapshot) floorWords() string {
 	switch {
+	case s.Scaler.Min() > 0 && s.Scaler.Limit().Min != nil:
+		return "a limit"
 	case s.Scaler.Min() > 0:
 		return "its minimum"
 	case keda.SwitchedOn(s.Scaler.Annotations, keda.ForceActivation):

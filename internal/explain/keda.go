@@ -96,6 +96,15 @@ func (s *Snapshot) failing() *Reason {
 	return troubled("its metric source is failing", s.stuck(), cause+", and it stays there until that recovers", failure)
 }
 
+// unlimited is for a limit that has not reached the HPA.
+func (s *Snapshot) unlimited() *Reason {
+	if s.Scaler.Limit().IsZero() || s.HPA == nil || s.HPA.Min == max(s.Scaler.Min(), 1) && s.HPA.Max == s.Scaler.Max() {
+		return nil
+	}
+	return troubled("limit not confirmed", "Should be limited, but that is not confirmed",
+		fmt.Sprintf("its HPA still scales between %d and %d", s.HPA.Min, s.HPA.Max))
+}
+
 // idle covers what KEDA does by itself, between zero and the minimum.
 func (s *Snapshot) idle() *Reason {
 	scaler := s.Scaler

@@ -119,12 +119,11 @@ func (v *Inventory) Unreadable() []string {
 func CachedChange(scaler *keda.Scaler) k8s.Change {
 	change := k8s.Change{
 		Ref:  k8s.Ref{Kind: scaler.Kind, Namespace: scaler.Namespace, Name: scaler.Name, UID: scaler.UID},
-		From: keda.Holding(scaler.Annotations), Version: scaler.ResourceVersion,
+		From: scaler.HoldAnnotations(),
 	}
-	for _, key := range api.PauseKeys() {
-		if value, present := scaler.Annotations[key]; present {
-			change.From[key] = value
-		}
+	// A limit's annotation can outlast the limit, and only a change that reads the object takes it away.
+	if scaler.Annotations[keda.Limit] == "" {
+		change.Version = scaler.ResourceVersion
 	}
 	return change
 }

@@ -11,7 +11,7 @@ type Kind string
 
 // The kinds that write pause annotations.
 const (
-	// Pause and Resume are about whatever state their objects are in.
+	// Pause and Resume are about whatever state their objects are in. A Pause may start a limit, and a Resume a warm-up.
 	Pause  Kind = "Pause"
 	Resume Kind = "Resume"
 	// Adopt gives an owner to a pause that was made outside kedabot.

@@ -52,7 +52,7 @@ const (
 
 // Why a precondition fails.
 var (
-	ErrNotPaused = errors.New("it is not paused")
+	ErrNotPaused = errors.New("it is not paused or limited")
 	ErrEnded     = errors.New("that pause is over")
 	ErrChanged   = errors.New("its pause has been changed outside kedabot")
 )
@@ -109,6 +109,8 @@ func VerbFor(kind string, hold *api.Hold) authz.Verb {
 	switch {
 	case hold == nil:
 		return authz.Resume
+	case hold.Limits():
+		return authz.Limit
 	case kind == keda.ScaledJob, hold.Mode == api.ModeReplicas:
 		return authz.Pause
 	}
@@ -124,35 +126,41 @@ func toHold(request Intent, target api.Target) []Need {
 	if target.Hold == nil {
 		return needs
 	}
+	if target.Hold.WarmUp {
+		return []Need{{Verb: authz.Resume}, {authz.Pause, "A resume at a count first holds it at that count."}}
+	}
 	if target.Ends != nil && target.Replicas != nil && ptr.Equal(target.Hold.Replicas, target.Replicas) {
 		needs[0].Verb = authz.Freeze // on an older KEDA, that is how a freeze replaces a pause
 	}
-	if target.Object.Kind == keda.ScaledJob {
+	if target.Object.Kind == keda.ScaledJob && !target.Hold.Limits() {
 		needs[0].Why = "Holding a ScaledJob stops its work, so `freeze` is not enough."
 	}
 	if request.Terms.AutoResume != "" {
 		needs = append(needs, Need{authz.Resume, "`--auto-resume` resumes it in your name."})
 	}
 	if target.Ends != nil {
-		needs = append(needs, Need{authz.Resume, "It is paused already, and replacing a pause can start a workload."})
+		needs = append(needs, Need{authz.Resume, "It is paused or limited already, and this would end that."})
 	}
 	return needs
 }
 
-func toHoldAgain(Intent, api.Target) []Need {
+func toHoldAgain(_ Intent, target api.Target) []Need {
+	if target.Hold.Limits() {
+		return []Need{{Verb: authz.Limit}}
+	}
 	return []Need{{authz.Pause, "Holding it again can change its count, so `freeze` is not enough."}}
 }
 
 func toKeepWindow(_ Intent, target api.Target) []Need {
 	return []Need{
 		{Verb: authz.Schedule},
-		{VerbFor(target.Object.Kind, target.Hold), "A window pauses it in your name."},
+		{VerbFor(target.Object.Kind, target.Hold), "A window holds it in your name."},
 		{authz.Resume, "A window resumes it in your name."},
 	}
 }
 
 func toAmend(_ Intent, target api.Target) []Need {
-	needs := []Need{{VerbFor(target.Object.Kind, target.Hold), "That is the verb that made this pause."}}
+	needs := []Need{{VerbFor(target.Object.Kind, target.Hold), "Changing a " + target.Hold.Noun() + " takes the same right as starting it."}}
 	switch before, after := target.Ends.Terms, target.Terms; {
 	case after.AutoResume == "":
 	case after.Owner != before.Owner:

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
@@ -32,8 +33,8 @@ func SwitchedOn(annotations map[string]string, key string) bool {
 	return present && (on || err != nil)
 }
 
-// Holding returns those of KEDA's pause annotations that ask for something. One that says "false" is as good as absent,
-// and Git may put it back at any time.
+// Holding returns those of KEDA's pause annotations that ask for something, and a limit. One that says "false" is as good as
+// absent, and Git may put it back at any time. For an object's own annotations, use its method.
 func Holding(annotations map[string]string) map[string]string {
 	holding := map[string]string{}
 	for _, key := range PauseKeys() {
@@ -41,7 +42,31 @@ func Holding(annotations map[string]string) map[string]string {
 			holding[key] = value
 		}
 	}
+	if limit := annotations[Limit]; limit != "" {
+		holding[Limit] = limit
+	}
 	return holding
+}
+
+// Holding is what holds the object now. Of a limit, it gives only the bounds that are still in force.
+func (s *Scaler) Holding() map[string]string {
+	holding := Holding(s.Annotations)
+	delete(holding, Limit)
+	if limit := s.Limit(); !limit.IsZero() {
+		holding[Limit] = limit.String()
+	}
+	return holding
+}
+
+// HoldAnnotations is Holding, with kedabot's notes beside it.
+func (s *Scaler) HoldAnnotations() map[string]string {
+	found := s.Holding()
+	for _, key := range api.PauseKeys() {
+		if value, present := s.Annotations[key]; present {
+			found[key] = value
+		}
+	}
+	return found
 }
 
 // PausedCount reads paused-replicas. KEDA stops scaling for a value that is present but not usable, too.

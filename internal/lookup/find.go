@@ -88,14 +88,14 @@ func (s *Search) Many(ctx context.Context, query Query, hold *api.Hold) ([]Entry
 		var found []Entry
 		if target.Name == "" || target.Glob() {
 			found, err = s.matching(ctx, one, ToHold(hold),
-				func(scaler *keda.Scaler) bool { return selected(scaler) && (hold != nil || scaler.Paused()) })
+				func(scaler *keda.Scaler) bool { return selected(scaler) && (!hold.Resumes() || scaler.Held()) })
 		} else {
 			found, err = s.oneOfSeveral(ctx, one, ToHold(hold))
 		}
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 && len(query.More) > 0 && hold != nil {
+		if len(found) == 0 && len(query.More) > 0 && !hold.Resumes() {
 			return nil, refusal.New("`" + target.Name + "` matches nothing that you may see, so I changed nothing.")
 		}
 		for _, e := range found {
@@ -118,8 +118,8 @@ func (s *Search) nothingMatches(ctx context.Context, query Query, hold *api.Hold
 			return err
 		}
 	}
-	if hold == nil {
-		return refusal.New("Nothing that you may see there is paused. `/keda list --paused` shows what is.")
+	if hold.Resumes() {
+		return refusal.New("Nothing that you may see there is paused or limited. `/keda list --paused` shows what is.")
 	}
 	return refusal.New("That matches nothing that you may see, so I changed nothing. " +
 		"`-A` looks in every namespace, and `/keda whoami` shows your rights.")

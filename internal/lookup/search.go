@@ -132,6 +132,17 @@ func (s *Search) Unchecked(ctx context.Context, query Query, filter func(*keda.S
 	return entries, err
 }
 
+// ByPauseName finds the object that a button names, in any cluster. No rights have been checked.
+func (s *Search) ByPauseName(ctx context.Context, name string) (Entry, error) {
+	entries, err := s.Unchecked(ctx, Query{Cluster: config.AllClusters}, func(scaler *keda.Scaler) bool {
+		return strings.HasSuffix(name, string(scaler.UID))
+	})
+	if i := slices.IndexFunc(entries, func(e Entry) bool { return api.PauseName(e.ObjectRef) == name }); i >= 0 {
+		return entries[i], nil
+	}
+	return Entry{}, cmp.Or(err, refusal.New("That autoscaler has been deleted or re-created since. `/keda list` shows what there is."))
+}
+
 // List is Unchecked, but only in the namespaces that the caller may read.
 func (s *Search) List(ctx context.Context, query Query, filter func(*keda.Scaler) bool) ([]Entry, error) {
 	entries, err := s.Unchecked(ctx, query, filter)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -23,7 +24,7 @@ const (
 	fewEnough = 16
 )
 
-// Suggest returns the likeliest objects that have every word in their name, and that the caller may pause.
+// Suggest returns the likeliest objects that have every word in their name, and that the caller may pause or limit.
 // It reviews no more namespaces than that takes, and remembers the answers in reviews.
 func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo[bool]) ([]Entry, error) {
 	entries, err := s.Unchecked(ctx, Query{}, func(scaler *keda.Scaler) bool {
@@ -47,7 +48,11 @@ func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo
 	slices.SortStableFunc(entries, func(a, b Entry) int { return rank(a) - rank(b) })
 	mayPause := func(ctx context.Context, object api.ObjectRef) (bool, error) {
 		return reviews.Get(fmt.Sprint(s.caller.Subject, object), func() (bool, error) {
-			return s.May(ctx, intent.VerbFor(object.Kind, &api.Hold{Mode: api.ModeCurrent}), object)
+			may, err := s.May(ctx, intent.VerbFor(object.Kind, &api.Hold{Mode: api.ModeCurrent}), object)
+			if !may && err == nil && s.caller.Config.AllowLimits {
+				return s.May(ctx, authz.Limit, object)
+			}
+			return may, err
 		})
 	}
 	if len(entries) <= fewEnough {

@@ -89,7 +89,8 @@ func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 		if allClear && journal.AwaitsAllClear(op, i) {
 			d.once(api.PurposeDrained, author, i)
 		}
-		if pods := result.Pods; allClear && pods != nil && pods.Awaited && pods.Unknown == "" && !request.Kind.Rules().Unattended {
+		if pods := result.Pods; allClear && pods != nil && pods.Awaited && pods.Unknown == "" && !request.Kind.Rules().Unattended &&
+			!target.Hold.WarmsUp() { // the message about its hand-back mentions the author
 			d.once(api.PurposeReady, author, i)
 		}
 	case api.StageDrifted:
@@ -113,8 +114,9 @@ func (d *debts) ofLost(i int) {
 	if !ending.Told {
 		d.add(api.PurposeLost, d.op.Terms(i).Owner, i)
 	}
-	for _, earlier := range d.op.Spec.Targets[i].Earlier {
-		if earlier.Waits && earlier.Terms != nil && !earlier.Terms.Overdue(ending.At.Time) {
+	target := &d.op.Spec.Targets[i]
+	for _, earlier := range target.Earlier {
+		if earlier.Waits && !target.Hold.Resumes() && earlier.Terms != nil && !earlier.Terms.Overdue(ending.At.Time) {
 			d.once(api.PurposeDropped, earlier.Terms.Owner, i)
 		}
 	}
@@ -127,7 +129,7 @@ func Overruled(target *api.Target) []api.Person {
 		owners = append(owners, target.Ends.Owner)
 	}
 	for _, earlier := range target.Earlier {
-		if target.Hold == nil && earlier.Terms != nil {
+		if target.Hold.Resumes() && earlier.Terms != nil {
 			owners = append(owners, earlier.Terms.Owner)
 		}
 	}

@@ -37,7 +37,7 @@ func (a *Amender) Select(ctx context.Context, from request.Origin, object api.Ob
 	case err != nil:
 		return Selection{}, nil, refusalOf(err, name)
 	case status.Pause == nil:
-		return Selection{}, nil, refusal.New(name + " is not paused, so there is nothing to " + verb + ".")
+		return Selection{}, nil, refusal.New(name + " is not paused or limited, so there is nothing to " + verb + ".")
 	case status.record == nil:
 		return Selection{Origin: from}, status.Pause, nil
 	case status.record.UID == "":
@@ -76,7 +76,7 @@ func (a *Amender) TakeOver(ctx context.Context, selection Selection, typed api.T
 	if err := selection.current(); err != nil {
 		return err
 	}
-	return a.amend(ctx, selection, intent.TakeOver, typed.Reason, "That pause is yours already.", func(terms *api.Terms) {
+	return a.amend(ctx, selection, intent.TakeOver, typed.Reason, "That is yours already.", func(terms *api.Terms) {
 		terms.Owner, terms.Notify = selection.Caller.Person, union(terms.Notify, typed.Notify)
 		if newDeadline {
 			terms.Until = typed.From(time.Now()).Until
@@ -122,9 +122,10 @@ func (a *Amender) amend(ctx context.Context, selection Selection, kind intent.Ki
 func (a *Amender) summarize(wanted *intent.Intent, changedSince int) {
 	first, edit := wanted.Targets[0], wanted.Edit
 	edit.Scope = first.Object.Scope()
-	subject := "the pause of " + a.objects.fleet.Name(first.Object)
+	subject := "the " + first.Hold.Noun() + " of " + a.objects.fleet.Name(first.Object)
 	if len(wanted.Targets) > 1 {
-		edit.Scope, subject = api.Scope{Cluster: first.Object.Cluster}, fmt.Sprintf("the pause of %d autoscalers", len(wanted.Targets))
+		edit.Scope = api.Scope{Cluster: first.Object.Cluster}
+		subject = fmt.Sprintf("the %s of %d autoscalers", first.Hold.Noun(), len(wanted.Targets))
 	}
 	edit.Summary = Amended(wanted.Kind, first.Ends.Terms, *first.Terms) + " " + subject
 	if !slices.ContainsFunc(wanted.Targets, func(t api.Target) bool { return !t.Terms.Until.Equal(first.Terms.Until) }) {
@@ -165,7 +166,7 @@ func (a *Amender) Write(ctx context.Context, op *api.Operation, part int) error 
 		case record.Status.Resuming:
 			return refusal.New("Its time is up and I am resuming it just now, so I left its terms alone. Pause it again if it needs longer.")
 		case !record.Spec.Same(amendment.Pause.Terms):
-			return refusal.New("Someone has just changed that pause, so I left it as they have it. `/keda status` shows it.")
+			return refusal.New("Someone has just changed that, so I left it as they have it. `/keda status` shows it.")
 		}
 		setTerms(record, amendment.Terms)
 		return nil

@@ -66,7 +66,7 @@ func (b *Buttons) Select(ctx context.Context, from request.Origin, click Click) 
 	return selection, err
 }
 
-const stillBeingMade = "That pause is still being made, so I changed nothing. Try again in a moment."
+const stillBeingMade = "That change is still being made, so I changed nothing. Try again in a moment."
 
 // shownBy sorts the records of an Operation, which may be nil, by what the clicked message showed of them.
 func shownBy(click Click, channel string, made *api.Operation, records []*api.Pause) (same, changed []*api.Pause) {
@@ -157,6 +157,15 @@ func (s Selection) Lift() (intent.Intent, error) {
 		lift.Targets = append(lift.Targets, api.Target{Object: record.Spec.Object})
 	}
 	return lift, s.current()
+}
+
+// WarmUp resumes the pauses at the counts from before them.
+func (s Selection) WarmUp() (intent.Intent, error) {
+	lift, err := s.Lift()
+	for i := range lift.Targets {
+		lift.Targets[i].Hold = WarmUp(nil)
+	}
+	return lift, err
 }
 
 // Extendable authorizes an extension before its length is known. It returns the objects, and what a button for exactly those holds.

@@ -113,9 +113,9 @@ func lastProgress(op *api.Operation) (last time.Time) {
 // untouchedByKEDA reports whether the caches show that a live look at a target would find it still waiting.
 func (c *confirmer) untouchedByKEDA(target *api.Target) bool {
 	switch cluster, scaler := c.objects.cached(target.Object); {
-	case scaler == nil || !cluster.StaleSince().IsZero() || !sameHold(scaler.Annotations, target.Write):
+	case scaler == nil || !cluster.StaleSince().IsZero() || !sameHold(scaler.Holding(), target.Write):
 		return false
-	case target.Hold != nil:
+	case target.Hold != nil && !target.Hold.Limits():
 		return !scaler.Is(keda.ConditionPaused)
 	default:
 		return scaler.Kind == keda.ScaledObject && cluster.OwnHPA(scaler) == nil
@@ -124,6 +124,10 @@ func (c *confirmer) untouchedByKEDA(target *api.Target) bool {
 
 func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Target, was api.Result) (api.Result, error) {
 	seen, err := c.objects.observe(ctx, target.Object)
+	// A crash can come between the end of a limit and the write that gives up its fields.
+	if err == nil && seen.Parts().Scaler.OwnedNeedlessly() && c.objects.disown(ctx, target.Object) == nil {
+		seen, err = c.objects.observe(ctx, target.Object)
+	}
 	switch {
 	case errors.Is(err, k8s.ErrGone):
 		return c.overtaken(ctx, op, target, nil, was)
@@ -136,10 +140,10 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 		intent.MakesPause(target) && cmp.Or(seen.Annotations[api.AnnotationOperation], op.Name) != op.Name:
 		return c.overtaken(ctx, op, target, seen, was)
 	}
-	if target.Hold == nil && was.Pods != nil {
-		was.Replicas = seen.Replicas // after a resume, the count is the HPA's to move
-	}
-	if target.Hold == nil {
+	if target.Hold == nil || target.Hold.Limits() {
+		if was.Pods != nil {
+			was.Replicas = seen.Replicas // the count is the HPA's to move
+		}
 		if outage := c.objects.outage(ctx, target.Object, seen); outage != "" {
 			return unconfirmed(was, append(seen.Verdict().Problems, outage)), nil
 		}
@@ -169,7 +173,7 @@ func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *ap
 	}
 	busy, err := c.journal.Busy(ctx, target.Object)
 	if !busy && err == nil {
-		was.Ending = new(endingOutside(seen))
+		was.Ending = new(endingOutside(target.Hold, seen))
 	}
 	return noAllClear(was), err
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/scheduler"
@@ -27,10 +28,16 @@ type task struct {
 func tasks(record *api.Pause, settings config.Reminders, routes []string, now time.Time) map[task]time.Time {
 	due := map[task]time.Time{}
 	spec, status := &record.Spec, &record.Status
+	if status.Obstacle != nil && status.Obstacle.RetryAt != nil {
+		due[task{}] = status.Obstacle.RetryAt.Time
+	}
 	if spec.Until == nil {
 		return due
 	}
 	deadline := spec.Until.Time
+	if spec.Hold.WarmUp && status.Obstacle != nil && status.ExtendedAt == nil {
+		deadline = spec.Since.Time // its author is waiting for the resume
+	}
 	if spec.AutoResume != "" && status.Obstacle == nil {
 		due[task{}] = deadline
 		if !status.Warned && now.Before(deadline) {
@@ -38,9 +45,6 @@ func tasks(record *api.Pause, settings config.Reminders, routes []string, now ti
 			due[task{purpose: api.PurposeWarning}] = deadline.Add(-min(settings.WarnBefore.Duration, length/2))
 		}
 		return due
-	}
-	if status.Obstacle != nil && status.Obstacle.RetryAt != nil {
-		due[task{}] = status.Obstacle.RetryAt.Time
 	}
 	last := cmp.Or(status.RemindedAt, spec.Until).Time
 	due[task{purpose: api.PurposeReminder}] = scheduler.NextReminder(deadline, int(status.Reminders), last, settings.Repeat.Duration)
@@ -63,6 +67,7 @@ type sharedTask struct {
 // deadlines does what the deadlines of pauses call for.
 type deadlines struct {
 	records  *records
+	journal  *journal.Journal
 	outbox   *outbox.Outbox
 	config   *config.Live
 	reminder *reminder
@@ -75,7 +80,11 @@ func (d *deadlines) due(records []*api.Pause) (due map[sharedTask][]*api.Pause, 
 	now := time.Now()
 	for _, record := range records {
 		spec := &record.Spec
-		for task, at := range tasks(record, d.config.Current().Reminders, d.outbox.Routes(spec.Object), now) {
+		times := tasks(record, d.config.Current().Reminders, d.outbox.Routes(spec.Object), now)
+		if record.Status.Obstacle == nil && warm(d.journal.Cached(spec.Operation), record, now) {
+			times = map[task]time.Time{{}: now}
+		}
+		for task, at := range times {
 			if at.After(now) {
 				next = kube.Soonest(next, at.Sub(now))
 				continue

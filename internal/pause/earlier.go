@@ -35,6 +35,7 @@ func under(terms api.Terms, earlier []api.EarlierPause) []api.EarlierPause {
 // replaced lists the pause that an object is under, and then those that are still due under that one.
 func replaced(status *Status) []api.EarlierPause {
 	earlier := []api.EarlierPause{{Hold: status.Pause.Hold, Write: keda.Holding(status.Seen.Annotations)}}
+	earlier[0].Hold.WarmUp = false // put back later, it is a pause at its count
 	if record := status.record; record != nil {
 		earlier[0].Terms = &status.Pause.Terms
 		earlier = append(earlier, StillDue(under(record.Spec.Terms, record.Spec.Earlier))...)
@@ -69,4 +70,9 @@ func Returning(terms api.Terms, earlier []api.EarlierPause) *api.EarlierPause {
 		return nil
 	}
 	return &earlier[0]
+}
+
+// CoversLimit reports whether a target's pause has taken the place of a limit, which now waits under it.
+func CoversLimit(target *api.Target) bool {
+	return !target.Hold.Resumes() && !target.Hold.Limits() && target.Ends != nil && target.Ends.Hold.Limits()
 }

@@ -33,7 +33,7 @@ func endingBy(op *api.Operation, target *api.Target) api.Ending {
 		how.Cause = api.CauseResumed
 	case kind == intent.HoldAgain, kind == intent.ChangeHold:
 		how.Cause = api.CauseContinued
-	case target.Ends != nil && Returning(op.FirstTerms(target), target.Earlier) != nil:
+	case target.Ends != nil && (Returning(op.FirstTerms(target), target.Earlier) != nil || CoversLimit(target)):
 		how.Cause = api.CauseCovered
 	}
 	return how
@@ -41,11 +41,15 @@ func endingBy(op *api.Operation, target *api.Target) api.Ending {
 
 // endingOutside is for a pause that none of our requests has ended. seen is nil if the object is gone.
 // A request of ours notes its ending before it stops being busy with the object, and the first ending that is noted stands.
-func endingOutside(seen *k8s.Observation) api.Ending {
+func endingOutside(hold *api.Hold, seen *k8s.Observation) api.Ending {
 	if seen == nil {
 		return api.Ending{Cause: api.CauseDeleted, At: metav1.Now()}
 	}
-	return api.Ending{Cause: api.CauseOutside, At: metav1.Now(), Manager: outsider(seen.Manager)}
+	how := api.Ending{Cause: api.CauseOutside, At: metav1.Now(), Manager: outsider(seen.Manager)}
+	if hold.Limits() {
+		how.Bounds = boundsOf(seen.Parts().Scaler)
+	}
+	return how
 }
 
 // ender closes pauses.

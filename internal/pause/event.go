@@ -16,12 +16,14 @@ func eventFor(op *api.Operation, target *api.Target) fleet.Event {
 	}
 	if target.Hold == nil {
 		event.Reason = "ResumedFromSlack"
+	} else if target.Hold.Limits() {
+		event.Reason = "LimitedFromSlack"
 	}
 	if intent.Of(op).Kind == intent.Expire {
 		event.Message += ", automatically"
 	}
 	terms := op.FirstTerms(target)
-	if terms.Until != nil {
+	if terms.Until != nil && !target.Hold.Resumes() {
 		event.Message += " until " + terms.Until.UTC().Format(time.RFC3339)
 	}
 	if terms.Reason != "" {
@@ -35,6 +37,10 @@ func describe(hold *api.Hold) string {
 	switch {
 	case hold == nil:
 		return "resumed"
+	case hold.Limits():
+		return "limited to " + limitOf(hold).String()
+	case hold.WarmUp:
+		return fmt.Sprintf("paused at %d to warm up", *hold.Replicas)
 	case hold.Mode == api.ModeReplicas:
 		return fmt.Sprintf("paused at %d", *hold.Replicas)
 	case hold.Mode == api.ModeCurrent:

@@ -1,6 +1,7 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -80,7 +81,7 @@ func (e *expirer) expire(ctx context.Context, records []*api.Pause) error {
 
 // passing is an obstacle that may go away by itself.
 func passing(record *api.Pause, failure api.Failure) *api.Obstacle {
-	retryAt := time.Now().Add(min(max(time.Since(record.Spec.Until.Time)/4, firstResumeRetry), lastResumeRetry))
+	retryAt := time.Now().Add(min(max(time.Since(cmp.Or(record.Spec.Until, &record.Spec.Since).Time)/4, firstResumeRetry), lastResumeRetry))
 	return &api.Obstacle{Failure: failure, RetryAt: &metav1.Time{Time: retryAt}}
 }
 
@@ -102,7 +103,7 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 		if busy, err := e.journal.Busy(ctx, object); busy || err != nil {
 			return nil, nil
 		}
-		return decline("Its pause annotations are no longer what I wrote, and I undo only my own change.")
+		return decline("Its " + record.Spec.Hold.Noun() + " is no longer only what I wrote, and I undo only my own change.")
 	}
 	target := intent.Restoring(object, StillDue(record.Spec.Earlier))
 	if err := e.planner.planFrom(ctx, wanted, &target, status); err != nil {
@@ -110,7 +111,7 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 	}
 	for _, question := range target.Questions {
 		surprising := question.Topic == api.TopicDropsToZero || question.Topic == api.TopicDeletesJobs
-		if surprising && record.Spec.AutoResume != api.AutoResumeAlways {
+		if surprising && record.Spec.AutoResume != api.AutoResumeAlways && !record.Spec.Hold.WarmUp {
 			return decline(question.Text)
 		}
 	}
@@ -120,7 +121,8 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 
 // untouched reports whether the annotations are still our own. The same values may have been written again by another.
 func untouched(record *api.Pause, seen *k8s.Observation) bool {
-	shared := len(keda.Holding(record.Spec.Before)) > 0 // writing a value that is there leaves it with its manager
+	// Writing a value that is there leaves it with its manager.
+	shared := len(keda.Holding(record.Spec.Before)) > 0 && !record.Spec.Hold.Limits()
 	return sameHold(seen.Annotations, record.Spec.Written) && seen.Annotations[api.AnnotationOperation] == record.Spec.Operation &&
 		(shared || outsider(seen.Manager) == "")
 }

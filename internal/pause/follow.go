@@ -79,7 +79,7 @@ func (f *follower) undisturbed(object api.ObjectRef) bool {
 	op := f.journal.Cached(record.Spec.Operation)
 	result := op.ResultFor(object)
 	if result == nil || result.Drift != nil || result.Ending != nil || !op.Terms(op.IndexOf(object)).Same(record.Spec.Terms) ||
-		scaler == nil || !sameHold(scaler.Annotations, record.Spec.Written) {
+		scaler == nil || !sameHold(scaler.Holding(), record.Spec.Written) {
 		return false
 	}
 	held, count := heldCount(record, result), cluster.WatchedCount(scaler)
@@ -112,7 +112,7 @@ func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Paus
 
 // end closes a pause whose end no request has noted. seen is nil if the object is gone.
 func (f *follower) end(ctx context.Context, record *api.Pause, seen *k8s.Observation) error {
-	spec, how := &record.Spec, endingOutside(seen)
+	spec, how := &record.Spec, endingOutside(&record.Spec.Hold, seen)
 	// Our notes go, but KEDA's annotations are not ours to touch now.
 	if seen != nil && seen.Annotations[api.AnnotationOperation] == spec.Operation {
 		if err := f.objects.change(ctx, spec.Object, k8s.Change{From: seen.Annotations, To: keda.Holding(seen.Annotations)}); err != nil {

@@ -31,7 +31,7 @@ func (l *loads) callsFor(ctx context.Context, object api.ObjectRef, seen *k8s.Ob
 // watch notes in its Operation when the load calls for twice the count that a pause holds. The outbox then tells its owner.
 func (l *loads) watch(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 	record := l.records.cached(object)
-	if record == nil || !holdsCount(object.Kind, &record.Spec.Hold) {
+	if record == nil || !holdsCount(object.Kind, &record.Spec.Hold) || record.Spec.Hold.WarmUp {
 		return 0, nil
 	}
 	result := l.journal.Cached(record.Spec.Operation).ResultFor(object)

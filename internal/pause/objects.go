@@ -53,6 +53,14 @@ func (o objects) change(ctx context.Context, object api.ObjectRef, change k8s.Ch
 	return cluster.Apply(ctx, change)
 }
 
+func (o objects) disown(ctx context.Context, object api.ObjectRef) error {
+	cluster, ref, err := o.reach(object)
+	if err != nil {
+		return err
+	}
+	return cluster.Disown(ctx, ref)
+}
+
 // cached returns nil for an object that is not in the inventory, or has been re-created.
 func (o objects) cached(object api.ObjectRef) (*fleet.Cluster, *keda.Scaler) {
 	cluster := o.fleet[object.Cluster]

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
@@ -22,6 +23,9 @@ const longestQuote = 500
 // ImpossibleError is a change that KEDA would ignore. Its text is for the person who asked.
 type ImpossibleError struct{ Why string }
 
+var errNoCount = &ImpossibleError{"A ScaledJob has no replica count or direction to hold: KEDA can only stop it starting Jobs, " +
+	"and those running carry on. Pause or resume it without either."}
+
 func (e *ImpossibleError) Error() string { return e.Why }
 
 // planner works out what a request would write, and what to ask first. It stores nothing.
@@ -29,6 +33,7 @@ type planner struct {
 	objects objects
 	reader  *Reader
 	loads   *loads
+	config  *config.Live
 }
 
 // plan fills in each target. In a batch, one that cannot be changed is skipped.
@@ -47,19 +52,36 @@ func (p *planner) plan(ctx context.Context, wanted intent.Intent) (intent.Intent
 		return intent.Intent{}, err
 	}
 	planned.Skip(skips)
+	if wanted.Terms.For == nil && slices.ContainsFunc(planned.Targets, func(t api.Target) bool { return t.Hold.WarmsUp() }) {
+		planned.Terms.For = &metav1.Duration{Duration: warmUpWithin}
+	}
 	return planned, nil
 }
 
 func (p *planner) planTarget(ctx context.Context, wanted intent.Intent, target *api.Target) error {
-	if target.Object.Kind == keda.ScaledJob && target.Hold != nil && target.Hold.Mode != api.ModeCurrent {
-		return &ImpossibleError{"A ScaledJob has no replica count or direction to hold: KEDA can only stop it starting Jobs, " +
-			"and those running carry on. Pause it without either."}
-	}
 	status, err := p.reader.Status(ctx, target.Object)
 	if err != nil {
 		return err
 	}
 	return p.planFrom(ctx, wanted, target, status)
+}
+
+// settleHold turns the hold that was asked for into the one to write, or refuses it.
+func (p *planner) settleHold(kind intent.Kind, target *api.Target, status *Status, version keda.Version) error {
+	switch hold, seen := target.Hold, status.Seen; {
+	case hold == nil:
+	case hold.Limits():
+		return planLimit(kind, target, seen.Parts().Scaler, p.config.Current().MaxLimitFactor)
+	case target.Object.Kind == keda.ScaledJob && hold.Mode != api.ModeCurrent && (!hold.WarmUp || hold.Replicas != nil):
+		return errNoCount
+	case hold.WarmUp:
+		return planWarmUp(target, status)
+	// An older KEDA may still run its loop under a pause at a count, and that loop honours only a count.
+	case intent.MakesPause(target) && hold.Mode == api.ModeCurrent && seen.Hold.Mode == k8s.ModeReplicas && seen.Replicas != nil &&
+		version.MayPauseByPolling():
+		target.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: seen.Replicas}
+	}
+	return nil
 }
 
 // planFrom needs only the target's Object and Hold, and the Terms and Earlier of a pause that it carries on.
@@ -69,21 +91,22 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	}
 	cluster, seen := p.objects.fleet[target.Object.Cluster], status.Seen
 	version := cluster.KEDAVersion(ctx)
-	// An older KEDA may still run its loop under a pause at a count, and that loop honours only a count.
-	if intent.MakesPause(target) && target.Hold.Mode == api.ModeCurrent && seen.Hold.Mode == k8s.ModeReplicas && seen.Replicas != nil &&
-		version.MayPauseByPolling() {
-		target.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: seen.Replicas}
+	if err := p.settleHold(wanted.Kind, target, status, version); err != nil {
+		return err
 	}
 	forecast := seen.Forecast(liveHold(target.Hold), version.String(), time.Now())
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
-	target.Ends, target.Questions, target.Caveats = nil, nil, nil
+	target.Ends, target.Bounds, target.Questions, target.Caveats = nil, nil, nil, nil
 	if status.record != nil {
 		target.NotReady = cmp.Or(target.NotReady, status.record.Spec.NotReady)
 	}
 	if target.Hold != nil {
-		target.Peak = status.Peak
+		target.Peak, target.Previous = status.Peak, previousOf(status)
 	}
-	if target.Hold == nil && !wanted.Batch && !wanted.Kind.Rules().Unattended {
+	if scaler := seen.Parts().Scaler; target.Hold.Limits() || !scaler.Limit().IsZero() {
+		target.Bounds, target.Caveats = boundsOf(scaler.Under(limitOf(target.Hold))), limitCaveats(target, scaler)
+	}
+	if target.Hold.Resumes() && !wanted.Batch && !wanted.Kind.Rules().Unattended {
 		if outage := p.objects.outage(ctx, target.Object, seen); outage != "" {
 			target.Caveats = append(target.Caveats, "When this was asked for: "+outage)
 		} else {
@@ -107,11 +130,17 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	}
 	target.Earlier = earlierOf(wanted, target, status)
 	target.Questions = slices.Concat(questions(wanted, target, seen, forecast), quirks(cluster, version, target, seen))
+	if target.Hold.Limits() {
+		target.Questions = append(target.Questions, limitQuestions(wanted.Kind, target, seen.Parts().Scaler)...)
+	}
+	if scaler := seen.Parts().Scaler.Under(keda.Bounds{}); target.Hold.WarmsUp() && scaler.Floor() == 0 && scaler.CanGoIdle() {
+		target.Caveats = append(target.Caveats, "It may scale to zero, so KEDA can take it straight there if no trigger is active afterwards.")
+	}
 	if forecast.Unprovable {
 		target.Caveats = append(target.Caveats,
 			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
 	}
-	if holdsCount(target.Object.Kind, target.Hold) {
+	if holdsCount(target.Object.Kind, target.Hold) && !target.Hold.WarmUp {
 		if declarer := cluster.CountOwners(ctx, target.Object).Declarer; declarer != "" {
 			target.Caveats = append(target.Caveats, "The workload's manifest sets its replicas ("+declarer+
 				"), so applying it again can move the count while KEDA still reports Paused. Remove replicas from that manifest.")
@@ -123,14 +152,17 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 // earlierOf lists the pauses that will lie under a target's. For a resume, it lists those that wait, and now will not come back.
 func earlierOf(wanted intent.Intent, target *api.Target, status *Status) []api.EarlierPause {
 	switch {
-	case target.Hold == nil && status.record != nil:
+	case target.Hold.Resumes() && status.record != nil:
 		return Waiting(status.record.Spec.Terms, status.record.Spec.Earlier)
 	case wanted.Kind.Rules().Continues && (wanted.Kind != intent.UndoResume || target.Ends == nil):
 		return target.Earlier
-	case target.Hold == nil || target.Ends == nil:
+	case target.Hold.Resumes() || target.Ends == nil:
 		return nil
 	}
-	return under(wanted.Terms, replaced(status))
+	earlier := under(wanted.Terms, replaced(status))
+	// What a limit protects is still there after a pause, so a resume offers it back.
+	earlier[0].Waits = earlier[0].Waits || earlier[0].Hold.Limits() && !target.Hold.Limits()
+	return earlier
 }
 
 // dryRun asks admission about each target, and returns the failures that a real run would meet.

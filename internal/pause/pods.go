@@ -1,6 +1,7 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -12,10 +13,10 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// startsPods is true of a resume, and of a hold above the count that there was.
+// startsPods is true of a resume, and of a count or a minimum above the count that there was.
 func startsPods(target *api.Target, replicas *int32) bool {
 	return ptr.Deref(replicas, 0) > 0 &&
-		(target.Hold == nil || target.Hold.Mode == api.ModeReplicas && *replicas > ptr.Deref(target.Replicas, 0))
+		(target.Hold.Resumes() || ptr.Deref(cmp.Or(target.Hold.Replicas, target.Hold.Limit.Min), 0) > ptr.Deref(target.Replicas, 0))
 }
 
 // countPods returns nil for a workload that no controller runs. was may be nil.

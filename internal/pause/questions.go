@@ -21,22 +21,30 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 	var asked []api.Question
 	by := wanted.By
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
-	switch ends := target.Ends; {
+	ends := target.Ends
+	noun := new(ptr.Deref(ends, api.FoundPause{}).Hold).Noun()
+	switch {
 	case ends == nil:
+	case CoversLimit(target) && (ends.Outside || ends.Owner.User != by.User):
+		ask(api.TopicOthersPause, "This sets somebody else's limit aside. It waits under your pause.")
 	case target.Hold != nil && Returning(wanted.Terms, target.Earlier) != nil && (ends.Outside || ends.Owner.User != by.User):
-		ask(api.TopicOthersPause, "This sets somebody else's pause aside. When yours ends by itself, theirs comes back.")
+		ask(api.TopicOthersPause, "This sets somebody else's "+noun+" aside. When yours ends by itself, theirs comes back.")
 	case !ends.Owned():
-		ask(api.TopicOthersPause, "This ends a pause that was made outside kedabot, so I cannot tell its owner.")
+		ask(api.TopicOthersPause, "This ends a "+noun+" that was made outside kedabot, so I cannot tell its owner.")
 	case ends.Outside:
-		ask(api.TopicOthersPause, "This ends a pause that someone has since changed outside kedabot.")
+		ask(api.TopicOthersPause, "This ends a "+noun+" that someone has since changed outside kedabot.")
 	case ends.Owner.User != by.User:
-		ask(api.TopicOthersPause, "This ends somebody else's pause. I will tell them.")
+		ask(api.TopicOthersPause, "This ends somebody else's "+noun+". I will tell them.")
 	}
 	anothers := func(earlier api.EarlierPause) bool {
 		return earlier.Terms == nil || earlier.Terms.Owner.User != by.User
 	}
-	if target.Hold == nil && slices.ContainsFunc(target.Earlier, anothers) {
-		ask(api.TopicWaitingPause, "Somebody else's pause waits under this one. After a resume, it will not come back.")
+	switch {
+	case !target.Hold.Resumes():
+	case slices.ContainsFunc(target.Earlier, func(earlier api.EarlierPause) bool { return earlier.Hold.Limits() }):
+		ask(api.TopicWaitingPause, "A limit waits under this "+noun+". After a resume, it will not come back.")
+	case slices.ContainsFunc(target.Earlier, anothers):
+		ask(api.TopicWaitingPause, "Somebody else's pause waits under this "+noun+". After a resume, it will not come back.")
 	}
 	if forecast.AboveMax {
 		ask(api.TopicAboveMax, fmt.Sprintf("%d is above its maxReplicaCount of %d. KEDA will run that many all the same.",
@@ -47,7 +55,7 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 			*target.Replicas, forecast.Max))
 	}
 	if target.Hold != nil && seen.Missing != "" {
-		ask(api.TopicNotReady, "It is broken, so there is nothing to hold: "+seen.Missing)
+		ask(api.TopicNotReady, "There is nothing to hold: "+seen.Missing)
 	} else if forecast.NoWayBack && target.NotReady != "" {
 		ask(api.TopicNotReady, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
 			"KEDA says: "+target.NotReady)
@@ -57,10 +65,10 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 			"it may scale to zero, and its cooldown has run out.", *target.Replicas))
 	}
 	if jobs := forecast.DeletesJobs; len(jobs) > 0 {
-		ask(api.TopicDeletesJobs, fmt.Sprintf("KEDA will delete %d of its running Jobs on resume (%s). "+
+		ask(api.TopicDeletesJobs, fmt.Sprintf("KEDA will delete %d of its running Jobs for this (%s). "+
 			"To keep them, wait for them to finish or set rollout.strategy to gradual.", len(jobs), strings.Join(firstFew(jobs), ", ")))
-	} else if target.Hold == nil && target.Object.Kind == keda.ScaledJob && seen.Running.Unknown != "" {
-		ask(api.TopicDeletesJobs, "A resume can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
+	} else if (target.Hold == nil || target.Hold.Limits()) && target.Object.Kind == keda.ScaledJob && seen.Running.Unknown != "" {
+		ask(api.TopicDeletesJobs, "This can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
 	}
 	return asked
 }

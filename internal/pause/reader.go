@@ -42,7 +42,7 @@ type Status struct {
 
 // Standing is the pause that an object is under.
 type Standing struct {
-	// Pause is nil if it is not paused.
+	// Pause is nil if it is neither paused nor limited.
 	Pause *api.FoundPause
 	// Member is its index among the targets of its Operation, or -1.
 	Member int
@@ -104,14 +104,14 @@ func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.O
 
 // Standing is Status from the caches.
 func (r *Reader) Standing(object api.ObjectRef, scaler *keda.Scaler) Standing {
-	if !scaler.Paused() {
+	if !scaler.Held() {
 		return Standing{}
 	}
-	record := r.records.cached(object)
-	if name := scaler.Annotations[api.AnnotationOperation]; record == nil || record.Spec.Operation != name {
-		record = cmp.Or(standIn(r.journal.Cached(name), object, scaler.Annotations), record)
+	record, annotations := r.records.cached(object), scaler.HoldAnnotations()
+	if name := annotations[api.AnnotationOperation]; record == nil || record.Spec.Operation != name {
+		record = cmp.Or(standIn(r.journal.Cached(name), object, annotations), record)
 	}
-	standing := r.standing(object, scaler.Annotations, record)
+	standing := r.standing(object, annotations, record)
 	if writer := scaler.PauseWriter(); standing.Pause.Outside {
 		standing.Pause.Manager, standing.Pause.Since = outsider(writer.Manager), cmp.Or(standing.Pause.Since, writer.Time)
 	}
@@ -145,7 +145,9 @@ func (r *Reader) standing(object api.ObjectRef, annotations map[string]string, r
 	}
 	op := r.journal.Cached(record.Spec.Operation)
 	standing := Standing{Pause: new(foundIn(record, op)), Member: -1, Obstacle: record.Status.Obstacle}
-	standing.Pause.Hold, standing.Pause.Outside = hold, !sameHold(annotations, record.Spec.Written)
+	if !sameHold(annotations, record.Spec.Written) {
+		standing.Pause.Hold, standing.Pause.Outside = hold, true
+	}
 	if result := op.ResultFor(object); result != nil {
 		standing.Member, standing.Drift, standing.Held = op.IndexOf(object), result.Drift, heldCount(record, result)
 	}
@@ -155,7 +157,11 @@ func (r *Reader) standing(object api.ObjectRef, annotations map[string]string, r
 // foundIn describes the pause of a record. op, which may be nil, made it.
 func foundIn(record *api.Pause, op *api.Operation) api.FoundPause {
 	spec := &record.Spec
-	found := api.FoundPause{Hold: spec.Hold, Operation: spec.Operation, Terms: spec.Terms, Since: &spec.Since}
+	found := api.FoundPause{Hold: spec.Hold, Operation: spec.Operation, Terms: spec.Terms, Since: &spec.Since, Previous: spec.Previous}
+	// An older record does not hold the count from before, and its Operation does if that found the workload free.
+	if found.Previous == nil && op.ResultFor(spec.Object) != nil && len(keda.Holding(spec.Before)) == 0 {
+		found.Previous = op.Spec.Targets[op.IndexOf(spec.Object)].Replicas
+	}
 	// An older record does not name its window, and its Operation does.
 	if found.Window == "" && op.ResultFor(spec.Object) != nil && op.FirstTerms(&op.Spec.Targets[0]).Key() == spec.Key() {
 		found.Window = op.FirstTerms(&op.Spec.Targets[0]).Window
@@ -166,7 +172,7 @@ func foundIn(record *api.Pause, op *api.Operation) api.FoundPause {
 // InForce returns every Pause as it was a moment ago. They are shared: do not change them.
 func (r *Reader) InForce() []*api.Pause { return r.records.cache.All() }
 
-// Held lists every paused object, whoever paused it.
+// Held lists every object that is paused or limited, whoever did that.
 func (r *Reader) Held() []api.Held {
 	var held []api.Held
 	for _, cluster := range r.objects.fleet {

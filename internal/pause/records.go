@@ -37,14 +37,19 @@ func newRecords(client *api.Client) *records {
 // newRecord is the Pause that a target leaves.
 func newRecord(op *api.Operation, target *api.Target) *api.Pause {
 	terms := op.FirstTerms(target)
-	return &api.Pause{
+	record := &api.Pause{
 		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(target.Object), Labels: map[string]string{labelOperation: op.Name}},
 		Spec: api.PauseSpec{
 			Object: target.Object, Hold: *target.Hold, Operation: op.Name, Terms: terms, Since: *op.Status.StartedAt,
 			Written: annotationsFor(op, target), Before: target.Before, Earlier: target.Earlier, NotReady: target.NotReady,
+			Previous: target.Previous,
 		},
 		Status: api.PauseStatus{Warned: terms.Window != ""}, // a window that ends as planned is no news
 	}
+	if target.Hold.WarmUp {
+		record.Spec.Earlier = nil // those of a resume do not come back
+	}
+	return record
 }
 
 func (r *records) cached(object api.ObjectRef) *api.Pause {

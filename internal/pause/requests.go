@@ -135,7 +135,7 @@ func (r *Requests) Plan(ctx context.Context, caller *access.Caller, wanted inten
 }
 
 // ErrOver refuses a request about a pause that has ended.
-var ErrOver = refusal.New("That pause is already over, so I changed nothing. `/keda list` shows what is paused now.")
+var ErrOver = refusal.New("That is already over, so I changed nothing. `/keda list --paused` shows what is paused or limited now.")
 
 // refusalOf words what rules out a change to one object. It leaves any other error alone.
 func refusalOf(err error, name string) error {
@@ -144,11 +144,11 @@ func refusalOf(err error, name string) error {
 	}
 	switch {
 	case errors.Is(err, intent.ErrNotPaused):
-		return refusal.Needless(name + " is not paused, so there is nothing to resume.")
+		return refusal.Needless(name + " is not paused or limited, so there is nothing to resume.")
 	case errors.Is(err, intent.ErrEnded):
 		return ErrOver
 	case errors.Is(err, intent.ErrChanged):
-		return refusal.New("The pause of " + name + " has been changed outside kedabot, so I changed nothing. `/keda status` shows it.")
+		return refusal.New("The hold on " + name + " has been changed outside kedabot, so I changed nothing. `/keda status` shows it.")
 	case errors.Is(err, k8s.ErrGone):
 		return refusal.New(name + " has just been deleted or re-created, so I changed nothing.")
 	}

@@ -60,7 +60,7 @@ func NewService(needs Needs) *Service {
 	ender := &ender{records: records, journal: needs.Journal}
 	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
 	loads := &loads{objects: objects, records: records, journal: needs.Journal, config: needs.Config}
-	planner := &planner{objects: objects, reader: reader, loads: loads}
+	planner := &planner{objects: objects, reader: reader, loads: loads, config: needs.Config}
 	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, outbox: needs.Outbox, log: log}
 	s := &Service{
 		Reader: reader, Requests: requests, needs: needs, records: records, loads: loads,
@@ -72,7 +72,7 @@ func NewService(needs Needs) *Service {
 		},
 		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
 		deadlines: &deadlines{
-			records: records, outbox: needs.Outbox, config: needs.Config,
+			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config,
 			reminder: &reminder{objects: objects, loads: loads, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
 			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
 		},
@@ -110,6 +110,9 @@ func (s *Service) Lead(ctx context.Context) {
 		}
 		for _, record := range s.records.cache.With(op.Name) {
 			pauses.Add(record.Spec.Object)
+			if record.Spec.Hold.WarmUp {
+				timers.Add(op.Name)
+			}
 		}
 	})
 	s.records.cache.Follow(ctx, func(before, record *api.Pause) {

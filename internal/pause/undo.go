@@ -37,6 +37,9 @@ func (b *Buttons) HoldAgain(ctx context.Context, from request.Origin, click Clic
 		}
 		terms := made.Terms(i)
 		earlier := under(made.FirstTerms(target), target.Earlier)
+		if hold.WarmUp { // only a resume hands back, or drops what waited, so this is a plain pause at that count
+			hold, earlier = &api.Hold{Mode: api.ModeReplicas, Replicas: hold.Replicas}, nil
+		}
 		again.Targets = append(again.Targets, api.Target{Object: target.Object, Hold: hold, Terms: &terms, Earlier: earlier})
 	}
 	switch {
@@ -124,7 +127,9 @@ func (b *Buttons) undoResume(ctx context.Context, from request.Origin, resume *a
 		if paused := b.journal.Cached(ends.Operation); terms.Notify == nil && paused.ResultFor(target.Object) != nil {
 			terms.Notify = paused.Terms(paused.IndexOf(target.Object)).Notify
 		}
-		undo.Targets = append(undo.Targets, api.Target{Object: target.Object, Hold: &ends.Hold, Terms: &terms, Earlier: target.Earlier})
+		hold := ends.Hold
+		hold.WarmUp = false
+		undo.Targets = append(undo.Targets, api.Target{Object: target.Object, Hold: &hold, Terms: &terms, Earlier: target.Earlier})
 	}
 	if len(undo.Targets) == 0 {
 		return from, undo, refusal.New("They have all been changed since, so there is nothing to undo.")

@@ -19,6 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/rules"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 // ErrToleranceDropped means that the tolerance did not reach the HPA, and has been taken off the ScaledObject again.
@@ -68,6 +69,8 @@ func (t Tolerances) Write(ctx context.Context, op *api.Operation, _ int) error {
 	if err != nil {
 		return err
 	}
+	// A tolerance has no end at which to give the field up, and the next deploy must be free to set it.
+	defer func() { _ = disown(ctx, cluster, change.Object) }() // the tolerance stands without that, and any later hold tries again
 	shown := func(context.Context) (bool, error) { return hpaShows(cluster, change.Object, to), nil }
 	if stored.Equal(to) && wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, toleranceWithin, true, shown) == nil {
 		return nil
@@ -76,6 +79,10 @@ func (t Tolerances) Write(ctx context.Context, op *api.Operation, _ int) error {
 		return fmt.Errorf("%w: the HPA does not show the tolerance, and taking it off the ScaledObject failed: %s", kube.ErrUnclear, err.Error())
 	}
 	return ErrToleranceDropped
+}
+
+func disown(ctx context.Context, cluster *fleet.Cluster, object api.ObjectRef) error {
+	return cluster.Disown(ctx, k8s.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID})
 }
 
 func hpaShows(cluster *fleet.Cluster, object api.ObjectRef, tolerance keda.Tolerance) bool {
@@ -100,6 +107,7 @@ func (t Tolerances) Look(ctx context.Context, op *api.Operation, _ int) (api.Edi
 		return "", err
 	case scaler.UID != change.Object.UID:
 	case toleranceOf(&scaler).Equal(keda.Tolerance(change.To)):
+		_ = disown(ctx, cluster, change.Object) // as in Write, which a crash has cut short
 		return api.EditMade, nil
 	case toleranceOf(&scaler).Equal(keda.Tolerance(change.From)):
 		return api.EditPending, nil

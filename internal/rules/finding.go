@@ -41,6 +41,8 @@ type Finding struct {
 	Message, Fix string
 	// Group is the same for findings that have one cause, and are best told in one message.
 	Group string
+	// CallsFor is the count that the load calls for, if the finding is that this is above the maximum.
+	CallsFor int32
 	// Ignored is true if a party's annotation mutes the rule.
 	Ignored bool
 

@@ -52,15 +52,19 @@ func fallbackActive(s *Snapshot) []Finding {
 
 func atMax(s *Snapshot) []Finding {
 	hpa := s.ownHPA()
-	if hpa == nil || hpa.Limit != AtMaximum || s.Scaler.Min() == s.Scaler.Max() {
+	if hpa == nil || hpa.Limit != AtMaximum || s.Scaler.Min() == s.Scaler.Max() || s.Scaler.Capped() {
 		return nil
 	}
 	wanted := "more than"
 	if hpa.Wanted > hpa.Max {
 		wanted = fmt.Sprintf("about %d replicas, above", hpa.Wanted)
 	}
-	return []Finding{problem("The load calls for %s its maxReplicaCount of %d, so work may be piling up.", wanted, s.Scaler.Max()).
-		fix("Raise maxReplicaCount if what it depends on can take more.")}
+	finding := problem("The load calls for %s its maxReplicaCount of %d, so work may be piling up.", wanted, s.Scaler.Max()).
+		fix("If what it depends on can take more, raise maxReplicaCount in its manifest, or for a while with /keda limit.")
+	if hpa.Wanted > hpa.Max {
+		finding.CallsFor = hpa.Wanted
+	}
+	return []Finding{finding}
 }
 
 func pauseBlocked(s *Snapshot) []Finding {

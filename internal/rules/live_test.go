@@ -61,6 +61,11 @@ func TestLiveRules(t *testing.T) {
 	noTarget := func(s *rules.Snapshot) { s.Target = rules.Absent }
 	noStatus := func(s *rules.Snapshot) { s.Scaler.Status.Conditions = nil }
 	capped := func(s *rules.Snapshot) { s.HPAs[0].Limit = rules.AtMaximum }
+	limited := func(annotation string) edit {
+		return func(s *rules.Snapshot) {
+			s.Scaler.Annotations, s.Scaler.Spec.MaxReplicaCount = map[string]string{keda.Limit: annotation}, new(int32(9))
+		}
+	}
 	stuck := func(s *rules.Snapshot) { s.Workload, s.Stuck = &rules.Workload{}, "quota exceeded" }
 	floor := func(s *rules.Snapshot) { s.Scaler.Spec.MinReplicaCount = new(int32(1)) }
 	rival := func(s *rules.Snapshot) { s.HPAs = append(s.HPAs, &rules.HPA{Target: s.HPAs[0].Target}) }
@@ -76,6 +81,8 @@ func TestLiveRules(t *testing.T) {
 		{[]edit{notReady, fallingBack, noMetric}, "not-ready", "fallback-active metrics-missing"},
 		{[]edit{fallingBack}, "fallback-active", ""},
 		{[]edit{capped}, "at-max", ""},
+		{[]edit{capped, limited("max=9 (was 5)")}, "at-max", ""},
+		{[]edit{capped, limited("max=9 (was 20)")}, "", ""},
 		{[]edit{noTarget, notReady}, "target-missing", "not-ready fallback-active"},
 		{[]edit{annotated(keda.Paused), notReady, fallingBack, capped, noMetric}, "", "not-ready fallback-active metrics-missing at-max"},
 		{[]edit{rival, byKEDA, fault("AmbiguousSelector")}, "hpa-conflict", "not-ready cannot-scale pause-blocked"},

@@ -28,7 +28,7 @@ func (s *Sandbox) panel(ctx context.Context) fakeslack.Panel {
 	for i := range workloads {
 		scaler := &workloads[i].scaler
 		var holds []string
-		for _, key := range keda.PauseKeys() {
+		for _, key := range append(keda.PauseKeys(), keda.Limit) {
 			if value, present := scaler.Annotations[key]; present {
 				holds = append(holds, key[strings.IndexByte(key, '/')+1:]+": "+value)
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/access"
@@ -95,10 +96,10 @@ func isRefusal(err error) bool {
 // obstacle finds what a person would have been asked about. Only another window's pause may be replaced.
 func obstacle(target *api.Target) string {
 	if ends := target.Ends; ends != nil && (ends.Outside || ends.Window == "") {
-		return "It is paused by hand, and that wins."
+		return "It is under a " + ends.Hold.Noun() + " that was made by hand, and that wins."
 	}
 	for _, question := range target.Questions {
-		if question.Topic == api.TopicNotReady || question.Topic == api.TopicAboveMax {
+		if slices.Contains([]api.Topic{api.TopicNotReady, api.TopicAboveMax, api.TopicDeletesJobs}, question.Topic) {
 			return question.Text
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/refusal"
@@ -52,28 +54,45 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 	}
 	name := r.fleet.Name(spec.Object)
 	twin := slices.IndexFunc(others, func(other api.Schedule) bool { return includes(other.Spec, spec) })
-	switch count := spec.Hold.Replicas; {
+	switch count, most := spec.Hold.Replicas, found.Scaler.Under(keda.Bounds{}).Max(); {
 	case twin >= 0:
 		return wanted, hasTwin(name, others[twin].Name)
 	case len(others) >= mostWindows:
 		return wanted, refusal.New(fmt.Sprintf("%s has %d windows, which is the most. Remove one first.", name, mostWindows))
-	case count != nil && *count > found.Scaler.Max():
+	case count != nil && *count > most:
 		return wanted, refusal.New(fmt.Sprintf("%d is above the maxReplicaCount of %s, which is %d. A window does not go above it.",
-			*count, name, found.Scaler.Max()))
+			*count, name, most))
 	}
 	tried, err := r.pauses.Try(ctx, from, intent.Intent{
 		Kind: intent.OpenWindow, Terms: api.Terms{Reason: spec.Reason, For: &spec.For},
 		Targets: []api.Target{{Object: found.ObjectRef, Hold: &spec.Hold}},
 	})
-	if err == nil && tried.Operation.Status.Results[0].Failure != nil {
-		err = &CannotStartError{tried.Operation}
+	switch {
+	case err != nil:
+		return wanted, err
+	case tried.Operation.Status.Results[0].Failure != nil:
+		return wanted, &CannotStartError{tried.Operation}
+	case spec.Hold.Limits():
+		wanted.Edit.Remark = lastingWarnings(&tried.Operation.Spec.Targets[0])
 	}
-	return wanted, err
+	return wanted, nil
+}
+
+// lastingWarnings keeps, of what a limit would ask about now, what will be true at every start.
+func lastingWarnings(target *api.Target) string {
+	warnings := slices.Clone(target.Caveats)
+	for _, question := range target.Questions {
+		if slices.Contains([]api.Topic{api.TopicOwnedByGit, api.TopicGoesIdle, api.TopicHighMinimum}, question.Topic) {
+			warnings = append(warnings, question.Text)
+		}
+	}
+	return strings.Join(warnings, " ")
 }
 
 // nameOf is the same for the same window, so that two requests at once cannot make twins.
 func nameOf(spec api.ScheduleSpec) string {
-	identity := fmt.Sprint(spec.Object, spec.Hold.Mode, ptr.Deref(spec.Hold.Replicas, -1), spec.Cron, spec.TimeZone, spec.For)
+	identity := fmt.Sprint(spec.Object, spec.Hold.Mode, ptr.Deref(spec.Hold.Replicas, -1), spec.Cron, spec.TimeZone, spec.For) +
+		keda.Bounds(spec.Hold.Limit).String()
 	if spec.Cron == "" || spec.From.After(time.Now()) {
 		identity += " " + strconv.FormatInt(spec.From.Unix(), 10)
 	}

@@ -8,11 +8,8 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
-	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/refusal"
 )
@@ -49,7 +46,8 @@ func (a amendments) extend(ctx context.Context, c *call, args grammar.Args) (vie
 		return view.Message{}, err
 	}
 	if len(selection.Pauses) == 0 {
-		return view.Message{}, refusal.New(a.fleet.Name(target.Object) + " was paused outside kedabot, so it has no deadline. " +
+		return view.Message{}, refusal.New(a.fleet.Name(target.Object) + " is under a " + target.Hold.Noun() +
+			" that was made outside kedabot, so it has no deadline. " +
 			"To give it one: `/keda adopt " + target.Object.Path() + " for 4h`.")
 	}
 	return view.Message{}, a.amender.Extend(ctx, selection, termsOf(args, c.Caller))
@@ -72,17 +70,15 @@ func (a amendments) adoptOutside(ctx context.Context, c *call, args grammar.Args
 }
 
 func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
-	paused, err := c.search.Unchecked(ctx, lookup.Query{Cluster: config.AllClusters}, (*keda.Scaler).Paused)
+	entry, err := c.search.ByPauseName(ctx, action.Record)
 	if err != nil {
 		return view.Message{}, err
 	}
-	for _, entry := range paused {
-		if api.PauseName(entry.ObjectRef) == action.Record {
-			found := a.reader.Standing(entry.ObjectRef, entry.Scaler).Pause
-			return a.adoptOutside(ctx, c, grammar.Args{}, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
-		}
+	found := a.reader.Standing(entry.ObjectRef, entry.Scaler).Pause
+	if found == nil {
+		return view.Message{}, pause.ErrOver
 	}
-	return view.Message{}, pause.ErrOver
+	return a.adoptOutside(ctx, c, grammar.Args{}, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
 }
 
 func (a amendments) takeOverClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {

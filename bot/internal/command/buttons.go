@@ -18,6 +18,10 @@ func (p parts) buttonFor(verb view.Verb) button {
 		return button{click: p.pauseForm.openClicked, submit: p.pauseForm.submit}
 	case view.Resume:
 		return button{click: p.clicks.resume}
+	case view.WarmUp:
+		return button{click: p.clicks.warmUp}
+	case view.Raise:
+		return button{click: p.pauses.raise}
 	case view.HoldAgain:
 		return button{click: p.clicks.holdAgain}
 	case view.AtPeak, view.OnlyScaleIn:
@@ -61,5 +65,5 @@ func replaces(click *transport.Click) bool {
 		return false
 	}
 	action, _ := view.ParseAction(click.Value)
-	return action.Verb != view.RemoveHPA && action.Verb != view.Explain
+	return action.Verb != view.RemoveHPA && action.Verb != view.Explain && action.Verb != view.Raise
 }

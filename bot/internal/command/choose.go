@@ -48,10 +48,9 @@ func whichReading(args grammar.Args, subject string) question {
 	for _, reading := range args.Readings {
 		word, value, _ := strings.Cut(reading, " ")
 		number = strings.TrimSuffix(value, "m")
-		label := "At " + number + " replicas"
-		if word == "for" {
-			label = "For " + number + " minutes"
-		}
+		label := map[string]string{
+			"at": "At " + number + " replicas", "for": "For " + number + " minutes", "min": "At least " + number, "max": "At most " + number,
+		}[word]
 		choices = append(choices, api.Choice{Label: label, Command: args.WithReading(reading)})
 	}
 	if len(choices) == 1 {

@@ -31,6 +31,10 @@ func (p pauseClicks) resume(ctx context.Context, c *call, action view.Action) (v
 	return p.change(ctx, c, action, pause.Selection.Lift)
 }
 
+func (p pauseClicks) warmUp(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	return p.change(ctx, c, action, pause.Selection.WarmUp)
+}
+
 func (p pauseClicks) changeHold(ctx context.Context, c *call, action view.Action) (view.Message, error) {
 	return p.change(ctx, c, action, func(selection pause.Selection) (intent.Intent, error) {
 		return selection.ChangeHold(action.Verb == view.AtPeak)

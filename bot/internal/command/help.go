@@ -25,7 +25,7 @@ func help(_ context.Context, _ *call, args grammar.Args) (view.Message, error) {
 	for _, command := range table(parts{}) {
 		lines = append(lines, "`/keda "+command.examples[0]+"`\n"+command.summary)
 	}
-	return view.Help("*Pause, freeze and resume KEDA autoscaling.*", strings.Join(lines, "\n\n"),
+	return view.Help("*Pause, freeze, limit and resume KEDA autoscaling.*", strings.Join(lines, "\n\n"),
 		targetHelp+" Add `--dry-run` to try a change first. `/keda` alone shows what is paused and alerting."), nil
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/kedabot/kedabot/internal/refusal"
 )
 
-// pauses serves pause, freeze and resume.
+// pauses serves pause, freeze, limit and resume.
 type pauses struct {
 	changer changer
 	fleet   fleet.Fleet
@@ -29,7 +29,7 @@ type pauses struct {
 	journal *journal.Journal
 }
 
-// pause serves freeze too, which is a pause that takes no count.
+// pause serves freeze and limit too, which differ only in their holds.
 func (p pauses) pause(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
 	message, err := p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Pause, Terms: termsOf(args, c.Caller)}, holdOf(args))
 	if err == nil && args.Swallowed != "" {
@@ -40,7 +40,11 @@ func (p pauses) pause(ctx context.Context, c *call, args grammar.Args) (view.Mes
 }
 
 func (p pauses) resume(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Resume, Terms: api.Terms{Reason: args.Reason}}, nil)
+	var hold *api.Hold
+	if args.Previous || args.Replicas != nil {
+		hold = pause.WarmUp(args.Replicas)
+	}
+	return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Resume, Terms: api.Terms{Reason: args.Reason}}, hold)
 }
 
 // termsOf is the terms that were typed, with the default length if none was.
@@ -58,6 +62,9 @@ func termsOf(args grammar.Args, caller *access.Caller) api.Terms {
 
 // holdOf is the hold that was typed. For "at peak", its count is still to be found.
 func holdOf(args grammar.Args) *api.Hold {
+	if args.Limits() {
+		return &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds{Min: args.Min, Max: args.Max}}
+	}
 	if args.Replicas != nil || args.Peak {
 		return &api.Hold{Mode: api.ModeReplicas, Replicas: args.Replicas}
 	}
@@ -120,6 +127,9 @@ func (p pauses) change(ctx context.Context, c *call, args grammar.Args, wanted i
 		if err := p.reader.HoldAtPeak(ctx, &wanted); err != nil {
 			return view.Message{}, err
 		}
+	}
+	if args.Limits() && !c.Caller.Config.AllowLimits && !c.Caller.Config.AlertsOnly {
+		return view.Message{}, p.limitsOff(ctx, c, args, wanted.Targets)
 	}
 	if args.DryRun {
 		return p.changer.try(ctx, c, wanted)

@@ -12,9 +12,12 @@ import (
 	"github.com/slack-go/slack"
 	"k8s.io/apimachinery/pkg/types"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/duration"
@@ -34,16 +37,26 @@ type pauseForm struct {
 	reviews *kube.Memo[bool]
 }
 
-func (p pauseForm) open(ctx context.Context, c *call, _ grammar.Args) (view.Message, error) {
-	return p.openClicked(ctx, c, view.Action{Verb: view.Pause, Record: "form"})
-}
-
-func (p pauseForm) openClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+func (p pauseForm) open(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
 	if err := c.Caller.MayStart(intent.Pause); err != nil {
 		return view.Message{}, err
 	}
-	form := view.PauseForm(p.forms.metadata(c, action), c.Caller.DefaultLength(), c.Caller.Settings.RequireReason)
-	return p.forms.open(ctx, c, form, "pause NAME at 0 for 2h")
+	offer := view.FormOffer{
+		Length: c.Caller.DefaultLength(), NeedsReason: c.Caller.Settings.RequireReason, Limits: c.Caller.Config.AllowLimits,
+		Mode: api.ModeCurrent,
+	}
+	instead := "pause NAME at 0 for 2h"
+	if args.Verb == "limit" {
+		if !offer.Limits {
+			return view.Message{}, access.ErrLimitsOff
+		}
+		offer.Mode, instead = api.ModeLimit, "limit NAME min 20 for 2h"
+	}
+	return p.forms.open(ctx, c, view.PauseForm(p.forms.metadata(c, view.Action{Verb: view.Pause, Record: "form"}), offer), instead)
+}
+
+func (p pauseForm) openClicked(ctx context.Context, c *call, _ view.Action) (view.Message, error) {
+	return p.open(ctx, c, grammar.Args{})
 }
 
 // suggest gives each option a UID as its value, since a name can be too long for one.
@@ -62,24 +75,7 @@ func (p pauseForm) suggest(ctx context.Context, c *call) ([]*slack.OptionBlockOb
 // readPauseForm returns the command that the form stands for, and what is wrong with each field.
 func readPauseForm(values map[string]string, settings config.Channel) (grammar.Args, map[string]string) {
 	args, wrong := grammar.Args{Verb: "pause", Reason: reasonIn(values)}, map[string]string{}
-	count := strings.TrimSpace(values[view.FieldCount])
-	switch mode := values[view.FieldMode]; {
-	case mode == string(api.ModeReplicas):
-		replicas, err := strconv.ParseUint(count, 10, 31)
-		args.Replicas = new(int32(replicas))
-		if err != nil {
-			wrong[view.FieldCount] = "Give a whole number, like 0 or 3."
-		}
-	case count != "":
-		wrong[view.FieldCount] = "This mode takes no count. Clear it, or choose to hold at a count."
-	case mode == view.ModePeak:
-		args.Peak = true
-	case mode == string(api.ModeScaleIn), mode == string(api.ModeScaleOut):
-		args.Only = mode
-	case mode != string(api.ModeCurrent):
-		wrong[view.FieldMode] = "Choose one."
-	}
-
+	readMode(values, &args, wrong)
 	length := strings.ToLower(strings.TrimSpace(values[view.FieldLength]))
 	args.Forever = slices.Contains([]string{"ever", "for ever", "forever"}, length)
 	if !args.Forever {
@@ -89,12 +85,12 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 		}
 	}
 	if most := settings.MaxDuration.Duration; most > 0 && (args.Forever || args.For > most) {
-		wrong[view.FieldLength] = "A pause in this channel can last at most " + duration.Format(most) + "."
+		wrong[view.FieldLength] = "A pause or a limit in this channel can last at most " + duration.Format(most) + "."
 	}
 	if values[view.FieldAutoResume] != "" {
 		args.AutoResume = string(api.AutoResumeSafe)
 		if args.Forever {
-			wrong[view.FieldAutoResume] = "A pause for ever has no time to resume at."
+			wrong[view.FieldAutoResume] = "A hold for ever has no time to resume at."
 		}
 	}
 	if settings.RequireReason && args.Reason == "" || utf8.RuneCountInString(args.Reason) > grammar.MaxReason {
@@ -103,13 +99,54 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 	return args, wrong
 }
 
+// readMode reads the mode and the counts that go with it, and adds to wrong.
+func readMode(values map[string]string, args *grammar.Args, wrong map[string]string) {
+	mode := values[view.FieldMode]
+	count := func(field string, takenBy api.Mode, otherwise string) *int32 {
+		typed := strings.TrimSpace(values[field])
+		number, err := strconv.ParseUint(typed, 10, 31)
+		switch {
+		case mode != string(takenBy) && typed != "":
+			wrong[field] = otherwise
+		case mode != string(takenBy), typed == "" && takenBy == api.ModeLimit:
+		case err != nil:
+			wrong[field] = "Give a whole number, like 0 or 3."
+		default:
+			return new(int32(number))
+		}
+		return nil
+	}
+	const noBound = "This mode takes no bounds. Clear it, or choose to limit."
+	args.Replicas = count(view.FieldCount, api.ModeReplicas, "This mode takes no count. Clear it, or choose to hold at a count.")
+	args.Min, args.Max = count(view.FieldMin, api.ModeLimit, noBound), count(view.FieldMax, api.ModeLimit, noBound)
+	switch mode {
+	case string(api.ModeCurrent), string(api.ModeReplicas):
+	case view.ModePeak:
+		args.Peak = true
+	case string(api.ModeScaleIn), string(api.ModeScaleOut):
+		args.Only = mode
+	case string(api.ModeLimit):
+		if !args.Limits() && len(wrong) == 0 {
+			wrong[view.FieldMin] = "Give a minimum, a maximum or both."
+		} else if args.Max != nil && *args.Max < max(ptr.Deref(args.Min, 0), 1) {
+			wrong[view.FieldMax] = "The maximum must be 1 or more, and no less than the minimum."
+		}
+	default:
+		wrong[view.FieldMode] = "Choose one."
+	}
+}
+
 // chosen finds the object that was picked, if the caller may know of it.
-func chosen(ctx context.Context, c *call) (api.ObjectRef, error) {
+func chosen(ctx context.Context, c *call, args grammar.Args) (api.ObjectRef, error) {
+	verb := authz.Freeze
+	if args.Limits() {
+		verb = authz.Limit
+	}
 	uid := types.UID(c.delivery.Form.Values[view.FieldTarget])
 	found, err := c.search.Unchecked(ctx, lookup.Query{}, func(scaler *keda.Scaler) bool { return scaler.UID == uid })
 	if err == nil {
 		found, err = parallel.Filter(ctx, found, func(ctx context.Context, entry lookup.Entry) (bool, error) {
-			return c.search.MayKnowOf(ctx, authz.Freeze, entry.ObjectRef)
+			return c.search.MayKnowOf(ctx, verb, entry.ObjectRef)
 		})
 	}
 	if err != nil || len(found) != 1 {
@@ -120,7 +157,7 @@ func chosen(ctx context.Context, c *call) (api.ObjectRef, error) {
 
 // check adds to wrong what the submission would be refused for. What it cannot tell in time, it lets through to that.
 func (pauseForm) check(ctx context.Context, c *call, args grammar.Args, wrong map[string]string) {
-	object, err := chosen(ctx, c)
+	object, err := chosen(ctx, c, args)
 	if refused, is := errors.AsType[*refusal.Error](err); is {
 		wrong[view.FieldTarget] = refused.Text
 	}
@@ -137,7 +174,9 @@ func (pauseForm) check(ctx context.Context, c *call, args grammar.Args, wrong ma
 			wrong[field] = "That needs the verb " + string(need.Verb) + ", which you do not have here."
 		}
 	}
-	if object.Kind == keda.ScaledJob && hold.Mode != api.ModeCurrent {
+	if object.Kind == keda.ScaledJob && args.Min != nil {
+		wrong[view.FieldMin] = "A ScaledJob takes only a maximum."
+	} else if object.Kind == keda.ScaledJob && hold.Mode != api.ModeCurrent && !hold.Limits() {
 		wrong[view.FieldMode] = "A ScaledJob has no count or direction. Choose the first mode, which stops it starting Jobs."
 	}
 }
@@ -147,7 +186,7 @@ func (p pauseForm) submit(ctx context.Context, c *call, _ view.Action) (view.Mes
 	for _, complaint := range wrong {
 		return view.Message{}, refusal.New(complaint)
 	}
-	object, err := chosen(ctx, c)
+	object, err := chosen(ctx, c, args)
 	if err != nil {
 		return view.Message{}, err
 	}

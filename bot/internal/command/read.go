@@ -78,7 +78,7 @@ func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Messa
 		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return row.Pause == nil })
 	}
 	if len(rows) == 0 {
-		return view.Note("Nothing that you may see is paused."), nil
+		return view.Note("Nothing that you may see is paused or limited."), nil
 	}
 	home := string(c.Caller.Settings.Namespace)
 	slices.SortStableFunc(rows, func(a, b view.Row) int { return rank(a, home) - rank(b, home) })

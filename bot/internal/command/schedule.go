@@ -30,10 +30,17 @@ func (w windows) add(ctx context.Context, c *call, args grammar.Args) (view.Mess
 		return view.Message{}, refusal.New("A count follows `at`, and a duration needs a unit, like `11h`.")
 	case args.Cron == "" && args.From.IsZero():
 		return view.Message{}, refusal.New("Say when it starts, like `--cron \"0 20 * * 1-5\"` or `--from tomorrow 20:00`.")
-	case args.For == 0:
-		return view.Message{}, refusal.New("Say how long it lasts, like `--for 11h`.")
+	case args.For == 0 && args.Ends == "":
+		return view.Message{}, refusal.New("Say how long it lasts, like `for 11h` or `until 7:00`.")
 	case zone.String() == "":
 		return view.Message{}, refusal.New("Slack does not tell me your time zone. Give one, like `--tz Europe/Berlin`.")
+	}
+	from := cmp.Or(args.From, time.Now()).In(zone).Truncate(time.Second)
+	if args.Ends != "" {
+		var err error
+		if args.For, err = window.LengthUntil(args.Ends, args.Cron, from, time.Now()); err != nil {
+			return view.Message{}, refusal.New("I cannot keep a window until `" + args.Ends + "`: " + err.Error() + ".")
+		}
 	}
 	found, err := c.one(ctx, args, authz.Schedule)
 	if err != nil {
@@ -41,7 +48,7 @@ func (w windows) add(ctx context.Context, c *call, args grammar.Args) (view.Mess
 	}
 	planned, err := w.requests.Plan(ctx, c.Origin, found, api.ScheduleSpec{
 		Hold: *holdOf(args), Cron: args.Cron, TimeZone: zone.String(), Reason: args.Reason,
-		From: metav1.NewTime(cmp.Or(args.From, time.Now())), For: metav1.Duration{Duration: args.For},
+		From: metav1.NewTime(from), For: metav1.Duration{Duration: args.For},
 	})
 	switch cannot, is := errors.AsType[*window.CannotStartError](err); {
 	case is:
@@ -49,7 +56,7 @@ func (w windows) add(ctx context.Context, c *call, args grammar.Args) (view.Mess
 	case err != nil:
 		return view.Message{}, err
 	case args.DryRun:
-		return view.Scheduled(planned.Edit.Schedule, true), nil
+		return view.Scheduled(planned.Edit, true), nil
 	}
 	return view.Message{}, w.requests.Add(ctx, c.Origin, planned)
 }

@@ -21,8 +21,8 @@ func table(p parts) []command {
 	return []command{
 		{
 			Syntax: grammar.Syntax{Verb: "pause", Form: true, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Replicas, grammar.Only, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
-				grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
+				grammar.Replicas, grammar.Only, grammar.Min, grammar.Max, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume,
+				grammar.Notify, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
 			summary: "Hold a workload at a count, or stop a ScaledJob starting Jobs.",
 			needs:   "`pause`. With no count, on a ScaledObject, `freeze` will do. `--auto-resume`, and replacing a pause, also need `resume`.",
@@ -47,20 +47,34 @@ func table(p parts) []command {
 			run: p.pauses.pause,
 		},
 		{
-			Syntax: grammar.Syntax{Verb: "resume", Aliases: []string{"unpause", "unfreeze"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
+			Syntax: grammar.Syntax{Verb: "limit", Aliases: []string{"cap"}, Form: true, Operand: grammar.RequiredTarget, Options: options{
+				grammar.Min, grammar.Max, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
+				grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
-			summary:  "Hand a workload back to KEDA, whoever paused it.",
-			needs:    "`resume`.",
-			examples: []string{"resume checkout", "resume deploy/checkout -n payments --dry-run", "resume -l tier=gold -A"},
-			run:      p.pauses.resume,
+			summary: "Give a workload a floor, a cap or more room for a while. It keeps autoscaling.",
+			needs:   "`limit`, and `allowLimits` in the config. `--auto-resume`, and replacing a pause or a limit, also need `resume`.",
+			examples: []string{
+				"limit checkout min 20 for 3h because sale", "limit consumer max 30 for 2h", "limit consumer at most 5 until 18:00 --auto-resume",
+			},
+			run: p.pauses.pause,
+		},
+		{
+			Syntax: grammar.Syntax{Verb: "resume", Aliases: []string{"unpause", "unfreeze"}, Operand: grammar.RequiredTarget, Options: options{
+				grammar.Replicas, grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
+			}},
+			summary: "End a pause or a limit, whoever made it.",
+			needs:   "`resume`. At a count, also `pause`.",
+			examples: []string{
+				"resume checkout", "resume checkout at previous", "resume deploy/checkout -n payments --dry-run", "resume -l tier=gold -A",
+			},
+			run: p.pauses.resume,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "extend", Operand: grammar.RequiredTarget, Filler: "by", Options: options{
 				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.Namespace, grammar.Cluster,
 			}},
-			summary:  "Give a pause more time, counted from its deadline, or from now if that has passed.",
-			needs:    "the verb that made the pause.",
+			summary:  "Give a pause or a limit more time, counted from its deadline, or from now if that has passed.",
+			needs:    "the right that it takes to start that pause or limit.",
 			examples: []string{"extend checkout by 1h", "extend checkout until 18:00 because the migration is slow"},
 			run:      p.amendments.extend,
 		},
@@ -68,8 +82,8 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "adopt", Aliases: []string{"takeover", "take-over"}, Operand: grammar.RequiredTarget, Options: options{
 				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.Namespace, grammar.Cluster,
 			}},
-			summary:  "Become the owner of a pause, somebody else's or one made outside kedabot, and get its reminders.",
-			needs:    "the verb that would make that pause.",
+			summary:  "Become the owner of a pause or a limit, somebody else's or one made outside kedabot, and get its reminders.",
+			needs:    "the right that it takes to start that pause or limit.",
 			examples: []string{"adopt checkout", "adopt checkout for 1d because it waits for the vendor"},
 			run:      p.amendments.adopt,
 		},
@@ -96,7 +110,7 @@ func table(p parts) []command {
 				Verb: "list", Aliases: []string{"ls"},
 				Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
-			summary:  "List the autoscalers that you may see, paused ones first.",
+			summary:  "List the autoscalers that you may see, paused and limited ones first.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"list", "list --paused -n payments"},
 			run:      reading(p.reads.list),
@@ -157,14 +171,14 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "schedule add", Aliases: []string{"schedule create"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Replicas, grammar.Only, grammar.Cron, grammar.From, grammar.For, grammar.Zone,
+				grammar.Replicas, grammar.Only, grammar.Min, grammar.Max, grammar.Cron, grammar.From, grammar.For, grammar.Until, grammar.Zone,
 				grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
 			}},
-			summary: "Pause a workload in a window, once or again and again.",
+			summary: "Pause or limit a workload in a window, once or again and again.",
 			needs:   "`schedule`, the verb of its mode, and `resume`: now, and at each start.",
 			examples: []string{
 				`schedule add checkout at 0 --cron "0 20 * * 1-5" --for 11h --tz Europe/Berlin`,
-				"schedule add checkout at 15 from tomorrow 9:00 for 3h because sale",
+				"schedule add checkout min 20 from tomorrow 8:30 until 12:00 because sale",
 			},
 			run: p.windows.add,
 		},

@@ -49,10 +49,10 @@ func (i identities) whoami(ctx context.Context, c *call, args grammar.Args) (vie
 		remarks = append(remarks, "Without `--cluster`, commands mean `"+string(settings.Cluster)+"`.")
 	}
 	if settings.RequireReason {
-		remarks = append(remarks, "Every pause needs a reason.")
+		remarks = append(remarks, "Every pause and limit needs a reason.")
 	}
 	if most := settings.MaxDuration.Duration; most > 0 {
-		remarks = append(remarks, "A pause can last at most `"+duration.Format(most)+"`.")
+		remarks = append(remarks, "A pause or a limit can last at most `"+duration.Format(most)+"`.")
 	}
 	if i.config.Fault() != nil {
 		remarks = append(remarks, "My config file has a bad edit, so this is by the last good one.")
@@ -99,8 +99,8 @@ func rightsIn(ctx context.Context, c *call, args grammar.Args) ([]view.Rights, e
 
 func verbsOn(ctx context.Context, caller *access.Caller, scope api.ObjectRef) ([]string, error) {
 	var verbs []string
-	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume, authz.Silence, authz.Schedule} {
-		if verb == authz.Freeze && scope.Kind == keda.ScaledJob {
+	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume, authz.Limit, authz.Silence, authz.Schedule} {
+		if verb == authz.Freeze && scope.Kind == keda.ScaledJob || verb == authz.Limit && !caller.Config.AllowLimits {
 			continue
 		}
 		allowed, err := caller.May(ctx, verb, scope)

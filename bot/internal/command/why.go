@@ -3,16 +3,12 @@ package command
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/intent"
-	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/refusal"
@@ -29,26 +25,18 @@ func (r reads) why(ctx context.Context, c *call, args grammar.Args) (view.Messag
 
 func (r reads) whyClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
 	c.onlyReads = true
-	entries, err := c.search.Unchecked(ctx, lookup.Query{Cluster: config.AllClusters}, func(scaler *keda.Scaler) bool {
-		return strings.HasSuffix(action.Record, string(scaler.UID))
-	})
+	found, err := c.search.ByPauseName(ctx, action.Record)
 	if err != nil {
 		return view.Message{}, err
 	}
-	for _, entry := range entries {
-		if api.PauseName(entry.ObjectRef) != action.Record {
-			continue
-		}
-		from, err := r.pauses.RightsFor(ctx, c.Origin, entry.ObjectRef)
-		if err == nil {
-			err = from.Caller.Require(ctx, entry.ObjectRef, intent.Need{Verb: authz.Read})
-		}
-		if err != nil {
-			return view.Message{}, err
-		}
-		return r.explain(ctx, c, entry)
+	from, err := r.pauses.RightsFor(ctx, c.Origin, found.ObjectRef)
+	if err == nil {
+		err = from.Caller.Require(ctx, found.ObjectRef, intent.Need{Verb: authz.Read})
 	}
-	return view.Message{}, refusal.New("That autoscaler has been deleted or re-created. `/keda why NAME` explains one that exists.")
+	if err != nil {
+		return view.Message{}, err
+	}
+	return r.explain(ctx, c, found)
 }
 
 func (r reads) explain(ctx context.Context, c *call, found lookup.Entry) (view.Message, error) {

@@ -57,6 +57,10 @@ type Args struct {
 	// Replicas is nil for no count, and for "current".
 	Replicas *int32
 	Peak     bool
+	// Previous is the count from before a pause.
+	Previous bool
+	// Min and Max are the bounds of a limit.
+	Min, Max *int32
 	// Only is "scale-in", "scale-out" or empty.
 	Only string
 	// At most one of For, Until and Forever is set.
@@ -77,6 +81,8 @@ type Args struct {
 	Cron string
 	Zone *time.Location `json:"-"`
 	From time.Time
+	// Ends is the time at which a window ends, as it was typed. What that means depends on each start.
+	Ends string
 	// Up and Down are nil for a direction whose tolerance is to stay as it is.
 	Up, Down *Share
 	// Readings holds what a number with no "at" and no unit could mean, such as "at 30" and "for 30m".
@@ -96,6 +102,9 @@ type Args struct {
 func (a Args) Bulk() bool {
 	return a.All || a.Selector != "" || len(a.More) > 0 || a.Target.Glob() || a.Everywhere || a.Cluster == config.AllClusters
 }
+
+// Limits reports whether a bound was given.
+func (a Args) Limits() bool { return a.Min != nil || a.Max != nil }
 
 // WithFlag rewords the command to end in a further flag. The result can be parsed again.
 func (a Args) WithFlag(flag string) string { return asDelivered(a.text+" "+flag, a.mentions) }

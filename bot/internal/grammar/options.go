@@ -11,6 +11,8 @@ type Option string
 // The options.
 const (
 	Replicas   Option = "replicas"
+	Min        Option = "min"
+	Max        Option = "max"
 	Only       Option = "only"
 	For        Option = "for"
 	Until      Option = "until"
@@ -50,11 +52,16 @@ type OptionInfo struct {
 func options() []OptionInfo {
 	return []OptionInfo{
 		{Option: Replicas, Words: []string{"at", "to"}, Value: "N", read: (*parser).readReplicas,
-			Help: "Hold at N replicas, zero included. `current`, or no count, holds what runs now, and `peak` the most of the last hour."},
+			Help: "Hold at N replicas, zero included. `current`, or no count, holds what runs now, and `peak` the most of the last hour. " +
+				"A resume takes N or `previous`, and hands back once that many Pods are ready."},
+		{Option: Min, Value: "N", read: readBound(func(a *Args) **int32 { return &a.Min }),
+			Help: "Keep autoscaling, with at least N replicas. Also `min N` or `at least N`."},
+		{Option: Max, Value: "N", read: readBound(func(a *Args) **int32 { return &a.Max }),
+			Help: "Keep autoscaling, with at most N replicas or Jobs. Also `max N`, `cap N` or `at most N`."},
 		{Option: Only, Words: []string{"only"}, Value: "DIRECTION", read: (*parser).readDirection,
 			Help: "Stop only `scale-in` or only `scale-out`. Needs KEDA 2.18 or later."},
 		{Option: For, Words: []string{"for"}, Value: "DURATION", read: (*parser).readDuration,
-			Help: "How long: `90s`, `1h30m`, `45 min`, `1.5 hours`, `2d`. A pause can be for `ever`, with no reminder."},
+			Help: "How long: `90s`, `1h30m`, `45 min`, `1.5 hours`, `2d`. A pause or a limit can be for `ever`, with no reminder."},
 		{Option: Until, Words: []string{"until", "till"}, Value: "TIME", read: (*parser).readTime,
 			Help: "The same, as a time in your Slack time zone: `18:00`, `6pm`, `tomorrow 9:00`, `mon 9am`."},
 		{Option: Reason, Words: []string{"because"}, Value: "TEXT", read: (*parser).readReason,
@@ -83,7 +90,7 @@ func options() []OptionInfo {
 		{Option: DryRun, Words: []string{"dry-run", "dryrun"}, read: func(p *parser) error { p.args.DryRun = true; return nil },
 			Help: "Check rights and admission, show what would happen, and change nothing."},
 		{Option: Paused, Words: []string{"paused"}, read: func(p *parser) error { p.args.Paused = true; return nil },
-			Help: "Show only what is paused."},
+			Help: "Show only what is paused or limited."},
 		{Option: Everywhere, Short: "A", read: func(p *parser) error { p.args.Everywhere = true; return nil },
 			Help: "Mean every namespace, and not only the channel's own."},
 		{Option: Rule, Words: []string{"rule"}, Value: "RULE", read: func(p *parser) error { p.args.Rule = p.take().word(); return nil },

@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kedabot/kedabot/internal/spelling"
 )
 
@@ -47,8 +49,9 @@ func Parse(text string, commands []Syntax, now time.Time) (Args, error) {
 }
 
 func (p *parser) command(commands []Syntax) (err error) {
+	typed := p.tokens
 	if p.syntax, err = p.verb(commands); err != nil {
-		return err
+		return cmp.Or(kubectlVerb(typed), err)
 	}
 	p.args.Verb = p.syntax.Verb
 	if p.syntax.Operand == OptionalVerb && len(p.tokens) > 0 {
@@ -64,8 +67,16 @@ func (p *parser) command(commands []Syntax) (err error) {
 	if p.args.Blank {
 		return nil
 	}
+	p.tokens = spellOutBounds(typed[0].word(), p.tokens)
 	for len(p.tokens) > 0 {
 		if err := p.argument(); err != nil {
+			return err
+		}
+	}
+	// "cap checkout 5" says which bound it means.
+	if number := p.args.number; typed[0].word() == "cap" && p.args.Max == nil && p.args.Target.Name != "" && number != (span{}) {
+		p.tokens, p.args.number = []token{{text: p.args.text[number.start:number.end]}}, span{}
+		if err := p.option(Max.Info(), typed[0]); err != nil {
 			return err
 		}
 	}
@@ -128,6 +139,10 @@ func (p *parser) argument() error {
 		}
 		return p.option(info, next)
 	}
+	named := p.args.Target.Name != "" || p.args.All || p.args.Selector != ""
+	if bound, length := boundAhead(p.tokens); length > 0 && (named || p.syntax.Verb == "limit") {
+		return p.option(bound.Info(), token{text: p.takePhrase(length)})
+	}
 	word := next.word()
 	// The keyword of another command's option is free to be a name.
 	if info, isKeyword := optionForWord(word); isKeyword && !next.quoted && (p.takes(info.Option) || p.args.Target.Name != "") {
@@ -174,6 +189,12 @@ func (p *parser) notTaken(option Option, typed token) error {
 	if option == Replicas && p.takes(Only) {
 		return mistake(quote(p.syntax.Verb), " holds the count that runs now. To choose a count, use `pause` with `at N`.")
 	}
+	if option == Replicas && p.takes(Min) {
+		return mistake("A limit takes `min N`, `max N` or both. To hold one count, use `pause` with `at N`.")
+	}
+	if (option == Min || option == Max) && p.takes(Only) {
+		return mistake(quote(p.syntax.Verb), " stops autoscaling. To keep it going within other bounds, use `limit`.")
+	}
 	return mistake(quote(p.syntax.Verb), " does not take ", quote(typed.text), ". See `/keda help ", p.syntax.Verb, "`.")
 }
 
@@ -206,14 +227,18 @@ func (p *parser) finish() error {
 		return mistake("Give names or `--all`, not both. For a whole namespace, write `--all -n NAMESPACE`.")
 	case p.args.Peak && p.takes(Cron):
 		return mistake("A window needs a fixed count, like `at 0`.")
+	case p.args.Previous && p.takes(For):
+		return mistake("Only a resume can be `at previous`. Give a count, like `at 3`.")
+	case p.given[Replicas] && !p.takes(For) && !p.args.Previous && ptr.Deref(p.args.Replicas, 0) == 0:
+		return mistake("Resume `at previous`, or at a count above zero, like `at 12`. With neither, it starts from where it is held.")
 	case p.given[For] && p.given[Until]:
 		return mistake("Give `for` or `until`, not both.")
 	case p.args.Forever && p.args.AutoResume != "":
-		return mistake("A pause for ever has no time to resume at. Give it a length, or leave `--auto-resume` out.")
+		return mistake("A hold for ever has no time to resume at. Give it a length, or leave `--auto-resume` out.")
 	case p.args.Only != "" && (p.args.Replicas != nil || p.args.Peak):
 		return mistake("A count stops scaling both ways, so it cannot go with `--only`. Give one or the other.")
 	}
-	if err := cmp.Or(p.qualify(), p.resolveFrom()); err != nil {
+	if err := cmp.Or(p.qualify(), p.resolveFrom(), checkBounds(&p.args, p.syntax)); err != nil {
 		return err
 	}
 	if err := p.spreadShare(); err != nil {
@@ -229,10 +254,15 @@ func (p *parser) readNumber() error {
 		return nil
 	}
 	number := token{text: p.args.text[p.args.number.start:p.args.number.end]}.word()
-	if _, err := parseCount(number); err == nil && p.takes(Replicas) && !p.given[Replicas] && !p.given[Only] {
-		p.args.Readings = append(p.args.Readings, "at "+number)
+	unbounded := p.syntax.Verb == "limit" && !p.args.Limits()
+	switch _, err := parseCount(number); {
+	case err != nil:
+	case unbounded:
+		p.args.Readings = []string{"min " + number, "max " + number}
+	case p.takes(Replicas) && !p.given[Replicas] && !p.given[Only] && !p.args.Limits():
+		p.args.Readings = []string{"at " + number}
 	}
-	if p.tryDuration(number+"m") == nil && !p.given[For] && !p.given[Until] {
+	if p.tryDuration(number+"m") == nil && !p.given[For] && !p.given[Until] && !unbounded {
 		p.args.Readings = append(p.args.Readings, "for "+number+"m")
 	}
 	if len(p.args.Readings) == 0 {

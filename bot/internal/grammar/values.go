@@ -29,7 +29,8 @@ func parseCount(word string) (int32, error) {
 
 func (p *parser) readReplicas() error {
 	p.args.Peak = p.takeIf("peak")
-	if p.args.Peak || p.takeIf("current") {
+	p.args.Previous = !p.args.Peak && p.takeIf("previous")
+	if p.args.Peak || p.args.Previous || p.takeIf("current") {
 		return nil
 	}
 	count, err := parseCount(p.take().word())
@@ -120,6 +121,10 @@ func (p *parser) readDuration() (err error) {
 }
 
 func (p *parser) readTime() (err error) {
+	if p.takes(Cron) {
+		p.args.Ends = p.windowTime()
+		return nil
+	}
 	length, _ := p.longest(func(phrase string) error {
 		_, err := scheduler.ParseTime(phrase, p.now)
 		return err
@@ -171,7 +176,8 @@ func (p *parser) findSwallowed() {
 	for i, t := range tokens {
 		info, isKeyword := optionForWord(t.word())
 		timed := p.given[For] || p.given[Until]
-		missing := info.Option == Replicas && t.word() == "at" && !p.given[Replicas] || (info.Option == For || info.Option == Until) && !timed
+		missing := info.Option == Replicas && t.word() == "at" && !p.given[Replicas] && !p.args.Limits() ||
+			(info.Option == For || info.Option == Until) && !timed
 		if !isKeyword || !missing || !p.takes(info.Option) {
 			continue
 		}

@@ -36,7 +36,12 @@ func (p *parser) readZone() (err error) {
 }
 
 func (p *parser) readFrom() error {
-	// Whether it is past depends on the zone, which may come later.
+	p.from = p.windowTime()
+	return nil
+}
+
+// windowTime takes the words of a time. Whether that is past depends on the zone, which may come later.
+func (p *parser) windowTime() string {
 	length, _ := p.longest(func(phrase string) error {
 		_, err := scheduler.ParseTime(phrase, p.now)
 		if err != nil && !strings.Contains(phrase, "today") {
@@ -45,11 +50,9 @@ func (p *parser) readFrom() error {
 		return err
 	})
 	if length > 0 {
-		p.from = p.takePhrase(length)
-	} else {
-		p.from = p.failedPhrase()
+		return p.takePhrase(length)
 	}
-	return nil
+	return p.failedPhrase()
 }
 
 func (p *parser) resolveFrom() (err error) {

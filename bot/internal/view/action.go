@@ -16,6 +16,10 @@ type Verb string
 const (
 	// Resume lifts the pauses that the record made. In version 1, a number narrows it and TakeOver to one target, counted from 1.
 	Resume Verb = "resume"
+	// WarmUp resumes those pauses at the counts from before them.
+	WarmUp Verb = "warm"
+	// Raise lifts an object's maximum to its number for a while. It names the Pause that there would be.
+	Raise Verb = "raise"
 	// Extend moves the deadline of those pauses to some minutes from now, or with no number asks how far.
 	Extend Verb = "extend"
 	// TakeOver makes the clicker their owner.
@@ -60,7 +64,7 @@ type Action struct {
 	Shown intent.Shown
 }
 
-const actionPattern = `([a-z]+)(?:\.(\d{1,3}))?:([a-z0-9](?:[a-z0-9-]{0,118}[a-z0-9])?)`
+const actionPattern = `([a-z]+)(?:\.(\d{1,9}))?:([a-z0-9](?:[a-z0-9-]{0,118}[a-z0-9])?)`
 
 // Version 2 adds the members, as the bits of a hexadecimal number, and the key of their terms.
 var (

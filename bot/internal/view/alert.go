@@ -84,6 +84,9 @@ func alertButtons(alert *api.Alert) []button {
 		{label: "Silence", action: Action{Verb: Silence, Record: alert.Name}},
 		{label: "Re-check", action: Action{Verb: Recheck, Record: alert.Name}},
 	}
+	if alert.Spec.CallsFor > 0 {
+		buttons = append(buttons, raiseButton(alert.Spec.Object, alert.Spec.CallsFor))
+	}
 	if alert.Spec.Object.Kind != rules.KindHPA {
 		buttons = append(buttons, whyButton(alert.Spec.Object))
 	}

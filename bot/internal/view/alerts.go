@@ -55,13 +55,15 @@ func Burst(alerts []*api.Alert) Message {
 
 // Digest lists what is still open or paused.
 func Digest(open []*api.Alert, held []api.Held) Message {
-	message := headed(format("🗓️ *Digest*: %s open, %s paused.", plural(len(open), "alert"), number(len(held))))
+	counts := heldCounts(held, func(one api.Held) *api.FoundPause { return one.Pause })
+	message := headed(format("🗓️ *Digest*: %s open, %s.", plural(len(open), "alert"), counts))
 	var lines []mrkdwn
 	for _, pause := range held {
 		// A digest comes every day, and must not notify each owner each time.
-		line := format("⏸️ %s *%s* outside kedabot", name(pause.Object), holdState(pause.Object.Kind, pause.Pause.Hold))
+		line := format("%s %s *%s* outside kedabot", heldIcon(&pause.Pause.Hold), name(pause.Object),
+			holdState(pause.Object.Kind, pause.Pause.Hold))
 		if owner := pause.Pause.Owner; pause.Pause.Owned() {
-			line = format("⏸️ %s *%s* by %s %s%s", name(pause.Object), holdState(pause.Object.Kind, pause.Pause.Hold),
+			line = format("%s %s *%s* by %s %s%s", heldIcon(&pause.Pause.Hold), name(pause.Object), holdState(pause.Object.Kind, pause.Pause.Hold),
 				code(cmp.Or(owner.Name, owner.User)), untilPhrase(pause.Pause.Until), overdue(pause.Pause))
 		}
 		if pause.Disturbed {

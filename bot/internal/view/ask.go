@@ -15,10 +15,10 @@ import (
 )
 
 func proposal(op *api.Operation, target *api.Target) mrkdwn {
-	words := format("%s of %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object))
+	words := changeOf(target.Object.Kind, target.Hold, name(target.Object))
 	if target.Terms != nil {
 		words += " " + untilPhrase(target.Terms.Until)
-	} else if target.Hold != nil {
+	} else if !target.Hold.Resumes() {
 		words += " " + lasting(op)
 	}
 	return words
@@ -54,8 +54,10 @@ func Questions(op *api.Operation) Message {
 		message.questions(target)
 	}
 	label := "Pause anyway"
-	if op.Spec.Action == api.ActionResume {
+	if hold := op.Spec.Targets[0].Hold; hold.Resumes() {
 		label = "Resume anyway"
+	} else if hold.Limits() {
+		label = "Limit anyway"
 	}
 	buttons := []button{confirmButton(label, op)}
 	if target := &op.Spec.Targets[0]; len(waitingUnder(target)) > 0 {
@@ -129,7 +131,13 @@ func DryRun(op *api.Operation) Message {
 		if target.Replicas != nil {
 			now = format("It is at %s now. ", plural(*target.Replicas, "replica"))
 		}
-		message.say(now + "KEDA's annotations would change like this:\n" + preformatted(annotationDiff(target)))
+		if target.Bounds != nil {
+			now += format("Afterwards, by its bounds, %s. ", scalesWithin(target.Object.Kind, target.Bounds))
+		}
+		if diff := annotationDiff(target); diff != "" {
+			now += "KEDA's annotations would change like this:\n" + preformatted(diff)
+		}
+		message.say(now)
 	}
 	message.aside("KEDA skips its cpu and memory checks in a dry run, so the real write can still be refused.")
 	return message
@@ -143,6 +151,9 @@ func annotationDiff(target *api.Target) string {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(target.Write)) {
+		if key == keda.Limit {
+			continue
+		}
 		sign := "+ "
 		if target.Before[key] == target.Write[key] {
 			sign = "  "
@@ -170,7 +181,8 @@ func Outdated(selection pause.Selection) Message {
 	}
 	for _, key := range keys[:min(mostGroups, len(keys))] {
 		group := groups[key]
-		message.say(format("The pause of %s is with %s.", dueSubject(group), termsWords(group[0].Record.Spec.Terms)))
+		message.say(format("The %s of %s is with %s.",
+			sortOf(&group[0].Record.Spec.Hold), dueSubject(group), termsWords(group[0].Record.Spec.Terms)))
 		message.details(group)
 		message.pauseButtons(pausesOfDue(group), false)
 	}

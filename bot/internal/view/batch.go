@@ -24,6 +24,9 @@ func resultRow(op *api.Operation, index int) row {
 	case api.StageUnknown:
 		return newRow(needsALook, "⚠️", "unknown", object, "*I cannot tell whether it was changed*", brief(result.Failure.Summary))
 	case api.StageEnded:
+		if handedBack(target, result.Ending) {
+			return newRow(finished, "✅", "done", object, format("*warmed up* at %s, and was handed back", number(*target.Hold.Replicas)))
+		}
 		state := endedState(result.Ending)
 		return newRow(finished, "⏹️", state, object, "*"+state+"*", endingWords(target, result.Ending))
 	case api.StageDrifted:
@@ -38,10 +41,13 @@ func resultRow(op *api.Operation, index int) row {
 		return newRow(underWay, "🟡", "draining", object, observed(object.Kind, *target.Hold, result.Replicas), drainWords(result.Drain))
 	case api.StageHolding:
 		held := observed(object.Kind, *target.Hold, result.Replicas)
+		if target.Hold.WarmUp {
+			return newRow(underWay, "🟡", "ready", object, held)
+		}
 		if target.FrozenBelowPeak() {
 			return newRow(underWay, "⏸️", "done", object, held, peakWords(target.Replicas, target.Peak))
 		}
-		return newRow(finished, "⏸️", "done", object, held)
+		return newRow(finished, heldIcon(target.Hold), "done", object, held)
 	case api.StagePending, api.StageRequested:
 	}
 	return newRow(underWay, "⏳", "requested", object, "requested")
@@ -67,6 +73,10 @@ func held(op *api.Operation) (indexes []int) {
 	return indexes
 }
 
+func warmsUp(op *api.Operation) bool {
+	return slices.ContainsFunc(op.Spec.Targets, func(target api.Target) bool { return target.Hold.WarmsUp() })
+}
+
 // termsDiffer reports whether no one owner and deadline are true of all the pauses in force.
 func termsDiffer(op *api.Operation) bool {
 	members := held(op)
@@ -79,6 +89,8 @@ func batchByline(op *api.Operation) mrkdwn {
 	switch {
 	case intent.Of(op).Kind == intent.Expire:
 		return format("Automatically, as %s asked.", by)
+	case warmsUp(op) && len(members) > 0:
+		return format("By %s. I hand them back to KEDA once their Pods are ready.", by)
 	case termsDiffer(op):
 		return format("By %s. Their owners or deadlines differ, so each row gives its own.", by)
 	case len(members) > 0 && op.Terms(members[0]).Owner.User != op.Spec.By.User:
@@ -113,7 +125,7 @@ func Batch(op *api.Operation, page int) Message {
 	message := headed(format("%s The %s: *%s*.\n%s", batchIcon(op), batchNoun(op), tally(rows), batchByline(op)))
 	message.quote("Reason: ", op.Spec.Reason)
 	if len(overruled) > 0 {
-		message.say(format("It ends pauses of %s.", mentions(overruled...)))
+		message.say(format("It ends or sets aside holds of %s.", mentions(overruled...)))
 	}
 	dropped := message.dropped(op, func(i int) bool { return op.Stage(i).InForce() })
 	message.page(op, rows, page)
@@ -135,7 +147,7 @@ func batchIcon(op *api.Operation) mrkdwn {
 		return "⏳"
 	case op.Has(api.StageFailed, api.StageUnknown, api.StageDrifted, api.StageStalled):
 		return "⚠️"
-	case op.Has(api.StageHolding, api.StageResumed):
+	case op.Has(api.StageHolding, api.StageResumed), warmsUp(op):
 		return "✅"
 	}
 	return "⏹️"
@@ -143,6 +155,9 @@ func batchIcon(op *api.Operation) mrkdwn {
 
 func batchButtons(op *api.Operation) []button {
 	all, members := pauses{operation: op.Name}, held(op)
+	if warmsUp(op) && len(members) > 0 {
+		return []button{all.button("Resume now", Resume, slack.StyleDefault)}
+	}
 	if op.Spec.Action == api.ActionResume {
 		return undoResumeButtons(op)
 	}
@@ -157,7 +172,10 @@ func batchButtons(op *api.Operation) []button {
 	if slices.ContainsFunc(members, func(i int) bool { return op.Status.Results[i].Terms != nil }) {
 		buttons = append(buttons, all.button("Resume all", Resume, slack.StyleDefault))
 	}
-	buttons = append(buttons, all.takeOver())
+	for _, i := range members {
+		all = all.from(op.Spec.Targets[i].Hold, op.Spec.Targets[i].Previous)
+	}
+	buttons = append(append(buttons, all.warmUp()...), all.takeOver())
 	if op.Has(api.StageDrifted) {
 		buttons = append(buttons, all.holdAgain())
 	}

@@ -88,20 +88,24 @@ func (m *Message) page(op *api.Operation, rows []row, page int) {
 
 // batchNoun is "freeze of 12 autoscalers".
 func batchNoun(op *api.Operation) mrkdwn {
-	noun := mrkdwn("change")
-	for i := range op.Spec.Targets {
-		target := &op.Spec.Targets[i]
-		if own := holdNoun(target.Object.Kind, target.Hold); i == 0 {
-			noun = own
-		} else if own != noun {
-			noun = "pause"
-			if op.Spec.Action == api.ActionResume {
-				noun = "undo"
-			}
-			break
-		}
+	targets := op.Spec.Targets
+	subject := plural(len(targets), "autoscaler")
+	if len(targets) == 0 {
+		return "change of " + subject
 	}
-	return noun + " of " + plural(len(op.Spec.Targets), "autoscaler")
+	first := &targets[0]
+	differs := func(t api.Target) bool {
+		return holdNoun(t.Object.Kind, t.Hold) != holdNoun(first.Object.Kind, first.Hold)
+	}
+	switch {
+	case !slices.ContainsFunc(targets, differs):
+		return changeOf(first.Object.Kind, first.Hold, subject)
+	case warmsUp(op):
+		return "resume of " + subject
+	case op.Spec.Action == api.ActionResume:
+		return "undo of " + subject
+	}
+	return sortOf(first.Hold) + " of " + subject
 }
 
 // batchTerms says for how long, unless each target has its own terms.

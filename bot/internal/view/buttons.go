@@ -1,6 +1,8 @@
 package view
 
 import (
+	"fmt"
+
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -12,13 +14,37 @@ import (
 type pauses struct {
 	operation string
 	shown     intent.Shown
+	// warmAt labels the count to offer a resume at, if they hold a workload below the count that it had.
+	warmAt string
+}
+
+// from adds one of the holds, and the count from before it.
+func (p pauses) from(hold *api.Hold, previous *int32) pauses {
+	switch {
+	case !hold.Below(previous):
+	case p.warmAt == "":
+		p.warmAt = fmt.Sprintf("previous (%d)", *previous)
+	default:
+		p.warmAt = "previous"
+	}
+	return p
 }
 
 func (p pauses) button(label string, verb Verb, style slack.Style) button {
 	return button{label: label, action: Action{Verb: verb, Record: p.operation, Shown: p.shown}, style: style}
 }
 
-func (p pauses) resume(style slack.Style) button { return p.button("Resume", Resume, style) }
+// resume is one button, or two if a warm way back can be offered.
+func (p pauses) resume(style slack.Style) []button {
+	return append([]button{p.button("Resume", Resume, style)}, p.warmUp()...)
+}
+
+func (p pauses) warmUp() []button {
+	if p.warmAt == "" {
+		return nil
+	}
+	return []button{p.button("Resume at "+p.warmAt, WarmUp, slack.StyleDefault)}
+}
 
 func (p pauses) takeOver() button { return p.button("Take over", TakeOver, slack.StyleDefault) }
 
@@ -32,7 +58,7 @@ func (p pauses) extend(label string, minutes int) button {
 
 // pauseButtons is the row for pauses that are in force.
 func (m *Message) pauseButtons(p pauses, disturbed bool, more ...button) {
-	row := []button{p.resume(slack.StyleDefault), p.takeOver()}
+	row := append(p.resume(slack.StyleDefault), p.takeOver())
 	if disturbed {
 		row = append(row, p.holdAgain())
 	}

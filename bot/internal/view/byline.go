@@ -16,6 +16,8 @@ func byline(op *api.Operation) mrkdwn {
 	switch {
 	case intent.WindowOf(op) != "" && op.Status.Results[0].Terms == nil:
 		return windowByline(op)
+	case kind == intent.Expire && target.Ends != nil && target.Ends.Hold.WarmUp:
+		return format("After its warm-up, as %s asked.", mention(op.Spec.By.User))
 	case kind == intent.Expire && target.Hold == nil:
 		return format("Automatically, as %s asked.", mention(op.Spec.By.User))
 	case kind == intent.Expire:
@@ -31,6 +33,8 @@ func byline(op *api.Operation) mrkdwn {
 	switch noun := holdNoun(target.Object.Kind, &ends.Hold); {
 	case target.Hold != nil && op.Stage(0) != api.StageEnded && pause.Returning(op.FirstTerms(target), target.Earlier) != nil:
 		return format("%s. After it, the %s comes back.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
+	case op.Stage(0) != api.StageEnded && pause.CoversLimit(target) && len(target.Earlier) > 0:
+		return format("%s. The %s waits under it, and a resume offers it back.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
 	case !ends.Owned():
 		return format("%s, ending a %s made %s.", line, noun, ownership(ends))
 	case ends.Owner.User == op.Spec.By.User:
@@ -43,7 +47,7 @@ func byline(op *api.Operation) mrkdwn {
 func authorWords(op *api.Operation) mrkdwn {
 	target, terms, by := &op.Spec.Targets[0], op.Terms(0), mention(op.Spec.By.User)
 	switch {
-	case target.Hold == nil:
+	case target.Hold.Resumes():
 		return "By " + by
 	case op.Stage(0) == api.StageEnded:
 		return format("Started by %s %s", by, moment(op.Status.StartedAt.Time))
@@ -52,7 +56,7 @@ func authorWords(op *api.Operation) mrkdwn {
 	case op.Status.Results[0].Terms != nil || target.Terms != nil:
 		return "By " + termsWords(terms)
 	case intent.Of(op).Kind == intent.Adopt:
-		return format("Paused outside kedabot, and adopted by %s %s", by, lasting(op))
+		return format("Made outside kedabot, and adopted by %s %s", by, lasting(op))
 	}
 	return format("By %s %s", by, lasting(op))
 }
@@ -60,15 +64,16 @@ func authorWords(op *api.Operation) mrkdwn {
 // restoredWords is for a change that has ended one pause and brought back an earlier one.
 func restoredWords(op *api.Operation) mrkdwn {
 	target, terms := &op.Spec.Targets[0], op.Terms(0)
-	over := format("The pause by %s is over", mention(cmp.Or(ptr.Deref(target.Ends, api.FoundPause{}).Owner.User, op.Spec.By.User)))
+	ends := ptr.Deref(target.Ends, api.FoundPause{})
+	over := format("The %s by %s is over", sortOf(&ends.Hold), mention(cmp.Or(ends.Owner.User, op.Spec.By.User)))
 	switch {
 	case op.Stage(0) == api.StageEnded:
 		return format("It had come back %s.", moment(op.Status.StartedAt.Time))
 	case !intent.MakesPause(target):
-		return over + ", and the one made outside kedabot before it is back."
+		return over + format(", and the %s made outside kedabot before it is back.", sortOf(target.Hold))
 	}
-	return format("%s, and the earlier one by %s is back, %s%s.",
-		over, mention(terms.Owner.User), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
+	return format("%s, and the earlier %s by %s is back, %s%s.",
+		over, sortOf(target.Hold), mention(terms.Owner.User), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
 }
 
 // windowByline mentions nobody, since it may come every night.

@@ -38,7 +38,7 @@ func single(op *api.Operation) Message {
 	message.quote("Reason: ", terms.Reason)
 	byWindow := intent.WindowOf(op) != ""
 	if target.Ends != nil && target.Ends.Owner.User != op.Spec.By.User && !byWindow {
-		message.quote("The reason for that pause was: ", target.Ends.Reason)
+		message.quote("The reason for that "+target.Ends.Hold.Noun()+" was: ", target.Ends.Reason)
 	}
 	for _, waiting := range waitingUnder(target) {
 		message.say(format("The %s waited under it, and *will not come back*.", earlierWords(target.Object.Kind, waiting)))
@@ -55,6 +55,9 @@ func single(op *api.Operation) Message {
 	if stage != api.StageDrifted {
 		message.pods(result.Pods)
 	}
+	if target.Hold.WarmsUp() {
+		message.aside("I hand it back to KEDA once all are ready. *Resume* does that now.")
+	}
 	if target.CallsFor != nil {
 		message.aside(format("The load called for %s at the resume.", number(*target.CallsFor)))
 	}
@@ -69,7 +72,7 @@ func single(op *api.Operation) Message {
 		message.aside(format("Reminders also go to %s.", mentions(terms.Notify...)))
 	}
 	if intent.MakesPause(target) {
-		message.pauseButtons(pauses{operation: op.Name}, stage == api.StageDrifted)
+		message.pauseButtons(pauses{operation: op.Name}.from(target.Hold, target.Previous), stage == api.StageDrifted)
 		if target.FrozenBelowPeak() && !byWindow {
 			message.peakButtons(op.Name)
 		}
@@ -94,8 +97,11 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 	case api.StageStarting:
 		return format("🟡 %s %s.", object, startingWords(target, result.Pods))
 	case api.StageResumed:
-		return resumedHeadline(target.Object, result.Replicas)
+		return resumedHeadline(target, result.Replicas)
 	case api.StageDraining, api.StageHolding:
+		if target.Hold.Limits() {
+			return limitedHeadline(target, result.Replicas)
+		}
 		var was mrkdwn
 		if target.Hold.Mode == api.ModeReplicas && target.Replicas != nil && result.Replicas != nil && *target.Replicas != *result.Replicas {
 			was = format(" (was %s)", number(*target.Replicas))
@@ -118,20 +124,30 @@ func endedState(ending *api.Ending) mrkdwn {
 	return "over"
 }
 
+// handedBack reports whether a warm-up has ended as it was meant to.
+func handedBack(target *api.Target, ending *api.Ending) bool {
+	return target.Hold.WarmsUp() && ending.Automatic && ending.Cause == api.CauseResumed
+}
+
 func endedHeadline(target *api.Target, ending *api.Ending) mrkdwn {
 	switch object := name(target.Object); {
+	case handedBack(target, ending):
+		return format("✅ %s *warmed up* at %s, and I handed it back to KEDA %s.", object, number(*target.Hold.Replicas), moment(ending.At.Time))
 	case target.Hold != nil:
 		return format("⏹️ %s: this %s is *%s*. %s", object, holdNoun(target.Object.Kind, target.Hold), endedState(ending),
 			endingWords(target, ending))
 	case ending.Cause == api.CauseDeleted:
 		return format("⏹️ %s was deleted before its resume was confirmed.", object)
 	default:
-		return format("⏹️ %s was paused again before this resume was confirmed.", object)
+		return format("⏹️ %s was paused or limited again before this resume was confirmed.", object)
 	}
 }
 
-func resumedHeadline(object api.ObjectRef, replicas *int32) mrkdwn {
+func resumedHeadline(target *api.Target, replicas *int32) mrkdwn {
+	object := target.Object
 	switch {
+	case target.Bounds != nil && target.Ends != nil && target.Ends.Hold.Limits():
+		return format("▶️ %s is *resumed*, with its own bounds: %s.", name(object), scalesWithin(object.Kind, target.Bounds))
 	case object.Kind == keda.ScaledJob:
 		return format("▶️ %s is *resumed*: it may start Jobs again.", name(object))
 	case replicas != nil:
@@ -147,13 +163,13 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 	case ending.Cause == api.CauseDeleted:
 		return format("The object was deleted %s.", when)
 	case target.Hold == nil:
-		return format("It was paused again %s.", when)
+		return format("It was paused or limited again %s.", when)
 	case !intent.MakesPause(target):
 		return format("It was changed again %s.", when)
 	case ending.By == nil:
 		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)
 	case ending.Cause == api.CauseCovered:
-		return format("A pause that ends by itself took its place %s. If it comes back after that one, a new message says so.", when)
+		return format("Another hold took its place %s. If this comes back after that one, a new message says so.", when)
 	case ending.Cause == api.CauseContinued:
 		return format("%s held it again %s, and a newer message follows that.", mention(ending.By.User), when)
 	case ending.Automatic:

@@ -25,11 +25,12 @@ func driftWords(kind string, drift *api.Drift, held *int32) mrkdwn {
 }
 
 // tell heads a message with its one line, or with a summary above its several.
-func tell(owner mrkdwn, lines []mrkdwn, summary mrkdwn) Message {
+func tell(op *api.Operation, first int, lines []mrkdwn, summary mrkdwn) Message {
+	owner := audience(op.Terms(first))
 	if len(lines) == 1 {
 		return headed(format("⚠️ %s %s", owner, lines[0]))
 	}
-	message := headed(format("⚠️ %s %s of your pauses %s:", owner, number(len(lines)), summary))
+	message := headed(format("⚠️ %s %s of your %ss %s:", owner, number(len(lines)), sortOf(op.Spec.Targets[first].Hold), summary))
 	for i := range lines {
 		lines[i] = "• " + lines[i]
 	}
@@ -46,13 +47,13 @@ func Drift(op *api.Operation, targets []int) Message {
 		lines = append(lines, format("%s %s.", name(target.Object), driftWords(target.Object.Kind, result.Drift, result.Replicas)))
 		scaled = scaled || result.Drift.Hold == nil
 	}
-	message := tell(audience(op.Terms(targets[0])), lines, "*no longer hold*")
+	message := tell(op, targets[0], lines, "*no longer hold*")
 	if scaled {
 		message.aside("KEDA still reports Paused, and will not put the count back by itself. If a deploy did this, remove `replicas` " +
 			"from its manifest.")
 	}
-	shown := pauses{op.Name, intent.Shown{Members: targets}}
-	message.buttons(shown.holdAgain(), shown.resume(slack.StyleDefault))
+	shown := pauses{operation: op.Name, shown: intent.Shown{Members: targets}}
+	message.buttons(append([]button{shown.holdAgain()}, shown.resume(slack.StyleDefault)...)...)
 	return message
 }
 
@@ -63,10 +64,10 @@ func DriftOver(op *api.Operation) Message {
 	case intent.Of(op).Batch:
 		return headed(format("✅ *Resolved*: the %s was disturbed outside kedabot, and no longer is.", batchNoun(op)))
 	case result.Ending != nil:
-		return headed(format("⏹️ The %s of %s was disturbed outside kedabot. %s",
-			holdNoun(target.Object.Kind, target.Hold), name(target.Object), endingWords(target, result.Ending)))
+		return headed(format("⏹️ The %s was disturbed outside kedabot. %s",
+			changeOf(target.Object.Kind, target.Hold, name(target.Object)), endingWords(target, result.Ending)))
 	case op.Stage(0) != api.StageHolding && op.Stage(0) != api.StageDraining:
-		return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and has its pause annotations again.", name(target.Object)))
+		return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and is held as asked again.", name(target.Object)))
 	}
 	return headed(format("✅ *Resolved*: %s was disturbed outside kedabot, and now %s again.",
 		name(target.Object), observed(target.Object.Kind, *target.Hold, result.Replicas)))
@@ -85,12 +86,20 @@ func Lost(op *api.Operation, targets []int) Message {
 			continue
 		}
 		lifted = true
+		if ending.Bounds != nil {
+			lines = append(lines, format("%s is *no longer under your %s*: that was undone outside kedabot%s. Now %s.",
+				name(target.Object), noun, byManager(ending.Manager), scalesWithin(target.Object.Kind, ending.Bounds)))
+			continue
+		}
 		lines = append(lines, format("%s is *no longer paused*: your %s was removed outside kedabot%s.",
 			name(target.Object), noun, byManager(ending.Manager)))
 	}
-	message := tell(audience(op.Terms(targets[0])), lines, "have *ended* outside kedabot")
+	message := tell(op, targets[0], lines, "have *ended* outside kedabot")
+	if lifted && op.Spec.Targets[targets[0]].Hold.Limits() {
+		message.aside("If a sync from Git did this, suspend the sync before you hold it again, or commit the new bounds.")
+	}
 	if lifted {
-		message.buttons(pauses{op.Name, intent.Shown{Members: targets}}.holdAgain())
+		message.buttons(pauses{operation: op.Name, shown: intent.Shown{Members: targets}}.holdAgain())
 	}
 	return message
 }
@@ -106,9 +115,9 @@ func stranded(held *int32) mrkdwn {
 // Dropped tells an owner that their pause of some targets waited under one that has ended outside kedabot.
 func Dropped(op *api.Operation, owner string, targets []int) Message {
 	if len(targets) > 1 {
-		return someOf(op, targets, format("⚠️ %s your pause of %s waited under another, which has ended outside kedabot. "+
-			"Yours *will not come back*: pause them again if you still need that.", mention(owner), plural(len(targets), "autoscaler")))
+		return someOf(op, targets, format("⚠️ %s your hold on %s waited under another, which has ended outside kedabot. "+
+			"Yours *will not come back*: make it again if you still need that.", mention(owner), plural(len(targets), "autoscaler")))
 	}
-	return headed(format("⚠️ %s your pause of %s waited under another, which has ended outside kedabot. "+
-		"Yours *will not come back*: pause it again if you still need that.", mention(owner), name(op.Spec.Targets[targets[0]].Object)))
+	return headed(format("⚠️ %s your hold on %s waited under another, which has ended outside kedabot. "+
+		"Yours *will not come back*: make it again if you still need that.", mention(owner), name(op.Spec.Targets[targets[0]].Object)))
 }

@@ -35,7 +35,7 @@ func Edited(op *api.Operation) Message {
 	case intent.Unsilence:
 		return unsilenced(op)
 	case intent.AddWindow:
-		return Scheduled(op.Spec.Edit.Schedule, false)
+		return Scheduled(op.Spec.Edit, false)
 	case intent.SkipWindow:
 		return skippedStart(op)
 	case intent.RemoveWindow:
@@ -73,7 +73,7 @@ func EditFailure(op *api.Operation) Message {
 func editNoun(op *api.Operation, state api.EditState) mrkdwn {
 	switch edit := op.Spec.Edit; {
 	case len(edit.Amendments) > 0:
-		return "change to the pause of " + subjectOf(objectsOf(inState(op, edit.Amendments, state)))
+		return "change to the " + sortOf(&edit.Amendments[0].Pause.Hold) + " of " + subjectOf(objectsOf(inState(op, edit.Amendments, state)))
 	case len(edit.Silences) > 0:
 		return "silence of " + silenceScopes(inState(op, edit.Silences, state))
 	case len(edit.EndedSilences) > 0:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // An edit notifies nobody, so whatever someone is waiting for comes as a new message that mentions them.
@@ -17,8 +18,8 @@ func Stalled(op *api.Operation, targets []int) Message {
 			by, plural(len(targets), "autoscaler")))
 	}
 	target := &op.Spec.Targets[0]
-	message := headed(format("⚠️ %s your %s of %s has *not taken effect*. I keep checking.",
-		by, holdNoun(target.Object.Kind, target.Hold), name(target.Object)))
+	message := headed(format("⚠️ %s your %s has *not taken effect*. I keep checking.",
+		by, changeOf(target.Object.Kind, target.Hold, name(target.Object))))
 	message.bullets(op.Status.Results[0].Problems)
 	return message
 }
@@ -39,12 +40,12 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 	if edit := op.Spec.Edit; edit != nil {
 		what := mrkdwn("silence")
 		if len(edit.Amendments) > 0 {
-			what = "pause"
+			what = sortOf(&edit.Amendments[0].Pause.Hold)
 		}
 		return headed(format("%s %s has changed your %s, from %s.", mention(owner), by, what, from)).Then(Edited(op))
 	}
 	if intent.Of(op).Batch {
-		return someOf(op, targets, format("%s your pause of %s is over: %s ended it, from %s.",
+		return someOf(op, targets, format("%s your hold on %s no longer applies: %s changed that, from %s.",
 			mention(owner), plural(len(targets), "autoscaler"), by, from))
 	}
 
@@ -52,13 +53,17 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 	target := &op.Spec.Targets[0]
 	kind, object := target.Object.Kind, name(target.Object)
 	if ends := target.Ends; ends != nil && ends.Owner.User == owner {
-		message.lead(format("%s your %s of %s is over: %s ended it with a %s, from %s.",
-			mention(owner), holdNoun(kind, &ends.Hold), object, by, holdNoun(kind, target.Hold), from))
+		fate := mrkdwn("is over: %s ended it with")
+		if pause.CoversLimit(target) {
+			fate = "is set aside: %s covered it with"
+		}
+		message.lead(format("%s your %s "+fate+" a %s, from %s.",
+			mention(owner), changeOf(kind, &ends.Hold, object), by, holdNoun(kind, target.Hold), from))
 	}
 	for _, waiting := range waitingUnder(target) {
 		if waiting.Terms != nil && waiting.Terms.Owner.User == owner {
-			message.lead(format("%s your %s of %s waited under another pause, and *will not come back*: %s resumed it, from %s.",
-				mention(owner), holdNoun(kind, &waiting.Hold), object, by, from))
+			message.lead(format("%s your %s waited under another hold, and *will not come back*: %s resumed it, from %s.",
+				mention(owner), changeOf(kind, &waiting.Hold, object), by, from))
 		}
 	}
 	message.quote("Their reason: ", op.Spec.Reason)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"slices"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -18,6 +19,8 @@ const (
 	FieldTarget     = "target"
 	FieldMode       = "mode"
 	FieldCount      = "count"
+	FieldMin        = "min"
+	FieldMax        = "max"
 	FieldAutoResume = "auto-resume"
 )
 
@@ -74,8 +77,16 @@ func TargetOption(object api.ObjectRef, withCluster bool) *slack.OptionBlockObje
 	return option(string(object.UID), label)
 }
 
-// PauseForm asks for everything that the command takes.
-func PauseForm(metadata string, length time.Duration, needsReason bool) slack.ModalViewRequest {
+// FormOffer is what the pause form starts with.
+type FormOffer struct {
+	Mode   api.Mode
+	Length time.Duration
+	// Limits adds that mode, and its bounds.
+	NeedsReason, Limits bool
+}
+
+// PauseForm asks for everything that the commands pause and limit take.
+func PauseForm(metadata string, offer FormOffer) slack.ModalViewRequest {
 	field := func(id, label string, element slack.BlockElement) *slack.InputBlock {
 		return slack.NewInputBlock(id, plain(label, maxButtonLabel), nil, element)
 	}
@@ -86,19 +97,30 @@ func PauseForm(metadata string, length time.Duration, needsReason bool) slack.Mo
 		option(ModePeak, "Hold at the last hour's peak"),
 		option(string(api.ModeScaleIn), "Only stop scale-in"), option(string(api.ModeScaleOut), "Only stop scale-out"),
 	}
-	mode := slack.NewOptionsSelectBlockElement(slack.OptTypeStatic, nil, FieldMode, modes...).WithInitialOption(modes[0])
-	return form("Pause autoscaling", "Pause", metadata, "The channel sees the change, and I remind you when the time is up.",
-		field(FieldTarget, "Autoscaler", target), field(FieldMode, "Mode", mode),
-		input(FieldCount, "Count", "Only to hold at a count. 0 stops the workload.", "", 10).WithOptional(true),
-		lengthInput(duration.Format(length)),
-		input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason).WithOptional(!needsReason),
-		field(FieldAutoResume, "Afterwards",
-			slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
-	)
+	counts := []slack.Block{input(FieldCount, "Count", "Only to hold at a count. 0 stops the workload.", "", 10).WithOptional(true)}
+	title, submit, initial := "Pause autoscaling", "Pause", modes[0]
+	if offer.Limits {
+		limit := option(string(api.ModeLimit), "Limit: keep autoscaling, within other bounds")
+		modes = append(modes, limit)
+		counts = append(counts,
+			input(FieldMin, "Minimum", "Only for a limit. Leave it empty to keep the present one.", "", 10).WithOptional(true),
+			input(FieldMax, "Maximum", "Only for a limit. Leave it empty to keep the present one.", "", 10).WithOptional(true))
+		if offer.Mode == api.ModeLimit {
+			title, submit, initial = "Limit autoscaling", "Limit", limit
+		}
+	}
+	mode := slack.NewOptionsSelectBlockElement(slack.OptTypeStatic, nil, FieldMode, modes...).WithInitialOption(initial)
+	return form(title, submit, metadata, "The channel sees the change, and I remind you when the time is up.", slices.Concat(
+		[]slack.Block{field(FieldTarget, "Autoscaler", target), field(FieldMode, "Mode", mode)}, counts, []slack.Block{
+			lengthInput(duration.Format(offer.Length)),
+			input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason).WithOptional(!offer.NeedsReason),
+			field(FieldAutoResume, "Afterwards",
+				slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
+		})...)
 }
 
 // ExtendForm asks by how much to extend the pauses of some objects.
 func ExtendForm(objects []api.ObjectRef, metadata string) slack.ModalViewRequest {
-	return form("Extend a pause", "Extend", metadata, format("Keep the pause of %s for this long from now.", subjectOf(objects)),
+	return form("Extend", "Extend", metadata, format("Keep the hold on %s for this long from now.", subjectOf(objects)),
 		lengthInput("2h"))
 }

@@ -53,6 +53,8 @@ func entryWords(entry journal.Entry) mrkdwn {
 		return format("%s: a %s by %s *may not have gone through*", object, noun, by)
 	case target.Hold == nil && intent.Of(op).Kind == intent.Expire:
 		return format("%s: *resumed* automatically, for %s", object, by)
+	case target.Hold.WarmsUp():
+		return format("%s: *%s* began, by %s", object, noun, by)
 	case target.Hold == nil:
 		return format("%s: *resumed* by %s", object, by)
 	}
@@ -64,7 +66,7 @@ func howPaused(op *api.Operation) mrkdwn {
 	by := mention(op.Spec.By.User)
 	switch intent.Of(op).Kind {
 	case intent.Expire:
-		return "again, as before the pause by " + by
+		return "again, as before the hold by " + by
 	case intent.OpenWindow:
 		return "by the window " + code(intent.WindowOf(op))
 	case intent.Adopt:

@@ -22,6 +22,8 @@ type Row struct {
 	Alert *api.Alert
 }
 
+func (r Row) hold() *api.FoundPause { return r.Pause }
+
 // Troubled reports whether something is wrong with it.
 func (r Row) Troubled() bool {
 	return r.Reason.State == explain.Troubled || r.Alert != nil && config.Severity(r.Alert.Spec.Severity) != config.Info
@@ -30,13 +32,7 @@ func (r Row) Troubled() bool {
 // List shows one page of the rows, counted from 1, in the order given.
 func List(rows []Row, page int) Message {
 	const perPage = 40
-	paused := 0
-	for _, row := range rows {
-		if row.Pause != nil {
-			paused++
-		}
-	}
-	message := headed(format("*%s*, %s paused.", plural(len(rows), "autoscaler"), number(paused)))
+	message := headed(format("*%s*, %s.", plural(len(rows), "autoscaler"), heldCounts(rows, Row.hold)))
 	pages := max((len(rows)+perPage-1)/perPage, 1)
 	page = min(max(page, 1), pages)
 	var lines []mrkdwn
@@ -74,12 +70,13 @@ func listLine(row Row) mrkdwn {
 	case row.Pause == nil:
 		return format("%s %s  %s", icon, object, join(" · ", label, counts, bounds(row.Scaler)))
 	case row.Drift != nil:
-		return format("⚠️ %s *no longer holds* as it was paused %s%s", object, ownership(row.Pause), overdue(row.Pause))
+		return format("⚠️ %s *no longer holds* as it was set %s%s", object, ownership(row.Pause), overdue(row.Pause))
 	case row.Troubled():
 	case row.Glance.Short():
 		icon, label = "🟡", ""
+	case row.Pause.Hold.Limits() && row.Reason.State != explain.Scaling: // it autoscales, so its own sign says more
 	default:
-		icon, label = "⏸️", ""
+		icon, label = heldIcon(&row.Pause.Hold), ""
 	}
 	held := format("*%s* %s%s", holdState(row.Object.Kind, row.Pause.Hold), ownership(row.Pause), overdue(row.Pause))
 	return format("%s %s  %s", icon, object, join(" · ", held, label, counts))

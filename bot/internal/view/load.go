@@ -12,6 +12,9 @@ func startingWords(target *api.Target, pods *api.Pods) mrkdwn {
 	if target.Hold != nil {
 		state = holdState(target.Object.Kind, *target.Hold)
 	}
+	if pods.Unknown != "" {
+		return "is " + state
+	}
 	return format("is %s, with *%s*", state, podsWords(pods))
 }
 

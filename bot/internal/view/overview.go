@@ -11,7 +11,7 @@ import (
 func Overview(paused, troubled []Row, alerts []*api.Alert) Message {
 	const mostPaused, mostAlerts = 8, 5
 	causes := byCause(alerts, func(a *api.Alert) *api.AlertSpec { return &a.Spec })
-	message := headed(format("*%s paused*, and *%s* open.", number(len(paused)), plural(len(causes), "alert")))
+	message := headed(format("*%s*, and *%s* open.", heldCounts(paused, Row.hold), plural(len(causes), "alert")))
 	if len(paused)+len(troubled)+len(alerts) == 0 {
 		message = headed("✅ Nothing that you may see is paused or alerting.")
 	}

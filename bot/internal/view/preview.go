@@ -2,6 +2,7 @@ package view
 
 import (
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/pause"
 )
 
 func plannedRow(target *api.Target) row {
@@ -11,7 +12,11 @@ func plannedRow(target *api.Target) row {
 		planned.urgency = underWay
 	}
 	if ends := target.Ends; ends != nil {
-		planned.line += format(" · ends the %s %s", holdNoun(target.Object.Kind, &ends.Hold), ownership(ends))
+		does := mrkdwn("ends")
+		if pause.CoversLimit(target) {
+			does = "sets aside"
+		}
+		planned.line += format(" · %s the %s %s", does, holdNoun(target.Object.Kind, &ends.Hold), ownership(ends))
 	}
 	if target.Terms != nil {
 		planned.line += " · with " + termsWords(*target.Terms)

@@ -26,9 +26,9 @@ func dueSubject(due []outbox.Due) mrkdwn {
 func stillHeld(due []outbox.Due) mrkdwn {
 	switch spec := due[0].Record.Spec; {
 	case len(due) > 1:
-		return dueSubject(due) + " are *still paused*"
+		return format("%s are *still %s*", dueSubject(due), heldAs(&spec.Hold))
 	case due[0].Drift != nil:
-		return format("%s is still paused, but %s", name(spec.Object), driftWords(spec.Object.Kind, due[0].Drift, due[0].Held))
+		return format("%s is still held, but %s", name(spec.Object), driftWords(spec.Object.Kind, due[0].Drift, due[0].Held))
 	default:
 		return format("%s is *still %s*", name(spec.Object), holdState(spec.Object.Kind, spec.Hold))
 	}
@@ -52,13 +52,14 @@ func dueLine(due outbox.Due) mrkdwn {
 // pausesOfDue is exactly those pauses, on the terms that they share.
 func pausesOfDue(due []outbox.Due) pauses {
 	first := &due[0].Record.Spec
-	shown := intent.Shown{Terms: first.Key()}
+	all := pauses{operation: first.Operation, shown: intent.Shown{Terms: first.Key()}}
 	for _, one := range due {
+		all = all.from(&one.Record.Spec.Hold, one.Record.Spec.Previous)
 		if one.Member >= 0 {
-			shown.Members = append(shown.Members, one.Member)
+			all.shown.Members = append(all.shown.Members, one.Member)
 		}
 	}
-	return pauses{first.Operation, shown}
+	return all
 }
 
 func audience(terms api.Terms) mrkdwn {
@@ -90,7 +91,7 @@ func firstOf(lines []mrkdwn, how mrkdwn) []mrkdwn {
 // answers takes two rows, since Slack folds away what follows the fifth button of one.
 func (m *Message) answers(due []outbox.Due) {
 	shown := pausesOfDue(due)
-	first := []button{shown.resume(slack.StylePrimary), shown.takeOver()}
+	first := append(shown.resume(slack.StylePrimary), shown.takeOver())
 	if slices.ContainsFunc(due, func(d outbox.Due) bool { return d.Drift != nil && d.Member >= 0 }) {
 		first = append(first, shown.button("Hold again", HoldAgain, slack.StyleDefault))
 	}
@@ -120,6 +121,10 @@ func Reminder(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	message := headed(format("⏰ %s time is up: %s.\nIt was planned %s. Resume or extend, or I will remind you again.",
 		audience(spec.Terms), stillHeld(due), untilPhrase(spec.Until)))
+	if spec.Hold.WarmUp {
+		message = headed(format("⏰ %s your resume has *not finished*: %s.\nResume hands back to KEDA now, whether or not the Pods are ready.",
+			audience(spec.Terms), stillHeld(due)))
+	}
 	message.obstacle(due)
 	message.details(due)
 	message.answers(due)
@@ -145,6 +150,10 @@ func Warning(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	message := headed(format("⏳ %s I will *resume* %s *automatically* %s. Extend if it needs longer.",
 		audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	if spec.Hold.Limits() {
+		message = headed(format("⏳ %s I will *end the limit* of %s *automatically* %s. Extend if it needs longer.",
+			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	}
 	if len(due) == 1 && due[0].Drift != nil {
 		message.say(format("⚠️ It %s.", driftWords(spec.Object.Kind, due[0].Drift, due[0].Held)))
 	}
@@ -163,9 +172,9 @@ func Outage(due []outbox.Due) Message {
 	if spec.AutoResume != "" {
 		next = "resume it"
 	}
-	message := headed(format("⚠️ %s the pause of %s was planned %s, but *I cannot reach the cluster*. I keep trying, and will %s "+
+	message := headed(format("⚠️ %s the %s of %s was planned %s, but *I cannot reach the cluster*. I keep trying, and will %s "+
 		"when it is back.",
-		audience(spec.Terms), dueSubject(due), untilPhrase(spec.Until), next))
+		audience(spec.Terms), sortOf(&spec.Hold), dueSubject(due), untilPhrase(spec.Until), next))
 	message.details(due)
 	return message
 }
@@ -179,7 +188,7 @@ func ReminderAnswered(op *api.Operation) Message {
 		if !result.Written() || !intent.MakesPause(target) {
 			continue
 		}
-		subject = format("the %s of %s", holdNoun(target.Object.Kind, target.Hold), name(target.Object))
+		subject = "the " + changeOf(target.Object.Kind, target.Hold, name(target.Object))
 		if terms := op.Terms(i); result.Ending == nil {
 			outcomes = append(outcomes, format("It is now with %s, %s.", mention(terms.Owner.User), untilPhrase(terms.Until)))
 		} else {
@@ -187,10 +196,10 @@ func ReminderAnswered(op *api.Operation) Message {
 		}
 	}
 	if len(outcomes) > 1 {
-		subject = "the pause of " + plural(len(outcomes), "autoscaler")
+		subject = format("the %s of %s", sortOf(op.Spec.Targets[0].Hold), plural(len(outcomes), "autoscaler"))
 	}
 	if len(slices.Compact(outcomes)) != 1 {
-		return headed("⏰ Answered: each pause that this was about has ended, or has a new owner or deadline. The batch's own message shows them.")
+		return headed("⏰ Answered: each hold that this was about has ended, or has a new owner or deadline. The batch's own message shows them.")
 	}
 	return headed(format("⏰ Answered: %s. %s", subject, outcomes[0]))
 }

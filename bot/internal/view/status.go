@@ -17,7 +17,8 @@ import (
 func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thresholds remedy.Thresholds) Message {
 	found, seen, scaler := status.Pause, status.Seen, status.Seen.Parts().Scaler
 	message, verdict := explained(status, reason), seen.Verdict()
-	if found == nil && reason.State != explain.Troubled {
+	autoscales := found == nil || found.Hold.Limits()
+	if autoscales && reason.State != explain.Troubled {
 		message.bullets(verdict.Problems)
 	}
 	if pods != nil && *seen.Replicas > 0 {
@@ -30,7 +31,7 @@ func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thr
 			message.footnotes("I cannot tell what is running: " + running.Unknown)
 		case pods+jobs > 0:
 			message.say(stillRunning(pods, jobs) + ".")
-		case found != nil && len(verdict.Problems) == 0:
+		case !autoscales && len(verdict.Problems) == 0:
 			message.say(noneLeft(scaler.Kind) + ".")
 		}
 	}
@@ -40,7 +41,7 @@ func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thr
 		message.failure(&obstacle.Failure)
 	}
 	message.peak(seen.Replicas, status.Peak, found == nil || found.Hold.Mode == api.ModeCurrent)
-	if scaler.Kind == keda.ScaledObject && found == nil && reason.State != explain.Troubled {
+	if scaler.Kind == keda.ScaledObject && autoscales && reason.State != explain.Troubled {
 		message.thresholds(thresholds)
 	}
 	message.aside(settings(scaler))
@@ -68,8 +69,8 @@ func (m *Message) rowButtons(row Row, more ...button) {
 	case row.Pause != nil && row.Pause.Operation == "":
 		m.buttons(append([]button{{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}}}, more...)...)
 	case row.Pause != nil && row.Member >= 0:
-		shown := pauses{row.Pause.Operation, intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}
-		m.pauseButtons(shown, row.Drift != nil, more...)
+		shown := pauses{operation: row.Pause.Operation, shown: intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}
+		m.pauseButtons(shown.from(&row.Pause.Hold, row.Pause.Previous), row.Drift != nil, more...)
 	case len(more) > 0:
 		m.buttons(more...)
 	}

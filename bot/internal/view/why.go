@@ -29,19 +29,20 @@ func stateIcon(state explain.State) mrkdwn {
 // explained opens a message with why an object is at its count, whose pause that is, and what the cluster has said.
 func explained(status *pause.Status, reason explain.Reason) Message {
 	state, claim := reason.State, "*"+sentence(reason.Claim)+"*"
+	icon := stateIcon(state)
 	if status.Pause != nil && state == explain.Scaling {
-		state = explain.Held // in one direction
+		icon = heldIcon(&status.Pause.Hold) // in one direction, or by a limit
 	}
 	if !reason.Since.IsZero() {
 		claim += " since " + moment(reason.Since)
 	}
-	message := headed(format("%s %s: %s.", stateIcon(state), name(status.Object), join(": ", claim, sentence(reason.Because))))
+	message := headed(format("%s %s: %s.", icon, name(status.Object), join(": ", claim, sentence(reason.Because))))
 	if status.Drift != nil && status.Drift.Hold == nil {
 		message = headed(format("⚠️ %s is paused, but %s.", name(status.Object), driftWords(status.Object.Kind, status.Drift, status.Held)))
 	}
 	if found := status.Pause; found != nil {
 		how := mrkdwn("Paused")
-		if reason.State != explain.Held { // the sentence has not said how
+		if reason.State != explain.Held || found.Hold.WarmUp { // the sentence has not said how
 			how = "It is " + holdState(status.Object.Kind, found.Hold)
 		}
 		message.say(format("%s %s%s.", how, ownership(found), overdue(found)))
@@ -61,6 +62,9 @@ func Why(status *pause.Status, reason explain.Reason, history fleet.History) Mes
 	}
 	message.footnotes(reason.Unseen...)
 	message.aside(settings(status.Seen.Parts().Scaler))
+	if reason.Raise > 0 {
+		message.buttons(raiseButton(status.Object, reason.Raise))
+	}
 	return message
 }
 

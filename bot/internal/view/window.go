@@ -13,7 +13,7 @@ import (
 )
 
 func windowWords(spec api.ScheduleSpec) mrkdwn {
-	words := format("%s of %s for %s", holdNoun(spec.Object.Kind, &spec.Hold), name(spec.Object), sentence(duration.Format(spec.For.Duration)))
+	words := format("%s for %s", changeOf(spec.Object.Kind, &spec.Hold, name(spec.Object)), sentence(duration.Format(spec.For.Duration)))
 	if spec.Cron == "" {
 		return words + ", once"
 	}
@@ -24,13 +24,19 @@ func windowWords(spec api.ScheduleSpec) mrkdwn {
 func unmentioned(person api.Person) mrkdwn { return code(cmp.Or(person.Name, person.User)) }
 
 // Scheduled tells the channel of a new window, and its next starts.
-func Scheduled(added *api.ScheduleEdit, dryRun bool) Message {
+func Scheduled(edit *api.Edit, dryRun bool) Message {
+	added := edit.Schedule
 	spec := added.Spec
 	message := headed(format("🗓️ %s *scheduled* a %s.", mention(spec.By.User), windowWords(spec)))
 	if dryRun {
 		message = headed(format("🧪 Dry run: this would schedule a %s. Nothing was changed.", windowWords(spec)))
 	}
 	message.quote("Reason: ", spec.Reason)
+	message.quote("⚠️ ", edit.Remark)
+	if count := spec.Hold.Replicas; count != nil && *count > 0 {
+		message.say(format("💡 It holds exactly %s, so it also *lowers* a higher count. For a floor that it can grow from, schedule `min %s`.",
+			number(*count), number(*count)))
+	}
 	starts := window.Next(&api.Schedule{Spec: spec}, 3)
 	if len(starts) == 0 {
 		message.say("It starts now.")

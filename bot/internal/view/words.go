@@ -20,6 +20,10 @@ func holdNoun(kind string, hold *api.Hold) mrkdwn {
 	switch {
 	case hold == nil:
 		return "resume"
+	case hold.Limits():
+		return "limit to " + limitWords(hold.Limit)
+	case hold.WarmUp:
+		return "resume at " + number(ptr.Deref(hold.Replicas, 0))
 	case kind == keda.ScaledJob:
 		return "pause"
 	case hold.Mode == api.ModeReplicas:
@@ -32,9 +36,39 @@ func holdNoun(kind string, hold *api.Hold) mrkdwn {
 	return sentence(string(hold.Mode)) + " pause"
 }
 
+// sortOf is "pause", "limit" or "warm-up".
+func sortOf(hold *api.Hold) mrkdwn { return sentence(hold.Noun()) }
+
+// heldAs is "paused" or "limited".
+func heldAs(hold *api.Hold) mrkdwn {
+	if hold.Limits() {
+		return "limited"
+	}
+	return "paused"
+}
+
+func heldIcon(hold *api.Hold) mrkdwn {
+	if hold.Limits() {
+		return limitIcon
+	}
+	return "⏸️"
+}
+
+// changeOf is "freeze of `payments/checkout`". A limit's bounds come last, where they cannot be read as part of the name.
+func changeOf(kind string, hold *api.Hold, subject mrkdwn) mrkdwn {
+	if hold.Limits() {
+		return format("limit of %s to %s", subject, limitWords(hold.Limit))
+	}
+	return format("%s of %s", holdNoun(kind, hold), subject)
+}
+
 // holdState says what annotations ask for, without claiming that it has been observed.
 func holdState(kind string, hold api.Hold) mrkdwn {
 	switch {
+	case hold.Limits():
+		return "limited to " + limitWords(hold.Limit)
+	case hold.WarmUp:
+		return "warming up at " + number(ptr.Deref(hold.Replicas, 0))
 	case kind == keda.ScaledJob:
 		return "paused"
 	case hold.Mode == api.ModeReplicas:
@@ -51,6 +85,10 @@ func holdState(kind string, hold api.Hold) mrkdwn {
 func observed(kind string, hold api.Hold, replicas *int32) mrkdwn {
 	count := number(ptr.Deref(replicas, 0))
 	switch {
+	case hold.Limits():
+		return format("is *%s*", holdState(kind, hold))
+	case hold.WarmUp:
+		return format("is *at %s*, and about to be handed back", count)
 	case kind == keda.ScaledJob:
 		return "is *paused*: it starts no new Jobs"
 	case hold.Mode == api.ModeScaleIn:
@@ -131,7 +169,7 @@ func termsWords(terms api.Terms) mrkdwn {
 
 // waitingUnder lists the pauses that were to come back, and that a resume drops.
 func waitingUnder(target *api.Target) []api.EarlierPause {
-	if target.Hold != nil {
+	if !target.Hold.Resumes() {
 		return nil
 	}
 	return target.Earlier

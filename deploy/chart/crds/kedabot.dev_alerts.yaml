@@ -70,6 +70,11 @@ spec:
           spec:
             description: AlertSpec is the finding.
             properties:
+              callsFor:
+                description: CallsFor is the count that the load calls for, if the
+                  finding is that this is above the maximum.
+                format: int32
+                type: integer
               channels:
                 description: Channels are those that it is routed to.
                 items:

@@ -190,8 +190,20 @@ spec:
                                 Once the pause has started, it has Until instead.
                               type: string
                             hold:
-                              description: Hold is one way of pausing.
+                              description: Hold is a pause of some kind, or a limit.
                               properties:
+                                limit:
+                                  description: Limit is set in mode "limit" only.
+                                  properties:
+                                    max:
+                                      format: int32
+                                      minimum: 0
+                                      type: integer
+                                    min:
+                                      format: int32
+                                      minimum: 0
+                                      type: integer
+                                  type: object
                                 mode:
                                   description: Mode is what a hold keeps still.
                                   enum:
@@ -200,6 +212,7 @@ spec:
                                   - scale-in
                                   - scale-out
                                   - both-directions
+                                  - limit
                                   type: string
                                 replicas:
                                   description: Replicas is set in mode "replicas"
@@ -207,6 +220,10 @@ spec:
                                   format: int32
                                   minimum: 0
                                   type: integer
+                                warmUp:
+                                  description: WarmUp is true for the count of a resume,
+                                    which is held only until its Pods are ready.
+                                  type: boolean
                               required:
                               - mode
                               type: object
@@ -246,6 +263,11 @@ spec:
                               - channel
                               - user
                               type: object
+                            previous:
+                              description: Previous is the count from before it, if
+                                known.
+                              format: int32
+                              type: integer
                             reason:
                               type: string
                             since:
@@ -488,8 +510,20 @@ spec:
                             format: date-time
                             type: string
                           hold:
-                            description: Hold is one way of pausing.
+                            description: Hold is a pause of some kind, or a limit.
                             properties:
+                              limit:
+                                description: Limit is set in mode "limit" only.
+                                properties:
+                                  max:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  min:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
                               mode:
                                 description: Mode is what a hold keeps still.
                                 enum:
@@ -498,12 +532,17 @@ spec:
                                 - scale-in
                                 - scale-out
                                 - both-directions
+                                - limit
                                 type: string
                               replicas:
                                 description: Replicas is set in mode "replicas" only.
                                 format: int32
                                 minimum: 0
                                 type: integer
+                              warmUp:
+                                description: WarmUp is true for the count of a resume,
+                                  which is held only until its Pods are ready.
+                                type: boolean
                             required:
                             - mode
                             type: object
@@ -816,6 +855,19 @@ spec:
                       description: Before holds the pause annotations that were found.
                         If they have changed since, nothing is written.
                       type: object
+                    bounds:
+                      description: Bounds are both of the object's bounds afterwards,
+                        if the change starts or ends a limit.
+                      properties:
+                        max:
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        min:
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      type: object
                     callsFor:
                       description: CallsFor is the count that the load called for
                         before a resume, if that was known.
@@ -835,8 +887,20 @@ spec:
                           an automatic resume goes back to if it is still due.
                         properties:
                           hold:
-                            description: Hold is one way of pausing.
+                            description: Hold is a pause of some kind, or a limit.
                             properties:
+                              limit:
+                                description: Limit is set in mode "limit" only.
+                                properties:
+                                  max:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  min:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
                               mode:
                                 description: Mode is what a hold keeps still.
                                 enum:
@@ -845,12 +909,17 @@ spec:
                                 - scale-in
                                 - scale-out
                                 - both-directions
+                                - limit
                                 type: string
                               replicas:
                                 description: Replicas is set in mode "replicas" only.
                                 format: int32
                                 minimum: 0
                                 type: integer
+                              warmUp:
+                                description: WarmUp is true for the count of a resume,
+                                  which is held only until its Pods are ready.
+                                type: boolean
                             required:
                             - mode
                             type: object
@@ -937,8 +1006,20 @@ spec:
                             Once the pause has started, it has Until instead.
                           type: string
                         hold:
-                          description: Hold is one way of pausing.
+                          description: Hold is a pause of some kind, or a limit.
                           properties:
+                            limit:
+                              description: Limit is set in mode "limit" only.
+                              properties:
+                                max:
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                                min:
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                              type: object
                             mode:
                               description: Mode is what a hold keeps still.
                               enum:
@@ -947,12 +1028,17 @@ spec:
                               - scale-in
                               - scale-out
                               - both-directions
+                              - limit
                               type: string
                             replicas:
                               description: Replicas is set in mode "replicas" only.
                               format: int32
                               minimum: 0
                               type: integer
+                            warmUp:
+                              description: WarmUp is true for the count of a resume,
+                                which is held only until its Pods are ready.
+                              type: boolean
                           required:
                           - mode
                           type: object
@@ -992,6 +1078,10 @@ spec:
                           - channel
                           - user
                           type: object
+                        previous:
+                          description: Previous is the count from before it, if known.
+                          format: int32
+                          type: integer
                         reason:
                           type: string
                         since:
@@ -1017,6 +1107,18 @@ spec:
                     hold:
                       description: Hold is what to apply. A resume has none.
                       properties:
+                        limit:
+                          description: Limit is set in mode "limit" only.
+                          properties:
+                            max:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            min:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                          type: object
                         mode:
                           description: Mode is what a hold keeps still.
                           enum:
@@ -1025,12 +1127,17 @@ spec:
                           - scale-in
                           - scale-out
                           - both-directions
+                          - limit
                           type: string
                         replicas:
                           description: Replicas is set in mode "replicas" only.
                           format: int32
                           minimum: 0
                           type: integer
+                        warmUp:
+                          description: WarmUp is true for the count of a resume, which
+                            is held only until its Pods are ready.
+                          type: boolean
                       required:
                       - mode
                       type: object
@@ -1083,6 +1190,11 @@ spec:
                       required:
                       - replicas
                       type: object
+                    previous:
+                      description: Previous is the count from before the pauses that
+                        this one follows, where that is known.
+                      format: int32
+                      type: integer
                     questions:
                       description: Questions must be agreed to before the change starts.
                       items:
@@ -1279,6 +1391,18 @@ spec:
                         hold:
                           description: Hold is what the annotations now ask for.
                           properties:
+                            limit:
+                              description: Limit is set in mode "limit" only.
+                              properties:
+                                max:
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                                min:
+                                  format: int32
+                                  minimum: 0
+                                  type: integer
+                              type: object
                             mode:
                               description: Mode is what a hold keeps still.
                               enum:
@@ -1287,12 +1411,17 @@ spec:
                               - scale-in
                               - scale-out
                               - both-directions
+                              - limit
                               type: string
                             replicas:
                               description: Replicas is set in mode "replicas" only.
                               format: int32
                               minimum: 0
                               type: integer
+                            warmUp:
+                              description: WarmUp is true for the count of a resume,
+                                which is held only until its Pods are ready.
+                              type: boolean
                           required:
                           - mode
                           type: object
@@ -1319,6 +1448,19 @@ spec:
                         automatic:
                           description: Automatic is true if the bot did it unattended.
                           type: boolean
+                        bounds:
+                          description: Bounds are those that the object was left with,
+                            if a limit has ended outside kedabot.
+                          properties:
+                            max:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            min:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                          type: object
                         by:
                           description: Person is someone in Slack, and the channel
                             whose rights they used.

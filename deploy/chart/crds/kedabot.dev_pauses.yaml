@@ -54,8 +54,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Pause is one object that is paused through kedabot now. It is
-          deleted when the pause ends.
+        description: Pause is one object that is paused or limited through kedabot
+          now. It is deleted when that ends.
         properties:
           apiVersion:
             description: |-
@@ -97,8 +97,20 @@ spec:
                     automatic resume goes back to if it is still due.
                   properties:
                     hold:
-                      description: Hold is one way of pausing.
+                      description: Hold is a pause of some kind, or a limit.
                       properties:
+                        limit:
+                          description: Limit is set in mode "limit" only.
+                          properties:
+                            max:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            min:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                          type: object
                         mode:
                           description: Mode is what a hold keeps still.
                           enum:
@@ -107,12 +119,17 @@ spec:
                           - scale-in
                           - scale-out
                           - both-directions
+                          - limit
                           type: string
                         replicas:
                           description: Replicas is set in mode "replicas" only.
                           format: int32
                           minimum: 0
                           type: integer
+                        warmUp:
+                          description: WarmUp is true for the count of a resume, which
+                            is held only until its Pods are ready.
+                          type: boolean
                       required:
                       - mode
                       type: object
@@ -186,8 +203,20 @@ spec:
                   has started, it has Until instead.
                 type: string
               hold:
-                description: Hold is one way of pausing.
+                description: Hold is a pause of some kind, or a limit.
                 properties:
+                  limit:
+                    description: Limit is set in mode "limit" only.
+                    properties:
+                      max:
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      min:
+                        format: int32
+                        minimum: 0
+                        type: integer
+                    type: object
                   mode:
                     description: Mode is what a hold keeps still.
                     enum:
@@ -196,12 +225,17 @@ spec:
                     - scale-in
                     - scale-out
                     - both-directions
+                    - limit
                     type: string
                   replicas:
                     description: Replicas is set in mode "replicas" only.
                     format: int32
                     minimum: 0
                     type: integer
+                  warmUp:
+                    description: WarmUp is true for the count of a resume, which is
+                      held only until its Pods are ready.
+                    type: boolean
                 required:
                 - mode
                 type: object
@@ -268,6 +302,10 @@ spec:
                 - channel
                 - user
                 type: object
+              previous:
+                description: Previous is the count from before the pause, if known.
+                format: int32
+                type: integer
               reason:
                 type: string
               since:

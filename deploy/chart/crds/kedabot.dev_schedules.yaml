@@ -99,8 +99,20 @@ spec:
                 format: date-time
                 type: string
               hold:
-                description: Hold is one way of pausing.
+                description: Hold is a pause of some kind, or a limit.
                 properties:
+                  limit:
+                    description: Limit is set in mode "limit" only.
+                    properties:
+                      max:
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      min:
+                        format: int32
+                        minimum: 0
+                        type: integer
+                    type: object
                   mode:
                     description: Mode is what a hold keeps still.
                     enum:
@@ -109,12 +121,17 @@ spec:
                     - scale-in
                     - scale-out
                     - both-directions
+                    - limit
                     type: string
                   replicas:
                     description: Replicas is set in mode "replicas" only.
                     format: int32
                     minimum: 0
                     type: integer
+                  warmUp:
+                    description: WarmUp is true for the count of a resume, which is
+                      held only until its Pods are ready.
+                    type: boolean
                 required:
                 - mode
                 type: object

@@ -1,0 +1,113 @@
+package grammar
+
+import (
+	"slices"
+	"strings"
+)
+
+// boundPhrases are the ways to introduce a bound without a flag. They count only before a number, so that each can still be a name.
+func boundPhrases() map[string]Option {
+	return map[string]Option{
+		"min": Min, "minimum": Min, "minimum of": Min, "floor": Min, "at least": Min, "to at least": Min, "no less than": Min,
+		"max": Max, "maximum": Max, "maximum of": Max, "cap": Max, "at most": Max, "to at most": Max, "no more than": Max,
+		"cap at": Max, "up to": Max,
+	}
+}
+
+// boundAhead reports the bound that some tokens begin with, and how many of them come before its count.
+func boundAhead(tokens []token) (_ Option, length int) {
+	const longest = 3
+	for n := min(longest, len(tokens)-1); n > 0; n-- {
+		option, known := boundPhrases()[phrase(tokens[:n])]
+		if count := strings.TrimPrefix(tokens[n].word(), "-"); known && !tokens[0].quoted && count != "" && count[0] >= '0' && count[0] <= '9' {
+			return option, n
+		}
+	}
+	return "", 0
+}
+
+// spellOutBounds rewrites the other ways to give bounds as "min N" and "max N". verb is the first word, as it was typed.
+func spellOutBounds(verb string, tokens []token) []token {
+	var spelt []token
+	word := func(i int) string {
+		if i < 0 || i >= len(tokens) || tokens[i].quoted || tokens[i].flag != "" {
+			return ""
+		}
+		return tokens[i].word()
+	}
+	isCount := func(i int) bool { return bareNumber.MatchString(word(i)) }
+	for i, t := range tokens {
+		as := func(text string) token { return token{start: t.start, end: t.end, text: text} }
+		name, count, attached := strings.Cut(word(i), "=")
+		switch {
+		case word(i) == "because":
+			return append(spelt, tokens[i:]...)
+		case attached && boundPhrases()[name] != "":
+			spelt = append(spelt, as(name), as(count))
+		case word(i) == "between" && isCount(i+1) && word(i+2) == "and":
+			spelt = append(spelt, as("min"))
+		case word(i) == "and" && word(i-2) == "between" && isCount(i-1):
+			spelt = append(spelt, as("max"))
+		// "cap checkout at 5" and "limit checkout to 5" can mean only one thing.
+		case isCount(i+1) && word(i-1) != "up" && word(i-1) != "cap" &&
+			(verb == "cap" && word(i) == "at" || (verb == "cap" || verb == "limit") && word(i) == "to"):
+			spelt = append(spelt, as("max"))
+		default:
+			spelt = append(spelt, t)
+		}
+	}
+	return spelt
+}
+
+func readBound(bound func(*Args) **int32) func(*parser) error {
+	return func(p *parser) error {
+		typed := p.take()
+		count, err := parseCount(typed.word())
+		if err != nil {
+			return mistake(quote(typed.text), " is not a replica count. Give a whole number, like `min 2` or `max 30`.")
+		}
+		*bound(&p.args) = &count
+		p.takeIf("replicas", "replica", "pods", "pod", "jobs", "job")
+		return nil
+	}
+}
+
+// checkBounds takes arguments that are otherwise complete.
+func checkBounds(args *Args, syntax Syntax) error {
+	switch {
+	case !args.Limits() && syntax.Verb == "limit" && args.number == span{}:
+		return mistake("Give a bound, like `min 20`, `max 5` or both. It goes before `because`.")
+	case !args.Limits():
+		return nil
+	case args.Replicas != nil || args.Peak || args.Only != "":
+		return mistake("A limit keeps it autoscaling, so `min` and `max` cannot go with `at` or `--only`. Give one or the other.")
+	case args.Max != nil && *args.Max == 0:
+		return mistake("A maximum must be 1 or more. To stop a workload, pause it `at 0`.")
+	case args.Min != nil && args.Max != nil && *args.Min > *args.Max:
+		return mistake("The minimum is above the maximum. Give a `min` that is at most the `max`.")
+	}
+	return nil
+}
+
+// kubectlVerb points someone who has typed "scale" or "stop" to the commands that do that. It is nil for any other word.
+func kubectlVerb(tokens []token) error {
+	name, count := "NAME", "N"
+	for _, t := range slices.Backward(tokens[1:]) {
+		if bareNumber.MatchString(t.word()) {
+			count = t.word()
+		}
+	}
+	if len(tokens) > 1 && tokens[1].flag == "" && !bareNumber.MatchString(tokens[1].word()) {
+		name = tokens[1].word()
+	}
+	command := func(verb, rest string) string { return quote("/keda " + verb + " " + name + rest) }
+	switch word := tokens[0].word(); {
+	case word == "stop", word == "scale" && count == "0":
+		return mistake("There is no command `", word, "`. ", command("pause", " at 0"), " stops its Pods, and ", command("freeze", ""),
+			" stops only its autoscaling.")
+	case word == "scale":
+		return mistake("There is no command `scale`, since KEDA would undo it. ", command("pause", " at "+count), " holds it at that count, and ",
+			command("limit", " min "+count), " keeps it autoscaling from there up.")
+	}
+	return nil
+}

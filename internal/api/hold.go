@@ -1,0 +1,69 @@
+package api
+
+import "k8s.io/utils/ptr"
+
+// Mode is what a hold keeps still.
+// +kubebuilder:validation:Enum=current;replicas;scale-in;scale-out;both-directions;limit
+type Mode string
+
+// The modes. Kedabot never writes ModeBothDirections, but may find it.
+const (
+	ModeCurrent        Mode = "current"
+	ModeReplicas       Mode = "replicas"
+	ModeScaleIn        Mode = "scale-in"
+	ModeScaleOut       Mode = "scale-out"
+	ModeBothDirections Mode = "both-directions"
+	ModeLimit          Mode = "limit"
+)
+
+// Hold is a pause of some kind, or a limit.
+type Hold struct {
+	Mode Mode `json:"mode"`
+	// Replicas is set in mode "replicas" only.
+	// +kubebuilder:validation:Minimum=0
+	Replicas *int32 `json:"replicas,omitempty"`
+	// Limit is set in mode "limit" only.
+	// +optional
+	Limit Bounds `json:"limit,omitzero"`
+	// WarmUp is true for the count of a resume, which is held only until its Pods are ready.
+	WarmUp bool `json:"warmUp,omitempty"`
+}
+
+// Bounds are a minReplicaCount and a maxReplicaCount. A limit leaves out one that it does not change.
+type Bounds struct {
+	// +kubebuilder:validation:Minimum=0
+	Min *int32 `json:"min,omitempty"`
+	// +kubebuilder:validation:Minimum=0
+	Max *int32 `json:"max,omitempty"`
+}
+
+// Same compares two holds by value.
+func (h Hold) Same(other Hold) bool {
+	return h.Mode == other.Mode && ptr.Equal(h.Replicas, other.Replicas) &&
+		ptr.Equal(h.Limit.Min, other.Limit.Min) && ptr.Equal(h.Limit.Max, other.Limit.Max)
+}
+
+// Limits reports whether a hold, which may be nil, is a limit.
+func (h *Hold) Limits() bool { return h != nil && h.Mode == ModeLimit }
+
+// WarmsUp reports whether a hold, which may be nil, is the first step of a resume.
+func (h *Hold) WarmsUp() bool { return h != nil && h.WarmUp }
+
+// Resumes reports whether a change to a hold, which is nil for none, hands the object back to KEDA, now or after a warm-up.
+func (h *Hold) Resumes() bool { return h == nil || h.WarmUp }
+
+// Below reports whether a hold keeps a workload under a count, which may be nil.
+func (h *Hold) Below(count *int32) bool {
+	return !h.Resumes() && h.Replicas != nil && count != nil && *h.Replicas < *count
+}
+
+// Noun is what people call a hold of its kind.
+func (h *Hold) Noun() string {
+	switch {
+	case h.Limits():
+		return "limit"
+	case h.WarmsUp():
+		return "warm-up"
+	}
+	return "pause"
+}

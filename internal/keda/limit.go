@@ -1,0 +1,206 @@
+package keda
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kedabot/kedabot/internal/kube"
+)
+
+// Limit is kedabot's annotation on an object whose bounds it has changed for a while: "min=20 (was 2), max=30 (was unset)".
+// It is written in one patch with the fields, so the object always says how to put them back.
+const Limit = "kedabot.dev/limit"
+
+// The fields that a limit writes.
+const (
+	MinField = "minReplicaCount"
+	MaxField = "maxReplicaCount"
+)
+
+// Bounds are a minReplicaCount and a maxReplicaCount. One that is nil is not set.
+type Bounds struct{ Min, Max *int32 }
+
+var boundPattern = regexp.MustCompile(`\b(min|max)=(\d+)(?: \(was (\d+|unset)\))?`)
+
+// ParseBounds reads what String writes.
+func ParseBounds(text string) Bounds {
+	var bounds Bounds
+	for _, found := range boundPattern.FindAllStringSubmatch(text, -1) {
+		*bounds.named(found[1]) = parseBound(found[2])
+	}
+	return bounds
+}
+
+func parseBound(text string) *int32 {
+	count, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return nil
+	}
+	return new(int32(count))
+}
+
+func (b *Bounds) named(name string) **int32 {
+	if name == "min" {
+		return &b.Min
+	}
+	return &b.Max
+}
+
+// String is "min=20, max=30", without a bound that is not set.
+func (b Bounds) String() string { return b.join(func(string) string { return "" }) }
+
+func (b Bounds) join(suffix func(name string) string) string {
+	var parts []string
+	for _, name := range []string{"min", "max"} {
+		if count := *b.named(name); count != nil {
+			parts = append(parts, fmt.Sprint(name, "=", *count, suffix(name)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// IsZero reports whether neither is set.
+func (b Bounds) IsZero() bool { return b.Min == nil && b.Max == nil }
+
+// Over fills in from other bounds what is not set.
+func (b Bounds) Over(other Bounds) Bounds {
+	return Bounds{Min: cmp.Or(b.Min, other.Min), Max: cmp.Or(b.Max, other.Max)}
+}
+
+// Differing names the fields in which two differ.
+func (b Bounds) Differing(other Bounds) (fields []string) {
+	if !ptr.Equal(b.Min, other.Min) {
+		fields = append(fields, MinField)
+	}
+	if !ptr.Equal(b.Max, other.Max) {
+		fields = append(fields, MaxField)
+	}
+	return fields
+}
+
+// Bounds are those in the spec now.
+func (s *Scaler) Bounds() Bounds {
+	return Bounds{Min: s.Spec.MinReplicaCount, Max: s.Spec.MaxReplicaCount}
+}
+
+// readLimit returns the part of a limit that the spec still holds, and the bounds without it.
+// A field that someone has changed since is theirs, and no longer the limit's.
+func (s *Scaler) readLimit() (limit, own Bounds) {
+	own = s.Bounds()
+	if s.Annotations[Limit] == "" {
+		return limit, own
+	}
+	for _, found := range boundPattern.FindAllStringSubmatch(s.Annotations[Limit], -1) {
+		field, written := own.named(found[1]), parseBound(found[2])
+		if found[3] != "" && written != nil && ptr.Equal(*field, written) {
+			*limit.named(found[1]), *field = written, parseBound(found[3])
+		}
+	}
+	return limit, own
+}
+
+// Limit is the limit in force. It is zero if there is none.
+func (s *Scaler) Limit() Bounds {
+	limit, _ := s.readLimit()
+	return limit
+}
+
+// Held reports whether the object is under a pause or a limit.
+func (s *Scaler) Held() bool { return s.Paused() || !s.Limit().IsZero() }
+
+// Capped reports whether a limit has lowered the maximum.
+func (s *Scaler) Capped() bool { return s.Limit().Max != nil && s.Max() < s.Under(Bounds{}).Max() }
+
+// Under returns the object as it would be under another limit, or with the zero value under none.
+func (s *Scaler) Under(limit Bounds) *Scaler { return s.with(limit.Over(s.ownBounds())) }
+
+func (s *Scaler) with(bounds Bounds) *Scaler {
+	changed := *s
+	changed.Spec.MinReplicaCount, changed.Spec.MaxReplicaCount = bounds.Min, bounds.Max
+	return &changed
+}
+
+// ownBounds keeps a limit's bounds if those that it replaced no longer fit the rest of the spec, so that it can always be ended.
+func (s *Scaler) ownBounds() Bounds {
+	if _, own := s.readLimit(); s.with(own).BoundsFit() {
+		return own
+	}
+	return s.Bounds()
+}
+
+// KeepsLimit reports whether the end of a limit would leave its bounds, because those that it replaced no longer fit.
+func (s *Scaler) KeepsLimit() bool {
+	_, own := s.readLimit()
+	return len(own.Differing(s.ownBounds())) > 0
+}
+
+// BoundsFit reports whether KEDA accepts the minimum beside the maximum and the idle count.
+func (s *Scaler) BoundsFit() bool {
+	idle := s.Spec.IdleReplicaCount
+	return s.Min() <= s.Max() && (idle == nil || s.Spec.MinReplicaCount != nil && *idle < max(s.Min(), 1))
+}
+
+// LimitAnnotation is the value of Limit for a limit that is about to be written.
+func (s *Scaler) LimitAnnotation(limit Bounds) string {
+	own := s.ownBounds()
+	return limit.join(func(name string) string {
+		if was := *own.named(name); was != nil {
+			return fmt.Sprintf(" (was %d)", *was)
+		}
+		return " (was unset)"
+	})
+}
+
+// SpecPatch holds the fields that change when the object goes under another limit, or under none. A nil value removes one.
+func (s *Scaler) SpecPatch(limit Bounds) map[string]*int32 {
+	next, patch := s.Under(limit).Bounds(), map[string]*int32{}
+	for _, field := range next.Differing(s.Bounds()) {
+		patch[field] = *next.named(strings.TrimSuffix(field, "ReplicaCount"))
+	}
+	return patch
+}
+
+// DisownPatch gives up the fields of the spec that kedabot still owns and no limit needs. It is nil if there are none.
+func (s *Scaler) DisownPatch() ([]byte, error) {
+	return kube.DisownPatch(s, FieldManager, s.Limit().Differing(Bounds{}))
+}
+
+// OwnedNeedlessly reports whether DisownPatch has something to give up.
+func (s *Scaler) OwnedNeedlessly() bool {
+	patch, _ := s.DisownPatch() // fields that cannot be read cannot be given up either
+	return patch != nil
+}
+
+// LimitWriter names a field manager, other than kedabot, that has written a field since a limit changed it.
+func (s *Scaler) LimitWriter() string {
+	for _, found := range boundPattern.FindAllStringSubmatch(s.Annotations[Limit], -1) {
+		for _, entry := range s.ManagedFields {
+			// Writing the value that is there leaves a field with its manager.
+			if found[2] != found[3] && entry.Manager != FieldManager && kube.Owns(entry, found[1]+"ReplicaCount") {
+				return entry.Manager
+			}
+		}
+	}
+	return ""
+}
+
+// BoundsDeployer names the tool that would set one of the fields again from Git, if any.
+func (s *Scaler) BoundsDeployer(fields []string) string {
+	set := s.ownBounds().Differing(Bounds{})
+	if !slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(set, field) }) {
+		return "" // a sync leaves alone what its manifest does not set
+	}
+	// The field's own manager does not tell: an earlier limit has taken the field from it.
+	for _, entry := range s.ManagedFields {
+		if kube.ToolOf(entry.Manager) == kube.Git && kube.Owns(entry, "spec") {
+			return entry.Manager
+		}
+	}
+	return kube.Deployer(s)
+}
