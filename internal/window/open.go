@@ -74,7 +74,7 @@ func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.O
 		return planned, &Miss{Why: err.Error()}, nil
 	case err != nil:
 		return planned, nil, err
-	case s.Journal.ChangedSince(start)[object]:
+	case s.Journal.ChangedSince(start.Add(time.Second))[object]: // "from now" is rounded down, perhaps to before a resume
 		return planned, &Miss{Why: "Someone has paused or resumed it by hand since the window opened, and that wins."}, nil
 	}
 	target := &planned.Targets[0]
