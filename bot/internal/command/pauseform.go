@@ -90,7 +90,7 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 	if values[view.FieldAutoResume] != "" {
 		args.AutoResume = string(api.AutoResumeSafe)
 		if args.Forever {
-			wrong[view.FieldAutoResume] = "A hold for ever has no time to resume at."
+			wrong[view.FieldAutoResume] = "A pause for ever has no time to resume at."
 		}
 	}
 	if settings.RequireReason && args.Reason == "" || utf8.RuneCountInString(args.Reason) > grammar.MaxReason {
@@ -109,9 +109,10 @@ func readMode(values map[string]string, args *grammar.Args, wrong map[string]str
 		case mode != string(takenBy) && typed != "":
 			wrong[field] = otherwise
 		case mode != string(takenBy), typed == "" && takenBy == api.ModeLimit:
-		case err != nil:
-			wrong[field] = "Give a whole number, like 0 or 3."
 		default:
+			if err != nil {
+				wrong[field] = "Give a whole number, like 0 or 3." // the mode's rights are still checked
+			}
 			return new(int32(number))
 		}
 		return nil
@@ -128,7 +129,7 @@ func readMode(values map[string]string, args *grammar.Args, wrong map[string]str
 	case string(api.ModeLimit):
 		if !args.Limits() && len(wrong) == 0 {
 			wrong[view.FieldMin] = "Give a minimum, a maximum or both."
-		} else if args.Max != nil && *args.Max < max(ptr.Deref(args.Min, 0), 1) {
+		} else if len(wrong) == 0 && args.Max != nil && *args.Max < max(ptr.Deref(args.Min, 0), 1) {
 			wrong[view.FieldMax] = "The maximum must be 1 or more, and no less than the minimum."
 		}
 	default:
