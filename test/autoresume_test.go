@@ -30,7 +30,7 @@ func TestAutoResumeRestoresAnEarlierPauseThatIsStillDue(t *testing.T) {
 	w.change("pause checkout at 5 for 1h because load test", "holding at 5")
 	w.change("pause checkout at 3 for 1h --auto-resume", "holding at 3")
 	w.dueAt(time.Now())
-	w.posted("holding at 5", "the earlier one", "load test")
+	w.posted("holding at 5", "the earlier pause", "load test")
 	require.Len(t, w.pauses(), 1)
 	assert.InDelta(t, 60, time.Until(w.pauses()[0].Spec.Until.Time).Minutes(), 3)
 
@@ -48,7 +48,7 @@ func TestAutoResumeLeavesAnotherWritersChange(t *testing.T) {
 	w.annotate("checkout", keda.PausedReplicas, `"5"`)
 	w.posted("was changed outside kedabot by `kubectl-annotate`", "paused at 5")
 	w.dueAt(time.Now())
-	w.posted("time is up", "I did not resume", "no longer what I wrote")
+	w.posted("time is up", "I did not resume", "no longer only what I wrote")
 	assert.Equal(t, "paused-replicas=5", w.holds("checkout"))
 }
 

@@ -107,7 +107,7 @@ func TestWaysToNameMany(t *testing.T) {
 
 	w.sendAs(lead, w.ops, "freeze app-000")
 	w.posted("holding")
-	w.ask("resume --all", "Nothing to change", "paused by lead")
+	w.ask("resume --all", "Nothing to change", "made by lead")
 }
 
 func TestTheOtherReplicaFinishesABatch(t *testing.T) {

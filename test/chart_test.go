@@ -123,6 +123,18 @@ func TestTheChart(t *testing.T) {
 	}
 }
 
+func TestTheChartWithLimits(t *testing.T) {
+	w := newWorldApart(t, sandbox.Options{})
+	w.deploy(checkout())
+	w.installChart("allowLimits: true")
+	w.eventually("the policy to bite", func() bool { return apierrors.IsInvalid(w.patchAsBot(`{"spec":{"pollingInterval":7}}`)) })
+	assert.ErrorContains(t, w.patchAsBot(`{"spec":{"idleReplicaCount":0}}`), "kedabot may not change the spec, but for its bounds")
+	w.start()
+	w.change("limit checkout min 3 max 30", "limited to 3–30")
+	w.change("resume checkout", "between 2 and 20")
+	assert.NoError(t, w.deployPolitely(sandbox.App{Name: "checkout", Replicas: 7, Min: 4, Max: 25}))
+}
+
 func TestTheChartForAlertsOnly(t *testing.T) {
 	w := newWorldApart(t, sandbox.Options{})
 	w.deploy(checkout())

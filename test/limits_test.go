@@ -101,6 +101,6 @@ func TestRequestsBeyondTheLimits(t *testing.T) {
 	w.replied("too many requests at once")
 	w.ask("whoami", "Kubernetes user")
 	for range 128 {
-		w.replied("Pause, freeze and resume")
+		w.replied("Pause, freeze, limit and resume")
 	}
 }

@@ -79,7 +79,7 @@ func TestWhichVerbGrantsWhat(t *testing.T) {
 			w.askAs(oncall, channel, command.text+" --dry-run -n "+w.ns, want)
 		}
 	}
-	w.askAs(oncall, w.ops+"PAUSE", "pause held at 4", "You need the verb `resume`", "replacing a pause")
+	w.askAs(oncall, w.ops+"PAUSE", "pause held at 4", "You need the verb `resume`", "this would end that")
 	w.askAs(oncall, w.ops+"PATCH", "status "+w.ns+"/held", "You need the verb `get`")
 	w.askAs(oncall, w.ops+"LIST", "status held", "Held at 2")
 }

@@ -47,7 +47,7 @@ func TestADoubleClickResumesOnce(t *testing.T) {
 	w.deliver(second)
 
 	w.posted("is resumed")
-	assert.Regexp(t, "already over|Someone else paused or resumed it just now", w.replied().Shown())
+	assert.Regexp(t, "already over|Someone else paused, limited or resumed it just now", w.replied().Shown())
 	assert.Len(t, w.events("ResumedFromSlack"), 1)
 }
 
@@ -69,7 +69,7 @@ func TestReconnects(t *testing.T) {
 
 	w.slack.Disconnect("warning", time.Hour)
 	w.eventually("a second connection beside the one that is being retired", connections(2))
-	w.ask("help", "Pause, freeze and resume")
+	w.ask("help", "Pause, freeze, limit and resume")
 	w.ask("help freeze", "/keda freeze TARGET")
 
 	w.slack.Inject(fakeslack.Greeting, 1, fakeslack.Fault{Drop: true})
