@@ -16,7 +16,7 @@ func TestManyWaysToGiveBounds(t *testing.T) {
 			"limit a max 5", "limit a at most 5", "limit a max=5", "limit a cap 5", "cap a at 5", "cap a to 5", "limit a to 5",
 			"pause a max 5", "limit a up to 5 replicas because between 1 and 2", "LIMIT a MAX 5 2h",
 		},
-		"min=0, max=5": {"limit a min 0 max 5", "limit a max=5, min=0", "limit a between 0 and 5", "limit a at least 0 and at most 5"},
+		"min=0, max=5": {"limit a min 0 max 5", "limit a max=5, min=0", "limit a between 0 and 5", "limit a 0-5", "limit a at least 0 and at most 5"},
 	} {
 		for _, text := range texts {
 			args, err := parse(text)
@@ -44,6 +44,10 @@ func TestMistakesInBounds(t *testing.T) {
 		"limit a max -1":      "`-1` is not a replica count",
 		"pause a at 3 max 5":  "cannot go with `at`",
 		"scale checkout 10":   "`/keda pause checkout at 10` holds it at that count, and `/keda limit checkout min 10`",
+		"raise a to 30":       "`/keda limit a max 30`",
+		"unlimit a":           "`/keda resume a` ends a limit",
+		"resume a 12":         "write `at 12`",
+		"resume a at some":    "`at previous`",
 		"stop checkout":       "`/keda pause checkout at 0` stops its Pods",
 	} {
 		_, err := parse(text)

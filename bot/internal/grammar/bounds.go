@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -26,7 +27,10 @@ func boundAhead(tokens []token) (_ Option, length int) {
 	return "", 0
 }
 
-// spellOutBounds rewrites the other ways to give bounds as "min N" and "max N". verb is the first word, as it was typed.
+var countRange = regexp.MustCompile(`^(\d+)[-–](\d+)$`)
+
+// spellOutBounds rewrites the other ways to give bounds as "min N" and "max N", and a window's "to 12:00" as "until".
+// verb is the first word, as it was typed.
 func spellOutBounds(verb string, tokens []token) []token {
 	var spelt []token
 	word := func(i int) string {
@@ -44,6 +48,11 @@ func spellOutBounds(verb string, tokens []token) []token {
 			return append(spelt, tokens[i:]...)
 		case attached && boundPhrases()[name] != "":
 			spelt = append(spelt, as(name), as(count))
+		case verb == "limit" && i > 0 && countRange.MatchString(word(i)):
+			counts := countRange.FindStringSubmatch(word(i))
+			spelt = append(spelt, as("min"), as(counts[1]), as("max"), as(counts[2]))
+		case verb == "schedule" && word(i) == "to" && strings.Contains(word(i+1), ":"):
+			spelt = append(spelt, as("until"))
 		case word(i) == "between" && isCount(i+1) && word(i+2) == "and":
 			spelt = append(spelt, as("min"))
 		case word(i) == "and" && word(i-2) == "between" && isCount(i-1):
@@ -76,7 +85,7 @@ func readBound(bound func(*Args) **int32) func(*parser) error {
 func checkBounds(args *Args, syntax Syntax) error {
 	switch {
 	case !args.Limits() && syntax.Verb == "limit" && args.number == span{}:
-		return mistake("Give a bound, like `min 20`, `max 5` or both. It goes before `because`.")
+		return mistake("Give a bound, like `min 20`, `max 5` or both, in digits. It goes before `because`.")
 	case !args.Limits():
 		return nil
 	case args.Replicas != nil || args.Peak || args.Only != "":
@@ -89,8 +98,8 @@ func checkBounds(args *Args, syntax Syntax) error {
 	return nil
 }
 
-// kubectlVerb points someone who has typed "scale" or "stop" to the commands that do that. It is nil for any other word.
-func kubectlVerb(tokens []token) error {
+// otherVerb points someone who has typed a verb like "scale" or "stop" to the commands that do that. It is nil for any other word.
+func otherVerb(tokens []token) error {
 	name, count := "NAME", "N"
 	for _, t := range slices.Backward(tokens[1:]) {
 		if bareNumber.MatchString(t.word()) {
@@ -105,6 +114,10 @@ func kubectlVerb(tokens []token) error {
 	case word == "stop", word == "scale" && count == "0":
 		return mistake("There is no command `", word, "`. ", command("pause", " at 0"), " stops its Pods, and ", command("freeze", ""),
 			" stops only its autoscaling.")
+	case word == "raise":
+		return mistake("There is no command `raise`. ", command("limit", " max "+count), " gives it more room for a while.")
+	case word == "unlimit", word == "uncap":
+		return mistake("There is no command `", word, "`. ", command("resume", ""), " ends a limit.")
 	case word == "scale":
 		return mistake("There is no command `scale`, since KEDA would undo it. ", command("pause", " at "+count), " holds it at that count, and ",
 			command("limit", " min "+count), " keeps it autoscaling from there up.")

@@ -51,7 +51,7 @@ func Parse(text string, commands []Syntax, now time.Time) (Args, error) {
 func (p *parser) command(commands []Syntax) (err error) {
 	typed := p.tokens
 	if p.syntax, err = p.verb(commands); err != nil {
-		return cmp.Or(kubectlVerb(typed), err)
+		return cmp.Or(otherVerb(typed), err)
 	}
 	p.args.Verb = p.syntax.Verb
 	if p.syntax.Operand == OptionalVerb && len(p.tokens) > 0 {
@@ -157,6 +157,8 @@ func (p *parser) argument() error {
 		return nil
 	case p.syntax.Operand == TargetAndShare && p.atShare() && (p.args.Target.Name != "" || !bareNumber.MatchString(word) && word != "default"):
 		return p.readShare(&p.args.share)
+	case !next.quoted && named && !p.takes(For) && p.takes(Replicas) && bareNumber.MatchString(word):
+		return mistake("A count follows `at`: write ", quote("at "+word), ".")
 	case next.quoted || !p.takes(For):
 	case word == "forever" || word == "indefinitely", durationErr == nil && word[0] >= '0' && word[0] <= '9':
 		return p.option(For.Info(), next)

@@ -29,11 +29,14 @@ func parseCount(word string) (int32, error) {
 
 func (p *parser) readReplicas() error {
 	p.args.Peak = p.takeIf("peak")
-	p.args.Previous = !p.args.Peak && p.takeIf("previous")
+	p.args.Previous = !p.args.Peak && p.takeIf("previous", "prev")
 	if p.args.Peak || p.args.Previous || p.takeIf("current") {
 		return nil
 	}
 	count, err := parseCount(p.take().word())
+	if err != nil && !p.takes(For) {
+		return mistake(quote(p.last.text), " is not a replica count. Resume `at previous`, or at a count like `at 12`.")
+	}
 	if err != nil {
 		return err
 	}
