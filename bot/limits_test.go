@@ -3,6 +3,7 @@ package bot
 import (
 	"net/http"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -63,6 +64,23 @@ func TestAPauseSetsALimitAside(t *testing.T) {
 		r.assertBounds("cart", "min=1, max=4")
 		time.Sleep(time.Hour)
 		r.saw("time is up", "at most 4")
+	})
+}
+
+func TestAOneWayPauseAsksBeforeItLiftsALimit(t *testing.T) {
+	play(t, limits, one(), func(r *rig) {
+		r.send(oncall, "limit cart max 4")
+		r.send(oncall, "freeze cart --only scale-in")
+		r.saw("Please confirm", "its own bounds of 1–20 apply at once")
+		r.assertBounds("cart", "min=1, max=4")
+	})
+}
+
+func TestABatchNamesTheMaximumsThatItRaises(t *testing.T) {
+	play(t, limits, two(), func(r *rig) {
+		r.deploy("db", `"maxReplicaCount":6`)
+		r.send(oncall, "limit --all max 10")
+		assert.Equal(r, 1, strings.Count(r.saw("raises its maximum from 6 to 10").Shown(), "raises"))
 	})
 }
 
@@ -142,7 +160,7 @@ func TestTheFormSetsALimit(t *testing.T) {
 
 func TestAWindowWithAMinimum(t *testing.T) {
 	play(t, limits, one(), func(r *rig) {
-		r.send(oncall, "schedule add cart min 8 from 00:10 until 00:20")
+		r.send(oncall, "schedule add cart min 8 from 00:10 to 00:20")
 		time.Sleep(11 * time.Minute)
 		r.assertBounds("cart", "min=8, max=20")
 		time.Sleep(10 * time.Minute)

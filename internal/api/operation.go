@@ -185,6 +185,8 @@ const (
 	TopicWaitingPause  Topic = "waiting-pause"
 	TopicNeedsTriggers Topic = "needs-triggers"
 	TopicCanary        Topic = "canary"
+	TopicLiftsLimit    Topic = "lifts-limit"
+	TopicRaises        Topic = "raises"
 	TopicEndsPause     Topic = "ends-pause"
 	TopicCutsReplicas  Topic = "cuts-replicas"
 	TopicHighMinimum   Topic = "high-minimum"

@@ -20,8 +20,9 @@ func boundsOf(scaler *keda.Scaler) *api.Bounds {
 
 // planLimit refuses bounds that KEDA or the config would not take. A typed limit keeps the other bound of the limit in force.
 func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor config.Count) error {
+	typed := limitOf(target.Hold)
 	if kind == intent.Pause {
-		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds(limitOf(target.Hold).Over(scaler.Limit()))}
+		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds(typed.Over(scaler.Limit()))}
 	}
 	impossible := func(format string, counts ...int64) error {
 		return &ImpossibleError{Why: fmt.Sprintf(format, counts[0], counts[1])}
@@ -34,8 +35,11 @@ func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor
 	case low > high && scaler.Kind == keda.ScaledJob:
 		return impossible("Its minReplicaCount is %d, which is above a maximum of %d. Ask for more, or pause it.", low, high)
 	case low > high:
-		return impossible("Its minimum would be %d, above its maximum of %d. Give both, like `min %[1]d max %[1]d` or `min %[2]d max %[2]d`.",
-			low, high)
+		example := fmt.Sprintf("`min %d max %d`", low, 2*low)
+		if typed.Min == nil {
+			example = fmt.Sprintf("`min 1 max %d`", high)
+		}
+		return impossible("Its minimum would be %d, above its maximum of %d. Give both bounds, like "+example+".", low, high)
 	case limit.Min != nil && !after.BoundsFit():
 		return impossible("KEDA needs the minimum above its idleReplicaCount of %d, and %d is not.", int64(after.Floor()), low)
 	case factor > 0 && high > own*int64(factor) && !kind.Rules().Continues:
@@ -44,14 +48,23 @@ func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor
 	return nil
 }
 
-// limitQuestions lists the surprises of a new limit.
-func limitQuestions(kind intent.Kind, target *api.Target, scaler *keda.Scaler) (asked []api.Question) {
+// limitQuestions lists the surprises of a change that starts a limit, or sets one aside.
+func limitQuestions(wanted intent.Intent, target *api.Target, scaler *keda.Scaler) (asked []api.Question) {
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
-	if kind == intent.Undo || kind == intent.Expire {
-		return nil // it goes back to a limit whose surprises were accepted
-	}
 	limit, running := limitOf(target.Hold), ptr.Deref(target.Replicas, 0)
 	own, after := scaler.Under(keda.Bounds{}), scaler.Under(limit)
+	if CoversLimit(target) && !holdsCount(scaler.Kind, target.Hold) && scaler.Kind == keda.ScaledObject {
+		ask(api.TopicLiftsLimit, fmt.Sprintf("This sets its limit aside, so its own bounds of %d–%d apply at once, "+
+			"even in the direction that you stop. It runs %d now. To keep the limit, give it another `min` or `max` instead.",
+			own.Min(), own.Max(), running))
+	}
+	// Undo and expiry go back to a limit whose surprises were accepted.
+	if !target.Hold.Limits() || wanted.Kind == intent.Undo || wanted.Kind == intent.Expire {
+		return asked
+	}
+	if wanted.Batch && after.Max() > scaler.Max() {
+		ask(api.TopicRaises, fmt.Sprintf("This raises its maximum from %d to %d.", scaler.Max(), after.Max()))
+	}
 	if scaler.Paused() {
 		ask(api.TopicEndsPause, "It is paused. A limit ends the pause, so it scales again, within the new bounds.")
 	}

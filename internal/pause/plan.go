@@ -130,9 +130,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	}
 	target.Earlier = earlierOf(wanted, target, status)
 	target.Questions = slices.Concat(questions(wanted, target, seen, forecast), quirks(cluster, version, target, seen))
-	if target.Hold.Limits() {
-		target.Questions = append(target.Questions, limitQuestions(wanted.Kind, target, seen.Parts().Scaler)...)
-	}
+	target.Questions = append(target.Questions, limitQuestions(wanted, target, seen.Parts().Scaler)...)
 	if scaler := seen.Parts().Scaler.Under(keda.Bounds{}); target.Hold.WarmsUp() && scaler.Floor() == 0 && scaler.CanGoIdle() {
 		target.Caveats = append(target.Caveats, "It may scale to zero, so KEDA can take it straight there if no trigger is active afterwards.")
 	}

@@ -43,12 +43,15 @@ func planWarmUp(target *api.Target, status *Status) error {
 	return nil
 }
 
-// previousOf is the count from before a run of pauses. It is nil if that began outside kedabot.
+// previousOf is the count from before a run of pauses, as far as its own maximum allows. It is nil if that began outside kedabot.
 func previousOf(status *Status) *int32 {
 	if found := status.Pause; found != nil && holdsCount(status.Object.Kind, &found.Hold) {
 		return found.Previous
 	}
-	return status.Seen.Replicas
+	if count := status.Seen.Replicas; count != nil {
+		return new(min(*count, status.Seen.Parts().Scaler.Under(keda.Bounds{}).Max()))
+	}
+	return nil
 }
 
 // warm reports whether a warm-up can be handed back. The members of a batch go together, so that they get one message,

@@ -206,7 +206,7 @@ func table(p parts) []command {
 				Verb: "schedule remove", Aliases: []string{"schedule rm", "schedule delete"}, Operand: grammar.RequiredTarget,
 				Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
 			},
-			summary:  "Remove a window. A pause that it has started still ends as planned.",
+			summary:  "Remove a window. A hold that it has started still ends as planned.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule remove checkout"},
 			run:      p.windows.remove,

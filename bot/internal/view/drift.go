@@ -17,6 +17,10 @@ func byManager(manager string) mrkdwn {
 
 // driftWords follows the object's name. held is the count that it was seen to hold.
 func driftWords(kind string, drift *api.Drift, held *int32) mrkdwn {
+	if drift.Hold.Limits() {
+		return format("was *changed* outside kedabot%s: of its limit, only %s is left, and a resume keeps their change",
+			byManager(drift.Manager), limitWords(drift.Hold.Limit))
+	}
 	if drift.Hold != nil {
 		return format("was *changed* outside kedabot%s: it is now %s", byManager(drift.Manager), holdState(kind, *drift.Hold))
 	}

@@ -34,7 +34,8 @@ func Scheduled(edit *api.Edit, dryRun bool) Message {
 	message.quote("Reason: ", spec.Reason)
 	message.quote("⚠️ ", edit.Remark)
 	if count := spec.Hold.Replicas; count != nil && *count > 0 {
-		message.say(format("💡 It holds exactly %s, so it also *lowers* a higher count. For a floor that it can grow from, schedule `min %s`.",
+		message.say(format("💡 It holds exactly %s, so it also *lowers* a higher count. "+
+			"For a floor that it can grow from, remove this window and use `min %s`.",
 			number(*count), number(*count)))
 	}
 	starts := window.Next(&api.Schedule{Spec: spec}, 3)
