@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -78,6 +79,13 @@ func Condensed(entries []Entry) []Entry {
 		listed[key] = len(condensed)
 		condensed = append(condensed, entry)
 	}
-	slices.SortStableFunc(condensed, func(a, b Entry) int { return b.At.Compare(a.At) })
+	// An automatic end can be as old as the start that it follows.
+	automatic := func(entry Entry) (rank int) {
+		if intent.Of(entry.Operation).Kind == intent.Expire {
+			rank = 1
+		}
+		return rank
+	}
+	slices.SortStableFunc(condensed, func(a, b Entry) int { return cmp.Or(b.At.Compare(a.At), automatic(b)-automatic(a)) })
 	return condensed
 }
