@@ -11,6 +11,8 @@ FUZZTIME ?= 2m
 VERSION ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
 # The commit of the latest release, whose exported Go API must keep working.
 API_BASE ?= 90d2108
+# The release of KEDA that the tables in internal/facts describe.
+FACTS_FROM := github.com/kedacore/keda/v2@v2.21.0
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -72,6 +74,8 @@ apidiff: $(BIN)/apidiff ## Fail if the exported Go API is incompatible with that
 
 generate: $(BIN)/controller-gen $(BIN)/helm $(BIN)/protoc $(PROTO_PLUGINS) ## Regenerate the CRDs, generated code, plain manifests and references
 	$(BIN)/protoc examples/validator/validator.proto github.com/kedabot/kedabot $(PROTO_PLUGINS)
+	cd tools/keda && go mod download $(FACTS_FROM)
+	cd tools/codegen && CGO_ENABLED=0 go run ./facts "$$(go env GOMODCACHE)/$(FACTS_FROM)" ../../internal/facts
 	$(BIN)/controller-gen object paths=./internal/api paths=./internal/keda
 	$(BIN)/controller-gen crd paths=./internal/api output:crd:dir=deploy/chart/crds
 	for part in rbac policy bot; do \
