@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -17,6 +19,11 @@ import (
 type checkFlags struct {
 	complete, cluster                               bool
 	output, version, namespace, config, kubeContext string
+	exclude                                         []string
+}
+
+func formats() map[string]func(check.Result) string {
+	return map[string]func(check.Result) string{"text": check.Result.Text, "json": check.Result.JSON, "sarif": check.Result.SARIF}
 }
 
 func checkCommand() *cobra.Command {
@@ -24,10 +31,10 @@ func checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check [flags] PATH...",
 		Short: "Find conflicts and mistakes in manifests or in a cluster",
-		Long: `Run the rules of docs/rules.md on files, folders and standard input (-), taken together as one cluster.
+		Long: `Run the rules of docs/rules.md on files, folders and standard input (-).
 
 Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any input cannot be read.`,
-		Example: `  kedabot check deploy/
+		Example: `  kedabot check . --exclude testdata
   helm template . | kedabot check --complete -
   kedabot check --cluster -n payments --output json`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
@@ -35,11 +42,7 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 			if err != nil {
 				return &exitError{check.Unreadable, err}
 			}
-			text := result.Text
-			if flags.output == "json" {
-				text = result.JSON
-			}
-			if _, err := io.WriteString(cmd.OutOrStdout(), text()); err != nil {
+			if _, err := io.WriteString(cmd.OutOrStdout(), formats()[flags.output](result)); err != nil {
 				return &exitError{check.Unreadable, err}
 			}
 			cmd.PrintErr(result.Complaints())
@@ -53,7 +56,8 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return &exitError{check.Unreadable, err} })
 	set := command.Flags()
 	set.BoolVar(&flags.complete, "complete", false, "the files are everything: report workloads and authentications that are not in them")
-	set.StringVarP(&flags.output, "output", "o", "text", "text or json")
+	set.StringVarP(&flags.output, "output", "o", "text", "text, json or sarif")
+	set.StringArrayVar(&flags.exclude, "exclude", nil, "a glob of paths to leave out, as in .gitignore; may be repeated")
 	set.StringVar(&flags.version, "keda-version", "", "the KEDA to check for, like 2.17.2 (default: the cluster's, or else the newest)")
 	set.StringVarP(&flags.namespace, "namespace", "n", "",
 		`for objects that name none (default "default"); with --cluster, the only one to check`)
@@ -61,16 +65,17 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 	set.BoolVar(&flags.cluster, "cluster", false, "check the cluster of KUBECONFIG, with the live rules too")
 	set.StringVar(&flags.kubeContext, "context", "", "with --cluster, the kubeconfig's context to use")
 	// the flag exists
-	_ = command.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("output",
+		cobra.FixedCompletions(slices.Sorted(maps.Keys(formats())), cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
 func (f checkFlags) run(cmd *cobra.Command, paths []string) (check.Result, error) {
-	options := check.Options{Version: keda.ParseVersion(f.version), Namespace: f.namespace}
+	options := check.Options{Version: keda.ParseVersion(f.version), Namespace: f.namespace, Exclude: f.exclude}
 	var err error
 	switch {
-	case f.output != "text" && f.output != "json":
-		err = fmt.Errorf("--output must be text or json, not %q", f.output)
+	case formats()[f.output] == nil:
+		err = fmt.Errorf("--output must be text, json or sarif, not %q", f.output)
 	case f.version != "" && !options.Version.Known():
 		err = fmt.Errorf("--keda-version: %q is not a release like 2.17.2", f.version)
 	case !options.Version.Supported():

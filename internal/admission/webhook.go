@@ -99,9 +99,10 @@ func (h *Webhook) review(ctx context.Context, request *admissionv1.AdmissionRequ
 	var denied []rules.Finding
 	// An object's annotation mutes nothing here, so Ignored does not count.
 	for _, finding := range report.Configured(settings.Alerts.Rules).Findings {
-		switch mode := settings.Admission.ModeFor(request.Namespace, finding.Rule, finding.Severity); {
+		rule := rules.Named(finding.Rule)
+		switch mode := settings.Admission.ModeFor(request.Namespace, finding.Rule, finding.Severity == config.Info || rule.New); {
 		case mode == config.Off, settings.Alerts.Rules[config.RuleName(finding.Rule)].Off():
-		case mode == config.Deny && rules.Named(finding.Rule).Needs != rules.WholePicture && introduces(finding, earlier()):
+		case mode == config.Deny && rule.Needs != rules.WholePicture && introduces(finding, earlier()):
 			denied = append(denied, finding)
 		default:
 			response.Warnings = append(response.Warnings, "kedabot: "+words(finding))

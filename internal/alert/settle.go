@@ -98,7 +98,8 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 	}
 	found := map[string]bool{}
 	for _, finding := range inspection.Configured(settings.Alerts.Rules).Findings {
-		if spec := specOf(cluster.ID, finding); spec.Object.Named() == object {
+		unasked := rules.Named(finding.Rule).IsAdvice(finding.Severity) && !route.Wants(settings.Alerts, finding.Rule, finding.Severity)
+		if spec := specOf(cluster.ID, finding); spec.Object.Named() == object && !unasked {
 			name := spec.Name()
 			specs[name], found[name], ignored[name] = e.addressed(ctx, cluster, spec, stored[name], asking), true, finding.Ignored
 		}

@@ -40,9 +40,11 @@ type Finding struct {
 // Result is the outcome of one run.
 type Result struct {
 	Findings []Finding
-	Checked  int
-	// Problems is the input that could not be read.
-	Problems []manifest.Problem
+	// Checked counts the autoscalers, and Files those that were read.
+	Checked, Files int
+	// Problems is the input that could not be read, and PassedOver what was left out on purpose.
+	Problems   []manifest.Problem
+	PassedOver []manifest.Omission
 	// Caveat says what was left unchecked, if anything.
 	Caveat string
 }
@@ -54,38 +56,40 @@ type Options struct {
 	Version keda.Version
 	// Namespace is that of objects which name none in files, and the only one to check in a cluster.
 	Namespace string
+	// Exclude holds globs of the paths to leave out.
+	Exclude []string
 }
 
 // add keeps the findings that belong to the object that was checked, so that a conflict comes once.
 func (r *Result) add(report rules.Report, options Options, name string, place manifest.Place) {
-	r.Checked++
 	for _, found := range report.Configured(options.Config.Alerts.Rules).Shown() {
 		if found.Object.Name == name {
 			r.Findings = append(r.Findings, Finding{
 				Rule: found.Rule, Severity: found.Severity, Kind: found.Object.Kind, Namespace: found.Object.Namespace, Name: name,
-				Message: found.Message, Fix: found.Fix, File: place.File, Line: place.Line,
+				Message: found.Message, Fix: found.Fix, File: place.File, Line: cmp.Or(found.Line, place.Line),
 			})
 		}
 	}
 }
 
-// Files checks files and folders as one cluster. The path "-" is stdin. With complete, nothing else is taken to exist.
+// Files checks files and folders. The path "-" is stdin. With complete, they are one cluster, in which nothing else exists.
 func Files(paths []string, stdin io.Reader, complete bool, options Options) Result {
-	set := manifest.NewSet(cmp.Or(options.Namespace, metav1.NamespaceDefault))
-	for _, path := range paths {
-		if path == "-" {
-			set.Read(path, stdin)
-		} else {
-			set.ReadPath(path)
-		}
+	set := manifest.NewSet(manifest.Options{Namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault), Version: options.Version})
+	if slices.Contains(paths, "-") {
+		set.Read("-", stdin)
 	}
-	result := Result{Problems: set.Problems}
-	if complete && len(set.Problems) > 0 {
-		complete, result.Caveat = false, "Missing workloads and authentications are not reported, since they may be in what could not be read."
+	set.ReadPaths(slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "-" }), options.Exclude)
+	result := Result{Problems: set.Problems, PassedOver: set.PassedOver, Files: set.Files}
+	if complete && (len(set.Problems) > 0 || set.Partial) {
+		result.Caveat = "Missing workloads and authentications are not reported, since they may be in what was not read."
 	}
-	for place, snapshot := range set.Snapshots(rules.Settings{Version: options.Version, Tolerance: float64(options.Config.DefaultTolerance)},
-		complete) {
+	settings := rules.Settings{Version: options.Version, Tolerance: float64(options.Config.DefaultTolerance)}
+	for place, snapshot := range set.Snapshots(settings, complete) {
+		result.Checked++
 		result.add(rules.Check(snapshot), options, snapshot.Scaler.Name, place)
+	}
+	for _, stray := range set.Strays {
+		result.add(stray.Report, options, stray.Findings[0].Object.Name, stray.Place)
 	}
 	return result
 }
@@ -137,6 +141,7 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 	}
 	var result Result
 	for i, object := range objects {
+		result.Checked++
 		result.add(reports[i], options, object.Name, manifest.Place{})
 	}
 	unseen := cluster.Unreadable()

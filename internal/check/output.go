@@ -29,16 +29,43 @@ func (r Result) Status() int {
 	return Clean
 }
 
-// JSON is the findings, as an array even if there are none.
+// JSON is the findings, as an array even if there are none, and what they cover.
 func (r Result) JSON() string {
+	type omission struct {
+		Path   string `json:"path"`
+		Reason string `json:"reason"`
+	}
+	type summary struct {
+		Checked    int `json:"checked"`
+		Files      int `json:"files"`
+		PassedOver int `json:"passedOver"`
+		Unreadable int `json:"unreadable"`
+	}
+	omissions := make([]omission, len(r.PassedOver))
+	for i, left := range r.PassedOver {
+		omissions[i] = omission{left.File, left.Cause}
+	}
+	return encode(struct {
+		Findings   []Finding  `json:"findings"`
+		Summary    summary    `json:"summary"`
+		PassedOver []omission `json:"passedOver"`
+	}{append([]Finding{}, r.Findings...), summary{r.Checked, r.Files, len(r.PassedOver), len(r.Problems)}, omissions})
+}
+
+func encode[T any](document T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(struct { // strings and numbers always encode
-		Findings []Finding `json:"findings"`
-	}{append([]Finding{}, r.Findings...)})
+	_ = encoder.Encode(document) // strings and numbers always encode
 	return out.String()
+}
+
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
 }
 
 // Text is the findings and a summary, for people.
@@ -58,11 +85,10 @@ func (r Result) Text() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
 		}
 	}
-	noun := "autoscalers"
-	if r.Checked == 1 {
-		noun = "autoscaler"
+	fmt.Fprintf(&out, "Checked %s: %s.", counted(r.Checked, "autoscaler"), cmp.Or(strings.Join(parts, ", "), "no findings"))
+	if r.Files > 1 || len(r.PassedOver) > 0 {
+		fmt.Fprintf(&out, " Read %s, and passed over %s.", counted(r.Files, "file"), counted(len(r.PassedOver), "path"))
 	}
-	fmt.Fprintf(&out, "Checked %d %s: %s.", r.Checked, noun, cmp.Or(strings.Join(parts, ", "), "no findings"))
 	if len(r.Problems) > 0 {
 		out.WriteString(" Some input could not be read.")
 	}
@@ -73,6 +99,11 @@ func (r Result) Text() string {
 // Complaints is what could not be read or checked, for standard error.
 func (r Result) Complaints() string {
 	var out strings.Builder
+	for _, left := range r.PassedOver {
+		if !left.Routine {
+			fmt.Fprintf(&out, "%s: passed over: %s\n", left.Place, left.Cause)
+		}
+	}
 	for _, problem := range r.Problems {
 		fmt.Fprintf(&out, "%s: cannot read: %s\n", problem.Place, problem.Cause)
 	}

@@ -17,13 +17,13 @@ type Admission struct {
 
 // Override sets the mode for some rules in some namespaces. A list that is left out matches everything.
 type Override struct {
-	Mode       Mode       `yaml:"mode" required:"true"`
+	Mode       Mode       `yaml:"mode"`
 	Rules      []RuleName `yaml:"rules"`
 	Namespaces []Pattern  `yaml:"namespaces"`
 }
 
-// ModeFor denies a finding that is mere information only if an override names its rule.
-func (a Admission) ModeFor(namespace, rule string, severity Severity) Mode {
+// ModeFor denies under a mild rule only if an override names it.
+func (a Admission) ModeFor(namespace, rule string, mild bool) Mode {
 	mode := cmp.Or(a.Mode, Warn)
 	for _, override := range a.Overrides {
 		if !AnyMatches(override.Namespaces, namespace) {
@@ -37,7 +37,7 @@ func (a Admission) ModeFor(namespace, rule string, severity Severity) Mode {
 			break
 		}
 	}
-	if mode == Deny && severity == Info {
+	if mode == Deny && mild {
 		return Warn
 	}
 	return mode

@@ -31,7 +31,7 @@ type Alerts struct {
 
 // Route sends the findings that match it to a channel. A list that is left out matches everything.
 type Route struct {
-	Channel    ChannelID `yaml:"channel" required:"true"`
+	Channel    ChannelID `yaml:"channel"`
 	Clusters   []Pattern `yaml:"clusters"`
 	Namespaces []Pattern `yaml:"namespaces"`
 	// Labels must all be on the object.
@@ -55,7 +55,7 @@ func (r Rule) Off() bool { return r.Enabled != nil && !*r.Enabled }
 
 // Digest lists what is still open or paused, on a schedule.
 type Digest struct {
-	Schedule Cron `yaml:"schedule" required:"true"`
+	Schedule Cron `yaml:"schedule"`
 	TimeZone Zone `yaml:"timeZone"`
 }
 

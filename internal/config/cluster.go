@@ -14,7 +14,7 @@ const AllClusters = "all"
 
 // Cluster says how to reach a further cluster.
 type Cluster struct {
-	Kubeconfig string `yaml:"kubeconfig" required:"true"`
+	Kubeconfig string `yaml:"kubeconfig"`
 	// Context defaults to the kubeconfig's current one.
 	Context string `yaml:"context"`
 	// Namespaces are the only ones to see. With none, the bot sees them all.

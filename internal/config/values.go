@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/duration"
 )
 
-// Each kind of value checks itself as it is read, so that a complaint can carry its line.
+// Each kind of value checks itself as it is read, and begins its complaint with its text, by which its line is found.
 
 // ChannelID is a Slack channel's ID.
 type ChannelID string
@@ -74,9 +73,9 @@ func (g *Group) UnmarshalText(text []byte) error {
 	*g = Group(strings.TrimSpace(string(text)))
 	switch {
 	case *g == "":
-		return errors.New("a group needs a name")
+		return fmt.Errorf("%q is not a group's name", text)
 	case strings.HasPrefix(string(*g), "system:"):
-		return fmt.Errorf("%q is refused: Kubernetes reserves system: groups, and some can do anything", *g)
+		return fmt.Errorf("%q is refused: Kubernetes reserves system: groups, and some can do anything", text)
 	}
 	return nil
 }

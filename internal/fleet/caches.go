@@ -42,7 +42,7 @@ type Inventory struct {
 	// scalers, workloads and authentications are keyed by kind.
 	scalers         map[string]*kube.Cache[keda.Scaler]
 	workloads       map[string]*kube.Cache[rules.Workload]
-	authentications map[string]*kube.Cache[partial]
+	authentications map[string]*kube.Cache[keda.Authentication]
 	hpas            *kube.Cache[rules.HPA]
 	limitRanges     *kube.Cache[rules.LimitRange]
 	namespaceNotes  *kube.Cache[partial]
@@ -158,9 +158,18 @@ func (v *Inventory) makeCaches(client *keda.Client, builtin kube.Clients) {
 		},
 		func(r *corev1.LimitRange) *rules.LimitRange { return rules.SlimLimitRange(kube.Identity(r), r.Spec) },
 		func(r *rules.LimitRange) []string { return []string{inKey(r.Namespace)} }))
-	v.authentications = map[string]*kube.Cache[partial]{
-		keda.TriggerAuthentication:        v.names(keda.GroupVersion().WithResource("triggerauthentications"), v.Namespaces),
-		keda.ClusterTriggerAuthentication: v.names(keda.GroupVersion().WithResource("clustertriggerauthentications"), nil),
+	authentications := func(kind string, namespaces []string) *kube.Cache[keda.Authentication] {
+		return watched(v, kube.NewCache(namespaces,
+			func(namespace string) kube.Source[*keda.AuthenticationList] {
+				return client.Authentications(kind, namespace)
+			},
+			func(whole *keda.Authentication) *keda.Authentication {
+				return &keda.Authentication{ObjectMeta: kube.Identity(whole), Spec: whole.Spec}
+			}, nil))
+	}
+	v.authentications = map[string]*kube.Cache[keda.Authentication]{
+		keda.TriggerAuthentication:        authentications(keda.TriggerAuthentication, v.Namespaces),
+		keda.ClusterTriggerAuthentication: authentications(keda.ClusterTriggerAuthentication, nil),
 	}
 	v.namespaceNotes = v.names(corev1.SchemeGroupVersion.WithResource("namespaces"), nil)
 	for _, resource := range AdmissionResources() {

@@ -94,8 +94,8 @@ func (v *Inventory) routeChanges() {
 	}
 	v.limitRanges.OnChange(func(before, after *rules.LimitRange) { v.touch(Change{}, inKey(cmp.Or(after, before).Namespace)) })
 	for _, cached := range v.authentications {
-		cached.OnChange(func(before, after *partial) {
-			if before == nil || after == nil {
+		cached.OnChange(func(before, after *keda.Authentication) {
+			if before == nil || after == nil || !equality.Semantic.DeepEqual(before.Spec, after.Spec) {
 				v.touch(Change{}, authKey(cmp.Or(after, before).Name))
 			}
 		})
@@ -125,7 +125,8 @@ func (v *Inventory) workloadChanged(kind string, before, after *rules.Workload) 
 	}
 	if before != nil && after != nil {
 		v.history.note(key, before.Count.Replicas, after.Count.Replicas)
-		matters = matters || before.Pod != after.Pod || !slices.Equal(before.Containers, after.Containers) ||
+		matters = matters || before.Pod != after.Pod || before.Injected != after.Injected ||
+			!slices.Equal(before.Containers, after.Containers) ||
 			before.Count != after.Count && rules.Flaps(v.history.of(key).Steps, time.Now())
 	}
 	if matters || before.Count != after.Count {

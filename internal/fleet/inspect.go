@@ -136,7 +136,7 @@ func (c *Cluster) resourceOf(ctx context.Context, apiVersion, kind string) (stri
 		return "", rules.Unknown
 	}
 	for i := range resources {
-		if resources[i].Kind == kind && !strings.Contains(resources[i].Name, "/") {
+		if (resources[i].Kind == kind || strings.ToLower(resources[i].Kind) == kind) && !strings.Contains(resources[i].Name, "/") {
 			return resources[i].Name, rules.Present
 		}
 	}
@@ -169,7 +169,7 @@ func (c *Cluster) readWorkload(ctx context.Context, namespace string, target ked
 	if c.Clients.GetJSON(ctx, address, &whole) != nil || len(whole.Spec.Template.Spec.Containers) == 0 {
 		return nil, rules.Present
 	}
-	return c.slim.workload(&whole.Metadata, whole.Spec.Replicas, &whole.Spec.Template.Spec), rules.Present
+	return c.slim.workload(&whole.Metadata, whole.Spec.Replicas, &whole.Spec.Template), rules.Present
 }
 
 // Whole reads every field of a ScaledObject or ScaledJob, live.

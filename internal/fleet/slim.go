@@ -68,7 +68,7 @@ func (s *slimmer) hpa(hpa *autoscalingv2.HorizontalPodAutoscaler) *rules.HPA {
 	return slim
 }
 
-func (s *slimmer) workload(object metav1.Object, replicas *int32, pod *corev1.PodSpec) *rules.Workload {
+func (s *slimmer) workload(object metav1.Object, replicas *int32, pod *corev1.PodTemplateSpec) *rules.Workload {
 	workload := rules.SlimWorkload(kube.Identity(object), pod)
 	workload.UID, workload.Containers, workload.Count.Replicas = "", share(&s.containers, workload.Containers), ptr.Deref(replicas, 1)
 	workload.Count.Manager, workload.Count.Declarer = kube.ReplicaOwners(object)
@@ -77,7 +77,7 @@ func (s *slimmer) workload(object metav1.Object, replicas *int32, pod *corev1.Po
 }
 
 func (s *slimmer) deployment(deployment *appsv1.Deployment) *rules.Workload {
-	workload := s.workload(deployment, deployment.Spec.Replicas, &deployment.Spec.Template.Spec)
+	workload := s.workload(deployment, deployment.Spec.Replicas, &deployment.Spec.Template)
 	if deployment.Status.ObservedGeneration > 0 {
 		workload.Ready = deployment.Status.ReadyReplicas
 	}
@@ -90,7 +90,7 @@ func (s *slimmer) deployment(deployment *appsv1.Deployment) *rules.Workload {
 }
 
 func (s *slimmer) statefulSet(set *appsv1.StatefulSet) *rules.Workload {
-	workload := s.workload(set, set.Spec.Replicas, &set.Spec.Template.Spec)
+	workload := s.workload(set, set.Spec.Replicas, &set.Spec.Template)
 	if set.Status.ObservedGeneration > 0 {
 		workload.Ready = set.Status.ReadyReplicas
 	}

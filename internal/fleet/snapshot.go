@@ -25,13 +25,16 @@ func (c *Cluster) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.
 	})
 	slices.SortFunc(snapshot.HPAs, func(a, b *rules.HPA) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(snapshot.LimitRanges, func(a, b *rules.LimitRange) int { return cmp.Compare(a.Name, b.Name) })
-	snapshot.FindAuthentications(func(ref keda.AuthRef) rules.Presence {
+	snapshot.FindAuthentications(func(ref keda.AuthRef) rules.Authentication {
 		namespace := scaler.Namespace
 		if ref.Kind == keda.ClusterTriggerAuthentication {
 			namespace = ""
 		}
-		_, presence := lookUp(c.authentications[ref.Kind], namespace, ref.Name)
-		return presence
+		found, presence := lookUp(c.authentications[ref.Kind], namespace, ref.Name)
+		if found == nil {
+			return rules.Authentication{Presence: presence}
+		}
+		return rules.Authentication{Presence: presence, Spec: &found.Spec}
 	})
 
 	target := scaler.Target()

@@ -2,6 +2,7 @@ package keda
 
 import (
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,6 +30,10 @@ func NewClient(config *rest.Config) (*Client, error) {
 		scheme.AddKnownTypeWithName(GroupVersion().WithKind(kind), &Scaler{})
 		scheme.AddKnownTypeWithName(GroupVersion().WithKind(kind+"List"), &ScalerList{})
 	}
+	for _, kind := range AuthenticationKinds() {
+		scheme.AddKnownTypeWithName(GroupVersion().WithKind(kind), &Authentication{})
+		scheme.AddKnownTypeWithName(GroupVersion().WithKind(kind+"List"), &AuthenticationList{})
+	}
 	client, err := kube.RESTClient(config, GroupVersion(), scheme)
 	if err != nil {
 		return nil, fmt.Errorf("create KEDA client: %w", err)
@@ -41,4 +46,10 @@ func NewClient(config *rest.Config) (*Client, error) {
 func (c *Client) Scalers(kind, namespace string) *gentype.ClientWithList[*Scaler, *ScalerList] {
 	return gentype.NewClientWithList(Resource(kind), c.rest, c.codec, namespace,
 		func() *Scaler { return &Scaler{} }, func() *ScalerList { return &ScalerList{} })
+}
+
+// Authentications returns the objects of one of AuthenticationKinds.
+func (c *Client) Authentications(kind, namespace string) *gentype.ClientWithList[*Authentication, *AuthenticationList] {
+	return gentype.NewClientWithList(strings.ToLower(kind)+"s", c.rest, c.codec, namespace,
+		func() *Authentication { return &Authentication{} }, func() *AuthenticationList { return &AuthenticationList{} })
 }

@@ -76,6 +76,8 @@ type Spec struct {
 	Fallback         *Fallback   `json:"fallback,omitempty"`
 	Rollout          Rollout     `json:"rollout,omitzero"`
 	RolloutStrategy  string      `json:"rolloutStrategy,omitempty"`
+	Job              *Job        `json:"jobTargetRef,omitempty"`
+	EnvSource        string      `json:"envSourceContainerName,omitempty"`
 }
 
 // ScaleTarget names the workload of a ScaledObject.
@@ -83,6 +85,8 @@ type ScaleTarget struct {
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
 	Name       string `json:"name"`
+	// EnvSource is the container whose variables a trigger's …FromEnv settings name. The default is the first.
+	EnvSource string `json:"envSourceContainerName,omitempty"`
 }
 
 // Advanced holds a ScaledObject's settings for its HPA.
@@ -188,12 +192,22 @@ func (s *Scaler) Target() ScaleTarget {
 		return ScaleTarget{}
 	}
 	ref := s.Spec.ScaleTargetRef
-	return ScaleTarget{APIVersion: cmp.Or(ref.APIVersion, "apps/v1"), Kind: cmp.Or(ref.Kind, "Deployment"), Name: ref.Name}
+	return ScaleTarget{APIVersion: cmp.Or(ref.APIVersion, "apps/v1"), Kind: ProperKind(cmp.Or(ref.Kind, "Deployment")), Name: ref.Name}
+}
+
+// ProperKind capitalizes the common kinds of workload, which Kubernetes also finds in lower case.
+func ProperKind(kind string) string {
+	for _, proper := range []string{"Deployment", "StatefulSet", "ReplicaSet", "Rollout"} {
+		if kind == strings.ToLower(proper) {
+			return proper
+		}
+	}
+	return kind
 }
 
 // GroupKind leaves the version out, as scaling does.
 func (t ScaleTarget) GroupKind() schema.GroupKind {
-	return schema.FromAPIVersionAndKind(t.APIVersion, t.Kind).GroupKind()
+	return schema.FromAPIVersionAndKind(t.APIVersion, ProperKind(t.Kind)).GroupKind()
 }
 
 // Is reports whether both name one workload.
@@ -204,7 +218,9 @@ func (t ScaleTarget) Is(other ScaleTarget) bool {
 		}
 		return kind
 	}
-	return t.Name == other.Name && current(t.GroupKind()) == current(other.GroupKind())
+	ours, theirs := current(t.GroupKind()), current(other.GroupKind())
+	return t.Name == other.Name && ours.Group == theirs.Group &&
+		(ours.Kind == theirs.Kind || ours.Kind == strings.ToLower(theirs.Kind) || theirs.Kind == strings.ToLower(ours.Kind))
 }
 
 // String is "Deployment checkout".

@@ -3,9 +3,12 @@ package keda
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/kedabot/kedabot/internal/facts"
 )
 
 // Trigger is one source of load.
@@ -24,6 +27,11 @@ const (
 	TriggerAuthentication        = "TriggerAuthentication"
 	ClusterTriggerAuthentication = "ClusterTriggerAuthentication"
 )
+
+// AuthenticationKinds lists both.
+func AuthenticationKinds() []string {
+	return []string{TriggerAuthentication, ClusterTriggerAuthentication}
+}
 
 // AuthRef names a trigger's credentials.
 type AuthRef struct {
@@ -63,11 +71,11 @@ func (t Trigger) Threshold() (key, value string) {
 	return "", ""
 }
 
-// address finds where the trigger reads from, and keeps only its host. Each scaler has its own name for it.
-func (t Trigger) address() (key, host string) {
+// Address finds where the trigger reads from, and keeps only its host. Each scaler has its own name for it.
+func (t Trigger) Address() (key, host string) {
 	for _, key := range []string{
 		"serverAddress", "url", "host", "address", "addresses", "bootstrapServers", "endpoint", "queueURL", "serverURL",
-		"managementEndpoint", "natsServerMonitoringEndpoint", "scalerAddress", "adminURL",
+		"managementEndpoint", "natsServerMonitoringEndpoint", "scalerAddress", "adminURL", "prometheusAddress", "endpoints",
 	} {
 		if value := strings.TrimSpace(t.Metadata[key]); value != "" {
 			value = value[strings.LastIndex(value, "@")+1:]
@@ -84,23 +92,39 @@ var hostAndPort = regexp.MustCompile(`^[\w.-]*(:\d+)?`)
 
 // Source is "prometheus at prometheus.monitoring:9090", or only the type where the address is not in the trigger.
 func (t Trigger) Source() string {
-	if _, host := t.address(); host != "" {
+	if _, host := t.Address(); host != "" {
 		return t.Type + " at " + host
 	}
 	return t.Type
 }
 
-// ReadSettings returns the part of its metadata that the rules read. The rest is long, and may hold credentials.
+var passwordInURL = regexp.MustCompile(`^\s*[\w+.-]+://[^/@]*:[^/@$]+@`)
+
+// HoldsPassword reports whether a setting's value is a URL with a password in it.
+func HoldsPassword(value string) bool { return passwordInURL.MatchString(value) }
+
+// ReadSettings returns its metadata with only the values that the rules read. The rest is long, and may hold credentials.
 func (t Trigger) ReadSettings() map[string]string {
+	const withheld = "…"
 	if t.IsResource() || t.Type == "cron" {
 		return t.Metadata
 	}
-	read := map[string]string{}
-	if key, value := t.Threshold(); key != "" {
+	scaler, read := facts.Of(t.Type), make(map[string]string, len(t.Metadata))
+	threshold, _ := t.Threshold()
+	address, host := t.Address()
+	typed := func(s facts.Setting) bool { return s.Numeric() || s.Boolean() || s.Allowed != nil }
+	for key, value := range t.Metadata {
+		switch {
+		case key == address && HoldsPassword(value):
+			value = "scheme://:" + withheld + "@" + host
+		case key == address:
+			value = host
+		case strings.TrimSpace(value) == "", key == threshold, scaler.Has(key, typed), strings.Contains(key, "FromEnv"),
+			slices.Contains([]string{"identityOwner", "mode", "protocol", "metricType"}, key):
+		default:
+			value = withheld
+		}
 		read[key] = value
-	}
-	if key, host := t.address(); key != "" {
-		read[key] = host
 	}
 	return read
 }

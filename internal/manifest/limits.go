@@ -21,19 +21,26 @@ const (
 )
 
 // checkEntries overestimates, which it can do before any memory is spent on parsing.
-func checkEntries(text []byte) error {
+func checkEntries(doc *document) error {
 	entries := 0
 	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
-		entries += bytes.Count(text, []byte(mark))
+		entries += bytes.Count(doc.text, []byte(mark))
 	}
 	if entries > maxEntries {
-		return &fault{1, fmt.Sprintf("this document has over %d lines or entries; split it with ---, or use --cluster", maxEntries)}
+		return &fault{doc.line, fmt.Sprintf("this document has over %d lines or entries; split it with ---, or use --cluster", maxEntries)}
 	}
 	return nil
 }
 
-// checkAliases makes a document safe to walk with its aliases followed.
-func (s *Set) checkAliases(root *yaml.Node) error {
+// checkAliases makes a document safe to expand. The library counts only nodes, so one long string could be repeated without end.
+func (s *Set) checkAliases(doc *document) error {
+	if !bytes.ContainsRune(doc.text, '&') || !bytes.ContainsRune(doc.text, '*') {
+		return nil
+	}
+	root, err := parseTree(doc.text)
+	if root == nil {
+		return err
+	}
 	repeated, anchored := s.repeated, map[*yaml.Node]int{}
 	var excess *yaml.Node
 	var size func(*yaml.Node) int
@@ -59,7 +66,7 @@ func (s *Set) checkAliases(root *yaml.Node) error {
 		return whole
 	}
 	if size(root); excess != nil {
-		return &fault{excess.Line, fmt.Sprintf("its aliases expand the input by more than %d MiB", maxRepeated>>20)}
+		return &fault{doc.line + excess.Line - 1, fmt.Sprintf("its aliases expand the input by more than %d MiB", maxRepeated>>20)}
 	}
 	s.repeated = repeated
 	return nil

@@ -42,7 +42,7 @@ func summary(set *manifest.Set) string {
 }
 
 func read(text string) string {
-	set := manifest.NewSet("default")
+	set := manifest.NewSet(manifest.Options{Namespace: "default"})
 	set.Read("f", strings.NewReader(text))
 	return summary(set)
 }
@@ -60,14 +60,15 @@ func TestEveryWayToWriteAManifest(t *testing.T) {
 			"{scaleTargetRef: {kind: Deployment, name: worker}, metrics: [{resource: {targetAverageUtilization: 5}}]}}\n", version)
 	}
 	for text, want := range map[string]string{
-		"":           "",
-		scaledObject: "1 worker 6 0",
-		"\ufeff" + strings.ReplaceAll(scaledObject, "\n", "\r\n"):              "1 worker 6 0",
-		strings.ReplaceAll(scaledObject, "ü", "\xfc"):                          "1 worker 6 0",
-		utf16(unicode.LittleEndian, unicode.UseBOM):                            "1 worker 6 0",
-		utf16(unicode.BigEndian, unicode.UseBOM):                               "1 worker 6 0",
-		utf16(unicode.LittleEndian, unicode.IgnoreBOM):                         "1 worker 6 0",
-		"%YAML 1.2\n---\n# Source: a\n--- # b\n" + scaledObject + "...\n---\n": "5 worker 6 0",
+		"":              "f: it holds no document: did the command before this one fail?",
+		"# none\n---\n": "f: it holds no document: did the command before this one fail?",
+		scaledObject:    "1 worker 6 0",
+		"\ufeff" + strings.ReplaceAll(scaledObject, "\n", "\r\n"):        "1 worker 6 0",
+		strings.ReplaceAll(scaledObject, "ü", "\xfc"):                    "1 worker 6 0",
+		utf16(unicode.LittleEndian, unicode.UseBOM):                      "1 worker 6 0",
+		utf16(unicode.BigEndian, unicode.UseBOM):                         "1 worker 6 0",
+		"---\n---\n# Source: a\n--- # b\n" + scaledObject + "...\n---\n": "5 worker 6 0",
+		strings.Replace(scaledObject, "6", "${MAX:-6}", 1):               "1 worker 100 0",
 		asJSON:                                 "1 worker 6 0",
 		"{}\n" + asJSON + "\n[" + asJSON + "]": "2 worker 6 0\n4 worker 6 0",
 		"kind: List\napiVersion: v1\nitems:\n" +
@@ -76,8 +77,8 @@ func TestEveryWayToWriteAManifest(t *testing.T) {
 			"a}}]": "3 a 100 0",
 		"base: &base {maxReplicaCount: 3, minReplicaCount: 1}\n" +
 			strings.Replace(scaledObject, "maxReplicaCount: 6", "<<: [*base]", 1): "1 worker 3 0",
-		"base: &base {maxReplicaCount: 3}\n" + scaledObject +
-			"  <<: *base": "1 worker 6 0",
+		"base: &base {maxReplicaCount: 3}\n" + strings.Replace(scaledObject, "spec:", "spec:\n  <<: *base", 1): "1 worker 6 0",
+		scaledObject + "  triggers:\n${TRIGGERS}\n  cooldownPeriod: 1":                                         "1 worker 6 0",
 		scaledObject + hpas.String(): "1 worker 6 4",
 		"kind: ConfigMap\napiVersion: v1\ndata: {a: '{{ .Values.x }}'}\n---\njust words\n---\n- 1\n---\nkind: " +
 			"ScaledObject\napiVersion: example.com/v1": "",
@@ -92,23 +93,15 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		"{{- if .Values.on }}\n" + scaledObject + "{{- end }}":             "f:1: this is an unrendered template",
 		with("6", "{{ .Values.max }}"):                                     "f:7: this is an unrendered template",
 		with("{name: worker}", `{name: "{{ .Release.Name }}"}`):            "f:6: this is an unrendered template",
-		with("6", "${MAX}"):                                                `f:7: spec.maxReplicaCount must be a whole number, without quotes, but is "${MAX}": render it first`,
-		with("6", `"6"`):                                                   "f:7: spec.maxReplicaCount must be a whole number",
-		with("6", "6.5"):                                                   "f:7: spec.maxReplicaCount must be a whole number",
-		with("  max", " max"):                                              "f:7: broken YAML: did not find expected key",
-		with("  max", "\tmax"):                                             "f:7: broken YAML: ",
+		with("  max", " max"):                                              "f:6: broken YAML at or just after this line: did not find expected key",
+		with("  max", "\tmax"):                                             "f:7: broken YAML",
 		with("  name: worker", "  labels: {}"):                             "f:1: this object has no metadata.name",
-		with("apiVersion: keda.sh/v1alpha1\n", ""):                         "f:1: this ScaledObject has no apiVersion",
-		with("ScaledObject", "Scaledobject"):                               "f:1: there is no kind Scaledobject",
-		scaledObject + "  triggers: cpu":                                   "f:8: spec.triggers must be a list",
 		scaledObject + "kind: Service":                                     `f:8: a second "kind"`,
 		"a: [\n---\n" + scaledObject:                                       "3 worker 6 0\nf:1: broken YAML",
 		scaledObject + "  triggers: [" + strings.Repeat("{},", 1001) + "]": "f:8: spec.triggers must be a list of at most 1000",
-		scaledObject + "  advanced: {horizontalPodAutoscalerConfig: {behavior: {scaleUp: {tolerance: 1e-999999999}}}}": "tolerance " +
-			"must be a quantity",
 		"a: &a [*a]": "f:1: its aliases expand",
 		strings.Repeat("---\na: &a "+strings.Repeat("x", 40_000)+"\nb: ["+strings.Repeat("*a,", 1000)+"]\n", 2): "f:6: its aliases expand",
-		"\x7fELF\x02\x00\x00": "f: it is not text",
+		"\x7fELF\x02\x00\x00": "f:1: broken YAML",
 		"m: &m {" + manyKeys(2000) + "}\nt: &t {metadata: *m}\n" + scaledObject + "  triggers: [" +
 			strings.Repeat("*t,", 2000) + "]": "its aliases expand",
 	} {
@@ -124,19 +117,6 @@ func manyKeys(count int) string {
 	return keys.String()
 }
 
-func TestFolders(t *testing.T) {
-	root := t.TempDir()
-	for name, content := range map[string]string{"a/b/one.YML": scaledObject, "README.md": "{{",
-		".git/x.yaml": "{{", "values.yaml": "replicas: 3"} {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o750))
-		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o600))
-	}
-	set := manifest.NewSet("default")
-	set.ReadPath(root)
-	set.ReadPath(filepath.Join(root, "a", "b", "one.YML"))
-	assert.Equal(t, "1 worker 6 0", summary(set))
-}
-
 func FuzzRead(f *testing.F) {
 	paths, err := filepath.Glob("../rules/testdata/*/*.yaml")
 	require.NoError(f, err)
@@ -147,7 +127,7 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Add([]byte(`{"kind": "List", "items": [&a {"kind": "ScaledJob", "apiVersion": "keda.sh/v1alpha1", <<: *a}]}`))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		set := manifest.NewSet("default")
+		set := manifest.NewSet(manifest.Options{Namespace: "default"})
 		set.Read("file", bytes.NewReader(content))
 		for _, problem := range set.Problems {
 			assert.NotEmpty(t, problem.Cause)

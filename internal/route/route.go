@@ -26,9 +26,7 @@ func Channels(alerts config.Alerts, address Address, rule string, severity confi
 	var channels []string
 	for _, route := range alerts.Routes {
 		if config.AnyMatches(route.Clusters, address.Cluster) && config.AnyMatches(route.Namespaces, address.Namespace) &&
-			labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(address.Labels)) &&
-			(route.Rules == nil || slices.Contains(route.Rules, config.RuleName(rule))) &&
-			severity.Rank() >= minimum(route).Rank() {
+			labels.SelectorFromValidatedSet(route.Labels).Matches(labels.Set(address.Labels)) && takes(route, rule, severity) {
 			channels = append(channels, string(route.Channel))
 		}
 	}
@@ -37,6 +35,15 @@ func Channels(alerts config.Alerts, address Address, rule string, severity confi
 	}
 	slices.Sort(channels)
 	return slices.Compact(channels)
+}
+
+func takes(route config.Route, rule string, severity config.Severity) bool {
+	return (route.Rules == nil || slices.Contains(route.Rules, config.RuleName(rule))) && severity.Rank() >= minimum(route).Rank()
+}
+
+// Wants reports whether any route takes such findings, from whatever object.
+func Wants(alerts config.Alerts, rule string, severity config.Severity) bool {
+	return slices.ContainsFunc(alerts.Routes, func(route config.Route) bool { return takes(route, rule, severity) })
 }
 
 // Mentions returns the user groups that a finding calls on in one of its channels.

@@ -16,12 +16,12 @@ func pauseAnnotation(s *Snapshot) []Finding {
 			found = append(found, fault)
 		}
 	}
-	for _, value := range s.Unquoted {
+	for _, value := range s.unquoted() {
 		if value.Annotation && slices.Contains(keda.PauseKeys(), value.Key) {
 			found = append(found, value.fault("The annotation"))
 		}
 	}
-	return merged(found)
+	return found
 }
 
 func (s *Snapshot) annotationFault(key, value string) Finding {

@@ -34,7 +34,7 @@ func names(found []check.Finding) string {
 	return cmp.Or(strings.Join(all, ", "), "none")
 }
 
-// Each file names the rules that it breaks on its first line. The labels are model-labelled.
+// Each file names on its first line the rules that it breaks, or a word that its finding has. The labels are model-labelled.
 func TestCases(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*/*.yaml")
 	require.NoError(t, err)
@@ -44,7 +44,13 @@ func TestCases(t *testing.T) {
 		require.NoError(t, err)
 		first, _, _ := strings.Cut(string(content), "\n")
 		found := findings(t, string(content), "", true)
-		assert.Equal(t, strings.TrimPrefix(first, "# expect: "), names(found), path)
+		if word, mentions := strings.CutPrefix(first, "# expect: finding mentioning "); mentions {
+			require.Len(t, found, 1, path)
+			assert.Contains(t, found[0].Message, word, path)
+			assert.Equal(t, found, findings(t, string(content), "", false), "%s needs no --complete", path)
+		} else {
+			assert.Equal(t, strings.TrimPrefix(first, "# expect: "), names(found), path)
+		}
 		for _, finding := range found {
 			assert.NotEmpty(t, finding.Fix, path)
 			assert.NotContains(t, finding.Message+finding.Fix, "%!", path)
@@ -56,7 +62,7 @@ func TestReference(t *testing.T) {
 	var out strings.Builder
 	out.WriteString("| Rule | Severity | Needs | Fires when |\n|---|---|---|---|\n")
 	for _, rule := range rules.Table() {
-		needs := []string{"", "`--complete`", "a cluster"}[rule.Needs]
+		needs := []string{"", "`--complete`", "a cluster", "files"}[rule.Needs]
 		if rule.Settle > 0 {
 			needs += fmt.Sprintf(", %.0f min", rule.Settle.Minutes())
 		}

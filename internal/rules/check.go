@@ -31,27 +31,37 @@ func Unsure(undecided []string, rule string) bool {
 // Check runs every rule that applies to a ScaledObject or ScaledJob.
 func Check(s *Snapshot) Report {
 	var report Report
-	var broken, rejected bool
+	var broken, rejected, serious bool
 	for _, rule := range Table() {
-		if rule.check == nil || rule.Needs == Cluster && !s.Live || s.Scaler.Kind == keda.ScaledJob && !rule.jobs {
+		if rule.check == nil || !s.suits(rule) {
 			continue
 		}
-		symptom := broken && rule.symptom ||
+		symptom := broken && rule.symptom || serious && rule.waits ||
 			rule.Name == PauseBlocked && s.Probe.ByKEDA && (rejected || strings.Contains(s.Probe.Quote, "no matches for kind"))
 		if symptom || rule.blind != nil && rule.blind(s) {
 			report.Undecided = append(report.Undecided, rule.Name)
 			continue
 		}
-		for _, finding := range rule.check(s) {
+		// A finding that quotes a variable is about a value that nobody knows yet.
+		faults := slices.DeleteFunc(rule.check(s), func(f Finding) bool { return s.Files != nil && HasVariable(f.Message) })
+		for _, finding := range merged(faults) {
 			broken, rejected = broken || rule.breaks || rule.symptom, rejected || finding.rejected
-			report.Findings = append(report.Findings, s.complete(finding, rule))
+			finding = s.complete(finding, rule)
+			serious, report.Findings = serious || finding.Severity != config.Info, append(report.Findings, finding)
 		}
 	}
 	return report
 }
 
+func (s *Snapshot) suits(rule Rule) bool {
+	return (rule.Needs != Cluster || s.Live) && (rule.Needs != OnlyFiles || s.Files != nil) && (rule.jobs || s.Scaler.Kind != keda.ScaledJob)
+}
+
 func (s *Snapshot) complete(finding Finding, rule Rule) Finding {
-	finding.Rule, finding.Severity = rule.Name, rule.Severity
+	finding.Rule, finding.Severity = rule.Name, cmp.Or(finding.Severity, rule.Severity)
+	if s.Files != nil {
+		finding = s.Files.qualify(finding, rule)
+	}
 	finding.Object = cmp.Or(finding.Object, objectOf(s.Scaler.Kind, s.Scaler))
 	finding.Ignored = finding.Ignored || Ignores(s.Scaler, rule.Name)
 	switch admitted := s.Probe.Answered && s.Probe.Refuser == ""; {
@@ -61,6 +71,7 @@ func (s *Snapshot) complete(finding Finding, rule Rule) Finding {
 		if s.Scaler.Paused() {
 			finding.Message += " It is paused now, and cannot be resumed."
 		}
+	case !s.spellsKindOut(): // the webhook compares kinds letter for letter
 	case !admitted || finding.unprobed:
 		finding.Message += " It also blocks pausing where KEDA's webhook runs, which refuses every write to the object."
 	}
@@ -90,7 +101,11 @@ func (r Report) Configured(changes map[config.RuleName]config.Rule) Report {
 	for i := range r.Findings {
 		finding := &r.Findings[i]
 		change := changes[config.RuleName(finding.Rule)]
-		finding.Severity, finding.Ignored = cmp.Or(change.Severity, finding.Severity), finding.Ignored || change.Off()
+		// A note on a rule that is otherwise more severe stays one: it is in doubt.
+		if finding.Severity != config.Info || Named(finding.Rule).Severity.Rank() <= config.Info.Rank() {
+			finding.Severity = cmp.Or(change.Severity, finding.Severity)
+		}
+		finding.Ignored = finding.Ignored || change.Off()
 	}
 	return r
 }

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -37,9 +39,9 @@ func hpaConflict(s *Snapshot) []Finding {
 		if hpa.CreationTimestamp.Before(&scaler.CreationTimestamp) {
 			history = newcomer(keda.ScaledObject, scaler)
 		}
-		finding := problem("The HPA %s (%d–%d replicas) and the ScaledObject %s (%d–%d) both target %s. Kubernetes then stops "+
+		finding := problem("The HPA %s (%s replicas) and the ScaledObject %s (%s) both target %s. Kubernetes then stops "+
 			"both from scaling on load, and each only holds it within its own bounds.%s",
-			hpa.Name, hpa.Min, hpa.Max, scaler.Name, scaler.Min(), scaler.Max(), scaler.Target(), history).
+			hpa.Name, s.span(hpa.Min, hpa.Max), scaler.Name, s.span(scaler.Min(), scaler.Max()), scaler.Target(), history).
 			fix("Delete the HPA %s, in Git too, and move its metrics into triggers. Or let KEDA take it over: annotate the ScaledObject "+
 				"%s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %[1]s.",
 				hpa.Name, keda.TransferOwnership)
@@ -74,12 +76,21 @@ func (s *Snapshot) sharesTarget(other *keda.Scaler) bool {
 }
 
 func duplicateScaler(s *Snapshot) []Finding {
-	return s.pairs("duplicate-scaler", s.sharesTarget, func(first, later *keda.Scaler) Finding {
-		return problem("The ScaledObjects %s (%d–%d replicas) and %s (%d–%d) both target %s. Kubernetes then stops "+
+	found := s.pairs("duplicate-scaler", s.sharesTarget, func(first, later *keda.Scaler) Finding {
+		return problem("The ScaledObjects %s (%s replicas) and %s (%s) both target %s. Kubernetes then stops "+
 			"both of their HPAs from scaling on load.",
-			first.Name, first.Min(), first.Max(), later.Name, later.Min(), later.Max(), later.Target()).
+			first.Name, s.span(first.Min(), first.Max()), later.Name, s.span(later.Min(), later.Max()), later.Target()).
 			fix("Move all the triggers into one of them, and delete the other.")
 	})
+	if s.Files == nil {
+		return found
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Files.AddOns)) {
+		finding := problem("The HTTP add-on makes a ScaledObject of its own for %s, which collides with this one.", s.Scaler.Target()).
+			fix(`Annotate the HTTPScaledObject httpscaledobject.keda.sh/skip-scaledobject-creation: "true", and give this one its trigger.`)
+		found = append(found, s.Files.AddOns[name].qualify(finding, "HTTPScaledObject "+name))
+	}
+	return found
 }
 
 func hpaNameClash(s *Snapshot) []Finding {
@@ -99,6 +110,20 @@ func hpaNameClash(s *Snapshot) []Finding {
 			name, hpa.Target.Kind, hpa.Target.Name).fix(fix, s.Scaler.Name)
 		finding.Other, finding.Ignored = objectOf(KindHPA, hpa), Ignores(hpa, rule)
 		found = append(found, finding)
+	}
+	return found
+}
+
+func selectorOverlap(s *Snapshot) (found []Finding) {
+	for _, other := range s.Files.Overlaps {
+		effect := "so both HPAs stop with AmbiguousSelector"
+		if !other.Autoscaled {
+			effect = "so their cpu and memory count as its own"
+		}
+		if other.Autoscaled || slices.ContainsFunc(s.Scaler.Spec.Triggers, keda.Trigger.IsResource) {
+			found = append(found, problem("The selector of %s also matches the Pods of %s (%s), %s.", s.Scaler.Target(), other.Workload, other.Place, effect).
+				fix("Give its selector a label that only its own Pods have. A selector cannot be changed, so create the workload again."))
+		}
 	}
 	return found
 }

@@ -70,7 +70,7 @@ func cronSteps(windows []window, floor, ceiling int64) []step {
 	}
 	var steps []step
 	var level int64
-	now := time.Date(2029, time.January, 1, 0, 0, 0, 0, time.UTC) // any fixed Monday keeps this pure
+	now := someMonday()
 	for range mostEvents {
 		want, next := floor, time.Time{}
 		for _, w := range windows {
@@ -96,4 +96,73 @@ func cronSteps(windows []window, floor, ceiling int64) []step {
 		now = next
 	}
 	return steps
+}
+
+// cronIneffective finds windows that were read as a range or a ceiling.
+func cronIneffective(s *Snapshot) []Finding {
+	const mostCompared = 20
+	var windows []window
+	for _, trigger := range s.Scaler.Spec.Triggers {
+		if trigger.Type != "cron" || len(windows) == mostCompared {
+			continue
+		}
+		if w, faults := readCron(trigger); faults == nil {
+			windows = append(windows, w)
+		}
+	}
+	own := s.Scaler.Under(keda.Bounds{})
+	const onlyRaises = "A cron trigger can only raise the count. To run fewer at some times, lower minReplicaCount and give the busy hours a window."
+	return s.eachTrigger(func(t *trigger) []Finding {
+		if t.Type != "cron" {
+			return nil
+		}
+		switch w, faults := readCron(t.Trigger); {
+		case faults != nil:
+		case w.restarts(t.value("start")):
+			return []Finding{problem("has the start %q, which comes again before its end. It is active only from the last start before each end.",
+				t.value("start")).fix(`Give start and end as moments, not ranges, like "0 9 * * 1-5" and "0 18 * * 1-5".`)}
+		case s.hasFormula() || own.Kind == keda.ScaledJob:
+		case w.replicas < int64(own.Floor()):
+			return []Finding{problem("has desiredReplicas %d, below the minReplicaCount of %d, so it does nothing.", w.replicas, own.Floor()).fix(onlyRaises)}
+		case slices.ContainsFunc(windows, w.isUnder):
+			return []Finding{problem("has desiredReplicas %d only while another window asks for more, so it does nothing.", w.replicas).fix(onlyRaises)}
+		case w.replicas > int64(own.Max()):
+			return []Finding{problem("has desiredReplicas %d, above the maxReplicaCount of %d, so it never gets that many.", w.replicas, own.Max()).
+				fix("Raise maxReplicaCount, or lower desiredReplicas.")}
+		}
+		return nil
+	})
+}
+
+// someMonday keeps these checks pure. The clocks do not change in the weeks after it.
+func someMonday() time.Time { return time.Date(2029, time.January, 1, 0, 0, 0, 0, time.UTC) }
+
+// aWeekOrSo is how many starts are tried.
+const aWeekOrSo = 8
+
+// restarts leaves out a daily start with a rarer end, which is one way to say "on weekdays".
+func (w window) restarts(start string) bool {
+	daily := strings.HasSuffix(strings.Join(strings.Fields(start), " "), " * * *")
+	at := w.start.Next(someMonday().In(w.zone))
+	for range aWeekOrSo {
+		next := w.start.Next(at)
+		if next.Before(w.end.Next(at)) && (!daily || next.Sub(at) < 24*time.Hour) {
+			return !next.IsZero()
+		}
+		at = next
+	}
+	return false
+}
+
+// isUnder reports whether another window asks for more during all of this one.
+func (w window) isUnder(other window) bool {
+	at := someMonday().In(w.zone)
+	for range aWeekOrSo {
+		at = w.start.Next(at)
+		there := at.In(other.zone)
+		if end := other.end.Next(there); other.replicas <= w.replicas || other.start.Next(there).Before(end) || end.Before(w.end.Next(at)) {
+			return false
+		}
+	}
+	return true
 }

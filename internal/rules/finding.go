@@ -43,6 +43,8 @@ type Finding struct {
 	Group string
 	// CallsFor is the count that the load calls for, if the finding is that this is above the maximum.
 	CallsFor int32
+	// Line is that of the fault in its file, if that is not the object's first.
+	Line int
 	// Ignored is true if a party's annotation mutes the rule.
 	Ignored bool
 
@@ -64,17 +66,26 @@ func (f Finding) rejectedIf(rejected bool) Finding {
 	return f
 }
 
-// merged makes one finding of an object's several faults under one rule.
+// note is a finding that the evidence is too thin to warn of.
+func (f Finding) note() Finding {
+	f.Severity = config.Info
+	return f
+}
+
+// merged makes one finding of an object's several faults under one rule. Conflicts stay apart, one for each rival.
 func merged(faults []Finding) []Finding {
 	const mostTold = 10
-	if len(faults) < 2 {
+	if len(faults) < 2 || faults[0].Other != (Object{}) {
 		return faults
 	}
 	var messages, fixes []string
-	var all Finding
+	all := Finding{Line: faults[0].Line, Severity: faults[0].Severity}
 	untold := 0
 	for _, fault := range faults {
 		all.rejected, all.unprobed = all.rejected || fault.rejected, all.unprobed || fault.unprobed
+		if fault.Severity != all.Severity {
+			all.Severity = "" // the rule's own, which is never milder
+		}
 		switch {
 		case slices.Contains(messages, fault.Message):
 		case len(messages) == mostTold:

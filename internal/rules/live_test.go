@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ type edit = func(*rules.Snapshot)
 func live(name string, edits ...edit) rules.Report {
 	scaler := &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: keda.ScaledObject}, ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: keda.Spec{
 		ScaleTargetRef: keda.ScaleTarget{Name: name},
-		Triggers:       []keda.Trigger{{Type: "prometheus", Metadata: map[string]string{"serverAddress": "http://user:pw@prom:9090/x"}}},
+		Triggers:       []keda.Trigger{{Type: "prometheus", Metadata: map[string]string{"serverAddress": "http://user@prom.ops:9090/x", "query": "up", "threshold": "5"}}},
 		Fallback:       &keda.Fallback{FailureThreshold: new(int32(3)), Replicas: new(int32(2))},
 	}, Status: keda.Status{Conditions: []keda.Condition{{Type: keda.ConditionActive}}}}
 	own := &rules.HPA{Target: autoscalingv2.CrossVersionObjectReference{Kind: "Deployment", Name: name}, Max: 100}
@@ -56,7 +57,7 @@ func TestLiveRules(t *testing.T) {
 	}
 	down := func(outage rules.Outage) edit { return func(s *rules.Snapshot) { s.Outage = outage } }
 	second := func(s *rules.Snapshot) {
-		s.Scaler.Spec.Triggers = append(s.Scaler.Spec.Triggers, keda.Trigger{Type: "kafka"})
+		s.Scaler.Spec.Triggers = append(s.Scaler.Spec.Triggers, keda.Trigger{Type: "vendor"})
 	}
 	noTarget := func(s *rules.Snapshot) { s.Target = rules.Absent }
 	noStatus := func(s *rules.Snapshot) { s.Scaler.Status.Conditions = nil }
@@ -116,10 +117,10 @@ func TestOneSourceThatFailsIsOneGroup(t *testing.T) {
 		require.Len(t, found, 1)
 		return found[0]
 	}
-	first := finding("a", `Get "http://prom:9090/api/lag": connection refused`)
-	assert.Contains(t, first.Message, "The metric source prometheus at prom:9090 is failing")
+	first := finding("a", `Get "http://prom.ops:9090/api/lag": connection refused`)
+	assert.Contains(t, first.Message, "The metric source prometheus at prom.ops:9090 is failing")
 	assert.NotEmpty(t, first.Group)
-	assert.Equal(t, first.Group, finding("b", `Get "http://prom:9090/api/rate": connection refused`).Group)
+	assert.Equal(t, first.Group, finding("b", `Get "http://prom.ops:9090/api/rate": connection refused`).Group)
 	assert.Equal(t, finding("a", "at /shop/a: 503").Group, finding("b", "at /shop/a: 503").Group)
 	assert.NotEqual(t, first.Group, finding("c", "bad query").Group)
 }
@@ -161,4 +162,21 @@ func TestAnHPAIsCappedOnlyWhileItWorks(t *testing.T) {
 func TestASmallTargetKeepsItsDigits(t *testing.T) {
 	band := rules.Band{Target: 0.004}
 	assert.Equal(t, []string{"0.004", "0.0044", "0.0036"}, []string{band.Times(1), band.Times(1.1), band.Times(0.9)})
+}
+
+// The cache keeps only some of a trigger's values.
+func TestASlimTriggerHasTheSameFindings(t *testing.T) {
+	for _, metadata := range []map[string]string{
+		{"queueName": "q", "host": "amqp://u:hunter2@rabbit:5672/", "mode": "Length", "value": "5k", "useRegex": "yes"},
+		{"queueName": "q", "hostFromEnv": "URL", "protocl": "http", "password": "hunter2", "metricType": "Value"},
+		{"queueName": " ", "host": "amqp://rabbit.ops", "protocol": "amqp", "mode": "MessageRate", "value": "0"},
+	} {
+		trigger := keda.Trigger{Type: "rabbitmq", Metadata: metadata}
+		with := func(s *rules.Snapshot) { s.Scaler.Spec.Triggers = []keda.Trigger{trigger} }
+		whole := live("a", with).Findings
+		trigger.Metadata = trigger.ReadSettings()
+		require.NotEmpty(t, whole)
+		assert.Equal(t, whole, live("a", with).Findings)
+		assert.NotContains(t, fmt.Sprint(trigger.Metadata), "hunter2")
+	}
 }

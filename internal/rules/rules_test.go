@@ -22,9 +22,9 @@ func TestWhereVersionsDiffer(t *testing.T) {
 		"cases/fallback-cpu-plus-prometheus":    {"2.16.1": "fallback-unsupported", "2.17.0": "fallback-unsupported", "2.17.1": "none"},
 		"cases/fallback-value-metric-type":      {"2.17.3": "fallback-unsupported", "2.18": "none"},
 		"cases/cpu-type-in-metadata":            {"2.17.3": "none", "2.18.0": "trigger-invalid"},
-		"cases/utilization-95-custom-tolerance": {"2.17.3": "tolerance-unreachable", "2.18.0": "none"},
+		"cases/utilization-95-custom-tolerance": {"2.17.3": "field-ignored, tolerance-unreachable", "2.18.0": "none"},
 		"edges/hpa-opted-out":                   {"2.13.1": "hpa-conflict", "2.14.0": "hpa-conflict"},
-		"edges/hpa-name-over-63":                {"2.19.0": "none", "2.20.0": "name-too-long"},
+		"edges/hpa-name-over-63":                {"2.19.0": "none", "2.20.0": "name-too-long", "2.21.2": "none"},
 	} {
 		for version, rules := range want {
 			assert.Equal(t, rules, names(findings(t, read(t, name), version, true)), "%s on %s", name, version)
@@ -56,20 +56,20 @@ func TestFindingsGiveTheObjectsNumbers(t *testing.T) {
 
 func TestHugeObjectsAndCrowds(t *testing.T) {
 	const object = "---\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: a%d}\nspec: {scaleTargetRef: {name: a}, %s}\n"
-	found := findings(t, fmt.Sprintf(object, 0, "triggers: ["+strings.Repeat("{},", 1000)+"]"), "", false)
+	found := findings(t, fmt.Sprintf(object, 0, "triggers: ["+strings.Repeat("{metadata: {}},", 1000)+"]"), "", false)
 	require.Len(t, found, 1)
 	assert.True(t, strings.HasSuffix(found[0].Message, "Trigger 10 (no type) needs a type. And 990 more."), found[0].Message)
 
 	formula := strings.Repeat("(", 50_000) + "a" + strings.Repeat(")", 50_000)
 	assert.Empty(t, findings(t, fmt.Sprintf(object, 0,
-		`triggers: [{type: kafka, name: a}], advanced: {scalingModifiers: {target: "1", formula: "`+formula+`"}}`), "", false))
+		`triggers: [{type: vendor, name: a, metadata: {}}], advanced: {scalingModifiers: {target: "1", formula: "`+formula+`"}}`), "", false))
 
 	vast := `minReplicaCount: 1, triggers: [{type: cpu, metricType: AverageValue, metadata: {value: "1e-999999999"}}]`
 	assert.Equal(t, "trigger-invalid", names(findings(t, fmt.Sprintf(object, 0, vast), "", false)))
 
 	var crowd strings.Builder
 	for i := range 100 {
-		fmt.Fprintf(&crowd, object, i, "triggers: [{type: kafka}]")
+		fmt.Fprintf(&crowd, object, i, "triggers: [{type: vendor, metadata: {}}]")
 	}
 	found = findings(t, crowd.String(), "", false)
 	require.Len(t, found, 99)

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/keda"
@@ -50,10 +51,10 @@ type Snapshot struct {
 	// LimitRangesUnknown is true for a live cluster whose LimitRanges cannot be read.
 	LimitRangesUnknown bool
 	// Authentications is keyed by references with their kind filled in.
-	Authentications map[keda.AuthRef]Presence
+	Authentications map[keda.AuthRef]Authentication
 
-	// Unquoted lists the annotations and trigger settings that a file gives as something other than a string.
-	Unquoted []Unquoted
+	// Files is nil for the objects of a cluster.
+	Files *Files
 	// Live is true if the objects come from a cluster, so that their status counts.
 	Live  bool
 	Probe Probe
@@ -69,13 +70,15 @@ type Snapshot struct {
 	Failure string
 	// Stuck says why Pods do not become ready.
 	Stuck string
+
+	// triggers are worked out once, for all the rules that read them.
+	triggers []*trigger
 }
 
-// Unquoted is a value that the API server would refuse for its type.
-type Unquoted struct {
-	// Annotation is false for a trigger's metadata.
-	Annotation bool
-	Key, Value string
+// Authentication is what is known of one. Its Spec may be nil although it is present.
+type Authentication struct {
+	Presence
+	Spec *keda.AuthenticationSpec
 }
 
 // Probe is the outcome of a dry run of pausing or resuming. The zero value is unknown.
@@ -100,7 +103,7 @@ func (s *Snapshot) ownHPA() *HPA {
 }
 
 // WorkloadKey is the same for any two references that might name one workload.
-func WorkloadKey(kind, name string) string { return kind + "/" + name }
+func WorkloadKey(kind, name string) string { return strings.ToLower(kind) + "/" + name }
 
 // Outage is a part of KEDA that is down.
 type Outage string

@@ -60,20 +60,25 @@ func replicaBounds(s *Snapshot) []Finding {
 			"over and over.", *idle, low).
 			fix("Set idleReplicaCount to 0, the only value that works, or remove it."))
 	}
-	return merged(found)
+	return found
 }
 
 func nameTooLong(s *Snapshot) []Finding {
 	const most = validation.LabelValueMaxLength
 	scaler := s.Scaler
 	rejected := scaler.Kind == keda.ScaledObject && s.Version.RejectsBoundsAndNames()
+	mostForHPA := most
+	if s.Version.TakesLongHPANames() {
+		mostForHPA = validation.DNS1123SubdomainMaxLength
+	}
 	switch {
+	case HasVariable(scaler.Name):
 	case len(scaler.Name) > most:
 		return []Finding{problem("Its name has %d characters. KEDA uses it as a label's value, which can have %d, so nothing is scaled.",
 			len(scaler.Name), most).
 			fix("Create it again under a shorter name.").rejectedIf(rejected)}
-	case rejected && len(scaler.HPAName()) > most:
-		return []Finding{problem("Its HPA's name, %s, has %d characters, and KEDA allows %d.", scaler.HPAName(), len(scaler.HPAName()), most).
+	case rejected && len(scaler.HPAName()) > mostForHPA:
+		return []Finding{problem("Its HPA's name, %s, has %d characters, and KEDA allows %d.", scaler.HPAName(), len(scaler.HPAName()), mostForHPA).
 			fix("Set a shorter advanced.horizontalPodAutoscalerConfig.name.").rejectedIf(true)}
 	}
 	return nil
@@ -144,7 +149,7 @@ func fallbackInvalid(s *Snapshot) []Finding {
 		found = append(found, problem("KEDA %s does not fall back for scalingModifiers with the metricType Value.", s.Version).
 			fix("Use AverageValue, or upgrade to KEDA 2.18 or later.").rejectedIf(s.Version.RejectsBadFallback()))
 	}
-	return merged(found)
+	return found
 }
 
 func positive(number string) bool {
@@ -184,7 +189,7 @@ func modifiersInvalid(s *Snapshot) []Finding {
 		found = append(found, problem("scalingModifiers cannot have the metricType %s.",
 			modifiers.MetricType).fix("Use AverageValue or Value.").rejectedIf(true))
 	}
-	return merged(found)
+	return found
 }
 
 // position is where in the wrapped formula the library found a fault, which would mislead.

@@ -40,7 +40,7 @@ func toleranceUnreachable(s *Snapshot) []Finding {
 					trigger.Type, Decimal(math.Ceil(nearlyAll*ceiling/(1+up)-slack)-1), tolerancePath))
 		}
 	}
-	return merged(found)
+	return found
 }
 
 // usageCeiling is the most that the containers can use, in percent of their requests. It is 0 if there is none.
@@ -99,7 +99,7 @@ func toleranceCoarse(s *Snapshot) []Finding {
 			break
 		}
 	}
-	return merged(found)
+	return found
 }
 
 func toleranceIgnored(s *Snapshot) []Finding {

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +22,7 @@ func label(index int, trigger keda.Trigger) string {
 
 func triggerInvalid(s *Snapshot) []Finding {
 	triggers := s.Scaler.Spec.Triggers
-	if len(triggers) == 0 {
+	if len(triggers) == 0 && !s.lacks("triggers") {
 		return []Finding{problem("It has no triggers, so nothing is scaled.").fix("Add at least one.").rejectedIf(true)}
 	}
 	var found []Finding
@@ -39,12 +38,12 @@ func triggerInvalid(s *Snapshot) []Finding {
 			found = append(found, fault)
 		}
 	}
-	for _, value := range s.Unquoted {
+	for _, value := range s.unquoted() {
 		if !value.Annotation {
 			found = append(found, value.fault("A trigger's"))
 		}
 	}
-	return merged(found)
+	return found
 }
 
 func (u Unquoted) fault(whose string) Finding {
@@ -57,6 +56,7 @@ func (s *Snapshot) triggerFaults(trigger keda.Trigger) []Finding {
 	var faults []Finding
 	job, lower := s.Scaler.Kind == keda.ScaledJob, strings.ToLower(trigger.Type)
 	switch {
+	case HasVariable(trigger.Type) && s.Files != nil:
 	case trigger.Type == "":
 		faults = append(faults, problem("needs a type.").fix("Name one of KEDA's scalers."))
 	case lower != trigger.Type && (lower == "cpu" || lower == "memory" || lower == "cron"):
@@ -123,47 +123,4 @@ func utilization(trigger keda.Trigger) float64 {
 		return 0
 	}
 	return float64(max(percent, 0))
-}
-
-func authUnknown(s *Snapshot) bool {
-	return slices.ContainsFunc(s.Scaler.Spec.Triggers, func(t keda.Trigger) bool {
-		return t.Authentication.Name != "" && s.Authentications[t.Authentication.Defaulted()] == Unknown
-	})
-}
-
-func authMissing(s *Snapshot) []Finding {
-	var found []Finding
-	for i, trigger := range s.Scaler.Spec.Triggers {
-		ref := trigger.Authentication.Defaulted()
-		if s.Authentications[ref] != Absent {
-			continue
-		}
-		other, where := keda.AuthRef{Kind: keda.TriggerAuthentication, Name: ref.Name}, ""
-		if ref == other {
-			other.Kind, where = keda.ClusterTriggerAuthentication, " in the namespace "+s.Scaler.Namespace
-		}
-		finding := problem("%s needs the %s %s, which does not exist%s, so it has no credentials.", label(i, trigger), ref.Kind, ref.Name, where).
-			fix("Create it, or correct authenticationRef.")
-		if s.Authentications[other] == Present {
-			finding = finding.fix("There is a %s of that name: set authenticationRef.kind to it.", other.Kind)
-		}
-		found = append(found, finding)
-	}
-	return merged(found)
-}
-
-// FindAuthentications fills in Authentications, for both kinds of each name that a trigger refers to.
-func (s *Snapshot) FindAuthentications(find func(keda.AuthRef) Presence) {
-	for _, trigger := range s.Scaler.Spec.Triggers {
-		if trigger.Authentication.Name == "" {
-			continue
-		}
-		if s.Authentications == nil {
-			s.Authentications = map[keda.AuthRef]Presence{}
-		}
-		for _, kind := range []string{keda.TriggerAuthentication, keda.ClusterTriggerAuthentication} {
-			ref := keda.AuthRef{Kind: kind, Name: trigger.Authentication.Name}
-			s.Authentications[ref] = find(ref)
-		}
-	}
 }

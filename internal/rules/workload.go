@@ -37,6 +37,8 @@ type Container struct {
 	Requests, Limits Amounts
 	// Sidecar is true for an init container that keeps running. The HPA counts it, and KEDA's webhook does not.
 	Sidecar bool
+	// Env names its variables, with spaces between.
+	Env string
 }
 
 // Workload is a scale target, with only what the rules read.
@@ -45,6 +47,8 @@ type Workload struct {
 	Containers []Container
 	// Pod holds the resources that are set for the Pod as a whole.
 	Pod Container
+	// Injected is true if its Pods ask a mesh or an agent for further containers.
+	Injected bool
 	// Count is known in a cluster only.
 	Count Count
 	// Ready counts its ready Pods. It is -1 if no controller has reported on it.
@@ -61,15 +65,22 @@ type Count struct {
 }
 
 // SlimWorkload keeps the metadata that it is given.
-func SlimWorkload(meta metav1.ObjectMeta, pod *corev1.PodSpec) *Workload {
+func SlimWorkload(meta metav1.ObjectMeta, template *corev1.PodTemplateSpec) *Workload {
+	pod := &template.Spec
 	slim := func(name string, resources corev1.ResourceRequirements, sidecar bool) Container {
 		limits := amountsOf(resources.Limits)
 		// Kubernetes copies a limit into a request that is missing.
 		return Container{Name: name, Requests: amountsOf(resources.Requests).or(limits), Limits: limits, Sidecar: sidecar}
 	}
-	workload := &Workload{ObjectMeta: meta, Ready: -1}
+	workload := &Workload{ObjectMeta: meta, Ready: -1, Injected: asksForInjection(template.Annotations) || asksForInjection(template.Labels)}
 	for i := range pod.Containers {
-		workload.Containers = append(workload.Containers, slim(pod.Containers[i].Name, pod.Containers[i].Resources, false))
+		var names []string
+		for _, variable := range pod.Containers[i].Env {
+			names = append(names, variable.Name)
+		}
+		container := slim(pod.Containers[i].Name, pod.Containers[i].Resources, false)
+		container.Env = envOf(names, len(pod.Containers[i].EnvFrom) > 0)
+		workload.Containers = append(workload.Containers, container)
 	}
 	for i := range pod.InitContainers {
 		if c := &pod.InitContainers[i]; ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
@@ -80,6 +91,20 @@ func SlimWorkload(meta metav1.ObjectMeta, pod *corev1.PodSpec) *Workload {
 		workload.Pod = slim("", *pod.Resources, false)
 	}
 	return workload
+}
+
+func asksForInjection(notes map[string]string) bool {
+	for key, value := range notes {
+		if (strings.Contains(key, "inject") || key == "dapr.io/enabled") && value != "false" && value != "disabled" {
+			return true
+		}
+	}
+	return false
+}
+
+// mayInject reports whether a container that is not in the template may be in the Pods. A whole namespace can ask for the well-known ones.
+func (w *Workload) mayInject(container string) bool {
+	return w.Injected || slices.Contains([]string{"istio-proxy", "linkerd-proxy", "envoy", "kuma-sidecar", "consul-dataplane", "daprd"}, container)
 }
 
 // LimitRange is what one gives to a container that sets nothing.
@@ -104,7 +129,7 @@ func SlimLimitRange(meta metav1.ObjectMeta, spec corev1.LimitRangeSpec) *LimitRa
 // measured returns the containers that a cpu or memory trigger looks at, as they will be after admission.
 func (s *Snapshot) measured(trigger keda.Trigger) []Container {
 	only := trigger.Metadata["containerName"]
-	if only == "" && s.Workload.Pod.Requests.of(trigger.Type) > 0 && s.Version.CountsPodResources() {
+	if only == "" && s.Workload.Pod.Requests.of(trigger.Type) > 0 && (s.Version.CountsPodResources() || !s.webhookReadsTarget()) {
 		return []Container{s.Workload.Pod}
 	}
 	var containers []Container
@@ -123,7 +148,13 @@ func (s *Snapshot) measured(trigger keda.Trigger) []Container {
 // webhookReadsTarget reports whether KEDA's webhook makes its cpu and memory checks for this kind of workload.
 func (s *Snapshot) webhookReadsTarget() bool {
 	target := s.Scaler.Target()
-	return target.APIVersion == "apps/v1" && (target.Kind == "Deployment" || target.Kind == "StatefulSet")
+	return target.APIVersion == "apps/v1" && (target.Kind == "Deployment" || target.Kind == "StatefulSet") && s.spellsKindOut()
+}
+
+// spellsKindOut is false for a target whose kind is in lower case.
+func (s *Snapshot) spellsKindOut() bool {
+	kind := s.Scaler.Spec.ScaleTargetRef.Kind
+	return kind == keda.ProperKind(kind)
 }
 
 func requestsMissing(s *Snapshot) []Finding {
@@ -133,6 +164,9 @@ func requestsMissing(s *Snapshot) []Finding {
 			continue
 		}
 		containers, target := s.measured(trigger), s.Scaler.Target()
+		if len(containers) == 0 && s.Workload.mayInject(trigger.Metadata["containerName"]) {
+			continue
+		}
 		if len(containers) == 0 {
 			var names []string
 			for _, container := range s.Workload.Containers {
@@ -163,7 +197,7 @@ func requestsMissing(s *Snapshot) []Finding {
 		finding.rejected, finding.unprobed = rejected, true
 		found = append(found, finding)
 	}
-	return merged(found)
+	return found
 }
 
 func zeroWithoutTrigger(s *Snapshot) []Finding {
@@ -189,6 +223,8 @@ func targetMissing(s *Snapshot) []Finding {
 	target := s.Scaler.Target()
 	var finding Finding
 	switch {
+	case target.Name == "" && (s.lacks("scaleTargetRef") || s.lacks("scaleTargetRef.name")):
+		return nil
 	case target.Name == "":
 		finding = problem("scaleTargetRef has no name, so there is nothing to scale.").fix("Set spec.scaleTargetRef.name to the workload's name.")
 	case s.Target == KindAbsent:

@@ -47,3 +47,31 @@ func swapped(a, b string) bool {
 	}
 	return false
 }
+
+// Typo returns the candidate that word is almost certainly a slip for, or nothing. It is stricter than Near.
+func Typo(word string, candidates []string) (meant string) {
+	plain := strings.NewReplacer("-", "", "_", "", " ", "")
+	word, best := plain.Replace(strings.ToLower(word)), 0
+	switch {
+	case len(word) > 100:
+		return ""
+	case len(word) >= 9:
+		best = 2
+	case len(word) >= 4:
+		best = 1
+	}
+	for _, candidate := range candidates {
+		other := plain.Replace(strings.ToLower(candidate))
+		if max(len(word)-len(other), len(other)-len(word)) > best {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, other)
+		if swapped(word, other) {
+			distance = 1
+		}
+		if distance < best || distance == best && meant == "" {
+			meant, best = candidate, distance
+		}
+	}
+	return meant
+}

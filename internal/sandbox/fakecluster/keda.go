@@ -17,7 +17,7 @@ func (c *Cluster) AddApp(name string) {
 		"metadata":{"namespace":%q,"name":%q},"spec":{"replicas":5}}`, Namespace, name))
 	c.reconcile(fmt.Appendf(nil, `{"apiVersion":"keda.sh/v1alpha1","kind":"ScaledObject","metadata":{"namespace":%q,"name":%q},
 		"spec":{"scaleTargetRef":{"name":%[2]q},"minReplicaCount":1,"maxReplicaCount":20,"triggers":
-		[{"type":"kafka","metadata":{"lagThreshold":"10"}}]}}`, Namespace, name), "")
+		[{"type":"kafka","metadata":{"bootstrapServers":"kafka.ops","consumerGroup":"shop","lagThreshold":"10"}}]}}`, Namespace, name), "")
 }
 
 // AddRival adds an HPA that is not KEDA's to an app.

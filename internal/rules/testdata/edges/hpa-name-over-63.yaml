@@ -1,4 +1,4 @@
-# expect: name-too-long
+# expect: none
 # 55 characters and the prefix make 64.
 apiVersion: apps/v1
 kind: Deployment

@@ -1,0 +1,94 @@
+package check
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/rules"
+)
+
+// The part of SARIF 2.1.0 that code scanning reads.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver struct {
+				Name  string      `json:"name"`
+				Rules []sarifRule `json:"rules"`
+			} `json:"driver"`
+		} `json:"tool"`
+		Invocations []sarifInvocation `json:"invocations"`
+		Results     []sarifResult     `json:"results"`
+	}
+	sarifRule struct {
+		ID    string    `json:"id"`
+		Short sarifText `json:"shortDescription"`
+		Full  sarifText `json:"fullDescription"`
+		Help  sarifText `json:"help"`
+	}
+	sarifInvocation struct {
+		Successful    bool          `json:"executionSuccessful"`
+		Notifications []sarifResult `json:"toolExecutionNotifications,omitempty"`
+	}
+	sarifResult struct {
+		RuleID    string          `json:"ruleId,omitempty"`
+		Level     string          `json:"level"`
+		Message   sarifText       `json:"message"`
+		Locations []sarifLocation `json:"locations,omitempty"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifLocation struct {
+		Physical struct {
+			Artifact struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine int `json:"startLine"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+)
+
+// locations is empty for an object in a cluster.
+func locations(file string, line int) []sarifLocation {
+	if file == "" {
+		return nil
+	}
+	address := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
+	if filepath.IsAbs(file) {
+		address.Scheme = "file"
+	}
+	var location sarifLocation
+	location.Physical.Artifact.URI, location.Physical.Region.StartLine = address.String(), max(line, 1)
+	return []sarifLocation{location}
+}
+
+// SARIF is the findings for code scanning.
+func (r Result) SARIF() string {
+	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: len(r.Problems) == 0}}}
+	driver := &run.Tool.Driver
+	driver.Name, driver.Rules = "kedabot", []sarifRule{}
+	levels := map[config.Severity]string{config.Critical: "error", config.Warning: "warning", config.Info: "note"}
+	for _, f := range r.Findings {
+		if !slices.ContainsFunc(driver.Rules, func(rule sarifRule) bool { return rule.ID == f.Rule }) {
+			rule := rules.Named(f.Rule)
+			driver.Rules = append(driver.Rules, sarifRule{f.Rule, sarifText{rule.Title}, sarifText{rule.When}, sarifText{rule.When}})
+		}
+		message := fmt.Sprintf("%s %s/%s: %s Fix: %s", f.Kind, f.Namespace, f.Name, f.Message, f.Fix)
+		run.Results = append(run.Results, sarifResult{f.Rule, levels[f.Severity], sarifText{message}, locations(f.File, f.Line)})
+	}
+	for _, problem := range r.Problems {
+		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications,
+			sarifResult{Level: "error", Message: sarifText{"cannot read: " + problem.Cause}, Locations: locations(problem.File, problem.Line)})
+	}
+	return encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}

@@ -1,0 +1,33 @@
+package keda
+
+// Job is what a ScaledJob starts.
+// +kubebuilder:object:generate=true
+type Job struct {
+	ActiveDeadlineSeconds *int64      `json:"activeDeadlineSeconds,omitempty"`
+	Template              JobTemplate `json:"template"`
+}
+
+// JobTemplate is a Job's Pod template.
+// +kubebuilder:object:generate=true
+type JobTemplate struct {
+	Spec JobPod `json:"spec"`
+}
+
+// JobPod is the spec of a Job's Pods.
+// +kubebuilder:object:generate=true
+type JobPod struct {
+	Containers []Container `json:"containers"`
+}
+
+// Container has the names of its variables, and never their values.
+// +kubebuilder:object:generate=true
+type Container struct {
+	Name    string     `json:"name"`
+	Env     []Variable `json:"env,omitempty"`
+	EnvFrom []Variable `json:"envFrom,omitempty"`
+}
+
+// Variable is one entry of env, or with no name one of envFrom.
+type Variable struct {
+	Name string `json:"name,omitempty"`
+}

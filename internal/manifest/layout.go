@@ -1,0 +1,140 @@
+package manifest
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+)
+
+// layout knows from the kustomizations which files are applied together, and which are patches.
+type layout struct {
+	// members lists, for each folder that has been looked at, the files that its kustomization applies. It is nil for one with none.
+	members map[string][]string
+	// appliedBy is the reverse of members.
+	appliedBy map[string][]string
+	patches   map[string]bool
+	// patched and deleted hold the targets of patches. One with no name stands for all of its kind.
+	patched, deleted map[identity]bool
+}
+
+type identity struct{ Kind, Name string }
+
+func newLayout() *layout {
+	return &layout{
+		members: map[string][]string{}, appliedBy: map[string][]string{}, patches: map[string]bool{},
+		patched: map[identity]bool{}, deleted: map[identity]bool{},
+	}
+}
+
+type patch struct {
+	Path, Patch string
+	Target      identity
+}
+
+type kustomization struct {
+	Resources, Bases, Components []string
+	Patches, PatchesJSON6902     []patch
+	PatchesStrategicMerge        []string
+}
+
+// load reads the kustomizations that may speak of the files in a folder: its own, and its parent's.
+func (l *layout) load(folder string) {
+	l.membersOf(absolute(folder))
+	l.membersOf(filepath.Dir(absolute(folder)))
+}
+
+func (l *layout) membersOf(folder string) []string {
+	if members, known := l.members[folder]; known {
+		return members
+	}
+	l.members[folder] = nil // which also ends a loop
+	var read kustomization
+	if !slices.ContainsFunc([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"}, func(name string) bool {
+		text := small(filepath.Join(folder, name))
+		return text != nil && yaml.Unmarshal(text, &read) == nil
+	}) {
+		return nil
+	}
+	members := []string{}
+	for _, resource := range slices.Concat(read.Resources, read.Bases, read.Components) {
+		members = append(append(members, filepath.Join(folder, resource)), l.membersOf(filepath.Join(folder, resource))...)
+	}
+	slices.Sort(members)
+	members = slices.Compact(members)
+	for _, member := range members {
+		l.appliedBy[member] = append(l.appliedBy[member], folder)
+	}
+	for _, merged := range read.PatchesStrategicMerge {
+		if strings.Contains(merged, "\n") {
+			read.Patches = append(read.Patches, patch{Patch: merged})
+		} else {
+			read.Patches = append(read.Patches, patch{Path: merged})
+		}
+	}
+	for _, each := range slices.Concat(read.Patches, read.PatchesJSON6902) {
+		l.note(folder, each)
+	}
+	l.members[folder] = members
+	return members
+}
+
+// small returns nil for a file that cannot be read, or is not a plain one of modest size with no aliases to expand.
+func small(path string) []byte {
+	const largest = 1 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return nil
+	}
+	text, _ := os.ReadFile(path) // the rules then do without it
+	if (&Set{}).checkAliases(&document{text: text}) != nil {
+		return nil
+	}
+	return text
+}
+
+var plainName = regexp.MustCompile(`^[a-z0-9-]+$`)
+
+func (l *layout) note(folder string, each patch) {
+	text := []byte(each.Patch)
+	if each.Path != "" {
+		l.patches[filepath.Join(folder, each.Path)], text = true, small(filepath.Join(folder, each.Path))
+	}
+	documents, _ := split(text) // a broken patch is kustomize's to complain of
+	for _, doc := range documents {
+		var head struct {
+			Kind     string
+			Metadata struct{ Name string }
+			Patch    string `json:"$patch"`
+		}
+		if !bytes.ContainsRune(doc.text, '&') {
+			_ = yaml.Unmarshal(doc.text, &head) // a list of operations names no object
+		}
+		target := each.Target
+		if target == (identity{}) {
+			target = identity{head.Kind, head.Metadata.Name}
+		} else if !plainName.MatchString(target.Name) {
+			target.Name = ""
+		}
+		l.patched[target], l.deleted[target] = true, l.deleted[target] || head.Patch == "delete"
+	}
+}
+
+func holds(targets map[identity]bool, object identity) bool {
+	return targets[object] || targets[identity{Kind: object.Kind}] || targets[identity{Name: object.Name}]
+}
+
+func (l *layout) isPatch(path string) bool {
+	return l.patches[absolute(path)] && l.appliedBy[absolute(path)] == nil
+}
+
+// together takes absolute paths. Files are applied together if they are one, or share a kustomization or a folder that has none.
+func (l *layout) together(a, b string) bool {
+	if a == b || slices.ContainsFunc(l.appliedBy[a], func(folder string) bool { return slices.Contains(l.appliedBy[b], folder) }) {
+		return true
+	}
+	return filepath.Dir(a) == filepath.Dir(b) && l.appliedBy[a] == nil && l.appliedBy[b] == nil
+}

@@ -1,0 +1,74 @@
+package manifest
+
+import (
+	"encoding/json"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// source is a value in a document, and the way to its lines, which JSON has lost. They are looked up only when needed.
+type source struct {
+	encoded json.RawMessage
+	doc     *document
+	// node gives nil where the text has no such place of its own, as under an alias.
+	node func() *yaml.Node
+}
+
+func parseTree(text []byte) (*yaml.Node, error) {
+	var whole yaml.Node
+	if err := yaml.Unmarshal(text, &whole); err != nil || len(whole.Content) == 0 {
+		return nil, err
+	}
+	return whole.Content[0], nil
+}
+
+func (d *document) root(encoded []byte) source {
+	return source{encoded, d, sync.OnceValue(func() *yaml.Node {
+		root, _ := parseTree(d.text) // some JSON is no YAML, and then the document's line will do
+		return root
+	})}
+}
+
+// entry returns the last of a mapping's entries with a key, which is the one that counts.
+func entry(node *yaml.Node, name string) (key, value *yaml.Node) {
+	for i := 0; node != nil && node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == name {
+			key, value = node.Content[i], node.Content[i+1]
+		}
+	}
+	return key, value
+}
+
+func item(node *yaml.Node, index int) *yaml.Node {
+	if node == nil || node.Kind != yaml.SequenceNode || index >= len(node.Content) {
+		return nil
+	}
+	return node.Content[index]
+}
+
+// lineOf takes a node of the document, or nil for the value itself.
+func (s source) lineOf(node *yaml.Node) int {
+	if node == nil {
+		node = s.node()
+	}
+	if node == nil {
+		return s.doc.line
+	}
+	return s.doc.line + node.Line - 1
+}
+
+func (s source) place() Place { return Place{s.doc.file, s.lineOf(nil)} }
+
+// repeats lists the keys of a mapping that come a second time.
+func repeats(node *yaml.Node) (again []*yaml.Node) {
+	seen := map[string]bool{}
+	for i := 0; node != nil && node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if key := node.Content[i]; seen[key.Value] && key.Value != "<<" {
+			again = append(again, key)
+		} else {
+			seen[key.Value] = true
+		}
+	}
+	return again
+}

@@ -1,0 +1,96 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/kedabot/kedabot/internal/facts"
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// anyVariable stands in Container.Env for an envFrom, whose names are not known.
+const anyVariable = "*"
+
+func envOf(names []string, more bool) string {
+	if more {
+		names = append(names, anyVariable)
+	}
+	return strings.Join(names, " ")
+}
+
+func (c Container) sets(variable string) bool {
+	return slices.Contains(strings.Fields(c.Env), variable)
+}
+
+// envContainers are those from which KEDA can read variables. It never reads an init container's.
+func (s *Snapshot) envContainers() (containers []Container) {
+	if job := s.Scaler.Spec.Job; job != nil {
+		for _, c := range job.Template.Spec.Containers {
+			var names []string
+			for _, variable := range c.Env {
+				names = append(names, variable.Name)
+			}
+			containers = append(containers, Container{Name: c.Name, Env: envOf(names, len(c.EnvFrom) > 0)})
+		}
+	} else if s.Workload != nil {
+		containers = slices.DeleteFunc(slices.Clone(s.Workload.Containers), func(c Container) bool { return c.Sidecar })
+	}
+	return containers
+}
+
+func envMissing(s *Snapshot) []Finding {
+	containers, source := s.envContainers(), cmp.Or(s.Scaler.Spec.ScaleTargetRef.EnvSource, s.Scaler.Spec.EnvSource)
+	if len(containers) == 0 || slices.ContainsFunc(containers, func(c Container) bool { return HasVariable(c.Name + c.Env) }) {
+		return nil
+	}
+	named := func(name string) int {
+		return slices.IndexFunc(containers, func(c Container) bool { return c.Name == name || name == "" })
+	}
+	if named(source) < 0 {
+		return []Finding{problem("envSourceContainerName is %s, but there is no such container, so KEDA can build none of its scalers.", source).
+			fix("Name a container of the Pod template, such as %s.", containers[0].Name)}
+	}
+	return s.eachTrigger(func(t *trigger) (faults []Finding) {
+		look := func(setting, variable, container, field string) {
+			if at := named(container); at >= 0 && variable != "" && !containers[at].sets(variable) {
+				faults = append(faults, envFault(setting, variable, field, containers[at], containers)...)
+			}
+		}
+		for _, key := range t.keys() {
+			// A variable that is not there does no harm if the setting has another source.
+			name, fromEnv := strings.CutSuffix(key, "FromEnv")
+			if fromEnv && t.reads(name) && t.value(name) == "" && !t.opaque && !slices.Contains(t.parameters, name) {
+				look(key, t.value(key), source, "envSourceContainerName")
+			}
+		}
+		for _, given := range t.envParameters() {
+			look("the parameter "+given.Parameter, given.Name, given.Container, "containerName in the authentication")
+		}
+		return faults
+	})
+}
+
+// reads reports whether its scaler takes a setting from a variable.
+func (t *trigger) reads(name string) bool {
+	return t.settings.Has(name, facts.Setting.InEnv) || strings.HasPrefix(t.Type, "aws-") && strings.HasPrefix(name, "aws") &&
+		t.provider() == ""
+}
+
+func (t *trigger) envParameters() []keda.Parameter {
+	if t.auth == nil {
+		return nil
+	}
+	return t.auth.Env
+}
+
+func envFault(setting, variable, field string, read Container, all []Container) []Finding {
+	fault := problem("takes %s from the variable %s, which the container %s does not have, so it stays empty.", setting, variable, read.Name)
+	switch other := slices.IndexFunc(all, func(c Container) bool { return c.sets(variable) }); {
+	case read.sets(anyVariable):
+		return nil
+	case other >= 0:
+		return []Finding{fault.fix("It is in the container %s: set %s to that.", all[other].Name, field)}
+	}
+	return []Finding{fault.fix("Give the name of a variable in that container's env. KEDA does not see those that are injected later.")}
+}

@@ -1,0 +1,145 @@
+package rules
+
+import "github.com/kedabot/kedabot/internal/config"
+
+func asNew(rules []Rule) []Rule {
+	for i := range rules {
+		rules[i].New = true
+	}
+	return rules
+}
+
+// textRules report what the reader of a manifest has found.
+func textRules() []Rule {
+	return asNew([]Rule{
+		{
+			Name: KindInvalid, Severity: config.Critical, Title: "No such kind",
+			Needs: OnlyFiles,
+			When:  "The kind, the API group or the version is not one that KEDA serves.",
+		},
+		{
+			Name: FieldInvalid, Severity: config.Critical, Title: "The API server refuses it",
+			Needs: OnlyFiles, check: faultsUnder(FieldInvalid), jobs: true,
+			When: "A field has the wrong type, a value that the CRD does not allow, or is required and missing.",
+		},
+		{
+			Name: FieldIgnored, Severity: config.Warning, Title: "A field does nothing",
+			Needs: OnlyFiles, check: faultsUnder(FieldIgnored), jobs: true,
+			When: "A field is unknown, misspelt, at the wrong depth, repeated, or newer than your KEDA.",
+		},
+	})
+}
+
+// scalerRules read what a trigger is given.
+func scalerRules() []Rule {
+	return asNew([]Rule{
+		{
+			Name: "hpa-invalid", Severity: config.Critical, Title: "Its HPA would be refused",
+			check: hpaInvalid, blind: vague("behavior"), breaks: true,
+			When: "A window, period, policy or name under `horizontalPodAutoscalerConfig` is one that no HPA can have.",
+		},
+		{
+			Name: "trigger-unknown", Severity: config.Critical, Title: "No such scaler",
+			check: triggerUnknown, jobs: true, breaks: true,
+			When: "A trigger's type is a near miss, was removed, or is newer than your KEDA. One that may be a vendor's passes.",
+		},
+		{
+			Name: "setting-missing", Severity: config.Critical, Title: "A trigger lacks a setting",
+			check: settingMissing, blind: vague("triggers[]"), jobs: true, breaks: true, patchable: true,
+			When: "A setting that the scaler needs is in neither its metadata, a variable nor its authentication.",
+		},
+		{
+			Name: "setting-invalid", Severity: config.Critical, Title: "A setting cannot work",
+			check: settingInvalid, jobs: true, breaks: true,
+			When: "A setting is outside its allowed values, is no number or boolean, or was removed. Or the target is zero.",
+		},
+		{
+			Name: "credentials-missing", Severity: config.Critical, Title: "A trigger has no credentials",
+			check: credentialsMissing, blind: vague("triggers[]"), jobs: true, breaks: true, patchable: true,
+			When: "A cloud's scaler has no identity or key, its identity provider was removed, or a mode in `authModes` or `sasl` " +
+				"lacks its parameter.",
+		},
+		{
+			Name: "credentials-unused", Severity: config.Warning, Title: "Credentials are never sent",
+			check: credentialsUnused, jobs: true, breaks: true, patchable: true,
+			When: "A token or a user comes with no `authModes` or `sasl`, is in metadata where only an authentication is read, or " +
+				"has a misspelt name.",
+		},
+		{
+			Name: "env-missing", Severity: config.Warning, Title: "A variable is missing",
+			check: envMissing, jobs: true, breaks: true, patchable: true,
+			When: "A `…FromEnv` setting or an authentication names a variable that is not in the container that KEDA reads.",
+		},
+		{
+			Name: "secret-missing", Severity: config.Warning, Title: "A Secret is out of reach",
+			Needs: OnlyFiles, check: secretMissing, jobs: true, patchable: true,
+			When: "A ClusterTriggerAuthentication's Secret is in the application's namespace, or a Secret lacks the key that is " +
+				"named.",
+		},
+		{
+			Name: "setting-ignored", Severity: config.Warning, Title: "A setting does nothing",
+			check: settingIgnored, jobs: true,
+			When: "A key in a trigger's metadata is a near miss, another scaler's name for the setting, misplaced or no longer " +
+				"read. Any other unknown key passes.",
+		},
+		{
+			Name: "unit-missing", Severity: config.Warning, Title: "A quantity has no unit",
+			check: unitMissing,
+			When:  "An `AverageValue` is under a megabyte of memory, or 50 cores or more.",
+		},
+		{
+			Name: "cron-ineffective", Severity: config.Warning, Title: "A cron trigger does nothing",
+			check: cronIneffective, blind: vague("ReplicaCount"), jobs: true, patchable: true,
+			When: "Its start is a range, or its count is below the minimum, above the maximum, or under another window's " +
+				"throughout.",
+		},
+		{
+			Name: "bare-address", Severity: config.Warning, Title: "KEDA cannot find that host",
+			check: bareAddress, jobs: true, patchable: true,
+			When: "A trigger names a Service without its namespace. It is info unless the files have that Service beside the " +
+				"autoscaler.",
+		},
+		{
+			Name: "selector-overlap", Severity: config.Warning, Title: "Selectors overlap",
+			Needs: OnlyFiles, check: selectorOverlap, patchable: true,
+			When: "The workload's selector matches the Pods of another, which is autoscaled too or would count towards its cpu. In " +
+				"a cluster, `cannot-scale` reports it.",
+		},
+		{
+			Name: "secret-exposed", Severity: config.Info, Title: "A secret is in the manifest",
+			check: secretExposed, jobs: true,
+			When: "A trigger's metadata holds a password, a token or a URL with one.",
+		},
+	})
+}
+
+// adviceRules find setups that are legal.
+func adviceRules() []Rule {
+	return asNew([]Rule{
+		{
+			Name: "cooldown-unused", Severity: config.Info, Title: "The cooldown does nothing",
+			waits: true, check: cooldownUnused, blind: vague("ReplicaCount", "behavior"),
+			When: "`cooldownPeriod` is set on an object that never scales to zero.",
+		},
+		{
+			Name: "update-kills-jobs", Severity: config.Info, Title: "An update deletes its Jobs",
+			waits: true, check: updateKillsJobs, jobs: true,
+			When: "A ScaledJob has no `rollout.strategy`.",
+		},
+		{
+			Name: "replicas-in-git", Severity: config.Info, Title: "A sync resets its count",
+			Needs: OnlyFiles, waits: true, check: replicasInGit,
+			When: "The workload's manifest sets `replicas`.",
+		},
+		{
+			Name: "vpa-conflict", Severity: config.Info, Title: "A VPA moves its requests",
+			Needs: OnlyFiles, waits: true, check: vpaConflict,
+			When: "A VerticalPodAutoscaler changes the request that a `Utilization` trigger divides by.",
+		},
+		{
+			Name: "budget-blocks", Severity: config.Info, Title: "No Pod can be evicted",
+			Needs: OnlyFiles, waits: true, check: budgetBlocks, blind: vague("minReplicaCount"),
+			When: "At the minimum count, a PodDisruptionBudget allows no eviction.",
+		},
+	})
+}
