@@ -196,3 +196,23 @@ func TestTheExamplePolicyLetsAPauseThrough(t *testing.T) {
 	w.change("resume checkout", "is resumed")
 	w.patch("checkout", `{"spec":{"maxReplicaCount":50}}`)
 }
+
+func TestANewRuleDeniesOnlyIfItIsNamed(t *testing.T) {
+	w := newWorld(t)
+	w.guarded("{mode: deny}")
+	workload, _, _ := strings.Cut(checkout().Manifests(), "---")
+	w.apply(workload + `---
+{apiVersion: keda.sh/v1alpha1, kind: TriggerAuthentication, metadata: {name: login}, spec: {secretTargetRef: [{parameter: bearerToken, name: a, key: b}]}}`)
+	unsent := scaledObject("checkout", "checkout",
+		`triggers: [{type: prometheus, authenticationRef: {name: login}, metadata: {serverAddress: "http://127.0.0.1:1", query: up, threshold: "5"}}]`)
+	w.eventually("a warning", func() bool {
+		warnings, err := w.try(unsent, metav1.DryRunAll)
+		require.NoError(t, err)
+		return strings.Contains(warnings, "credentials-unused")
+	})
+	w.reconfigure(strings.Replace(w.options.Config, "{mode: deny}", "{overrides: [{mode: deny, rules: [credentials-unused]}]}", 1))
+	w.eventually("a denial", func() bool {
+		_, err := w.try(unsent, metav1.DryRunAll)
+		return err != nil && strings.Contains(err.Error(), "authModes")
+	})
+}

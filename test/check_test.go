@@ -39,6 +39,7 @@ func findingsIn(t *testing.T, output string) []check.Finding {
 
 func TestCheckOnTheCommandLine(t *testing.T) {
 	t.Parallel()
+	const summary = `"summary": {"checked": 1, "files": 1, "passedOver": 0, "unreadable": 0}, "passedOver": []`
 	conflict := checkout().Manifests() + sandbox.HPA("checkout-cpu", "checkout", "")
 
 	stdout, stderr, status := runCheck(t, conflict, nil, "--output", "json", "-n", "shop", "-")
@@ -47,10 +48,10 @@ func TestCheckOnTheCommandLine(t *testing.T) {
 	found := findingsIn(t, stdout)
 	require.Len(t, found, 1)
 	assert.JSONEq(t, fmt.Sprintf(`{"findings": [{"rule": "hpa-conflict", "severity": "critical", "kind": "ScaledObject", "namespace": "shop",
-		"name": "checkout", "message": %q, "fix": %q, "file": "-", "line": 8}]}`, found[0].Message, found[0].Fix), stdout)
+		"name": "checkout", "message": %q, "fix": %q, "file": "-", "line": 8}], `+summary+`}`, found[0].Message, found[0].Fix), stdout)
 
 	stdout, _, status = runCheck(t, "", nil, "-o", "json", casesFolder+"/paused-false.yaml")
-	assert.JSONEq(t, `{"findings": []}`, stdout)
+	assert.JSONEq(t, `{"findings": [], `+summary+`}`, stdout)
 	assert.Equal(t, 0, status)
 
 	stdout, _, status = runCheck(t, "", nil, casesFolder+"/cron-step-inside-tolerance.yaml")
@@ -63,6 +64,10 @@ func TestCheckOnTheCommandLine(t *testing.T) {
 	assert.Contains(t, stdout, "Some input could not be read.")
 	assert.Contains(t, stderr, "-:2: cannot read: this is an unrendered template")
 	assert.Contains(t, stderr, "no-such-file: cannot read: no such file")
+
+	_, stderr, status = runCheck(t, "# nothing\n", nil, "-")
+	assert.Equal(t, 2, status)
+	assert.Contains(t, stderr, "no document")
 
 	for _, args := range [][]string{{}, {"--nope"}, {"-o", "xml", "-"}, {"--keda-version", "latest", "-"},
 		{"--cluster", "-"}, {"--cluster"}, {"--config", "nope", "-"}} {

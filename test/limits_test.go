@@ -72,7 +72,7 @@ func TestManifestsBeyondTheLimits(t *testing.T) {
 func TestRequestsBeyondTheLimits(t *testing.T) {
 	w := newWorldApart(t, sandbox.Options{})
 	w.options.Binary, w.options.HTTP, w.options.Config = cappedBinary(t), true, aliasBomb()
-	w.refusesToStart("excessive aliasing")
+	w.refusesToStart("a29: there is no such setting")
 	w.options.Config = strings.Repeat("#", 2<<20)
 	w.refusesToStart("is larger than")
 
