@@ -36,6 +36,9 @@ func split(text []byte) (documents []document, _ error) {
 		if err != nil {
 			return documents, &fault{line, "broken YAML in this document: " + err.Error()}
 		}
+		if bytes.Contains(part, []byte("\r---")) {
+			return documents, &fault{line, "its lines end in a bare carriage return, so kubectl would apply only its first document"}
+		}
 		documents = append(documents, values(document{text: part, line: line})...)
 		line += lines(part) + 1 // the reader has taken the separator
 	}

@@ -99,7 +99,8 @@ func TestWhatCannotBeReadIsNamed(t *testing.T) {
 		scaledObject + "kind: Service":                                     `f:8: a second "kind"`,
 		"a: [\n---\n" + scaledObject:                                       "3 worker 6 0\nf:1: broken YAML",
 		scaledObject + "  triggers: [" + strings.Repeat("{},", 1001) + "]": "f:8: spec.triggers must be a list of at most 1000",
-		"a: &a [*a]": "f:1: its aliases expand",
+		"a: b\r---\rc: d":                                                  "f:1: its lines end in a bare carriage return",
+		"a: &a [*a]":                                                       "f:1: its aliases expand",
 		strings.Repeat("---\na: &a "+strings.Repeat("x", 40_000)+"\nb: ["+strings.Repeat("*a,", 1000)+"]\n", 2): "f:6: its aliases expand",
 		"\x7fELF\x02\x00\x00": "f:1: broken YAML",
 		"m: &m {" + manyKeys(2000) + "}\nt: &t {metadata: *m}\n" + scaledObject + "  triggers: [" +

@@ -165,5 +165,6 @@ func (s *Set) addStray(found *object, faults []rules.Fault) {
 		return
 	}
 	object := rules.Object{Kind: found.Kind, Namespace: found.Namespace, Name: found.Name}
-	s.Strays = append(s.Strays, Stray{found.place(), rules.CheckFaults(object, faults, func(rule string) bool { return rules.Ignores(found, rule) })})
+	s.Strays = append(s.Strays, Stray{found.place(), rules.CheckFaults(object, faults,
+		func(rule string) bool { return rules.Ignores(found, rule) })})
 }

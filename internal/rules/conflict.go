@@ -121,7 +121,8 @@ func selectorOverlap(s *Snapshot) (found []Finding) {
 			effect = "so their cpu and memory count as its own"
 		}
 		if other.Autoscaled || slices.ContainsFunc(s.Scaler.Spec.Triggers, keda.Trigger.IsResource) {
-			found = append(found, problem("The selector of %s also matches the Pods of %s (%s), %s.", s.Scaler.Target(), other.Workload, other.Place, effect).
+			found = append(found, problem("The selector of %s also matches the Pods of %s (%s), %s.", s.Scaler.Target(), other.Workload,
+				other.Place, effect).
 				fix("Give its selector a label that only its own Pods have. A selector cannot be changed, so create the workload again."))
 		}
 	}

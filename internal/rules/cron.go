@@ -111,7 +111,8 @@ func cronIneffective(s *Snapshot) []Finding {
 		}
 	}
 	own := s.Scaler.Under(keda.Bounds{})
-	const onlyRaises = "A cron trigger can only raise the count. To run fewer at some times, lower minReplicaCount and give the busy hours a window."
+	const onlyRaises = "A cron trigger can only raise the count. To run fewer at some times, lower minReplicaCount and give the " +
+		"busy hours a window."
 	return s.eachTrigger(func(t *trigger) []Finding {
 		if t.Type != "cron" {
 			return nil
@@ -123,9 +124,11 @@ func cronIneffective(s *Snapshot) []Finding {
 				t.value("start")).fix(`Give start and end as moments, not ranges, like "0 9 * * 1-5" and "0 18 * * 1-5".`)}
 		case s.hasFormula() || own.Kind == keda.ScaledJob:
 		case w.replicas < int64(own.Floor()):
-			return []Finding{problem("has desiredReplicas %d, below the minReplicaCount of %d, so it does nothing.", w.replicas, own.Floor()).fix(onlyRaises)}
+			return []Finding{problem("has desiredReplicas %d, below the minReplicaCount of %d, so it does nothing.", w.replicas, own.Floor()).
+				fix(onlyRaises)}
 		case slices.ContainsFunc(windows, w.isUnder):
-			return []Finding{problem("has desiredReplicas %d only while another window asks for more, so it does nothing.", w.replicas).fix(onlyRaises)}
+			return []Finding{problem("has desiredReplicas %d only while another window asks for more, so it does nothing.", w.replicas).
+				fix(onlyRaises)}
 		case w.replicas > int64(own.Max()):
 			return []Finding{problem("has desiredReplicas %d, above the maxReplicaCount of %d, so it never gets that many.", w.replicas, own.Max()).
 				fix("Raise maxReplicaCount, or lower desiredReplicas.")}

@@ -117,7 +117,8 @@ func bareAddress(s *Snapshot) []Finding {
 		if s.Files != nil {
 			namespaces = s.Files.Services[host]
 		}
-		fault := problem("has the bare name %s in %s. KEDA's operator looks that up in its own namespace, and not in %s.", host, key, s.Scaler.Namespace).
+		fault := problem("has the bare name %s in %s. KEDA's operator looks that up in its own namespace, and not in %s.", host, key,
+			s.Scaler.Namespace).
 			fix("Add the Service's namespace, as in %s.%s.svc.", host, s.Scaler.Namespace)
 		switch {
 		case slices.ContainsFunc(namespaces, s.hostsKEDA), namespaces == nil && strings.Contains(host, "keda"):

@@ -87,7 +87,8 @@ func triggerUnknown(s *Snapshot) []Finding {
 			return []Finding{problem("has the type stan, which KEDA removed in 2.19, %s.", effect).fix("Move to nats-jetstream.")}
 		}
 		if meant := typesMeant(t.Type); meant != nil {
-			return []Finding{problem("has the type %q, which no scaler has, %s.", t.Type, effect).fix("Did you mean %s?", strings.Join(meant, " or "))}
+			return []Finding{problem("has the type %q, which no scaler has, %s.", t.Type, effect).
+				fix("Did you mean %s?", strings.Join(meant, " or "))}
 		}
 		return nil
 	})

@@ -78,7 +78,8 @@ func nameTooLong(s *Snapshot) []Finding {
 			len(scaler.Name), most).
 			fix("Create it again under a shorter name.").rejectedIf(rejected)}
 	case rejected && len(scaler.HPAName()) > mostForHPA:
-		return []Finding{problem("Its HPA's name, %s, has %d characters, and KEDA allows %d.", scaler.HPAName(), len(scaler.HPAName()), mostForHPA).
+		return []Finding{problem("Its HPA's name, %s, has %d characters, and KEDA allows %d.", scaler.HPAName(), len(scaler.HPAName()),
+			mostForHPA).
 			fix("Set a shorter advanced.horizontalPodAutoscalerConfig.name.").rejectedIf(true)}
 	}
 	return nil

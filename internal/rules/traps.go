@@ -19,10 +19,12 @@ func cooldownUnused(s *Snapshot) []Finding {
 	if behavior := spec.Advanced.HPA.Behavior; behavior != nil && behavior.ScaleDown != nil {
 		window = ptr.Deref(behavior.ScaleDown.StabilizationWindowSeconds, window)
 	}
-	if cooldown := ptr.Deref(spec.CooldownPeriod, window); cooldown == window || cooldown == defaultWindow || s.Scaler.Under(keda.Bounds{}).Floor() == 0 {
+	if cooldown := ptr.Deref(spec.CooldownPeriod, window); cooldown == window || cooldown == defaultWindow ||
+		s.Scaler.Under(keda.Bounds{}).Floor() == 0 {
 		return nil
 	}
-	return []Finding{problem("cooldownPeriod %d does nothing: it delays only the step to zero, and the minimum is %d. The HPA waits %d seconds "+
+	return []Finding{problem("cooldownPeriod %d does nothing: it delays only the step to zero, and the minimum is %d. The HPA waits "+
+		"%d seconds "+
 		"before it scales in.", *spec.CooldownPeriod, s.Scaler.Min(), window).
 		fix("Remove it, and set advanced.horizontalPodAutoscalerConfig.behavior.scaleDown.stabilizationWindowSeconds.")}
 }
@@ -38,7 +40,8 @@ func replicasInGit(s *Snapshot) []Finding {
 func updateKillsJobs(s *Snapshot) []Finding {
 	const shortJob = 60
 	spec := s.Scaler.Spec
-	if spec.Job == nil || cmp.Or(spec.RolloutStrategy, spec.Rollout.Strategy) != "" || ptr.Deref(spec.Job.ActiveDeadlineSeconds, shortJob+1) <= shortJob {
+	if spec.Job == nil || cmp.Or(spec.RolloutStrategy, spec.Rollout.Strategy) != "" ||
+		ptr.Deref(spec.Job.ActiveDeadlineSeconds, shortJob+1) <= shortJob {
 		return nil
 	}
 	return []Finding{problem("It has no rollout.strategy, so each change to it, such as a new image, deletes its running Jobs.").
@@ -49,7 +52,8 @@ func vpaConflict(s *Snapshot) (found []Finding) {
 	for _, vertical := range s.Files.Verticals {
 		for _, trigger := range s.Scaler.Spec.Triggers {
 			if trigger.TargetType() == autoscalingv2.UtilizationMetricType && slices.Contains(vertical.Resources, trigger.Type) {
-				found = append(found, problem("The VerticalPodAutoscaler %s changes the %s request that its trigger divides by, so the two chase each other.",
+				found = append(found, problem("The VerticalPodAutoscaler %s changes the %s request that its trigger divides by, so the two "+
+					"chase each other.",
 					vertical.Name, trigger.Type).fix("Leave %s out of its controlledResources, or use the metricType AverageValue.", trigger.Type))
 			}
 		}

@@ -104,7 +104,8 @@ func asksForInjection(notes map[string]string) bool {
 
 // mayInject reports whether a container that is not in the template may be in the Pods. A whole namespace can ask for the well-known ones.
 func (w *Workload) mayInject(container string) bool {
-	return w.Injected || slices.Contains([]string{"istio-proxy", "linkerd-proxy", "envoy", "kuma-sidecar", "consul-dataplane", "daprd"}, container)
+	return w.Injected || slices.Contains([]string{"istio-proxy", "linkerd-proxy", "envoy", "kuma-sidecar", "consul-dataplane", "daprd"},
+		container)
 }
 
 // LimitRange is what one gives to a container that sets nothing.

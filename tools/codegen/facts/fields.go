@@ -58,7 +58,8 @@ func flatten(path string, field schema, required bool) []string {
 	case field.AdditionalProperties != nil:
 		kind = "map"
 	}
-	line := path + " " + kind + flag(required && field.Default == nil, " required") + flag(field.Enum != nil, " enum="+strings.Join(field.Enum, ","))
+	line := path + " " + kind + flag(required && field.Default == nil, " required") +
+		flag(field.Enum != nil, " enum="+strings.Join(field.Enum, ","))
 	if field.Minimum != nil {
 		line += fmt.Sprint(" min=", *field.Minimum)
 	}
