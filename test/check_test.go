@@ -39,7 +39,7 @@ func findingsIn(t *testing.T, output string) []check.Finding {
 
 func TestCheckOnTheCommandLine(t *testing.T) {
 	t.Parallel()
-	const summary = `"summary": {"checked": 1, "files": 1, "passedOver": 0, "unreadable": 0}, "passedOver": []`
+	const summary = `"summary": {"checked": 1, "files": 1, "passedOver": 0, "unreadable": 0}, "passedOver": [], "unreadable": []`
 	conflict := checkout().Manifests() + sandbox.HPA("checkout-cpu", "checkout", "")
 
 	stdout, stderr, status := runCheck(t, conflict, nil, "--output", "json", "-n", "shop", "-")

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -57,11 +58,11 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 	set := command.Flags()
 	set.BoolVar(&flags.complete, "complete", false, "the files are everything: report workloads and authentications that are not in them")
 	set.StringVarP(&flags.output, "output", "o", "text", "text, json or sarif")
-	set.StringArrayVar(&flags.exclude, "exclude", nil, "a glob of paths to leave out, as in .gitignore; may be repeated")
+	set.StringArrayVar(&flags.exclude, "exclude", nil, "a glob of paths to leave out, like testdata or legacy/**; may be repeated")
 	set.StringVar(&flags.version, "keda-version", "", "the KEDA to check for, like 2.17.2 (default: the cluster's, or else the newest)")
 	set.StringVarP(&flags.namespace, "namespace", "n", "",
 		`for objects that name none (default "default"); with --cluster, the only one to check`)
-	set.StringVar(&flags.config, "config", "", "the bot's config file, for its alerts.rules and defaultTolerance")
+	set.StringVar(&flags.config, "config", "", "the bot's config file, for its alerts.rules, defaultTolerance and kedaVersion")
 	set.BoolVar(&flags.cluster, "cluster", false, "check the cluster of KUBECONFIG, with the live rules too")
 	set.StringVar(&flags.kubeContext, "context", "", "with --cluster, the kubeconfig's context to use")
 	// the flag exists
@@ -82,6 +83,8 @@ func (f checkFlags) run(cmd *cobra.Command, paths []string) (check.Result, error
 		err = errors.New("--keda-version: the rules know KEDA 2.13 and later")
 	case f.namespace != "" && len(validation.IsDNS1123Label(f.namespace)) > 0:
 		err = fmt.Errorf("--namespace: %q is not a namespace's name", f.namespace)
+	case slices.ContainsFunc(f.exclude, func(glob string) bool { return strings.HasPrefix(glob, "!") || strings.ContainsAny(glob, "[{") }):
+		err = errors.New("--exclude: a glob can have *, ** and ?, but no !, brackets or braces")
 	case f.cluster && len(paths) > 0:
 		err = errors.New("give paths or --cluster, not both; --context picks a cluster")
 	case !f.cluster && (len(paths) == 0 || f.kubeContext != ""):
@@ -91,6 +94,9 @@ func (f checkFlags) run(cmd *cobra.Command, paths []string) (check.Result, error
 	}
 	if err != nil {
 		return check.Result{}, err
+	}
+	if !f.cluster && f.version == "" {
+		options.Version = keda.ParseVersion(string(options.Config.KEDAVersion))
 	}
 	if f.cluster {
 		return check.Cluster(cmd.Context(), f.kubeContext, options)

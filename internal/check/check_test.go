@@ -81,8 +81,19 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 			"exit 0, 1 checked, 1 passed over",
 		},
 		"requests that a patch may add": {
-			tree{"a/all.yaml": scaler + "\n---\n" + bare, "b/kustomization.yaml": "patches: [{target: {kind: Deployment}, patch: '[]'}]"},
+			tree{"a/all.yaml": scaler + "\n---\n" + bare, "b/kustomization.yaml": "patches: [{target: {kind: Deployment}, patch: '[{op: add, path: /spec/template/spec/containers/0/resources}]'}]"},
 			"exit 0, 1 checked, 0 passed over; info requests-missing",
+		},
+		"a patch on something else": {
+			tree{"a/all.yaml": scaler + "\n---\n" + bare, "b/kustomization.yaml": "patches: [{target: {kind: Deployment}, patch: '[{op: remove, path: /x}]'}]"},
+			"exit 1, 1 checked, 0 passed over; critical requests-missing",
+		},
+		"two teams under one kustomization": {
+			tree{
+				"kustomization.yaml": "resources: [a, b]", "a/so.yaml": scaler, "b/hpa.yaml": hpa,
+				"a/kustomization.yaml": "{namespace: a, resources: [so.yaml]}", "b/kustomization.yaml": "{namespace: b, resources: [hpa.yaml]}",
+			},
+			"exit 0, 1 checked, 0 passed over; info hpa-conflict",
 		},
 		"two environments": {
 			tree{"dev/so.yaml": scaler, "prod/so.yaml": scaler, "prod/app.yaml": bare, "stage/app.yaml": bare},

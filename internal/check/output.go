@@ -33,6 +33,7 @@ func (r Result) Status() int {
 func (r Result) JSON() string {
 	type omission struct {
 		Path   string `json:"path"`
+		Line   int    `json:"line"`
 		Reason string `json:"reason"`
 	}
 	type summary struct {
@@ -43,13 +44,18 @@ func (r Result) JSON() string {
 	}
 	omissions := make([]omission, len(r.PassedOver))
 	for i, left := range r.PassedOver {
-		omissions[i] = omission{left.File, left.Cause}
+		omissions[i] = omission{left.File, left.Line, left.Cause}
+	}
+	unreadable := make([]omission, len(r.Problems))
+	for i, problem := range r.Problems {
+		unreadable[i] = omission{problem.File, problem.Line, problem.Cause}
 	}
 	return encode(struct {
 		Findings   []Finding  `json:"findings"`
 		Summary    summary    `json:"summary"`
 		PassedOver []omission `json:"passedOver"`
-	}{append([]Finding{}, r.Findings...), summary{r.Checked, r.Files, len(r.PassedOver), len(r.Problems)}, omissions})
+		Unreadable []omission `json:"unreadable"`
+	}{append([]Finding{}, r.Findings...), summary{r.Checked, r.Files, len(r.PassedOver), len(r.Problems)}, omissions, unreadable})
 }
 
 func encode[T any](document T) string {

@@ -140,7 +140,9 @@ func (o outline) reword(fault string) string {
 	if parts == nil {
 		return fault
 	}
-	wrong := o.first(func(s setting) bool {
+	innermost := slices.Clone(o) // a section begins on the line of its first setting
+	slices.Reverse(innermost)
+	wrong := innermost.first(func(s setting) bool {
 		return strconv.Itoa(s.value.Line) == parts[1] && s.value.ShortTag() == parts[2] && s.path != ""
 	})
 	switch want := parts[3]; {

@@ -103,6 +103,11 @@ var passwordInURL = regexp.MustCompile(`^\s*[\w+.-]+://[^/@]*:[^/@$]+@`)
 // HoldsPassword reports whether a setting's value is a URL with a password in it.
 func HoldsPassword(value string) bool { return passwordInURL.MatchString(value) }
 
+var variableName = regexp.MustCompile(`^\s*[\w.-]{1,100}\s*$`)
+
+// NamesVariable is false for a …FromEnv setting that holds the value itself, which may be a secret.
+func NamesVariable(value string) bool { return variableName.MatchString(value) }
+
 // ReadSettings returns its metadata with only the values that the rules read. The rest is long, and may hold credentials.
 func (t Trigger) ReadSettings() map[string]string {
 	const withheld = "…"
@@ -117,9 +122,11 @@ func (t Trigger) ReadSettings() map[string]string {
 		switch {
 		case key == address && HoldsPassword(value):
 			value = "scheme://:" + withheld + "@" + host
+		case key == address && strings.Contains(value, "://"):
+			value = "scheme://" + host
 		case key == address:
 			value = host
-		case strings.TrimSpace(value) == "", key == threshold, scaler.Has(key, typed), strings.Contains(key, "FromEnv"),
+		case strings.TrimSpace(value) == "", key == threshold, scaler.Has(key, typed), strings.Contains(key, "FromEnv") && NamesVariable(value),
 			slices.Contains([]string{"identityOwner", "mode", "protocol", "metricType"}, key):
 		default:
 			value = withheld

@@ -37,6 +37,8 @@ func kindFault(kind metav1.TypeMeta) rules.Fault {
 	case group == "keda.k8s.io":
 		return refused("Its apiVersion "+kind.APIVersion+" is that of KEDA 1, which KEDA 2 does not serve",
 			"Write apiVersion: "+served+". Fields were renamed too: deploymentName is now name.")
+	case kind.APIVersion == "":
+		return refused("It has no apiVersion", "Write apiVersion: "+served+".")
 	case kind.APIVersion != served:
 		return refused(fmt.Sprintf("KEDA serves no %s in the apiVersion %q", kind.Kind, kind.APIVersion), "Write apiVersion: "+served+".")
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,21 +14,25 @@ import (
 
 // layout knows from the kustomizations which files are applied together, and which are patches.
 type layout struct {
-	// members lists, for each folder that has been looked at, the files that its kustomization applies. It is nil for one with none.
-	members map[string][]string
+	// members holds, for each folder that has been looked at, the files that its kustomization applies. It is nil for one with none.
+	members map[string]map[string]renaming
 	// appliedBy is the reverse of members.
 	appliedBy map[string][]string
 	patches   map[string]bool
-	// patched and deleted hold the targets of patches. One with no name stands for all of its kind.
-	patched, deleted map[identity]bool
+	// patched holds the text of the patches on each target. A target with no name stands for all of its kind.
+	patched map[identity]string
+	deleted map[identity]bool
 }
+
+// renaming is what a kustomization does to the namespaces and the names in a file.
+type renaming struct{ namespace, affixes string }
 
 type identity struct{ Kind, Name string }
 
 func newLayout() *layout {
 	return &layout{
-		members: map[string][]string{}, appliedBy: map[string][]string{}, patches: map[string]bool{},
-		patched: map[identity]bool{}, deleted: map[identity]bool{},
+		members: map[string]map[string]renaming{}, appliedBy: map[string][]string{}, patches: map[string]bool{},
+		patched: map[identity]string{}, deleted: map[identity]bool{},
 	}
 }
 
@@ -37,9 +42,16 @@ type patch struct {
 }
 
 type kustomization struct {
-	Resources, Bases, Components []string
-	Patches, PatchesJSON6902     []patch
-	PatchesStrategicMerge        []string
+	Resources, Bases, Components      []string
+	Patches, PatchesJSON6902          []patch
+	PatchesStrategicMerge             []string
+	Namespace, NamePrefix, NameSuffix string
+	Replacements                      []struct {
+		Targets []struct {
+			Select     identity
+			FieldPaths []string
+		}
+	}
 }
 
 // load reads the kustomizations that may speak of the files in a folder: its own, and its parent's.
@@ -48,7 +60,7 @@ func (l *layout) load(folder string) {
 	l.membersOf(filepath.Dir(absolute(folder)))
 }
 
-func (l *layout) membersOf(folder string) []string {
+func (l *layout) membersOf(folder string) map[string]renaming {
 	if members, known := l.members[folder]; known {
 		return members
 	}
@@ -60,14 +72,23 @@ func (l *layout) membersOf(folder string) []string {
 	}) {
 		return nil
 	}
-	members := []string{}
+	members := map[string]renaming{}
 	for _, resource := range slices.Concat(read.Resources, read.Bases, read.Components) {
-		members = append(append(members, filepath.Join(folder, resource)), l.membersOf(filepath.Join(folder, resource))...)
+		inner := l.membersOf(filepath.Join(folder, resource))
+		if inner == nil {
+			inner = map[string]renaming{filepath.Join(folder, resource): {}}
+		}
+		for file, so := range inner {
+			members[file] = renaming{cmp.Or(read.Namespace, so.namespace), read.NamePrefix + so.affixes + read.NameSuffix}
+		}
 	}
-	slices.Sort(members)
-	members = slices.Compact(members)
-	for _, member := range members {
+	for member := range members {
 		l.appliedBy[member] = append(l.appliedBy[member], folder)
+	}
+	for _, replacement := range read.Replacements {
+		for _, target := range replacement.Targets {
+			l.patched[target.Select] += strings.Join(target.FieldPaths, " ")
+		}
 	}
 	for _, merged := range read.PatchesStrategicMerge {
 		if strings.Contains(merged, "\n") {
@@ -119,21 +140,30 @@ func (l *layout) note(folder string, each patch) {
 		} else if !plainName.MatchString(target.Name) {
 			target.Name = ""
 		}
-		l.patched[target], l.deleted[target] = true, l.deleted[target] || head.Patch == "delete"
+		l.patched[target], l.deleted[target] = l.patched[target]+string(doc.text), l.deleted[target] || head.Patch == "delete"
 	}
 }
 
-func holds(targets map[identity]bool, object identity) bool {
-	return targets[object] || targets[identity{Kind: object.Kind}] || targets[identity{Name: object.Name}]
+func (l *layout) patchesOn(object identity) string {
+	return l.patched[object] + l.patched[identity{Kind: object.Kind}] + l.patched[identity{Name: object.Name}]
+}
+
+func (l *layout) deletes(object identity) bool {
+	return l.deleted[object] || l.deleted[identity{Kind: object.Kind}]
 }
 
 func (l *layout) isPatch(path string) bool {
 	return l.patches[absolute(path)] && l.appliedBy[absolute(path)] == nil
 }
 
-// together takes absolute paths. Files are applied together if they are one, or share a kustomization or a folder that has none.
+// together takes absolute paths. Files are applied together if they are one, share a folder that has no kustomization,
+// or share a kustomization that renames both alike.
 func (l *layout) together(a, b string) bool {
-	if a == b || slices.ContainsFunc(l.appliedBy[a], func(folder string) bool { return slices.Contains(l.appliedBy[b], folder) }) {
+	alike := func(folder string) bool {
+		other, applied := l.members[folder][b]
+		return applied && other == l.members[folder][a]
+	}
+	if a == b || slices.ContainsFunc(l.appliedBy[a], alike) {
 		return true
 	}
 	return filepath.Dir(a) == filepath.Dir(b) && l.appliedBy[a] == nil && l.appliedBy[b] == nil

@@ -60,8 +60,8 @@ func TestEveryWayToWriteAManifest(t *testing.T) {
 			"{scaleTargetRef: {kind: Deployment, name: worker}, metrics: [{resource: {targetAverageUtilization: 5}}]}}\n", version)
 	}
 	for text, want := range map[string]string{
-		"":              "f: it holds no document: did the command before this one fail?",
-		"# none\n---\n": "f: it holds no document: did the command before this one fail?",
+		"":              "f: it holds no document of Kubernetes: did the command before this one fail?",
+		"# none\n---\n": "f: it holds no document of Kubernetes: did the command before this one fail?",
 		scaledObject:    "1 worker 6 0",
 		"\ufeff" + strings.ReplaceAll(scaledObject, "\n", "\r\n"):        "1 worker 6 0",
 		strings.ReplaceAll(scaledObject, "ü", "\xfc"):                    "1 worker 6 0",

@@ -65,6 +65,9 @@ func (s *Set) addAll(from source, inherited metav1.TypeMeta, depth int) (err err
 	var read head
 	_ = utiljson.Unmarshal(from.encoded, &read) // most files in a repository are no objects, and what does fit is filled in
 	kind := metav1.TypeMeta{APIVersion: cmp.Or(string(read.APIVersion), inherited.APIVersion), Kind: cmp.Or(string(read.Kind), inherited.Kind)}
+	if kind.Kind != "" {
+		s.kinds++
+	}
 	list := from.node
 	if itemKind, isList := strings.CutSuffix(kind.Kind, "List"); isList && read.Items != nil {
 		inherited, list = metav1.TypeMeta{}, func() *yaml.Node {
@@ -139,7 +142,7 @@ func (s *Set) addKEDAs(found *object) error {
 		return check.tooLong
 	}
 	if found.doc.gaps {
-		check.found.Variables, check.found.Patched = append(check.found.Variables, "spec"), true
+		check.found.Variables = append(check.found.Variables, "spec")
 	}
 	spec, _ := json.Marshal(whole["spec"]) // it came from JSON
 	if slices.Contains(keda.Kinds(), found.Kind) {
@@ -165,6 +168,9 @@ func (s *Set) addStray(found *object, faults []rules.Fault) {
 		return
 	}
 	object := rules.Object{Kind: found.Kind, Namespace: found.Namespace, Name: found.Name}
+	if found.Kind == keda.ClusterTriggerAuthentication {
+		object.Namespace = ""
+	}
 	s.Strays = append(s.Strays, Stray{found.place(), rules.CheckFaults(object, faults,
 		func(rule string) bool { return rules.Ignores(found, rule) })})
 }

@@ -57,13 +57,14 @@ var ours = regexp.MustCompile(`keda\.(?:sh|k8s\.io)/v|kind"?: *["']?(?i:Scaled?(
 
 // Read adds the objects of one stream. What cannot be read becomes a Problem, and the rest still counts.
 func (s *Set) Read(name string, stream io.Reader) {
-	if documents := s.read(name, stream, true); documents == 0 {
-		s.Problems = append(s.Problems, Problem{Place{File: name}, "it holds no document: did the command before this one fail?"})
+	kinds, problems := s.kinds, len(s.Problems)
+	if s.read(name, stream, true); s.kinds == kinds && len(s.Problems) == problems {
+		s.Problems = append(s.Problems, Problem{Place{File: name}, "it holds no document of Kubernetes: did the command before this one fail?"})
 	}
 }
 
-// read counts the documents, broken ones included. Unless the file was named, a broken one is passed over if it holds nothing of ours.
-func (s *Set) read(name string, stream io.Reader, named bool) (count int) {
+// read passes over a broken file that holds nothing of ours, unless it was named.
+func (s *Set) read(name string, stream io.Reader, named bool) {
 	text, err := readText(stream)
 	var documents []document
 	if err == nil {
@@ -76,8 +77,7 @@ func (s *Set) read(name string, stream io.Reader, named bool) (count int) {
 	for _, doc := range documents {
 		doc.file = name
 		encoded, err := s.toJSON(&doc)
-		if err == nil && !bytes.Equal(encoded, []byte("null")) {
-			count++
+		if err == nil {
 			err = s.addAll(doc.root(encoded), metav1.TypeMeta{}, 0)
 		}
 		if err != nil {
@@ -90,7 +90,6 @@ func (s *Set) read(name string, stream io.Reader, named bool) (count int) {
 	} else {
 		s.Files, s.Problems = s.Files+1, append(s.Problems, problems...)
 	}
-	return count + len(problems)
 }
 
 func readText(stream io.Reader) ([]byte, error) {

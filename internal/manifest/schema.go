@@ -64,6 +64,9 @@ func (s *schema) hint(parent, name string, value any) (meant, fix string) {
 	if meant != "" {
 		return meant, "Did you mean " + meant + "?"
 	}
+	if name == "namespace" && strings.HasSuffix(parent, "Ref[]") || name == "namespace" && strings.HasSuffix(parent, "Ref") {
+		return "", "Remove it. KEDA looks only in the object's own namespace, or for a ClusterTriggerAuthentication in its own."
+	}
 	var homes []string
 	_, nested := value.(map[string]any)
 	for _, path := range s.paths {
@@ -113,8 +116,6 @@ func nameFault(path, text string) string {
 	case path == "metadata.name" && len(text) <= validation.DNS1123SubdomainMaxLength && len(validation.IsDNS1123Subdomain(text)) > 0,
 		path == "metadata.namespace" && len(validation.IsDNS1123Label(text)) > 0:
 		return "Use lower-case letters, digits and dashes."
-	case path == "spec.jobTargetRef.template.spec.restartPolicy" && text != "Never" && text != "OnFailure":
-		return "A Job takes Never or OnFailure."
 	}
 	return ""
 }

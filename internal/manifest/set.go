@@ -20,8 +20,8 @@ type Set struct {
 	layout  *layout
 	schemas map[string]*schema
 	paths   map[string]string
-	// repeated is how much of maxRepeated is spent, and objects how many have been read.
-	repeated, objects int
+	// repeated is how much of maxRepeated is spent, objects how many have been filed, and kinds how many named a kind.
+	repeated, objects, kinds int
 
 	scalers     []*scaler
 	related     index[*scaler]

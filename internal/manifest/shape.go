@@ -129,6 +129,8 @@ func (s *shape) checkRange(where at, field facts.Field, value any) {
 		}
 	case isText && field.Enum != nil && !slices.Contains(field.Enum, text):
 		s.refuse(where, fmt.Sprintf("is %.60q", text), "Use one of: "+strings.Join(field.Enum, ", ")+".")
+	case where.path == "spec.jobTargetRef.template.spec.restartPolicy" && text == "Always":
+		s.complain(rules.FieldInvalid, where, where.shown+" is Always, so the API server refuses each of its Jobs.", "Use Never or OnFailure.")
 	case field.Min != nil && number < *field.Min:
 		s.refuse(where, fmt.Sprint("is ", number), fmt.Sprint("Give ", *field.Min, " or more."))
 	default:

@@ -18,7 +18,7 @@ func (s *Set) Snapshots(settings rules.Settings, complete bool) iter.Seq2[Place,
 	return func(yield func(Place, *rules.Snapshot) bool) {
 		for _, found := range s.scalers {
 			files := found.files
-			files.Patched, files.KEDANamespace = files.Patched || holds(s.layout.patched, found.identity), s.kedaNamespace
+			files.Patches, files.KEDANamespace = s.layout.patchesOn(found.identity), s.kedaNamespace
 			g := gatherer{Set: s, own: found, complete: complete, Snapshot: &rules.Snapshot{
 				Settings: settings, Scaler: found.Scaler, Files: &files, LimitRanges: s.limitRanges[found.namespace], LimitRangesUnknown: s.vagueLimits,
 			}}
@@ -42,8 +42,8 @@ type gatherer struct {
 }
 
 func (g gatherer) together(other *located) bool {
-	return g.complete || g.layout.together(g.own.path, other.path) && !holds(g.layout.deleted, other.identity) &&
-		!holds(g.layout.deleted, g.own.identity)
+	return g.complete || g.layout.together(g.own.path, other.path) && !g.layout.deletes(other.identity) &&
+		!g.layout.deletes(g.own.identity)
 }
 
 // missing is the presence of what is not in the files.
@@ -102,7 +102,11 @@ func (g gatherer) meant(found []*other) *other {
 	if len(found) == 0 || len(found) > 1 && !g.together(&found[0].located) {
 		return nil
 	}
-	g.Snapshot.Files.Patched = g.Snapshot.Files.Patched || holds(g.layout.patched, found[0].identity)
+	if patches := g.layout.patchesOn(found[0].identity); patches != "" && found[0].authentication != nil {
+		g.Snapshot.Files.Patches += " triggers"
+	} else {
+		g.Snapshot.Files.Patches += patches
+	}
 	return found[0]
 }
 

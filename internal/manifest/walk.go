@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,6 +27,11 @@ func (s *Set) ReadPaths(roots, exclude []string) {
 		s.layout.load(filepath.Dir(found.path))
 	}
 	for _, found := range finder.files {
+		if strings.HasPrefix(filepath.Base(found.path), "kustomization.") &&
+			finder.missesSome(s.layout.members[filepath.Dir(absolute(found.path))]) {
+			s.passOver(Problem{Place{File: found.path}, "its resources outside these paths; check them too with: kustomize build " +
+				filepath.Dir(found.path) + " | kedabot check -"}, true)
+		}
 		if s.layout.isPatch(found.path) {
 			s.passOver(Problem{Place{File: found.path}, "it is a kustomize patch"}, false)
 		} else {
@@ -51,7 +57,7 @@ type finder struct {
 	files   []file
 }
 
-// globs matches as .gitignore does: a glob may begin at any folder, * stays within a name, and ** does not.
+// globs matches any of the patterns: a glob may begin at any folder, * stays within a name, and ** does not.
 func globs(patterns []string) *regexp.Regexp {
 	translate := strings.NewReplacer(`\*\*/`, `(?:.*/)?`, `/\*\*`, `(?:/.*)?`, `\*\*`, `.*`, `\*`, `[^/]*`, `\?`, `[^/]`)
 	alternatives := []string{`[^\s\S]`}
@@ -84,6 +90,12 @@ func (f *finder) find(root string) {
 			f.files = append(f.files, file{path, false})
 		}
 		return nil
+	})
+}
+
+func (f *finder) missesSome(members map[string]renaming) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(members)), func(path string) bool {
+		return !f.seen[path] && exists(path) && !f.exclude.MatchString(filepath.ToSlash(path))
 	})
 }
 

@@ -88,6 +88,11 @@ func (s *Set) readWorkload(found *object, added *other) {
 	if len(spec.Template.Spec.Containers) == 0 {
 		if installs(found.TypeMeta) {
 			s.installer = true
+			var flux kustomization
+			_ = json.Unmarshal(found.spec, &flux) // as in specOf
+			for _, each := range flux.Patches {
+				s.layout.note("", patch{Patch: each.Patch, Target: each.Target})
+			}
 		} else if mayMakeWorkloads(found.TypeMeta) && found.Name != "" {
 			s.makers[key{namespace: found.Namespace, name: found.Name}] = true
 		}

@@ -12,11 +12,14 @@ import (
 func hpaInvalid(s *Snapshot) (found []Finding) {
 	config := s.Scaler.Spec.Advanced.HPA
 	if config.Name != "" && len(config.Name) <= validation.DNS1123SubdomainMaxLength && len(validation.IsDNS1123Subdomain(config.Name)) > 0 {
-		found = append(found, problem("horizontalPodAutoscalerConfig.name is %q, which no HPA can have, so nothing is scaled.", config.Name).
+		found = append(found, problem("horizontalPodAutoscalerConfig.name is %q.", config.Name).
 			fix("Use lower-case letters, digits, dashes and dots."))
 	}
 	if config.Behavior != nil {
 		found = slices.Concat(found, directionFaults("scaleUp", config.Behavior.ScaleUp), directionFaults("scaleDown", config.Behavior.ScaleDown))
+	}
+	if len(found) > 0 {
+		found[len(found)-1].Message += " Kubernetes refuses such an HPA, so KEDA cannot create or update it."
 	}
 	return found
 }
@@ -27,8 +30,7 @@ func directionFaults(direction string, rules *autoscalingv2.HPAScalingRules) (fo
 		return nil
 	}
 	refuse := func(fault Finding) {
-		fault.Message = "In behavior." + direction + ", " + fault.Message +
-			". Kubernetes refuses such an HPA, so KEDA cannot create or update it."
+		fault.Message = "In behavior." + direction + ", " + fault.Message + "."
 		found = append(found, fault)
 	}
 	if window := ptr.Deref(rules.StabilizationWindowSeconds, 0); window < 0 || window > longestWindow {

@@ -77,7 +77,11 @@ func credentialsMissing(s *Snapshot) []Finding {
 				fix("Move to the provider %s.", successor)}
 		case provider != "" && !strings.HasPrefix(t.provider(), cloud) && !HasVariable(t.provider()) && !t.opaque && !t.mayHave(settings...):
 			return []Finding{problem("has no credentials for its cloud%s, %s. KEDA does not fall back on its own identity.", t.gives(), cannotBuild).
-				fix("Give it an authenticationRef whose podIdentity.provider is %s, or which has the parameter %s.", provider, settings[0])}
+				fix("Give it an authenticationRef whose podIdentity.provider is %s, or which has %s.", provider, t.keyParameters(settings))}
+		case provider == "aws" && t.provider() == "" && !t.opaque && !t.mentions("awsRoleArn") &&
+			!slices.Contains(t.parameters, "awsSecretAccessKey") && t.value("awsSecretAccessKeyFromEnv") == "":
+			return []Finding{problem("has an access key's ID but no awsSecretAccessKey that KEDA reads, %s.", cannotBuild).
+				fix("Give it as a parameter of its authentication, or as awsSecretAccessKeyFromEnv.")}
 		}
 		keys, modes := t.modes()
 		for _, mode := range modes {
@@ -93,11 +97,21 @@ func credentialsMissing(s *Snapshot) []Finding {
 	})
 }
 
+func (t *trigger) keyParameters(settings []string) string {
+	if strings.HasPrefix(t.Type, "aws-") {
+		return "the parameters awsAccessKeyID and awsSecretAccessKey"
+	}
+	return "the parameter " + settings[0]
+}
+
 func (t *trigger) gives() string {
 	if t.auth == nil {
 		return ""
 	}
-	return " (its authentication gives " + cmp.Or(strings.Join(t.parameters, ", "), t.provider(), "nothing") + ")"
+	if t.provider() != "" {
+		return " (its authentication has the provider " + t.provider() + ")"
+	}
+	return " (its authentication gives " + cmp.Or(strings.Join(t.parameters, ", "), "nothing") + ")"
 }
 
 func credentialsUnused(s *Snapshot) []Finding {

@@ -53,7 +53,10 @@ func envMissing(s *Snapshot) []Finding {
 	}
 	return s.eachTrigger(func(t *trigger) (faults []Finding) {
 		look := func(setting, variable, container, field string) {
-			if at := named(container); at >= 0 && variable != "" && !containers[at].sets(variable) {
+			if variable != "" && !keda.NamesVariable(variable) && !HasVariable(variable) {
+				faults = append(faults, problem("has a value in %s, where the name of a variable belongs, so it stays empty.", setting).
+					fix("Put the value into a variable of the container, and give its name."))
+			} else if at := named(container); at >= 0 && variable != "" && !containers[at].sets(variable) {
 				faults = append(faults, envFault(setting, variable, field, containers[at], containers)...)
 			}
 		}

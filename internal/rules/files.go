@@ -16,8 +16,8 @@ type Files struct {
 	Unquoted []Unquoted
 	// Variables are the paths of the numbers and flags that are left to a substitution, such as ${MAX}.
 	Variables []string
-	// Patched is true if a kustomization changes it, its workload or an authentication, or a variable stands for some of its lines.
-	Patched bool
+	// Patches is the text of the kustomize patches on it, its workload and its authentications.
+	Patches string
 	// Rivals says where each of the snapshot's HPAs and Scalers is, by WorkloadKey.
 	Rivals map[string]Whereabouts
 	// AddOns are the HTTPScaledObjects that make a ScaledObject for its workload, by name.
@@ -140,7 +140,8 @@ func (f *Files) qualify(finding Finding, rule Rule) Finding {
 	if rival, known := f.Rivals[WorkloadKey(finding.Other.Kind, finding.Other.Name)]; known {
 		finding = rival.qualify(finding, finding.Other.Kind+" "+finding.Other.Name)
 	}
-	if f.Patched && rule.patchable {
+	touched := slices.ContainsFunc(strings.Fields(rule.settledBy), func(field string) bool { return strings.Contains(f.Patches, field) })
+	if touched || rule.settledBy != "" && slices.Contains(f.Variables, "spec") {
 		finding.Severity, finding.rejected = config.Info, false
 		finding.Message += " A kustomize patch or a variable may settle this: check the rendered manifests."
 	}

@@ -67,6 +67,9 @@ func (t *trigger) meantBy(key string) string {
 		if strings.EqualFold(name, key+"name") || strings.EqualFold(name+"name", key) && key != "metricName" {
 			return name
 		}
+		if len(key) > 7 && strings.HasPrefix(name, key) && t.settings.Has(name, facts.Setting.InMetadata) && key != "metricName" {
+			return name
+		}
 		if t.settings.Has(name, facts.Setting.InEnv) && spelling.Typo(key, []string{name + "FromEnv"}) != "" {
 			return name
 		}

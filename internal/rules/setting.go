@@ -15,19 +15,6 @@ const cannotBuild = "so KEDA cannot build its scaler, and nothing is scaled"
 // tabled is false for the triggers that trigger-invalid judges, and for a vendor's.
 func (t *trigger) tabled() bool { return t.settings != nil && !t.IsResource() && t.Type != "cron" }
 
-// alternatives are settings of which a scaler needs one. KEDA's schema calls each optional.
-func (t *trigger) alternatives() [][]string {
-	if strings.HasPrefix(t.Type, "redis") {
-		return [][]string{{"address", "addresses", "host", "hosts"}}
-	}
-	return map[string][][]string{
-		"azure-servicebus": {{"queueName", "topicName"}}, "gcp-pubsub": {{"subscriptionName", "topicName"}},
-		"azure-pipelines": {{"poolName", "poolID"}}, "postgresql": {{"connection", "host"}},
-		"mysql": {{"connectionString", "host"}}, "mssql": {{"connectionString", "host"}}, "mongodb": {{"connectionString", "host"}},
-		"elasticsearch": {{"addresses", "cloudID"}, {"searchTemplateName", "query"}},
-	}[t.Type]
-}
-
 func (s *Snapshot) hasFormula() bool { return s.Scaler.Spec.Advanced.Modifiers.Formula != "" }
 
 func settingMissing(s *Snapshot) []Finding {
@@ -35,7 +22,7 @@ func settingMissing(s *Snapshot) []Finding {
 		if !t.tabled() {
 			return nil
 		}
-		needed := t.alternatives()
+		needed := t.needs()
 		for _, setting := range t.settings {
 			if setting.Required() && (!setting.IsTarget() || !s.hasFormula() || !s.Version.Before("2.15")) {
 				needed = append(needed, setting.Names)
@@ -46,9 +33,6 @@ func settingMissing(s *Snapshot) []Finding {
 		if targets != nil && !s.hasFormula() && t.Type != "rabbitmq" &&
 			!slices.ContainsFunc(t.settings, func(s facts.Setting) bool { return s.IsTarget() && (s.HasDefault() || s.Required()) }) {
 			needed = append(needed, targets)
-		}
-		if t.Type == "rabbitmq" && t.mentions("mode") != t.mentions("value") && !t.mentions("queueLength") {
-			needed = append(needed, []string{"mode"}, []string{"value"})
 		}
 		for _, names := range needed {
 			if !t.mayHave(names...) {
@@ -84,6 +68,12 @@ func settingInvalid(s *Snapshot) []Finding {
 					faults = append(faults, fault)
 				}
 			}
+		}
+		if both := t.clash(); both != "" {
+			faults = append(faults, problem("has both %s, %s.", both, cannotBuild).fix("Keep one of them."))
+		}
+		if fault := t.addressFault(); fault.Message != "" {
+			faults = append(faults, fault)
 		}
 		return append(faults, s.zeroTarget(t)...)
 	})

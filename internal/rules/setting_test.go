@@ -73,6 +73,14 @@ func TestWhatATriggerIsGiven(t *testing.T) {
 		{trigger: `type: redis, metadata: {listName: l}`}:                                                                   "setting-missing: no address",
 		{trigger: `type: ibmmq, metadata: {host: "https://a.b", queueNames: "a,b"}`, auth: secrets("username", "password")}: "",
 
+		{trigger: `type: redis, metadata: {listName: l, host: a.b}`}:                                                   "setting-missing: no port",
+		{trigger: `type: azure-servicebus, metadata: {topicName: t}`, auth: "podIdentity: {provider: azure-workload}"}: "setting-missing: no namespace",
+		{trigger: `type: redis, metadata: {listName: l, address: "redis://a.b:1"}`}:                                    "setting-invalid: no scheme",
+		{trigger: rabbit + `hostFromEnv: URL, queueLength: "5", mode: QueueLength}`}:                                   "setting-invalid: has both",
+		{trigger: sqs + `}`, auth: secrets("awsAccessKeyID")}:                                                          "credentials-missing: no awsSecretAccessKey",
+		{trigger: rabbit + `hostFromEnv: "amqp://u/hunter2"}`}:                                                         "env-missing: where the name of a variable belongs",
+		{trigger: `type: redis, metadata: {listName: l, address: a.b, database: "2"}`}:                                 "setting-ignored: databaseIndex",
+
 		{trigger: prometheus + `threshold: 100m}`}:                                                        "setting-invalid: not a number",
 		{trigger: prometheus + `threshold: "0"}`}:                                                         "setting-invalid: no HPA can have",
 		{trigger: prometheus + `threshold: "0.5"}`}:                                                       "",
@@ -99,7 +107,7 @@ func TestWhatATriggerIsGiven(t *testing.T) {
 		{trigger: sqs + `}`}:                                                                                         "credentials-missing: podIdentity.provider is aws",
 		{trigger: sqs + `, identityOwner: operator}`}:                                                                "",
 		{trigger: sqs + `}`, auth: "podIdentity: {provider: aws-eks}"}:                                               "",
-		{trigger: sqs + `}`, auth: "podIdentity: {provider: gcp}"}:                                                   "credentials-missing: gives gcp",
+		{trigger: sqs + `}`, auth: "podIdentity: {provider: gcp}"}:                                                   "credentials-missing: the provider gcp",
 		{trigger: sqs + `}`, auth: secrets("awsAccessKeyID", "awsSecretAccessKey")}:                                  "",
 		{trigger: sqs + `}`, auth: "podIdentity: {provider: aws-kiam}"}:                                              "field-invalid: removed in 2.15",
 		{trigger: sqs + `}`, auth: "podIdentity: {provider: aws-kiam}", version: "2.14"}:                             "",

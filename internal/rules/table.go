@@ -22,8 +22,8 @@ type Rule struct {
 	// New is true of a rule that an upgrade has brought: admission denies under it only if the config names it.
 	New bool
 
-	// patchable is true if it finds that something is missing, which a kustomize patch may add.
-	patchable bool
+	// settledBy lists the fields by which a kustomize patch may settle its finding.
+	settledBy string
 	// waits is true of advice, which is given once nothing else is wrong.
 	waits bool
 	// jobs is true if it applies to ScaledJobs too.

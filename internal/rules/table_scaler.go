@@ -45,34 +45,34 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "setting-missing", Severity: config.Critical, Title: "A trigger lacks a setting",
-			check: settingMissing, blind: vague("triggers[]"), jobs: true, breaks: true, patchable: true,
+			check: settingMissing, blind: vague("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
 			When: "A setting that the scaler needs is in neither its metadata, a variable nor its authentication.",
 		},
 		{
 			Name: "setting-invalid", Severity: config.Critical, Title: "A setting cannot work",
-			check: settingInvalid, jobs: true, breaks: true,
+			check: settingInvalid, jobs: true, breaks: true, settledBy: "triggers",
 			When: "A setting is outside its allowed values, is no number or boolean, or was removed. Or the target is zero.",
 		},
 		{
 			Name: "credentials-missing", Severity: config.Critical, Title: "A trigger has no credentials",
-			check: credentialsMissing, blind: vague("triggers[]"), jobs: true, breaks: true, patchable: true,
+			check: credentialsMissing, blind: vague("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
 			When: "A cloud's scaler has no identity or key, its identity provider was removed, or a mode in `authModes` or `sasl` " +
 				"lacks its parameter.",
 		},
 		{
 			Name: "credentials-unused", Severity: config.Warning, Title: "Credentials are never sent",
-			check: credentialsUnused, jobs: true, breaks: true, patchable: true,
+			check: credentialsUnused, jobs: true, breaks: true, settledBy: "triggers",
 			When: "A token or a user comes with no `authModes` or `sasl`, is in metadata where only an authentication is read, or " +
 				"has a misspelt name.",
 		},
 		{
 			Name: "env-missing", Severity: config.Warning, Title: "A variable is missing",
-			check: envMissing, jobs: true, breaks: true, patchable: true,
+			check: envMissing, jobs: true, breaks: true, settledBy: "triggers env",
 			When: "A `…FromEnv` setting or an authentication names a variable that is not in the container that KEDA reads.",
 		},
 		{
 			Name: "secret-missing", Severity: config.Warning, Title: "A Secret is out of reach",
-			Needs: OnlyFiles, check: secretMissing, jobs: true, patchable: true,
+			Needs: OnlyFiles, check: secretMissing, jobs: true, settledBy: "triggers",
 			When: "A ClusterTriggerAuthentication's Secret is in the application's namespace, or a Secret lacks the key that is " +
 				"named.",
 		},
@@ -89,19 +89,19 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "cron-ineffective", Severity: config.Warning, Title: "A cron trigger does nothing",
-			check: cronIneffective, blind: vague("ReplicaCount"), jobs: true, patchable: true,
+			check: cronIneffective, blind: vague("ReplicaCount"), jobs: true, settledBy: "triggers ReplicaCount",
 			When: "Its start is a range, or its count is below the minimum, above the maximum, or under another window's " +
 				"throughout.",
 		},
 		{
 			Name: "bare-address", Severity: config.Warning, Title: "KEDA cannot find that host",
-			check: bareAddress, jobs: true, patchable: true,
+			check: bareAddress, jobs: true, settledBy: "triggers",
 			When: "A trigger names a Service without its namespace. It is info unless the files have that Service beside the " +
 				"autoscaler.",
 		},
 		{
 			Name: "selector-overlap", Severity: config.Warning, Title: "Selectors overlap",
-			Needs: OnlyFiles, check: selectorOverlap, patchable: true,
+			Needs: OnlyFiles, check: selectorOverlap, settledBy: "selector labels",
 			When: "The workload's selector matches the Pods of another, which is autoscaled too or would count towards its cpu. In " +
 				"a cluster, `cannot-scale` reports it.",
 		},

@@ -23,18 +23,18 @@ func specRules() []Rule {
 		},
 		{
 			Name: "target-missing", Severity: config.Critical, Title: "Workload is missing", Needs: WholePicture, check: targetMissing, breaks: true,
-			patchable: true,
+			settledBy: "scaleTargetRef",
 			blind:     func(s *Snapshot) bool { return s.Target == Unknown && s.Scaler.Target().Name != "" },
 			When:      "The scale target does not exist under that kind and namespace.",
 		},
 		{
 			Name: "auth-missing", Severity: config.Critical, Title: "Authentication is missing",
-			Needs: WholePicture, check: authMissing, blind: authUnknown, jobs: true, breaks: true, patchable: true,
+			Needs: WholePicture, check: authMissing, blind: authUnknown, jobs: true, breaks: true, settledBy: "triggers",
 			When: "The TriggerAuthentication or ClusterTriggerAuthentication that a trigger names does not exist.",
 		},
 		{
 			Name: "requests-missing", Severity: config.Critical, Title: "No request to measure against",
-			check: requestsMissing, blind: noPods, breaks: true, patchable: true,
+			check: requestsMissing, blind: noPods, breaks: true, settledBy: "triggers resources",
 			When: "A cpu or memory trigger has no request to measure against, or names a container that is neither there nor injected. " +
 				"Limits and LimitRange defaults count. So do Pod-level resources, unless a webhook older than KEDA 2.21 reads the target.",
 		},
@@ -67,7 +67,7 @@ func specRules() []Rule {
 		},
 		{
 			Name: "zero-without-trigger", Severity: config.Warning, Title: "Cannot scale to zero", check: zeroWithoutTrigger,
-			blind: vague("minReplicaCount"), patchable: true,
+			blind: vague("minReplicaCount"), settledBy: "triggers minReplicaCount",
 			When: "There are only cpu or memory triggers, and a minimum of 0 or none.",
 		},
 		{
@@ -77,7 +77,7 @@ func specRules() []Rule {
 		},
 		{
 			Name: "tolerance-unreachable", Severity: config.Warning, Title: "Will never scale out", check: toleranceUnreachable,
-			blind: func(s *Snapshot) bool { return noPods(s) || vague("tolerance")(s) }, patchable: true,
+			blind: func(s *Snapshot) bool { return noPods(s) || vague("tolerance")(s) }, settledBy: "triggers resources tolerance",
 			When: "A utilization target × (1 + tolerance) is 99% or more of what the limits allow.",
 		},
 		{
