@@ -33,7 +33,7 @@ func (c *Caller) allowsPause(request *intent.Intent) error {
 	if request.Edit != nil {
 		terms.For = &request.Edit.Schedule.Spec.For
 	}
-	if c.Settings.RequireReason && terms.Reason == "" {
+	if c.Settings.NeedsReason() && terms.Reason == "" {
 		return refusal.New("This channel needs a reason for every pause and limit. Add one, like `because database migration`.")
 	}
 	var length time.Duration

@@ -15,7 +15,7 @@ import (
 
 var (
 	// sections may be left empty.
-	sections = regexp.MustCompile(`^(?:channels(?:\.\w+)?|clusters|userGroups|reminders|history|admission|alerts(?:\.(?:digest|rules(?:\.[^.]+)?|routes\[\d+\]\.labels))?)$`)
+	sections = regexp.MustCompile(`^(?:channels(?:\.\w+)?|channelDefaults|clusters|userGroups|reminders|history|admission|alerts(?:\.(?:digest|rules(?:\.[^.]+)?|routes\[\d+\]\.labels))?)$`)
 	// ruleNames are keys or items.
 	ruleNames = regexp.MustCompile(`^(?:alerts|\w+\.\w+\[\d+\])\.rules[.[]`)
 )
@@ -64,10 +64,12 @@ func settingsOf(section string, under reflect.Type) (names []string) {
 		return settingsOf(section, under.Elem())
 	}
 	for i := 0; under.Kind() == reflect.Struct && i < under.NumField(); i++ {
-		if name := under.Field(i).Tag.Get("yaml"); name != "" && under.Name() == section {
+		if field := under.Field(i); field.Anonymous && under.Name() == section {
+			names = append(names, settingsOf(field.Name, field.Type)...)
+		} else if name := field.Tag.Get("yaml"); name != "" && under.Name() == section {
 			names = append(names, name)
 		} else if name != "" {
-			names = append(names, settingsOf(section, under.Field(i).Type)...)
+			names = append(names, settingsOf(section, field.Type)...)
 		}
 	}
 	return names

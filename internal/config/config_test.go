@@ -46,8 +46,10 @@ func TestParse(t *testing.T) {
 		file, err := config.Parse("config.yaml", []byte(text), []string{"at-max"})
 		require.NoError(t, err, name)
 		assert.Equal(t, config.Channel{
-			Namespace: "payments", Groups: []config.Group{"payments-oncall"}, Allow: []config.MemberID{"U0LEAD", "S0ONCALL"},
-			RequireReason: true, MaxDuration: config.Duration{Duration: 24 * time.Hour},
+			Namespace: "payments", Groups: []config.Group{"payments-oncall"},
+			Guardrails: config.Guardrails{
+				Allow: []config.MemberID{"U0LEAD", "S0ONCALL"}, RequireReason: new(true), MaxDuration: config.Duration{Duration: 24 * time.Hour},
+			},
 		}, file.Channel("C0PAYMENTS"))
 		assert.Equal(t, []config.MemberID{}, file.Channel("C0LOCKED").Allow, "an empty list lets nobody in")
 		assert.Nil(t, file.Channel("C0PLAIN").Allow)
@@ -184,4 +186,34 @@ func FuzzParse(f *testing.F) {
 			assert.NotZero(t, digest.Next(time.Now()))
 		}
 	})
+}
+
+func TestChannelDefaultsFillWhatAChannelLeavesOut(t *testing.T) {
+	file, err := config.Parse("config.yaml", []byte(`
+channelDefaults: {allow: [S0ONCALL], requireReason: true, maxDuration: 8h}
+channels:
+  C0SOME: {namespace: shop}
+  C0OWN: {allow: [], requireReason: false, maxDuration: 2d}
+  C0TEAM: {allow: [S0TEAM, U0LEAD]}`), nil)
+	require.NoError(t, err)
+	for _, id := range []string{"C0SOME", "C0UNLISTED", "D0DIRECT"} {
+		assert.Equal(t, file.ChannelDefaults, file.Channel(id).Guardrails, id)
+	}
+	own := file.Channel("C0OWN")
+	assert.False(t, own.NeedsReason())
+	assert.Equal(t, []config.MemberID{}, own.Allow)
+	assert.Equal(t, 48*time.Hour, own.MaxDuration.Duration)
+	assert.True(t, file.Channel("C0TEAM").NeedsReason())
+	assert.Equal(t, []config.UserGroupID{"S0ONCALL", "S0TEAM"}, file.GrantingUserGroups())
+
+	for text, complaint := range map[string]string{
+		"channelDefaults: {requireReasons: true}": "did you mean requireReason?",
+		"channels: {C0OWN: {maxduration: 1h}}":    "did you mean maxDuration?",
+		"channelDefaults: {namespace: shop}":      "namespace",
+		"channelDefaults:\n  allow:":              "it has no value",
+		"slashCommand: keda":                      "like /keda",
+	} {
+		_, err := config.Parse("config.yaml", []byte(text), nil)
+		assert.ErrorContains(t, err, complaint, text)
+	}
 }

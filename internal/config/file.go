@@ -1,10 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -13,12 +16,16 @@ type File struct {
 	// Clusters are those beside the bot's own. They are read at start-up only.
 	Clusters map[ClusterID]Cluster `yaml:"clusters"`
 	Channels map[ChannelID]Channel `yaml:"channels"`
+	// ChannelDefaults hold for every channel that does not set them, direct messages included.
+	ChannelDefaults Guardrails `yaml:"channelDefaults"`
 	// UserGroups gives the members of a Slack user group further Kubernetes groups, in any channel.
 	UserGroups map[UserGroupID][]Group `yaml:"userGroups"`
 	Alerts     Alerts                  `yaml:"alerts"`
 	Reminders  Reminders               `yaml:"reminders"`
 	Admission  Admission               `yaml:"admission"`
 	History    History                 `yaml:"history"`
+	// SlashCommand is the name that hints give until a command has come. It is read at start-up only.
+	SlashCommand SlashCommand `yaml:"slashCommand"`
 	// ConfirmTimeout is how long a change may go unconfirmed before the bot says what is wrong.
 	ConfirmTimeout Duration `yaml:"confirmTimeout"`
 	// DefaultTolerance is the HPA controller's, which the API does not reveal.
@@ -44,12 +51,21 @@ type Channel struct {
 	// Namespace is where bare names are looked up first.
 	Namespace Namespace `yaml:"namespace"`
 	// Groups are further Kubernetes groups that the channel acts as.
-	Groups []Group `yaml:"groups"`
-	// Allow lists who may change things here. Nil means every full member, and an empty list nobody.
-	Allow         []MemberID `yaml:"allow"`
-	RequireReason bool       `yaml:"requireReason"`
-	MaxDuration   Duration   `yaml:"maxDuration"`
+	Groups     []Group `yaml:"groups"`
+	Guardrails `yaml:",inline"`
 }
+
+// Guardrails take away from what RBAC grants a channel.
+type Guardrails struct {
+	// Allow lists who may change things. Nil means every full member, and an empty list nobody.
+	Allow []MemberID `yaml:"allow"`
+	// RequireReason is nil if it is not set, so that a channel can turn the default off.
+	RequireReason *bool    `yaml:"requireReason"`
+	MaxDuration   Duration `yaml:"maxDuration"`
+}
+
+// NeedsReason reports whether every pause and limit must have one.
+func (g Guardrails) NeedsReason() bool { return g.RequireReason != nil && *g.RequireReason }
 
 // Reminders says when the owner of a pause is reminded.
 type Reminders struct {
@@ -113,5 +129,28 @@ func readAtMost(path string, limit int64) ([]byte, error) {
 // Probing reports whether admission is asked, in dry runs, if it would allow a pause.
 func (f *File) Probing() bool { return !f.AlertsOnly && !f.Alerts.Rules["pause-blocked"].Off() }
 
-// Channel returns a channel's settings.
-func (f *File) Channel(id string) Channel { return f.Channels[ChannelID(id)] }
+// Channel returns a channel's settings, with the defaults filled in.
+func (f *File) Channel(id string) Channel {
+	channel, defaults := f.Channels[ChannelID(id)], f.ChannelDefaults
+	if channel.Allow == nil {
+		channel.Allow = defaults.Allow
+	}
+	channel.RequireReason = cmp.Or(channel.RequireReason, defaults.RequireReason)
+	channel.MaxDuration = cmp.Or(channel.MaxDuration, defaults.MaxDuration)
+	return channel
+}
+
+// GrantingUserGroups lists, in order, the user groups whose members get something by it.
+func (f *File) GrantingUserGroups() []UserGroupID {
+	groups, allowed := slices.Collect(maps.Keys(f.UserGroups)), slices.Clone(f.ChannelDefaults.Allow)
+	for _, channel := range f.Channels {
+		allowed = append(allowed, channel.Allow...)
+	}
+	for _, id := range allowed {
+		if id.IsUserGroup() {
+			groups = append(groups, UserGroupID(id))
+		}
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
+}

@@ -29,6 +29,9 @@ type Group string
 // Namespace is a namespace's name.
 type Namespace string
 
+// SlashCommand is the name of a Slack command, with its slash.
+type SlashCommand string
+
 // Fraction is from 0 up to 1, written as 10% or 0.1.
 type Fraction float64
 
@@ -85,6 +88,17 @@ func (n *Namespace) UnmarshalText(text []byte) error {
 	*n = Namespace(text)
 	if len(validation.IsDNS1123Label(string(text))) > 0 {
 		return fmt.Errorf("%q is not a namespace's name: use lower-case letters, digits and dashes", text)
+	}
+	return nil
+}
+
+var slashCommand = regexp.MustCompile(`^/[a-z0-9_-]{1,31}$`)
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *SlashCommand) UnmarshalText(text []byte) error {
+	*s = SlashCommand(text)
+	if !slashCommand.Match(text) {
+		return fmt.Errorf("%q is not a command's name like /keda", text)
 	}
 	return nil
 }

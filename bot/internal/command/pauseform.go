@@ -42,7 +42,7 @@ func (p pauseForm) open(ctx context.Context, c *call, args grammar.Args) (view.M
 		return view.Message{}, err
 	}
 	offer := view.FormOffer{
-		Length: c.Caller.DefaultLength(), NeedsReason: c.Caller.Settings.RequireReason, Limits: c.Caller.Config.AllowLimits,
+		Length: c.Caller.DefaultLength(), NeedsReason: c.Caller.Settings.NeedsReason(), Limits: c.Caller.Config.AllowLimits,
 		Mode: api.ModeCurrent,
 	}
 	instead := "pause NAME at 0 for 2h"
@@ -93,7 +93,7 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 			wrong[view.FieldAutoResume] = "A pause for ever has no time to resume at."
 		}
 	}
-	if settings.RequireReason && args.Reason == "" || utf8.RuneCountInString(args.Reason) > grammar.MaxReason {
+	if settings.NeedsReason() && args.Reason == "" || utf8.RuneCountInString(args.Reason) > grammar.MaxReason {
 		wrong[view.FieldReason] = "Give a short reason."
 	}
 	return args, wrong

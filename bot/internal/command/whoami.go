@@ -48,7 +48,7 @@ func (i identities) whoami(ctx context.Context, c *call, args grammar.Args) (vie
 	if settings.Cluster != "" {
 		remarks = append(remarks, "Without `--cluster`, commands mean `"+string(settings.Cluster)+"`.")
 	}
-	if settings.RequireReason {
+	if settings.NeedsReason() {
 		remarks = append(remarks, "Every pause and limit needs a reason.")
 	}
 	if most := settings.MaxDuration.Duration; most > 0 {
