@@ -82,6 +82,9 @@ func (b *bot) follow(ctx context.Context) {
 	loops := []parallel.Loop{
 		b.journal.Cache().Run, b.pauses.Cache().Run, b.windows.Schedules.Cache().Run,
 		b.alerts.Run, b.validators.Run, b.announcer.Run, b.watchSlack,
+		func(ctx context.Context) {
+			b.slack.FollowUserGroups(ctx, func() bool { return len(b.settings.Current().GrantingUserGroups()) > 0 })
+		},
 		func(ctx context.Context) { b.settings.Watch(ctx, b.env.File, rules.Names(), b.log) },
 	}
 	for _, cluster := range b.fleet {

@@ -39,8 +39,12 @@ func (world) Member(_ context.Context, user string) (access.Member, error) {
 	return access.Member{Barred: map[string]string{"UGUEST": "you are a guest"}[user]}, nil
 }
 
-func (w world) InUserGroup(_ context.Context, group, _ string) (bool, error) {
-	return slices.Contains(w.userGroups, group), nil
+func (w world) UserGroups(context.Context) (map[string][]string, error) {
+	members := map[string][]string{}
+	for _, group := range w.userGroups {
+		members[group] = []string{"U0ONCALL"}
+	}
+	return members, nil
 }
 
 func (w world) InChannel(context.Context, string, string) (bool, error) { return !w.absent, nil }

@@ -3,6 +3,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,8 @@ type Member struct {
 // Directory knows the people of the workspace.
 type Directory interface {
 	Member(ctx context.Context, user string) (Member, error)
-	InUserGroup(ctx context.Context, group, user string) (bool, error)
+	// UserGroups returns the members of each, by its ID.
+	UserGroups(ctx context.Context) (map[string][]string, error)
 	InChannel(ctx context.Context, channel, user string) (bool, error)
 }
 
@@ -123,16 +125,23 @@ func (c *Caller) userGroups(ctx context.Context) []config.UserGroupID {
 			mentioned = append(mentioned, config.UserGroupID(id))
 		}
 	}
+	if len(mentioned) == 0 {
+		return nil
+	}
+	all, err := c.gate.Directory.UserGroups(ctx)
 	slices.Sort(mentioned)
 	var memberOf []config.UserGroupID
+	var unread []string
 	for _, group := range slices.Compact(mentioned) {
-		member, err := c.gate.Directory.InUserGroup(ctx, string(group), c.User)
-		if err != nil {
-			c.gate.Log.WarnContext(ctx, "cannot read a user group", "group", group, "error", err)
-			c.Remarks = append(c.Remarks, "I could not read the Slack user group `"+string(group)+"`, so it grants nothing just now.")
-		} else if member {
+		if members, known := all[string(group)]; !known {
+			unread = append(unread, string(group))
+		} else if slices.Contains(members, c.User) {
 			memberOf = append(memberOf, group)
 		}
+	}
+	if len(unread) > 0 {
+		c.gate.Log.WarnContext(ctx, "cannot read a user group", "groups", unread, "error", cmp.Or(err, errors.New("not in Slack's list")))
+		c.Remarks = append(c.Remarks, "I could not read the Slack user group `"+strings.Join(unread, "` or `")+"`, so it grants nothing just now.")
 	}
 	return memberOf
 }

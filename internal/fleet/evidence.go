@@ -55,8 +55,8 @@ func newEvidence(clients kube.Clients) *evidence {
 }
 
 func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string) (float64, error) {
-	read := func() (reading, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askWithin)
+	read := func(ctx context.Context) (reading, error) {
+		ctx, cancel := context.WithTimeout(ctx, askWithin)
 		defer cancel()
 		body, err := e.clients.Discovery.RESTClient().Get().AbsPath(path.Join(keda.ExternalMetricsPath, "namespaces", scaler.Namespace, metric)).
 			Param("labelSelector", labels.Set{keda.ObjectLabel: scaler.Name}.String()).MaxRetries(0).Do(ctx).Raw()
@@ -73,11 +73,11 @@ func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string)
 		return found, nil
 	}
 	if !scaler.Stopped() { // its HPA reads the source all the time
-		found, _ := read()
+		found, _ := read(ctx)
 		return found.value, found.err
 	}
-	found, _ := e.loads.Get(string(scaler.UID)+"/"+metric, read)
-	return found.value, found.err
+	found, err := e.loads.Get(ctx, string(scaler.UID)+"/"+metric, read)
+	return found.value, cmp.Or(err, found.err)
 }
 
 // latestEvent returns the message of an object's latest warning with one of the reasons, or nothing.
@@ -111,7 +111,7 @@ func (e *evidence) failure(ctx context.Context, scaler *keda.Scaler) (string, er
 func (e *evidence) recentFailure(ctx context.Context, scaler *keda.Scaler) string {
 	// KEDA writes the Event before the condition, so a change of that is worth a new look.
 	key := fmt.Sprint(scaler.UID, scaler.Status.Conditions)
-	failure, _ := e.failures.Get(key, func() (string, error) {
+	failure, _ := e.failures.Get(ctx, key, func(ctx context.Context) (string, error) {
 		failure, _ := e.failure(ctx, scaler) // the start-up check names a right that is missing
 		return failure, nil
 	})

@@ -125,7 +125,7 @@ func (c *Cluster) resourceOf(ctx context.Context, apiVersion, kind string) (stri
 	if len(parts) > 2 || slices.ContainsFunc(parts, func(part string) bool { return len(validation.IsDNS1123Subdomain(part)) > 0 }) {
 		return "", rules.KindAbsent
 	}
-	resources, err := c.served.Get(apiVersion, func() ([]metav1.APIResource, error) {
+	resources, err := c.served.Get(ctx, apiVersion, func(ctx context.Context) ([]metav1.APIResource, error) {
 		var list metav1.APIResourceList
 		if err := c.Clients.GetJSON(ctx, kube.APIPath(apiVersion), &list); err != nil && !apierrors.IsNotFound(err) {
 			return nil, err

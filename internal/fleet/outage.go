@@ -51,8 +51,8 @@ func (o *Outages) ask(ctx context.Context, address string) error {
 	if !o.health.DownSince().IsZero() {
 		return nil
 	}
-	found, _ := o.answers.Get(path.Base(address), func() (answer, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), askWithin)
+	found, _ := o.answers.Get(ctx, path.Base(address), func(ctx context.Context) (answer, error) {
+		ctx, cancel := context.WithTimeout(ctx, askWithin)
 		defer cancel()
 		return answer{o.client.Get().AbsPath(address).Param("timeout", "2s").MaxRetries(0).Do(ctx).Error()}, nil
 	})

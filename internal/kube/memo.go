@@ -1,11 +1,18 @@
 package kube
 
 import (
+	"context"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 	"k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/kedabot/kedabot/internal/parallel"
 )
+
+// lookUpWithin bounds a lookup, which goes on after those who asked for it have given up.
+const lookUpWithin = 20 * time.Second
 
 // Memo remembers lookups that succeeded, and makes one call for all who ask at once.
 type Memo[T any] struct {
@@ -19,19 +26,32 @@ func NewMemo[T any](maxAge time.Duration) *Memo[T] {
 	return &Memo[T]{maxAge: maxAge, values: cache.NewExpiring()}
 }
 
-// Get calls lookUp unless it remembers the key.
-func (m *Memo[T]) Get(key string, lookUp func() (T, error)) (T, error) {
-	found, err, _ := m.calls.Do(key, func() (any, error) {
-		if value, ok := m.values.Get(key); ok {
-			return value, nil
-		}
-		value, err := lookUp()
-		if err != nil {
-			return nil, err
-		}
-		m.values.Set(key, value, m.maxAge)
+// Get calls lookUp unless it remembers the key. Each caller waits for as long as its own ctx lasts,
+// and none can cut the lookup short for the others.
+func (m *Memo[T]) Get(ctx context.Context, key string, lookUp func(context.Context) (T, error)) (value T, _ error) {
+	if known, ok := m.values.Get(key); ok {
+		value, _ = known.(T)
 		return value, nil
-	})
-	value, _ := found.(T)
-	return value, err
+	}
+	if err := ctx.Err(); err != nil {
+		return value, err
+	}
+	select {
+	case result := <-m.calls.DoChan(key, func() (any, error) { return m.fill(ctx, key, lookUp) }):
+		value, _ = result.Val.(T)
+		return value, result.Err
+	case <-ctx.Done():
+		return value, ctx.Err()
+	}
+}
+
+func (m *Memo[T]) fill(ctx context.Context, key string, lookUp func(context.Context) (T, error)) (value T, err error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookUpWithin)
+	defer cancel()
+	panicked := parallel.Guard(func() { value, err = lookUp(ctx) })
+	if err = errors.Join(err, panicked); err != nil {
+		return *new(T), err
+	}
+	m.values.Set(key, value, m.maxAge)
+	return value, nil
 }

@@ -47,7 +47,7 @@ func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return rank(a) - rank(b) })
 	mayPause := func(ctx context.Context, object api.ObjectRef) (bool, error) {
-		return reviews.Get(fmt.Sprint(s.caller.Subject, object), func() (bool, error) {
+		return reviews.Get(ctx, fmt.Sprint(s.caller.Subject, object), func(ctx context.Context) (bool, error) {
 			may, err := s.May(ctx, intent.VerbFor(object.Kind, &api.Hold{Mode: api.ModeCurrent}), object)
 			if !may && err == nil && s.caller.Config.AllowLimits {
 				return s.May(ctx, authz.Limit, object)

@@ -54,7 +54,8 @@ func (h *HPAs) MayRemove(ctx context.Context, object api.ObjectRef) bool {
 	if cluster == nil || h.config.Current().AlertsOnly {
 		return false
 	}
-	allowed, _ := h.allowed.Get(object.Cluster+"/"+object.Namespace, func() (bool, error) { // a failed review grants nothing
+	// A failed review grants nothing.
+	allowed, _ := h.allowed.Get(ctx, object.Cluster+"/"+object.Namespace, func(ctx context.Context) (bool, error) {
 		return cluster.Clients.MayI(ctx, authorizationv1.ResourceAttributes{
 			Verb: "delete", Group: autoscalingv2.GroupName, Resource: "horizontalpodautoscalers", Namespace: object.Namespace,
 		})

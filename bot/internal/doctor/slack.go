@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/kedabot/kedabot/bot/internal/send"
-	"github.com/kedabot/kedabot/internal/config"
 )
 
 // fixFor gives the fix for Slack saying no, or else that for Slack not answering.
@@ -49,21 +48,20 @@ func (v *visit) checkSlack(ctx context.Context) {
 }
 
 func (v *visit) checkUserGroups(ctx context.Context) {
-	groups := slices.Collect(maps.Keys(v.Config.UserGroups))
-	for _, channel := range v.Config.Channels {
-		for _, id := range channel.Allow {
-			if id.IsUserGroup() {
-				groups = append(groups, config.UserGroupID(id))
-			}
-		}
+	wanted := v.Config.GrantingUserGroups()
+	if len(wanted) == 0 {
+		return
 	}
-	slices.Sort(groups)
-	for _, group := range slices.Compact(groups) {
-		if _, err := v.Slack.InUserGroup(ctx, string(group), ""); err != nil {
-			v.fail("The user group "+string(group)+" grants nothing: "+err.Error(),
-				fixFor(err, "correct its ID in the config; user groups need a paid plan"))
-		} else {
+	if err := v.Slack.LoadUserGroups(ctx); err != nil {
+		v.fail("No user group grants anything: "+err.Error(), fixFor(err, "user groups need a paid plan, and a token of one workspace"))
+		return
+	}
+	members, _ := v.Slack.UserGroups(ctx) // they have just been loaded
+	for _, group := range wanted {
+		if _, known := members[string(group)]; known {
 			v.ok("The user group " + string(group) + " can be read")
+		} else {
+			v.fail("The user group "+string(group)+" grants nothing: Slack does not list it", "correct its ID in the config, or enable it")
 		}
 	}
 }

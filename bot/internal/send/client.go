@@ -34,9 +34,9 @@ type Client struct {
 	// yielding is true for a client whose messages let all others go first.
 	yielding bool
 
-	self    *kube.Memo[*slack.AuthTestResponse]
-	users   *kube.Memo[*slack.User]
-	members *kube.Memo[[]string]
+	self   *kube.Memo[*slack.AuthTestResponse]
+	users  *kube.Memo[*slack.User]
+	groups *userGroups
 }
 
 // NewClient makes no request. appToken may be empty.
@@ -53,7 +53,7 @@ func NewClient(apiURL, botToken, appToken string) (*Client, error) {
 	return &Client{
 		api: api, http: client, apiURL: parsed, throttle: &throttle{},
 		self:  kube.NewMemo[*slack.AuthTestResponse](24 * time.Hour), // a token never moves to another workspace
-		users: kube.NewMemo[*slack.User](directoryMaxAge), members: kube.NewMemo[[]string](directoryMaxAge),
+		users: kube.NewMemo[*slack.User](directoryMaxAge), groups: &userGroups{},
 	}, nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/access"
 )
 
-// directoryMaxAge is how long a removal from a user group, or a deactivation, can go unnoticed.
+// directoryMaxAge is how long a deactivation can go unnoticed.
 const directoryMaxAge = time.Minute
 
 // App is whose the bot token is, and what it may do.
@@ -67,7 +67,7 @@ func (c *Client) Channel(ctx context.Context, id string) (channel Channel, err e
 }
 
 func (c *Client) workspace(ctx context.Context) (*slack.AuthTestResponse, error) {
-	return c.self.Get("", func() (*slack.AuthTestResponse, error) { return c.authTest(ctx) })
+	return c.self.Get(ctx, "", c.authTest)
 }
 
 // Member looks a user up.
@@ -76,7 +76,7 @@ func (c *Client) Member(ctx context.Context, id string) (access.Member, error) {
 	if err != nil {
 		return access.Member{}, err
 	}
-	user, err := c.users.Get(id, func() (user *slack.User, err error) {
+	user, err := c.users.Get(ctx, id, func(ctx context.Context) (user *slack.User, err error) {
 		err = c.call(ctx, "users.info", "", func() (err error) {
 			user, err = c.api.GetUserInfoContext(ctx, id)
 			return err
@@ -110,18 +110,6 @@ func barred(user *slack.User, home *slack.AuthTestResponse) string {
 		return "you are a bot"
 	}
 	return ""
-}
-
-// InUserGroup reports whether the user belongs to the Slack user group.
-func (c *Client) InUserGroup(ctx context.Context, group, user string) (bool, error) {
-	members, err := c.members.Get(group, func() (members []string, err error) {
-		err = c.call(ctx, "usergroups.users.list", "", func() (err error) {
-			members, err = c.api.GetUserGroupMembersContext(ctx, group)
-			return err
-		})
-		return members, err
-	})
-	return slices.Contains(members, user), err
 }
 
 // InChannel reports whether the user belongs to the channel now.

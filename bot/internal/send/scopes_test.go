@@ -22,7 +22,7 @@ func scopesUsed(t *testing.T) []string {
 	needs := map[string][]string{
 		"AuthTestContext": nil, "StartSocketModeContext": nil, "OpenViewContext": nil,
 		"PostMessageContext": {"chat:write"}, "UpdateMessageContext": {"chat:write"}, "PostEphemeralContext": {"chat:write"},
-		"GetUserInfoContext": {"users:read"}, "GetUserGroupMembersContext": {"usergroups:read"},
+		"GetUserInfoContext": {"users:read"}, "GetUserGroupsContext": {"usergroups:read"},
 		"GetUsersInConversationContext": channels, "GetConversationInfoContext": channels,
 	}
 	used := []string{"commands"}

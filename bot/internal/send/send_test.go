@@ -2,7 +2,6 @@ package send
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"sync"
 	"testing"
@@ -12,8 +11,6 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 func TestWhichResponseURLsAreTrusted(t *testing.T) {
@@ -54,22 +51,6 @@ func TestThrottleWaitsAsLongAsSlackSays(t *testing.T) {
 		require.NoError(t, limits.run(hurried, "b", func() error { return nil }), "another key is not held up")
 		require.NoError(t, limits.run(t.Context(), "a", call))
 		assert.Equal(t, []time.Duration{0, 30 * time.Second, 32 * time.Second}, calledAt)
-	})
-}
-
-func TestTheDirectoryForgetsAfterAMinuteAndKeepsNoFailure(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		groups := kube.NewMemo[string](directoryMaxAge)
-		get := func(value string, err error) string {
-			got, _ := groups.Get("S1", func() (string, error) { return value, err })
-			return got
-		}
-		assert.Equal(t, "member", get("member", nil))
-		time.Sleep(59 * time.Second)
-		assert.Equal(t, "member", get("removed", nil))
-		time.Sleep(2 * time.Second)
-		assert.Empty(t, get("", errors.New("down")), "an old answer does not stand in for a failed lookup")
-		assert.Equal(t, "removed", get("removed", nil))
 	})
 }
 

@@ -13,19 +13,19 @@ import (
 
 // answer is the union of what the methods return.
 type answer struct {
-	OK        bool      `json:"ok"`
-	Error     string    `json:"error,omitempty"`
-	URL       string    `json:"url,omitempty"`
-	TeamID    string    `json:"team_id,omitempty"`
-	UserID    string    `json:"user_id,omitempty"`
-	Channel   string    `json:"channel,omitempty"`
-	TS        string    `json:"ts,omitempty"`
-	MessageTS string    `json:"message_ts,omitempty"`
-	User      *userInfo `json:"user,omitempty"`
-	Users     []string  `json:"users,omitempty"`
-	Members   []string  `json:"members,omitempty"`
-	Metadata  *paging   `json:"response_metadata,omitempty"`
-	info      *channelInfo
+	OK         bool            `json:"ok"`
+	Error      string          `json:"error,omitempty"`
+	URL        string          `json:"url,omitempty"`
+	TeamID     string          `json:"team_id,omitempty"`
+	UserID     string          `json:"user_id,omitempty"`
+	Channel    string          `json:"channel,omitempty"`
+	TS         string          `json:"ts,omitempty"`
+	MessageTS  string          `json:"message_ts,omitempty"`
+	User       *userInfo       `json:"user,omitempty"`
+	UserGroups []userGroupInfo `json:"usergroups,omitempty"`
+	Members    []string        `json:"members,omitempty"`
+	Metadata   *paging         `json:"response_metadata,omitempty"`
+	info       *channelInfo
 }
 
 // write lets two methods use the names "channel" and "user" for values of other types.
@@ -72,7 +72,7 @@ func methods() map[string]method {
 		"chat.postEphemeral":    {"chat:write", 100, (*Server).postEphemeral},
 		"views.open":            {"", 100, (*Server).openView},
 		"users.info":            {"users:read", 100, (*Server).userInfo},
-		"usergroups.users.list": {"usergroups:read", 20, (*Server).userGroupMembers},
+		"usergroups.list":       {"usergroups:read", 20, (*Server).userGroups},
 		"conversations.info":    {"channels:read", 50, (*Server).channelInfo},
 		"conversations.members": {"channels:read", 100, (*Server).channelMembers},
 	}

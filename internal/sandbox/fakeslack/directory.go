@@ -27,12 +27,23 @@ func (s *Server) userInfo(form url.Values) answer {
 	}}
 }
 
-func (s *Server) userGroupMembers(form url.Values) answer {
-	members, known := s.workspace.UserGroups[form.Get("usergroup")]
-	if !known {
-		return answer{Error: "no_such_subteam"}
+type userGroupInfo struct {
+	ID    string   `json:"id"`
+	Users []string `json:"users,omitempty"`
+}
+
+func (s *Server) userGroups(form url.Values) answer {
+	if s.workspace.OrgWide && form.Get("team_id") == "" {
+		return answer{Error: "missing_argument"}
 	}
-	return answer{Users: members}
+	var listed answer
+	for id, members := range s.workspace.UserGroups {
+		if form.Get("include_users") != "true" {
+			members = nil
+		}
+		listed.UserGroups = append(listed.UserGroups, userGroupInfo{ID: id, Users: members})
+	}
+	return listed
 }
 
 // channelMembers returns one member a page, whatever the limit: a short page is not the last.

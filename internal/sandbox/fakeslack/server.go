@@ -55,6 +55,8 @@ type Workspace struct {
 	RawCommands bool
 	// NoCharts refuses the chart block, as a workspace does that has not got it yet.
 	NoCharts bool
+	// OrgWide makes the token one of a whole organisation, and Rotating one that expires.
+	OrgWide, Rotating bool
 }
 
 // Server is the stand-in. Its credentials are new each time.
