@@ -2,6 +2,7 @@ package fakecluster
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kedabot/kedabot/internal/keda"
 )
@@ -37,6 +38,9 @@ func hpa(name, app, owners string, low, high int32) string {
 // reconcile stores a ScaledObject, and does at once what KEDA would do for a full pause or for none.
 func (c *Cluster) reconcile(body []byte, manager string) *object {
 	scaler := decode[keda.Scaler](body)
+	if slices.Contains(c.rules.Ignores, scaler.Name) {
+		return c.put("scaledobjects", body)
+	}
 	name, paused, managers := scaler.Name, "False", "null"
 	if scaler.Stopped() {
 		paused, managers = "True", fmt.Sprintf(`[{"manager":%q,"fieldsV1":{"f:%s":{}}}]`, manager, keda.Paused)

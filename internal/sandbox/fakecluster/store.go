@@ -36,6 +36,8 @@ type Rules struct {
 	Denies func(review authorizationv1.SubjectAccessReviewSpec) bool
 	// Blocks makes admission refuse every write to the ScaledObjects that it names.
 	Blocks []string
+	// Ignores makes KEDA do nothing about the ScaledObjects that it names.
+	Ignores []string
 }
 
 // collection holds the objects of one resource by name. Tests need no two with one name.

@@ -24,7 +24,10 @@ type answer struct {
 	User       *userInfo       `json:"user,omitempty"`
 	UserGroups []userGroupInfo `json:"usergroups,omitempty"`
 	Members    []string        `json:"members,omitempty"`
-	Metadata   *paging         `json:"response_metadata,omitempty"`
+	Metadata   *metadata       `json:"response_metadata,omitempty"`
+	Errors     []finding       `json:"errors,omitempty"`
+	OrgWide    bool            `json:"is_enterprise_install,omitempty"`
+	ExpiresIn  int             `json:"expires_in,omitempty"`
 	info       *channelInfo
 }
 
@@ -47,8 +50,10 @@ func (a answer) write(w http.ResponseWriter) {
 	}
 }
 
-type paging struct {
-	NextCursor string `json:"next_cursor"`
+type metadata struct {
+	NextCursor string `json:"next_cursor,omitempty"`
+	// Messages are often the only place that names the cause of an error.
+	Messages []string `json:"messages,omitempty"`
 }
 
 type method struct {
@@ -71,6 +76,8 @@ func methods() map[string]method {
 		"chat.update":           {"chat:write", 50, (*Server).update},
 		"chat.postEphemeral":    {"chat:write", 100, (*Server).postEphemeral},
 		"views.open":            {"", 100, (*Server).openView},
+		"views.publish":         {"", 100, (*Server).publishView},
+		"blocks.validate":       {"", 100, (*Server).validate},
 		"users.info":            {"users:read", 100, (*Server).userInfo},
 		"usergroups.list":       {"usergroups:read", 20, (*Server).userGroups},
 		"conversations.info":    {"channels:read", 50, (*Server).channelInfo},
@@ -126,7 +133,11 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 // reject is for an error that only a faulty app can cause.
 func (s *Server) reject(code, detail string) answer {
 	s.violate(code + ": " + detail)
-	return answer{Error: code}
+	return explained(code, detail)
+}
+
+func explained(code, detail string) answer {
+	return answer{Error: code, Metadata: &metadata{Messages: []string{"[ERROR] " + detail}}}
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) {

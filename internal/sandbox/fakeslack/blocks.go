@@ -15,6 +15,8 @@ type Block struct {
 	Text     *Text     `json:"text,omitempty"`
 	Fields   []Text    `json:"fields,omitempty"`
 	Elements []Element `json:"elements,omitempty"`
+	// Expand keeps a long section from being folded.
+	Expand bool `json:"expand,omitempty"`
 	// A data_visualization has these.
 	Title string `json:"title,omitempty"`
 	Chart *Chart `json:"chart,omitempty"`

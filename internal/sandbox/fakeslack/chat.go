@@ -8,6 +8,9 @@ import (
 // maxUpdateText is in bytes, and holds even beside blocks.
 const maxUpdateText = 4000
 
+// maxBlockText is in characters. Slack does not document it, and has been seen to refuse 11,341.
+const maxBlockText = 11000
+
 // content checks what a message would show.
 func (s *Server) content(text string, encodedBlocks []byte) (Content, answer) {
 	blocks, err := ParseBlocks(encodedBlocks)
@@ -15,7 +18,9 @@ func (s *Server) content(text string, encodedBlocks []byte) (Content, answer) {
 	case err != nil:
 		return Content{}, s.reject("invalid_blocks", err.Error())
 	case s.workspace.NoCharts && countCharts(blocks) > 0:
-		return Content{}, answer{Error: "invalid_blocks"}
+		return Content{}, explained("invalid_blocks", "unsupported type: data_visualization")
+	case Content{Blocks: blocks}.length() > maxBlockText:
+		return Content{}, s.reject("msg_blocks_too_long", text)
 	case text == "" && len(blocks) == 0:
 		return Content{}, s.reject("no_text", "an empty message")
 	case len(blocks) == 0 && tooLong(text, 4000):
@@ -33,6 +38,8 @@ func (s *Server) writable(id string) (*Channel, answer) {
 		return nil, answer{Error: "is_archived"}
 	case !channel.HasBot:
 		return nil, answer{Error: "not_in_channel"}
+	case channel.ReadOnly:
+		return nil, answer{Error: "restricted_action_read_only_channel"}
 	default:
 		return channel, answer{}
 	}
@@ -43,8 +50,12 @@ func (s *Server) postMessage(form url.Values) answer {
 	if s.user(id) != nil {
 		id = DirectChannel(id)
 	}
-	if _, refusal := s.writable(id); refusal.Error != "" {
+	channel, refusal := s.writable(id)
+	if refusal.Error != "" {
 		return refusal
+	}
+	if channel.NoThreads && form.Has("thread_ts") {
+		return answer{Error: "restricted_action_non_threadable_channel"}
 	}
 	content, refusal := s.content(form.Get("text"), []byte(form.Get("blocks")))
 	if refusal.Error != "" {
@@ -54,6 +65,9 @@ func (s *Server) postMessage(form url.Values) answer {
 	// A reply to a message that is not there lands in the channel.
 	if parent := s.message(id, form.Get("thread_ts")); parent != nil && parent.OnlyFor == "" {
 		message.Thread = parent.TS
+		if parent.Thread != "" {
+			s.violate("thread_ts must name the first message of a thread, and not a reply")
+		}
 	}
 	return answer{Channel: id, TS: s.store(message).TS}
 }
@@ -93,5 +107,6 @@ func (s *Server) postEphemeral(form url.Values) answer {
 	if refusal.Error != "" {
 		return refusal
 	}
-	return answer{MessageTS: s.store(Message{Content: content, Channel: channel.ID, OnlyFor: form.Get("user")}).TS}
+	message := Message{Content: content, Channel: channel.ID, Thread: form.Get("thread_ts"), OnlyFor: form.Get("user")}
+	return answer{MessageTS: s.store(message).TS}
 }

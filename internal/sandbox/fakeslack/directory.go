@@ -15,7 +15,13 @@ type userInfo struct {
 	Restricted bool   `json:"is_restricted"`
 }
 
-func (*Server) authTest(url.Values) answer { return answer{TeamID: Team, UserID: "U0KEDABOT"} }
+func (s *Server) authTest(url.Values) answer {
+	self := answer{TeamID: Team, UserID: BotUser, OrgWide: s.workspace.OrgWide}
+	if s.workspace.Rotating {
+		self.ExpiresIn = 12 * 60 * 60
+	}
+	return self
+}
 
 func (s *Server) userInfo(form url.Values) answer {
 	user := s.user(form.Get("user"))
@@ -56,7 +62,7 @@ func (s *Server) channelMembers(form url.Values) answer {
 	if err != nil || at < 0 || at > len(channel.Members) {
 		return answer{Error: "invalid_cursor"}
 	}
-	page := answer{Members: channel.Members[at:min(at+1, len(channel.Members))], Metadata: &paging{}}
+	page := answer{Members: channel.Members[at:min(at+1, len(channel.Members))], Metadata: &metadata{}}
 	if at+1 < len(channel.Members) {
 		page.Metadata.NextCursor = strconv.Itoa(at + 1)
 	}
@@ -64,11 +70,14 @@ func (s *Server) channelMembers(form url.Values) answer {
 }
 
 type channelInfo struct {
-	ID       string `json:"id"`
-	Name     string `json:"name"`
-	Private  bool   `json:"is_private"`
-	Archived bool   `json:"is_archived"`
-	Member   bool   `json:"is_member"`
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Private   bool   `json:"is_private"`
+	Archived  bool   `json:"is_archived"`
+	Member    bool   `json:"is_member"`
+	Shared    bool   `json:"is_ext_shared"`
+	ReadOnly  bool   `json:"is_read_only"`
+	NoThreads bool   `json:"is_non_threadable"`
 }
 
 func (s *Server) channelInfo(form url.Values) answer {
@@ -76,5 +85,7 @@ func (s *Server) channelInfo(form url.Values) answer {
 	if channel == nil || channel.Private && !channel.HasBot {
 		return answer{Error: "channel_not_found"}
 	}
-	return answer{info: &channelInfo{channel.ID, channel.Name, channel.Private, channel.Archived, channel.HasBot}}
+	return answer{info: &channelInfo{
+		channel.ID, channel.Name, channel.Private, channel.Archived, channel.HasBot, channel.Shared, channel.ReadOnly, channel.NoThreads,
+	}}
 }

@@ -97,7 +97,7 @@ func (s *Server) obstruct(w http.ResponseWriter, bucket string, limit *rate.Limi
 	case fault.Status != 0:
 		http.Error(w, http.StatusText(fault.Status), fault.Status)
 	case fault.Code != "":
-		writeJSON(w, http.StatusOK, answer{Error: fault.Code})
+		writeJSON(w, http.StatusOK, explained(fault.Code, "an injected fault"))
 	default:
 		return false
 	}

@@ -7,15 +7,16 @@ import (
 	"io"
 	"maps"
 	"net/url"
+	"slices"
 	"time"
 )
 
 const triggerLife = 3 * time.Second
 
-// View is a modal.
+// View is a modal, or a Home tab.
 type View struct {
 	Type     string  `json:"type"`
-	Title    Text    `json:"title"`
+	Title    Text    `json:"title,omitzero"`
 	Submit   *Text   `json:"submit,omitempty"`
 	Close    *Text   `json:"close,omitempty"`
 	Metadata string  `json:"private_metadata,omitempty"`
@@ -51,10 +52,15 @@ type submission struct {
 }
 
 func (v View) check() error {
-	if v.Type != "modal" || len(v.Blocks) > 100 || tooLong(v.Metadata, 3000) {
-		return errors.New("not a modal, or too large")
+	var errs []error
+	switch {
+	case len(v.Blocks) > 100 || tooLong(v.Metadata, 3000):
+		return errors.New("the view is too large")
+	case v.Type == "modal":
+		errs = append(errs, v.Title.check(24, false))
+	case v.Type != "home" || v.Title.Text != "" || v.Submit != nil || v.Close != nil:
+		return errors.New("neither a modal nor a Home tab")
 	}
-	errs := []error{v.Title.check(24, false)}
 	for _, label := range []*Text{v.Submit, v.Close} {
 		if label != nil {
 			errs = append(errs, label.check(24, false))
@@ -90,12 +96,18 @@ func jsonForm(body io.Reader) (url.Values, error) {
 	return form, nil
 }
 
-func (s *Server) openView(form url.Values) answer {
-	var view View
-	err := decodeStrictly([]byte(form.Get("view")), &view)
-	if err == nil {
-		err = view.check()
+func parseView(encoded string, types ...string) (view View, _ error) {
+	if err := decodeStrictly([]byte(encoded), &view); err != nil {
+		return view, err
 	}
+	if !slices.Contains(types, view.Type) {
+		return view, errors.New("a view of the wrong type")
+	}
+	return view, view.check()
+}
+
+func (s *Server) openView(form url.Values) answer {
+	view, err := parseView(form.Get("view"), "modal")
 	switch cause := s.triggers[form.Get("trigger_id")]; {
 	case err != nil:
 		return s.reject("invalid_arguments", err.Error())

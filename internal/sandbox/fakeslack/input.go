@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/url"
 )
 
 // Input is a text input, a menu or some checkboxes.
@@ -29,11 +28,12 @@ type typedValue struct {
 	Type    string   `json:"type"`
 	Value   string   `json:"value,omitempty"`
 	Chosen  *Option  `json:"selected_option,omitempty"`
+	User    string   `json:"selected_user,omitempty"`
 	Checked []Option `json:"selected_options,omitempty"`
 }
 
 func (i *Input) check() error {
-	most, known := map[string]int{"plain_text_input": 0, "external_select": 0, "static_select": 100, "checkboxes": 10}[i.Type]
+	most, known := map[string]int{"plain_text_input": 0, "external_select": 0, "users_select": 0, "static_select": 100, "checkboxes": 10}[i.Type]
 	if !known || i.MaxLength > 3000 || most > 0 && len(i.Options) == 0 || i.Placeholder != nil && i.Placeholder.check(150, false) != nil {
 		return errors.New("an unknown element, or one beyond its limits")
 	}
@@ -61,6 +61,8 @@ func (i *Input) state(value string, typed bool) typedValue {
 	case i.Type == "plain_text_input":
 		state.Value = value
 	case value == "":
+	case i.Type == "users_select":
+		state.User = value
 	case i.Type == "checkboxes":
 		state.Checked = []Option{{Value: value}}
 	default:
@@ -85,7 +87,9 @@ func (s *Server) Suggest(ctx context.Context, form Form, block, typed string) ([
 	if err != nil {
 		return nil, err
 	}
-	ack, err := s.exchange(ctx, "interactive", "/slack/interactions", url.Values{"payload": {string(payload)}}, payload, true)
+	sent := interactive(payload)
+	sent.AcceptsPayload = true
+	ack, err := s.exchange(ctx, sent)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Content is what a message shows.
@@ -14,13 +15,15 @@ type Content struct {
 	Blocks []Block `json:"blocks"`
 }
 
-// Message is one of the app's messages.
+// Message is one of the app's messages, or one in which a person mentions it.
 type Message struct {
 	Content
 	Channel string `json:"channel"`
 	TS      string `json:"ts"`
 	// Thread is the TS of the message that this one answers.
 	Thread string `json:"thread"`
+	// From is set for a person's message.
+	From string `json:"from,omitempty"`
 	// OnlyFor is set for an ephemeral message.
 	OnlyFor string `json:"onlyFor"`
 	// Notified lists the user IDs, user group IDs, "here" and "channel" that were notified. An edit adds none.
@@ -113,6 +116,29 @@ func (c Content) texts() []Text {
 	return texts
 }
 
+func (c Content) length() (characters int) {
+	for _, text := range c.texts() {
+		characters += utf8.RuneCountInString(text.Text)
+	}
+	return characters
+}
+
+// foldAfter is how many lines of a section Slack shows before "see more".
+const foldAfter = 5
+
+// unfolded leaves out what a reader sees only after a click.
+func (c Content) unfolded() Content {
+	c.Blocks = slices.Clone(c.Blocks)
+	for i, block := range c.Blocks {
+		if block.Type == "section" && block.Text != nil && !block.Expand {
+			if lines := strings.Split(block.Text.Text, "\n"); len(lines) > foldAfter {
+				c.Blocks[i].Text = &Text{Type: block.Text.Type, Text: strings.Join(lines[:foldAfter], "\n") + "\nsee more"}
+			}
+		}
+	}
+	return c
+}
+
 var codeOrStar = regexp.MustCompile("(?s)(```.*?```|`[^`]*`)|\\*")
 
 // Shown is the text that a reader sees, with Slack's markup for mentions and dates left in.
@@ -121,7 +147,7 @@ func (c Content) Shown() string {
 		return c.Text
 	}
 	var lines []string
-	for _, text := range c.texts() {
+	for _, text := range c.unfolded().texts() {
 		if text.Type == "mrkdwn" {
 			text.Text = codeOrStar.ReplaceAllString(text.Text, "$1")
 			text.Text = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&").Replace(text.Text)

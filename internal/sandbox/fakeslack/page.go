@@ -46,15 +46,19 @@ type pageState struct {
 	Messages []Message       `json:"messages"`
 	Panel    Panel           `json:"panel"`
 	Forms    map[string]Form `json:"forms"`
+	Homes    map[string]View `json:"homes"`
 }
 
 type pageAction struct {
 	User    string `json:"user"`
 	Channel string `json:"channel"`
-	// Text is a command. TS and Value are a button: its label may repeat within a message.
-	Text  string `json:"text"`
-	TS    string `json:"ts"`
-	Value string `json:"value"`
+	// Home opens that tab, or with a Value presses a button there.
+	Home bool `json:"home"`
+	// Text is a command, or a mention, which may go into a Thread. TS and Value are a button: its label may repeat within a message.
+	Thread string `json:"thread"`
+	Text   string `json:"text"`
+	TS     string `json:"ts"`
+	Value  string `json:"value"`
 	// Values sends the user's open form, and Close cancels it.
 	Values map[string]string `json:"values"`
 	Close  bool              `json:"close"`
@@ -71,7 +75,7 @@ func (s *Server) ServePage(panel func(context.Context) Panel, setLoad func(workl
 		http.ServeFileFS(w, r, pageFiles, path.Join("page", r.URL.Path))
 	})
 	page.HandleFunc("GET /state", func(w http.ResponseWriter, r *http.Request) {
-		state := pageState{Messages: s.Messages(), Forms: s.Forms(), Panel: panel(r.Context())}
+		state := pageState{Messages: s.Messages(), Forms: s.Forms(), Homes: s.Homes(), Panel: panel(r.Context())}
 		s.Edit(func(workspace *Workspace) {
 			state.Users, state.Channels = slices.Clone(workspace.Users), slices.Clone(workspace.Channels)
 		})
@@ -127,13 +131,13 @@ func (s *Server) requestFor(action pageAction) (Request, error) {
 	if form, open := s.Forms()[action.User]; open && action.Values != nil {
 		return NewSubmission(form, action.Values), nil
 	}
-	if action.TS == "" {
-		text := strings.TrimSpace(action.Text)
-		const command = "/keda"
-		if words := strings.Fields(text); len(words) == 0 || !strings.EqualFold(words[0], command) {
-			return Request{}, errors.New("the stand-in takes only commands that start with /keda")
-		}
-		return s.NewCommand(action.User, action.Channel, strings.TrimSpace(text[len(command):]))
+	switch {
+	case action.Home && action.Value == "":
+		return NewVisit(action.User, "home"), nil
+	case action.Home:
+		return NewHomeClick(action.User, s.Homes()[action.User], action.Value)
+	case action.TS == "":
+		return s.typed(action)
 	}
 	for _, message := range s.Messages() {
 		if message.TS == action.TS {
@@ -141,4 +145,15 @@ func (s *Server) requestFor(action pageAction) (Request, error) {
 		}
 	}
 	return Request{}, errors.New("that message is gone")
+}
+
+func (s *Server) typed(action pageAction) (Request, error) {
+	command, text, _ := strings.Cut(strings.TrimSpace(action.Text), " ")
+	switch {
+	case !strings.EqualFold(command, "/keda"):
+		return s.NewMention(action.User, action.Channel, action.Thread, action.Text)
+	case action.Thread != "":
+		return Request{}, errors.New("/keda is not supported in threads: write @keda instead")
+	}
+	return s.NewCommand(action.User, action.Channel, strings.TrimSpace(text))
 }

@@ -33,6 +33,7 @@ type reply struct {
 	Replace *bool           `json:"replace_original"`
 	Delete  bool            `json:"delete_original"`
 	Text    string          `json:"text"`
+	Thread  string          `json:"thread_ts"`
 	Blocks  json.RawMessage `json:"blocks"`
 }
 
@@ -74,9 +75,9 @@ func (s *Server) deliverReply(to *responseURL, body []byte) bool {
 	case to.source != nil && (got.Replace == nil || *got.Replace):
 		to.source.replace(content) // even a private reply overwrites a public message, unless it says not to
 	case got.Type == "in_channel":
-		s.store(Message{Content: content, Channel: to.channel, frozen: true})
+		s.store(Message{Content: content, Channel: to.channel, Thread: got.Thread, frozen: true})
 	default:
-		s.store(Message{Content: content, Channel: to.channel, OnlyFor: to.user})
+		s.store(Message{Content: content, Channel: to.channel, Thread: got.Thread, OnlyFor: to.user})
 	}
 	return true
 }

@@ -18,6 +18,9 @@ import (
 // Team is the workspace's ID.
 const Team = "T0SANDBOX"
 
+// BotUser is the app's own user ID. People mention it as @keda.
+const BotUser = "U0KEDABOT"
+
 // User is a person in the workspace.
 type User struct {
 	ID   string `json:"id"`
@@ -41,6 +44,8 @@ type Channel struct {
 	HasBot   bool     `json:"hasBot"`
 	Private  bool     `json:"-"`
 	Archived bool     `json:"-"`
+	// Shared has members of other organisations. ReadOnly takes no post, and NoThreads no reply.
+	Shared, ReadOnly, NoThreads bool `json:"-"`
 }
 
 // Workspace is who and what there is.
@@ -57,6 +62,10 @@ type Workspace struct {
 	NoCharts bool
 	// OrgWide makes the token one of a whole organisation, and Rotating one that expires.
 	OrgWide, Rotating bool
+	// SocketModeOff still hands out addresses for sockets, as Slack does.
+	SocketModeOff bool
+	// Command is the slash command's name, if it is not /keda.
+	Command string
 }
 
 // Server is the stand-in. Its credentials are new each time.
@@ -79,6 +88,7 @@ type Server struct {
 	tickets    map[string]bool
 	triggers   map[string]*trigger
 	forms      map[string]Form
+	homes      map[string]View
 	sockets    []*socket
 	turn       int
 	acks       map[string]chan string
@@ -109,7 +119,7 @@ func newServer(url string, workspace Workspace) *Server {
 		URL: url, mux: http.NewServeMux(), workspace: workspace, app: http.DefaultClient,
 		BotToken: "xoxb-" + rand.Text(), AppToken: "xapp-" + rand.Text(), SigningSecret: rand.Text(),
 		responses: map[string]*responseURL{}, tickets: map[string]bool{}, acks: map[string]chan string{},
-		triggers: map[string]*trigger{}, forms: map[string]Form{},
+		triggers: map[string]*trigger{}, forms: map[string]Form{}, homes: map[string]View{},
 		limits: map[string]*rate.Limiter{}, calls: map[string]int{},
 		faults: faults{next: map[string][]Fault{}, closed: map[string]closure{}},
 	}

@@ -32,6 +32,7 @@ type frame struct {
 	Reason         string          `json:"reason,omitempty"`
 	Connections    int             `json:"num_connections,omitempty"`
 	Payload        json.RawMessage `json:"payload,omitempty"`
+	Retry          int             `json:"retry_attempt,omitempty"`
 	AcceptsPayload bool            `json:"accepts_response_payload,omitempty"`
 }
 
@@ -44,7 +45,11 @@ func (k *socket) send(f frame) error {
 func (s *Server) openSocket(url.Values) answer {
 	ticket := rand.Text()
 	s.tickets[ticket] = true
-	return answer{URL: "ws" + strings.TrimPrefix(s.URL, "http") + "/socket?ticket=" + ticket}
+	opened := answer{URL: "ws" + strings.TrimPrefix(s.URL, "http") + "/socket?ticket=" + ticket}
+	if s.workspace.SocketModeOff {
+		opened.Metadata = &metadata{Messages: []string{"[WARN] Socket Mode is not turned on."}}
+	}
+	return opened
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -126,9 +131,9 @@ func (s *Server) readAcks(conn *websocket.Conn) {
 }
 
 // overSocket sends a payload to one connection, taking them in turn, and waits for its acknowledgement.
-func (s *Server) overSocket(ctx context.Context, kind string, payload []byte, accepts bool) (string, error) {
+func (s *Server) overSocket(ctx context.Context, envelope frame) (string, error) {
 	s.mutex.Lock()
-	if len(s.sockets) == 0 {
+	if len(s.sockets) == 0 || s.workspace.SocketModeOff {
 		s.mutex.Unlock()
 		return "", errors.New("dispatch_failed: the app is not connected")
 	}
@@ -136,7 +141,8 @@ func (s *Server) overSocket(ctx context.Context, kind string, payload []byte, ac
 	k, id, acked := s.sockets[s.turn%len(s.sockets)], rand.Text(), make(chan string, 1)
 	s.acks[id] = acked
 	s.mutex.Unlock()
-	if err := k.send(frame{Type: kind, ID: id, Payload: payload, AcceptsPayload: accepts}); err != nil {
+	envelope.ID = id
+	if err := k.send(envelope); err != nil {
 		return "", err
 	}
 	select {
