@@ -39,8 +39,8 @@ spec:
       serviceAccountName: {{ include "kedabot.name" . }}
       # A Service named kedabot would set variables that start with KEDABOT_.
       enableServiceLinks: false
-      # The longest that a request which was acknowledged can take.
-      terminationGracePeriodSeconds: 130
+      # The longest that a request which was acknowledged can take, after any preStop wait.
+      terminationGracePeriodSeconds: 140
       securityContext: {{- toYaml .Values.podSecurityContext | nindent 8 }}
       {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $key }}
@@ -97,6 +97,12 @@ spec:
             {{- if .Values.admission.enabled }}
             - {name: admission, containerPort: 9443}
             {{- end }}
+          {{- if and (or $http .Values.admission.enabled) (semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version) }}
+          # Requests keep coming until the ingress has learned that this Pod is going, and Slack does not retry a command.
+          lifecycle:
+            preStop:
+              sleep: {seconds: 10}
+          {{- end }}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 2
