@@ -90,7 +90,7 @@ func (s *Silencer) Unsilence(ctx context.Context, from request.Origin, named api
 	}
 	var still string
 	if len(wider) > 0 {
-		still = "A wider silence is still in force: " + s.describe(wider) + "."
+		still = "A wider silence is still in force: " + s.describe(wider) + ". To end it: `/keda unsilence" + s.arguments(wider[0]) + "`."
 	}
 	if len(ended) == 0 {
 		return refusal.New("There is no silence of " + s.describe([]api.SilenceSpec{named}) + ". " +
@@ -129,6 +129,25 @@ func (s *Silencer) describe(silences []api.SilenceSpec) string {
 		return first
 	}
 	return fmt.Sprintf("%s and %d more", first, len(silences)-1)
+}
+
+// arguments name exactly that silence in a command.
+func (s *Silencer) arguments(silence api.SilenceSpec) (arguments string) {
+	switch scope := silence.Scope; {
+	case scope.Name != "":
+		arguments = " " + scope.Ref().Path()
+	case scope.Namespace != "":
+		arguments = " -n " + scope.Namespace
+	default:
+		arguments = " -A"
+	}
+	if silence.Rule != "" {
+		arguments += " --rule " + silence.Rule
+	}
+	if len(s.fleet) > 1 {
+		arguments += " --cluster " + silence.Scope.Cluster
+	}
+	return arguments
 }
 
 // Describe words what a silence covers, with names in backticks: "`at-max` on `payments/checkout`".

@@ -110,6 +110,9 @@ func TestParse(t *testing.T) {
 		"freeze a 30":    {Verb: "freeze", Target: a, Readings: []string{"for 30m"}},
 		"pause a because it's slow — down -5% -ish": {Verb: "pause", Target: a, Reason: "it's slow — down -5% -ish"},
 		`pause a because "db" is full`:              {Verb: "pause", Target: a, Reason: `"db" is full`},
+		"pause a because x auto-resume":             {Verb: "pause", Target: a, Reason: "x auto-resume", Swallowed: "auto-resume"},
+		"pause a because x notify <@U0LEAD|lead>":   {Verb: "pause", Target: a, Reason: "x notify @lead", Swallowed: "notify @lead"},
+		"pause a because we notify customers":       {Verb: "pause", Target: a, Reason: "we notify customers"},
 		"pause a because load test for 2 hours":     {Verb: "pause", Target: a, Reason: "load test for 2 hours", Swallowed: "for 2 hours"},
 		"pause a because waiting for ops":           {Verb: "pause", Target: a, Reason: "waiting for ops"},
 		"resume a because <@U1|ops> <!here> <#C1|db> <#C2|> <!subteam^S1|@sre> <https://x.io/1|ticket> &amp;lt;": {

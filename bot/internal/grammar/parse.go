@@ -223,6 +223,9 @@ func (p *parser) finish() error {
 		return mistake("Name a target, like `/keda ", p.syntax.Verb, " checkout 2%`.")
 	case p.args.Everywhere && p.args.Namespace != "":
 		return mistake("Give `-n` or `-A`, not both.")
+	case required && p.args.Target.Name == "" && p.takes(All) && p.args.Namespace != "":
+		return mistake("Say what to ", p.syntax.Verb, ". For the whole namespace, write `/keda ", p.syntax.Verb, " --all -n ", p.args.Namespace,
+			"`: I show what that covers first.")
 	case required && p.args.Target.Name == "":
 		return mistake("Say what to ", p.syntax.Verb, ", like `/keda ", p.syntax.Verb, " checkout`. `/keda list` shows what there is.")
 	case p.args.All && p.args.Target.Name != "":

@@ -180,11 +180,12 @@ func (p *parser) findSwallowed() {
 		info, isKeyword := optionForWord(t.word())
 		timed := p.given[For] || p.given[Until]
 		missing := info.Option == Replicas && t.word() == "at" && !p.given[Replicas] && !p.args.Limits() ||
-			(info.Option == For || info.Option == Until) && !timed
+			(info.Option == For || info.Option == Until) && !timed || info.Option == Notify ||
+			(info.Option == AutoResume || info.Option == DryRun) && !p.given[info.Option]
 		if !isKeyword || !missing || !p.takes(info.Option) {
 			continue
 		}
-		trial := &parser{syntax: p.syntax, now: p.now, tokens: tokens[i+1:], given: map[Option]bool{}}
+		trial := &parser{syntax: p.syntax, now: p.now, tokens: tokens[i+1:], given: map[Option]bool{}, args: Args{text: p.args.Reason, mentions: p.args.mentions}}
 		if trial.option(info, t) == nil {
 			p.args.Swallowed = strings.TrimSpace(p.args.Swallowed + " " + phrase(tokens[i:len(tokens)-len(trial.tokens)]))
 		}
