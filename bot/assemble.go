@@ -77,7 +77,8 @@ func assemble(options Options) (*bot, error) {
 	if b.slack, err = send.NewClient(env.APIURL, env.BotToken, env.AppToken); err != nil {
 		return nil, err
 	}
-	b.slack.Failed = b.metrics.SlackFailed
+	b.slack.Failed, b.slack.Log = b.metrics.SlackFailed, b.log
+	b.slack.UseCommand(string(file.SlashCommand))
 	local, err := fleet.Config(options.Cluster, "")
 	if err != nil {
 		return nil, err

@@ -74,7 +74,7 @@ func play(t *testing.T, config string, apps []string, script func(*rig)) {
 		r := &rig{T: t, replies: map[string]string{}, cluster: fakecluster.New(), configFile: filepath.Join(t.TempDir(), "config.yaml")}
 		require.NoError(t, os.WriteFile(r.configFile, []byte(config), 0o600))
 		r.slack = fakeslack.InMemory(fakeslack.Workspace{
-			Scopes: slices.Collect(maps.Keys(send.Scopes())),
+			Scopes: append(slices.Collect(maps.Keys(send.Scopes())), send.MentionScope),
 			Users:  []fakeslack.User{{ID: oncall, Name: "oncall", Zone: "UTC"}, {ID: lead, Name: "lead", Zone: "UTC"}},
 			Channels: []fakeslack.Channel{
 				{ID: ops, HasBot: true, Members: []string{lead, oncall}}, {ID: routed, HasBot: true, Members: []string{lead, oncall}},
@@ -133,6 +133,7 @@ func (r *rig) command(user, channel, text string) fakeslack.Request {
 
 func (r *rig) sendIn(channel, user, text string) {
 	r.Helper()
+	time.Sleep(time.Nanosecond) // virtual time moves only once the caches have caught up with what the script has changed
 	r.deliver(r.command(user, channel, text))
 	time.Sleep(aWhile)
 }

@@ -70,6 +70,7 @@ func TestReconnects(t *testing.T) {
 	w.slack.Disconnect("warning", time.Hour)
 	w.eventually("a second connection beside the one that is being retired", connections(2))
 	w.ask("help", "Pause, freeze, limit and resume")
+	w.eventually("the retired connection to be closed", connections(1))
 	w.ask("help freeze", "/keda freeze TARGET")
 
 	w.slack.Inject(fakeslack.Greeting, 1, fakeslack.Fault{Drop: true})
@@ -91,4 +92,22 @@ func TestRepliesGoOnlyToSlack(t *testing.T) {
 	w.deliver(request)
 	w.replied("whether it scales")
 	assert.Zero(t, calls.Load())
+}
+
+func TestMentionsAndHomeOverTheSocket(t *testing.T) {
+	w := running(t)
+	first := w.change("freeze checkout", "holding at 7")
+	mention, err := w.slack.NewMention(oncall, w.ops, first.TS, "@keda extend checkout by 1h")
+	require.NoError(t, err)
+	w.posted("extend checkout by 1h")
+	w.deliver(mention)
+	assert.Equal(t, first.TS, w.posted("extended").Thread)
+
+	w.deliver(fakeslack.NewVisit(oncall, "home"))
+	w.eventually("the Home tab", func() bool { return len(w.slack.Homes()) == 1 })
+	home := w.slack.Homes()[oncall]
+	resume, err := fakeslack.NewHomeClick(oncall, home, home.Content().Buttons()[0].Value)
+	require.NoError(t, err)
+	w.deliver(resume)
+	assert.Equal(t, w.ops, w.posted("is resumed").Channel)
 }

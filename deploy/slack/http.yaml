@@ -6,7 +6,9 @@ features:
   bot_user:
     display_name: keda
   app_home:
+    home_tab_enabled: true # each person's own pauses and windows
     messages_tab_enabled: true # reminders come here when the bot is not in the channel
+    messages_tab_read_only_enabled: false # and commands can be typed here
   slash_commands:
     - command: /keda
       description: Pause, freeze and resume autoscaling
@@ -17,6 +19,7 @@ oauth_config:
   scopes:
     bot:
       - commands
+      - app_mentions:read # commands in threads
       - chat:write
       - users:read # refuse guests and outsiders; read a time zone
       - usergroups:read # userGroups and allow lists in the config
@@ -29,3 +32,6 @@ settings:
     is_enabled: true
     request_url: https://kedabot.example.com/slack/interactions
     message_menu_options_url: https://kedabot.example.com/slack/interactions
+  event_subscriptions:
+    request_url: https://kedabot.example.com/slack/events
+    bot_events: [app_mention, app_home_opened]

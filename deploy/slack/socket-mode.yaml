@@ -6,7 +6,9 @@ features:
   bot_user:
     display_name: keda
   app_home:
+    home_tab_enabled: true # each person's own pauses and windows
     messages_tab_enabled: true # reminders come here when the bot is not in the channel
+    messages_tab_read_only_enabled: false # and commands can be typed here
   slash_commands:
     - command: /keda
       description: Pause, freeze and resume autoscaling
@@ -16,6 +18,7 @@ oauth_config:
   scopes:
     bot:
       - commands
+      - app_mentions:read # commands in threads
       - chat:write
       - users:read # refuse guests and outsiders; read a time zone
       - usergroups:read # userGroups and allow lists in the config
@@ -26,3 +29,5 @@ settings:
   token_rotation_enabled: false
   interactivity:
     is_enabled: true
+  event_subscriptions:
+    bot_events: [app_mention, app_home_opened]

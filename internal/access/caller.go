@@ -146,8 +146,8 @@ func (c *Caller) userGroups(ctx context.Context) []config.UserGroupID {
 	return memberOf
 }
 
-// Direct reports whether a channel is someone's direct messages.
-func Direct(channel string) bool { return strings.HasPrefix(channel, "D") }
+// Direct reports whether a channel is someone's direct messages. Slack takes a user's ID for theirs with the bot.
+func Direct(channel string) bool { return strings.IndexAny(channel, "DUW") == 0 }
 
 // In returns the caller with another channel's rights, if they are in that channel. If not, they keep their own, with a remark.
 func (c *Caller) In(ctx context.Context, channel string) (*Caller, error) {

@@ -76,6 +76,8 @@ type OperationSpec struct {
 	Action  Action      `json:"action"`
 	By      Person      `json:"by"`
 	AskedAt metav1.Time `json:"askedAt"`
+	// Thread is the TS of the thread in By's channel that it was asked in, if any.
+	Thread string `json:"thread,omitempty"`
 	// Terms are those of a new pause. Other requests have a reason, and some an end.
 	Terms `json:",inline"`
 

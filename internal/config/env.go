@@ -93,6 +93,9 @@ func (e Env) checkTokens() error {
 	case e.BotToken == "":
 		problems = append(problems, errors.New("SLACK_BOT_TOKEN is not set: copy the Bot User OAuth Token (xoxb-…) from your Slack "+
 			"app's OAuth & Permissions page"))
+	case strings.HasPrefix(e.BotToken, "xoxe"):
+		problems = append(problems, errors.New("SLACK_BOT_TOKEN is a rotating token, which expires within 12 hours. Rotation cannot be "+
+			"turned off again, so create the app anew from a manifest in deploy/slack, and use its xoxb- token"))
 	case !strings.HasPrefix(e.BotToken, "xoxb-"):
 		problems = append(problems, errors.New("SLACK_BOT_TOKEN must be a bot token, which starts with xoxb-"))
 	}

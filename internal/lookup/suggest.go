@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/refusal"
 )
 
 const (
@@ -27,6 +29,31 @@ const (
 // Suggest returns the likeliest objects that have every word in their name, and that the caller may pause or limit.
 // It reviews no more namespaces than that takes, and remembers the answers in reviews.
 func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo[bool]) ([]Entry, error) {
+	entries, err := s.likeliest(ctx, words)
+	if err != nil {
+		return nil, err
+	}
+	mayPause := func(ctx context.Context, object api.ObjectRef) (bool, error) { return s.mayHold(ctx, object, reviews) }
+	if len(entries) <= fewEnough {
+		return parallel.Filter(ctx, entries, func(ctx context.Context, e Entry) (bool, error) { return mayPause(ctx, e.ObjectRef) })
+	}
+	var found []Entry
+	for some := range slices.Chunk(Scopes(entries), 4*fewEnough) {
+		open, err := parallel.Filter(ctx, some, mayPause)
+		for _, e := range entries {
+			if len(found) < mostSuggestions && slices.Contains(open, scopeOf(e.ObjectRef)) {
+				found = append(found, e)
+			}
+		}
+		if err != nil || len(found) == mostSuggestions {
+			return found, err
+		}
+	}
+	return found, nil
+}
+
+// likeliest lists the objects that have every word in their name. No rights have been checked.
+func (s *Search) likeliest(ctx context.Context, words []string) ([]Entry, error) {
 	entries, err := s.Unchecked(ctx, Query{}, func(scaler *keda.Scaler) bool {
 		path := scaler.Namespace + "/" + scaler.Name
 		return !slices.ContainsFunc(words, func(word string) bool {
@@ -46,29 +73,39 @@ func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo
 		return rank
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return rank(a) - rank(b) })
-	mayPause := func(ctx context.Context, object api.ObjectRef) (bool, error) {
-		return reviews.Get(ctx, fmt.Sprint(s.caller.Subject, object), func(ctx context.Context) (bool, error) {
-			may, err := s.May(ctx, intent.VerbFor(object.Kind, &api.Hold{Mode: api.ModeCurrent}), object)
-			if !may && err == nil && s.caller.Config.AllowLimits {
-				return s.May(ctx, authz.Limit, object)
-			}
-			return may, err
-		})
-	}
-	if len(entries) <= fewEnough {
-		return parallel.Filter(ctx, entries, func(ctx context.Context, e Entry) (bool, error) { return mayPause(ctx, e.ObjectRef) })
-	}
-	var found []Entry
-	for some := range slices.Chunk(Scopes(entries), 4*fewEnough) {
-		open, err := parallel.Filter(ctx, some, mayPause)
-		for _, e := range entries {
-			if len(found) < mostSuggestions && slices.Contains(open, scopeOf(e.ObjectRef)) {
-				found = append(found, e)
-			}
+	return entries, nil
+}
+
+func (s *Search) mayHold(ctx context.Context, object api.ObjectRef, reviews *kube.Memo[bool]) (bool, error) {
+	return reviews.Get(ctx, fmt.Sprint(s.caller.Subject, object), func(ctx context.Context) (bool, error) {
+		may, err := s.May(ctx, intent.VerbFor(object.Kind, &api.Hold{Mode: api.ModeCurrent}), object)
+		if !may && err == nil && s.caller.Config.AllowLimits {
+			return s.May(ctx, authz.Limit, object)
 		}
-		if err != nil || len(found) == mostSuggestions {
-			return found, err
-		}
+		return may, err
+	})
+}
+
+// mostSingled is how many objects are reviewed one by one before a form is refused. More would outlast its trigger.
+const mostSingled = 100
+
+// RequireAnyToHold refuses a caller to whom the type-ahead could suggest nothing.
+func (s *Search) RequireAnyToHold(ctx context.Context, reviews *kube.Memo[bool]) error {
+	found, err := s.Suggest(ctx, nil, reviews)
+	if len(found) > 0 || err != nil {
+		return err
 	}
-	return found, nil
+	entries, err := s.likeliest(ctx, nil)
+	if err != nil {
+		return err
+	}
+	// A Role can also name single objects.
+	found, err = parallel.Filter(ctx, entries[:min(len(entries), mostSingled)], func(ctx context.Context, e Entry) (bool, error) {
+		return s.mayHold(ctx, e.ObjectRef, reviews)
+	})
+	if len(found) > 0 || err != nil {
+		return err
+	}
+	return cmp.Or(s.caller.Require(ctx, s.AsTyped(Query{}), intent.Need{Verb: authz.Freeze}),
+		refusal.New("There is no autoscaler that you may pause from this channel. `/keda whoami` shows your rights."))
 }

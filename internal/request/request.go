@@ -21,19 +21,25 @@ type Origin struct {
 	// Name is that of the Operation that it may store. A second delivery has the same.
 	Name   string
 	Caller *access.Caller
+	// Thread is the TS of the thread in the caller's channel that it came from, if any.
+	Thread string
 	// Reply posts the first word of the change, and can answer the caller directly.
 	Reply outbox.Notifier
 }
 
 // Operation is the record that an intent would be stored as.
 func (o Origin) Operation(spec api.OperationSpec) *api.Operation {
-	spec.By, spec.AskedAt = o.Caller.Person, metav1.Now()
+	spec.By, spec.Thread, spec.AskedAt = o.Caller.Person, o.Thread, metav1.Now()
 	return &api.Operation{ObjectMeta: metav1.ObjectMeta{Name: o.Name}, Spec: spec}
 }
 
 // In is the same request, with the rights of another channel if the caller is in that.
-func (o Origin) In(ctx context.Context, channel string) (_ Origin, err error) {
-	o.Caller, err = o.Caller.In(ctx, channel)
+func (o Origin) In(ctx context.Context, channel string) (Origin, error) {
+	caller, err := o.Caller.In(ctx, channel)
+	if err == nil && caller.Channel != o.Caller.Channel {
+		o.Thread = ""
+	}
+	o.Caller = caller
 	return o, err
 }
 

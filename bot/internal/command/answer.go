@@ -32,6 +32,10 @@ func (q questions) open(ctx context.Context, c *call, action view.Action) (*api.
 		return nil, err
 	}
 	c.actAs(caller)
+	c.Thread = "" // Slack does not always say which thread a private message is in
+	if caller.Channel == asked.Spec.By.Channel {
+		c.Thread = asked.Spec.Thread
+	}
 	return asked, nil
 }
 

@@ -34,6 +34,10 @@ func (p parts) buttonFor(verb view.Verb) button {
 		return button{click: p.amendments.extendClicked, submit: p.amendments.extendSubmitted}
 	case view.TakeOver:
 		return button{click: p.amendments.takeOverClicked}
+	case view.HandOver:
+		return button{click: p.handOvers.ask, submit: p.handOvers.offer}
+	case view.Accept:
+		return button{click: p.handOvers.accept}
 	case view.Adopt:
 		return button{click: p.amendments.adoptClicked}
 	case view.Silence:

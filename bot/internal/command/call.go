@@ -7,6 +7,7 @@ import (
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/access"
@@ -21,6 +22,7 @@ import (
 type call struct {
 	request.Origin
 	delivery transport.Request
+	reply    *send.Replier
 	fleet    fleet.Fleet
 	search   *lookup.Search
 

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -21,40 +22,57 @@ import (
 	"github.com/kedabot/kedabot/scheduler"
 )
 
-// formLasts is how long a form can be submitted. Its user may leave the channel meanwhile, and should not keep its rights.
-const formLasts = time.Hour
+const (
+	// formLasts is how long a form can be submitted. Its user may leave the channel meanwhile, and should not keep its rights.
+	formLasts = time.Hour
+	// responseURLLasts is a little less than Slack allows.
+	responseURLLasts = 28 * time.Minute
+	// none stands for an empty field of the metadata.
+	none = "-"
+)
 
-// forms opens forms, and verifies what comes back. A submission names no channel, yet the channel decides its rights.
-// So a form carries one, signed for its user.
+// forms opens forms, and verifies what comes back. A submission names no channel, yet the channel decides its rights,
+// and it has no response URL, which is the only way into a channel that lacks the bot. So a form carries both, signed for its user.
 type forms struct {
 	key   string
 	slack *send.Client
 	log   *slog.Logger
 }
 
-func (f forms) sign(user, action, channel, expiry string) string {
-	mac := hmac.New(sha256.New, []byte(f.key))
-	mac.Write([]byte(strings.Join([]string{user, action, channel, expiry}, " ")))
-	return strings.Join([]string{action, channel, expiry, hex.EncodeToString(mac.Sum(nil))}, " ")
+// sign joins the fields, and adds their signature.
+func (f forms) sign(user string, fields ...string) string {
+	mac, joined := hmac.New(sha256.New, []byte(f.key)), strings.Join(fields, " ")
+	mac.Write([]byte(user + " " + joined))
+	return joined + " " + hex.EncodeToString(mac.Sum(nil))
 }
 
 func (f forms) metadata(c *call, action view.Action) string {
-	return f.sign(c.delivery.User, action.Value(), c.delivery.Channel, strconv.FormatInt(time.Now().Add(formLasts).Unix(), 10))
+	from, expiry := c.delivery, strconv.FormatInt(time.Now().Add(formLasts).Unix(), 10)
+	return f.sign(from.User, action.Value(), from.Channel, expiry, cmp.Or(from.Thread, none), cmp.Or(from.ResponseURL, none))
 }
 
-// channel reports false unless the form is as we opened it for this user, and has not expired.
-func (f forms) channel(ctx context.Context, delivery transport.Request) (string, bool) {
-	parts := strings.Fields(delivery.Form.Metadata)
-	if len(parts) != 4 || !hmac.Equal([]byte(delivery.Form.Metadata), []byte(f.sign(delivery.User, parts[0], parts[1], parts[2]))) {
+// placed returns a submission as if it had been made where its form was opened.
+// It reports false unless the form is as we opened it for this user, and has not expired.
+func (f forms) placed(ctx context.Context, delivery transport.Request) (transport.Request, bool) {
+	fields := strings.Fields(delivery.Form.Metadata)
+	if len(fields) < 4 || !hmac.Equal([]byte(delivery.Form.Metadata), []byte(f.sign(delivery.User, fields[:len(fields)-1]...))) {
 		f.log.WarnContext(ctx, "refused", "why", "the form was altered, or opened for someone else", "user", delivery.User)
-		return "", false
+		return delivery, false
 	}
-	expiry, _ := strconv.ParseInt(parts[2], 10, 64) // we wrote it
-	if time.Now().Unix() > expiry {
+	expiry, _ := strconv.ParseInt(fields[2], 10, 64) // we wrote it
+	left := time.Until(time.Unix(expiry, 0))
+	if left < 0 {
 		f.log.WarnContext(ctx, "refused", "why", "the form has expired", "user", delivery.User)
-		return "", false
+		return delivery, false
 	}
-	return parts[1], true
+	delivery.Channel = fields[1]
+	if len(fields) >= 6 { // an older release's form carries no more
+		delivery.Thread = strings.TrimPrefix(fields[3], none)
+		if formLasts-left < responseURLLasts {
+			delivery.ResponseURL = strings.TrimPrefix(fields[4], none)
+		}
+	}
+	return delivery, true
 }
 
 // open falls back on the command that does the same, since a slow look-up can outlast the trigger.

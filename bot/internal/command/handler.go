@@ -5,9 +5,8 @@ package command
 import (
 	"context"
 	"log/slog"
+	"strings"
 	"time"
-
-	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/notify"
@@ -64,6 +63,7 @@ type parts struct {
 	tolerances tolerances
 	removals   removals
 	questions  questions
+	handOvers  handOvers
 }
 
 // Handler implements transport.Handler.
@@ -72,6 +72,7 @@ type Handler struct {
 	forms     forms
 	pauseForm pauseForm
 	failures  failures
+	home      home
 	commands  []command
 	overview  runner
 	buttonFor func(view.Verb) button
@@ -83,6 +84,7 @@ func NewHandler(needs Needs) *Handler {
 		needs:    needs,
 		forms:    forms{key: needs.FormKey, slack: needs.Slack, log: needs.Log},
 		failures: failures{fleet: needs.Fleet, journal: needs.Journal, log: needs.Log},
+		home:     home{slack: needs.Slack, pauses: needs.Pauses.Reader, schedules: needs.Windows.Schedules, local: needs.Fleet[api.LocalCluster]},
 	}
 	changer := changer{requests: needs.Pauses.Requests}
 	changes := pauses{changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, journal: needs.Journal}
@@ -106,6 +108,7 @@ func NewHandler(needs Needs) *Handler {
 		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, hpas: needs.HPAs},
 		questions:  questions{changer: changer, journal: needs.Journal, buttons: needs.Pauses.Buttons, editor: needs.Editor, run: h.run},
 	}
+	p.handOvers = handOvers{amendments: p.amendments, slack: needs.Slack, failures: h.failures}
 	h.commands, h.overview, h.buttonFor = table(p), reading(p.reads.overview), p.buttonFor
 	return h
 }
@@ -115,14 +118,23 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 	began := time.Now()
 	if delivery.Form != nil {
 		var valid bool
-		delivery.Channel, valid = h.forms.channel(ctx, delivery)
+		delivery, valid = h.forms.placed(ctx, delivery)
 		if !valid {
 			return
 		}
 	}
-	reply := h.needs.Slack.Replier(delivery.ResponseURL, delivery.Channel, delivery.User, replaces(delivery.Click))
+	if delivery.Command != "" {
+		h.needs.Slack.UseCommand(delivery.Command)
+		delivery.Text = strings.TrimPrefix(delivery.Text, delivery.Command+" ") // pasted with its name
+	}
 	c := &call{delivery: delivery, fleet: h.needs.Fleet, verb: "unknown", outcome: "ok"}
-	c.Name, c.Reply = api.OperationName(delivery.ID), h.needs.Notifier.Answering(reply)
+	c.reply = h.needs.Slack.Replier(send.Caller{
+		User: delivery.User, Channel: delivery.Channel, Thread: delivery.Thread, ResponseURL: delivery.ResponseURL, Prompt: replaces(delivery.Click),
+	})
+	c.Name, c.Thread, c.Reply = api.OperationName(delivery.ID), delivery.Thread, h.needs.Notifier.Answering(c.reply)
+	if delivery.InHome() {
+		c.Reply = h.needs.Notifier
+	}
 	defer func() { h.needs.Served(c.verb, c.outcome, time.Since(began)) }()
 
 	message, err := h.serve(ctx, c)
@@ -133,13 +145,16 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 			return
 		}
 	}
+	if c.search != nil && !message.Empty() {
+		message = message.Without(c.search.Unreached())
+	}
 	switch {
+	case delivery.InHome():
+		err = h.home.publish(ctx, c, message)
 	case message.Empty():
-		err = reply.Dismiss(ctx)
-	case c.search == nil:
-		err = reply.Privately(ctx, message)
+		err = c.reply.Dismiss(ctx)
 	default:
-		err = reply.Privately(ctx, message.Without(c.search.Unreached()))
+		err = c.reply.Privately(ctx, message)
 	}
 	if err != nil {
 		h.needs.Log.ErrorContext(ctx, "could not reply", "error", err, "user", delivery.User, "channel", delivery.Channel)
@@ -147,6 +162,16 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 }
 
 func (h *Handler) serve(ctx context.Context, c *call) (view.Message, error) {
+	if c.delivery.Mention {
+		if err := readMention(ctx, c, h.needs.Slack); err != nil {
+			return view.Message{}, err
+		}
+	}
+	// Help tells nothing of the cluster, so a guest may read it, and it needs no lookup.
+	if args, err := grammar.Parse(c.delivery.Text, syntaxes(), time.Now()); err == nil && args.Verb == "help" {
+		c.verb = args.Verb
+		return help(ctx, c, args)
+	}
 	// Slack may make the directory wait, and that is not the cluster's time to lose.
 	caller, err := h.needs.Gate.Identify(ctx, c.delivery.User, c.delivery.Channel)
 	if err != nil {
@@ -165,6 +190,9 @@ func (h *Handler) serve(ctx context.Context, c *call) (view.Message, error) {
 	case c.delivery.Form != nil:
 		action = actionOf(c.delivery.Form)
 		c.verb, serve = "form", h.buttonFor(action.Verb).submit
+	case c.delivery.InHome():
+		c.verb = "home"
+		return view.Message{}, nil
 	default:
 		return h.run(ctx, c, c.delivery.Text)
 	}
@@ -192,48 +220,4 @@ func (h *Handler) run(ctx context.Context, c *call, text string) (view.Message, 
 		c.verb = verb
 	}
 	return run(ctx, c, args)
-}
-
-// CheckForm implements transport.Handler. It decides nothing: a submission is authorized like a command.
-func (h *Handler) CheckForm(ctx context.Context, delivery transport.Request) map[string]string {
-	channel, valid := h.forms.channel(ctx, delivery)
-	switch {
-	case !valid:
-		return map[string]string{view.FieldLength: "This form has expired, so I changed nothing. Close it, and open it again."}
-	case actionOf(delivery.Form).Verb != view.Pause:
-		return checkLengthAndReason(delivery.Form.Values)
-	}
-	args, wrong := readPauseForm(delivery.Form.Values, h.needs.Gate.Config.Current().Channel(channel))
-	if c, err := h.inForm(ctx, delivery, channel); err == nil {
-		h.pauseForm.check(ctx, c, args, wrong)
-	}
-	return wrong
-}
-
-// Suggest implements transport.Handler.
-func (h *Handler) Suggest(ctx context.Context, delivery transport.Request) []*slack.OptionBlockObject {
-	channel, valid := h.forms.channel(ctx, delivery)
-	if !valid {
-		return nil
-	}
-	var options []*slack.OptionBlockObject
-	c, err := h.inForm(ctx, delivery, channel)
-	if err == nil {
-		options, err = h.pauseForm.suggest(ctx, c)
-	}
-	if err != nil {
-		h.needs.Log.WarnContext(ctx, "could not suggest", "error", err)
-	}
-	return options
-}
-
-// inForm is a call for what must be answered while a form is open.
-func (h *Handler) inForm(ctx context.Context, delivery transport.Request, channel string) (*call, error) {
-	caller, err := h.needs.Gate.Identify(ctx, delivery.User, channel)
-	if err != nil {
-		return nil, err
-	}
-	c := &call{delivery: delivery, fleet: h.needs.Fleet}
-	c.actAs(caller)
-	return c, nil
 }

@@ -8,6 +8,17 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 )
 
+// topic is a heading in the list of commands.
+type topic string
+
+const (
+	looking   topic = "Look"
+	holding   topic = "Hold and hand back"
+	windowing topic = "Plan ahead"
+	alerting  topic = "Alerts and tuning"
+	asking    topic = "Rights and help"
+)
+
 const targetHelp = "A target is `name`, `namespace/name` or `kind/name`. A workload's name finds its autoscaler."
 
 func help(_ context.Context, _ *call, args grammar.Args) (view.Message, error) {
@@ -21,12 +32,26 @@ func help(_ context.Context, _ *call, args grammar.Args) (view.Message, error) {
 		}
 		return message, nil
 	}
-	var lines []string
-	for _, command := range table(parts{}) {
-		lines = append(lines, "`/keda "+command.examples[0]+"`\n"+command.summary)
+	most := []string{
+		"`/keda why checkout`  Why is it at this count?",
+		"`/keda freeze checkout for 1h`  Hold it at the count that it has now.",
+		"`/keda pause checkout at 0 for 2h because migration`  Hold it at a count.",
+		"`/keda resume checkout`  Hand it back to KEDA.",
+		"`/keda`  What is paused or alerting?",
 	}
-	return view.Help("*Pause, freeze, limit and resume KEDA autoscaling.*", strings.Join(lines, "\n\n"),
-		targetHelp+" Add `--dry-run` to try a change first. `/keda` alone shows what is paused and alerting."), nil
+	var rest []string
+	for _, group := range []topic{looking, holding, windowing, alerting, asking} {
+		var verbs []string
+		for _, command := range table(parts{}) {
+			if command.topic == group {
+				verbs = append(verbs, "`"+command.Verb+"`")
+			}
+		}
+		rest = append(rest, "*"+string(group)+":* "+strings.Join(verbs, ", "))
+	}
+	return view.Help("*Pause, freeze, limit and resume KEDA autoscaling.*", strings.Join(most, "\n"), strings.Join(rest, "\n"),
+		"`/keda help limit` explains one command. "+targetHelp+" Add `--dry-run` to try a change first. "+
+			"In a thread, mention me instead of typing a slash command."), nil
 }
 
 func (c command) help() view.Message {

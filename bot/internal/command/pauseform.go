@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 	"k8s.io/apimachinery/pkg/types"
-
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/authz"
@@ -29,6 +29,9 @@ import (
 	"github.com/kedabot/kedabot/internal/refusal"
 )
 
+// reviewFormWithin leaves the rest of a trigger's three seconds for opening the form.
+const reviewFormWithin = 1500 * time.Millisecond
+
 // pauseForm serves the form that asks for all that the command pause takes.
 type pauseForm struct {
 	pauses pauses
@@ -45,18 +48,29 @@ func (p pauseForm) open(ctx context.Context, c *call, args grammar.Args) (view.M
 		Length: c.Caller.DefaultLength(), NeedsReason: c.Caller.Settings.NeedsReason(), Limits: c.Caller.Config.AllowLimits,
 		Mode: api.ModeCurrent,
 	}
-	instead := "pause NAME at 0 for 2h"
+	instead, action := "pause NAME at 0 for 2h", view.Action{Verb: view.Pause, Record: "form"}
 	if args.Verb == "limit" {
 		if !offer.Limits {
 			return view.Message{}, access.ErrLimitsOff
 		}
-		offer.Mode, instead = api.ModeLimit, "limit NAME min 20 for 2h"
+		offer.Mode, instead, action.Record = api.ModeLimit, "limit NAME min 20 for 2h", args.Verb
 	}
-	return p.forms.open(ctx, c, view.PauseForm(p.forms.metadata(c, view.Action{Verb: view.Pause, Record: "form"}), offer), instead)
+	// What cannot be told in time is left to the form's own checks.
+	reviewing, cancel := context.WithTimeout(ctx, reviewFormWithin)
+	defer cancel()
+	err := c.search.RequireAnyToHold(reviewing, p.reviews)
+	_, forbidden := errors.AsType[*access.Forbidden](err)
+	if _, refused := errors.AsType[*refusal.Error](err); forbidden || refused {
+		return view.Message{}, err
+	}
+	if c.delivery.Mention {
+		return view.FormButton(action), nil
+	}
+	return p.forms.open(ctx, c, view.PauseForm(p.forms.metadata(c, action), offer), instead)
 }
 
-func (p pauseForm) openClicked(ctx context.Context, c *call, _ view.Action) (view.Message, error) {
-	return p.open(ctx, c, grammar.Args{})
+func (p pauseForm) openClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+	return p.open(ctx, c, grammar.Args{Verb: action.Record})
 }
 
 // suggest gives each option a UID as its value, since a name can be too long for one.

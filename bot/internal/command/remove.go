@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/kedabot/kedabot/bot/internal/view"
@@ -50,7 +51,7 @@ func (r removals) ask(ctx context.Context, c *call, action view.Action) (view.Me
 	}
 	var thread string
 	if !c.delivery.Click.Private {
-		thread = c.delivery.Click.Thread
+		thread = cmp.Or(c.Thread, c.delivery.Click.TS)
 	}
 	op, remaining, err := r.hpas.Ask(ctx, c.Origin, conflict, thread)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 // command is one row of the table that drives parsing, help and docs/commands.md.
 type command struct {
 	grammar.Syntax
+	topic   topic
 	summary string
 	// needs is the RBAC that it takes, in words.
 	needs    string
@@ -24,6 +25,7 @@ func table(p parts) []command {
 				grammar.Replicas, grammar.Only, grammar.Min, grammar.Max, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume,
 				grammar.Notify, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
+			topic:   holding,
 			summary: "Hold a workload at a count, or stop a ScaledJob starting Jobs.",
 			needs:   "`pause`. With no count, on a ScaledObject, `freeze` will do. `--auto-resume`, and replacing a pause, also need `resume`.",
 			examples: []string{
@@ -39,6 +41,7 @@ func table(p parts) []command {
 				grammar.Only, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
 				grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
+			topic:   holding,
 			summary: "Hold a workload at the count that it has now.",
 			needs:   "`freeze` or `pause`; for a ScaledJob, `pause`. `--auto-resume`, and replacing a pause, also need `resume`.",
 			examples: []string{
@@ -51,6 +54,7 @@ func table(p parts) []command {
 				grammar.Min, grammar.Max, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
 				grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
+			topic:   holding,
 			summary: "Give a workload a floor, a cap or more room for a while. It keeps autoscaling.",
 			needs:   "`limit`, and `allowLimits` in the config. `--auto-resume`, and replacing a pause or a limit, also need `resume`.",
 			examples: []string{
@@ -62,6 +66,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "resume", Aliases: []string{"unpause", "unfreeze"}, Operand: grammar.RequiredTarget, Options: options{
 				grammar.Replicas, grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
+			topic:   holding,
 			summary: "End a pause or a limit, whoever made it.",
 			needs:   "`resume`. At a count, also `pause`.",
 			examples: []string{
@@ -73,6 +78,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "extend", Operand: grammar.RequiredTarget, Filler: "by", Options: options{
 				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.Namespace, grammar.Cluster,
 			}},
+			topic:    holding,
 			summary:  "Give a pause or a limit more time, counted from its deadline, or from now if that has passed.",
 			needs:    "the right that it takes to start that pause or limit.",
 			examples: []string{"extend checkout by 1h", "extend checkout until 18:00 because the migration is slow"},
@@ -82,6 +88,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "adopt", Aliases: []string{"takeover", "take-over"}, Operand: grammar.RequiredTarget, Options: options{
 				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.Namespace, grammar.Cluster,
 			}},
+			topic:    holding,
 			summary:  "Become the owner of a pause or a limit, somebody else's or one made outside kedabot, and get its reminders.",
 			needs:    "the right that it takes to start that pause or limit.",
 			examples: []string{"adopt checkout", "adopt checkout for 1d because it waits for the vendor"},
@@ -91,6 +98,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{
 				Verb: "status", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
+			topic:    looking,
 			summary:  "Show one autoscaler as it is now. With no target, the same as `list`.",
 			needs:    "`get` or `list`.",
 			examples: []string{"status checkout"},
@@ -100,6 +108,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{
 				Verb: "why", Aliases: []string{"explain"}, Operand: grammar.RequiredTarget, Options: options{grammar.Namespace, grammar.Cluster},
 			},
+			topic:    looking,
 			summary:  "Say why a workload is at its count, with the load, its ready Pods and its last hour.",
 			needs:    "`get` or `list`.",
 			examples: []string{"why checkout"},
@@ -110,6 +119,7 @@ func table(p parts) []command {
 				Verb: "list", Aliases: []string{"ls"},
 				Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
+			topic:    looking,
 			summary:  "List the autoscalers that you may see, paused and limited ones first.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"list", "list --paused -n payments"},
@@ -119,6 +129,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{
 				Verb: "history", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
+			topic:    looking,
 			summary:  "Show who did what, and why.",
 			needs:    "`get` or `list`.",
 			examples: []string{"history checkout", "history -n payments"},
@@ -126,6 +137,7 @@ func table(p parts) []command {
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "alerts", Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
+			topic:    alerting,
 			summary:  "List the open alerts, and the silences.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"alerts"},
@@ -135,6 +147,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{
 				Verb: "check", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
+			topic:    alerting,
 			summary:  "Run the rules now, on one autoscaler or on all that you may see.",
 			needs:    "`get` or `list`.",
 			examples: []string{"check checkout", "check -n payments"},
@@ -144,6 +157,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "silence", Aliases: []string{"mute"}, Operand: grammar.OptionalTarget, Options: options{
 				grammar.Rule, grammar.For, grammar.Until, grammar.Reason, grammar.Namespace, grammar.Everywhere, grammar.Cluster,
 			}},
+			topic:   alerting,
 			summary: "Keep the alerts of an object, a rule or a namespace out of Slack for a time.",
 			needs:   "`silence`, on all that it covers. A rule alone covers the channel's namespace, or all if it has none.",
 			examples: []string{
@@ -155,6 +169,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "unsilence", Aliases: []string{"unmute"}, Operand: grammar.OptionalTarget, Options: options{
 				grammar.Rule, grammar.Namespace, grammar.Everywhere, grammar.Cluster,
 			}},
+			topic:    alerting,
 			summary:  "End a silence early.",
 			needs:    "`silence`.",
 			examples: []string{"unsilence checkout"},
@@ -164,6 +179,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{Verb: "tolerance", Operand: grammar.TargetAndShare, Options: options{
 				grammar.Up, grammar.Down, grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
 			}},
+			topic:    alerting,
 			summary:  "Show or change how far a metric may stray before the HPA acts.",
 			needs:    "`get` or `list` for the YAML. To set it, also `patch`, and `allowSpecChanges` in the config.",
 			examples: []string{"tolerance checkout 2%", "tolerance checkout --up 2% --down 15%", "tolerance checkout default"},
@@ -174,6 +190,7 @@ func table(p parts) []command {
 				grammar.Replicas, grammar.Only, grammar.Min, grammar.Max, grammar.Cron, grammar.From, grammar.For, grammar.Until, grammar.Zone,
 				grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
 			}},
+			topic:   windowing,
 			summary: "Pause or limit a workload in a window, once or again and again.",
 			needs:   "`schedule`, the verb of its mode, and `resume`: now, and at each start.",
 			examples: []string{
@@ -187,6 +204,7 @@ func table(p parts) []command {
 				Verb: "schedule list", Aliases: []string{"schedule", "schedules"}, Operand: grammar.OptionalTarget,
 				Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
+			topic:    windowing,
 			summary:  "List the windows, with the ID and the next start of each.",
 			needs:    "`get` or `list`.",
 			examples: []string{"schedule list"},
@@ -196,6 +214,7 @@ func table(p parts) []command {
 			Syntax: grammar.Syntax{
 				Verb: "schedule skip", Operand: grammar.RequiredTarget, Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
 			},
+			topic:    windowing,
 			summary:  "Leave out the next start of a window, named by its target or its ID.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule skip checkout"},
@@ -206,6 +225,7 @@ func table(p parts) []command {
 				Verb: "schedule remove", Aliases: []string{"schedule rm", "schedule delete"}, Operand: grammar.RequiredTarget,
 				Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
 			},
+			topic:    windowing,
 			summary:  "Remove a window. A hold that it has started still ends as planned.",
 			needs:    "`schedule`.",
 			examples: []string{"schedule remove checkout"},
@@ -213,6 +233,7 @@ func table(p parts) []command {
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "whoami", Options: options{grammar.Namespace, grammar.Cluster}},
+			topic:    asking,
 			summary:  "Show who you are to Kubernetes in this channel, and what that allows.",
 			needs:    "nothing.",
 			examples: []string{"whoami"},
@@ -220,6 +241,7 @@ func table(p parts) []command {
 		},
 		{
 			Syntax:   grammar.Syntax{Verb: "help", Operand: grammar.OptionalVerb},
+			topic:    asking,
 			summary:  "Show the commands, or the details of one.",
 			needs:    "nothing.",
 			examples: []string{"help pause"},

@@ -14,7 +14,7 @@ import (
 // postEdit announces an Edit in its author's channel, or else to its author. That message is never edited.
 func (n Notifier) postEdit(ctx context.Context, notice outbox.Notice) (send.Place, error) {
 	op := notice.Operation
-	message, place := view.Edited(op), send.Place{Channel: notice.To.Channel, TS: op.Spec.Edit.Thread}
+	message, place := view.Edited(op), send.Place{Channel: notice.To.Channel, TS: cmp.Or(op.Spec.Edit.Thread, op.Spec.Thread)}
 	if tolerance := op.Spec.Edit.Tolerance; tolerance != nil {
 		message = view.ToleranceSet(op, n.thresholds(tolerance.Object))
 	}
@@ -37,10 +37,10 @@ func (n Notifier) KeepManifest(ctx context.Context, op *api.Operation, manifest 
 	if !fits {
 		return api.Message{}, refusal.New("Its manifest is too long to save in Slack, so I removed nothing. To do it by hand:")
 	}
-	posted, err := n.slack.Post(ctx, send.Place{Channel: op.Spec.By.Channel, TS: op.Spec.Edit.Thread}, saved)
+	posted, err := n.slack.Post(ctx, send.Place{Channel: op.Spec.By.Channel, TS: cmp.Or(op.Spec.Edit.Thread, op.Spec.Thread)}, saved)
 	if err != nil {
 		n.log.WarnContext(ctx, "could not save a manifest", "operation", op.Name, "error", err)
-		return api.Message{}, refusal.New("I could not save its manifest in this channel, so I removed nothing. `/invite` me, or do it by hand:")
+		return api.Message{}, refusal.New("I could not save its manifest here, so I removed nothing. Ask in a channel that I am in, or do it by hand:")
 	}
 	return api.Message{Channel: posted.Channel, TS: posted.TS}, nil
 }

@@ -83,12 +83,15 @@ func (n Notifier) post(ctx context.Context, notice outbox.Notice) (send.Place, e
 
 func thread(op *api.Operation) send.Place {
 	change := op.Status.Message(api.PurposeChange)
+	if change.Channel == op.Spec.By.Channel && op.Spec.Thread != "" {
+		return send.Place{Channel: change.Channel, TS: op.Spec.Thread}
+	}
 	return send.Place{Channel: change.Channel, TS: change.TS}
 }
 
 // reach moves on only from a place that is closed to the bot. Any other failure is for the caller to retry.
 func (n Notifier) reach(ctx context.Context, notice outbox.Notice, first send.Place, message view.Message) (send.Place, error) {
-	posted, err := n.slack.Post(ctx, first, message)
+	posted, err := n.slack.PostFor(ctx, notice.To.User, first, message)
 	if !send.CannotPostThere(err) {
 		return posted, err
 	}
@@ -108,7 +111,7 @@ func (n Notifier) reach(ctx context.Context, notice outbox.Notice, first send.Pl
 }
 
 func (n Notifier) reachOwner(ctx context.Context, notice outbox.Notice, message view.Message) (send.Place, error) {
-	posted, err := n.slack.Post(ctx, send.Place{Channel: notice.To.User}, message)
+	posted, err := n.slack.PostFor(ctx, notice.To.User, send.Place{Channel: notice.To.User}, message)
 	for _, channel := range notice.Fallback {
 		if send.CannotPostThere(err) {
 			posted, err = n.slack.Post(ctx, send.Place{Channel: channel}, message.Rerouted(notice.To))
@@ -119,7 +122,7 @@ func (n Notifier) reachOwner(ctx context.Context, notice outbox.Notice, message 
 
 func (n Notifier) postChange(ctx context.Context, notice outbox.Notice) (send.Place, error) {
 	op, by := notice.Operation, notice.To
-	posted, err := n.slack.Post(ctx, send.Place{Channel: by.Channel}, view.Change(op, false))
+	posted, err := n.slack.PostFor(ctx, by.User, send.Place{Channel: by.Channel, TS: op.Spec.Thread}, view.Change(op, false))
 	if !send.CannotPostThere(err) {
 		return posted, err
 	}
@@ -151,7 +154,8 @@ func (n Notifier) Edit(ctx context.Context, message api.Message, op *api.Operati
 	if message.Purpose != api.PurposeChange {
 		return n.slack.Edit(ctx, at, view.ReminderAnswered(op))
 	}
-	return n.slack.Edit(ctx, at, view.Change(op, message.Channel != op.Spec.By.Channel))
+	by := op.Spec.By // a click in the Home tab has its author's ID for a channel, and Slack answers with that of the direct messages
+	return n.slack.Edit(ctx, at, view.Change(op, message.Channel != by.Channel && by.Channel != by.User))
 }
 
 // PostMissed implements window.Notifier.

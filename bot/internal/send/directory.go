@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -15,59 +14,33 @@ import (
 // directoryMaxAge is how long a deactivation can go unnoticed.
 const directoryMaxAge = time.Minute
 
-// App is whose the bot token is, and what it may do.
-type App struct {
-	Name, Workspace string
-	Scopes          []string
-}
-
-// Scopes maps each scope that the bot needs to what it is for.
-func Scopes() map[string]string {
-	return map[string]string{
-		"commands": "receive /keda", "chat:write": "post", "users:read": "refuse guests and read a time zone",
-		"usergroups:read": "read user groups",
-		"channels:read":   "see who is in a public channel", "groups:read": "see who is in a private channel",
-	}
-}
-
-// CheckToken asks Slack, afresh, whose token this is.
-func (c *Client) CheckToken(ctx context.Context) (App, error) {
-	self, err := c.authTest(ctx)
-	if err != nil {
-		return App{}, err
-	}
-	return App{Name: self.User, Workspace: self.Team,
-		Scopes: strings.Fields(strings.ReplaceAll(self.Header.Get("X-OAuth-Scopes"), ",", " "))}, nil
-}
-
-func (c *Client) authTest(ctx context.Context) (self *slack.AuthTestResponse, err error) {
-	err = c.call(ctx, "auth.test", "", func() (err error) {
-		self, err = c.api.AuthTestContext(ctx)
-		return err
-	})
-	return self, err
-}
-
-// Channel is what Slack's directory says about a channel.
-type Channel struct {
-	Name                      string
-	Private, Archived, HasBot bool
-}
-
-// Channel looks a channel up. A private one can be seen only from inside.
-func (c *Client) Channel(ctx context.Context, id string) (channel Channel, err error) {
-	err = c.call(ctx, "conversations.info", "", func() error {
-		info, err := c.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: id})
-		if err == nil {
-			channel = Channel{Name: info.Name, Private: info.IsPrivate, Archived: info.IsArchived, HasBot: info.IsMember}
-		}
-		return err
-	})
-	return channel, err
-}
-
 func (c *Client) workspace(ctx context.Context) (*slack.AuthTestResponse, error) {
-	return c.self.Get(ctx, "", c.authTest)
+	return c.self.Get(ctx, "", func(ctx context.Context) (self *slack.AuthTestResponse, err error) {
+		err = c.call(ctx, "auth.test", "", func() (err error) {
+			self, err = c.api.AuthTestContext(ctx)
+			return err
+		})
+		return self, err
+	})
+}
+
+// Self returns the ID and the name of the bot's own user.
+func (c *Client) Self(ctx context.Context) (id, name string, _ error) {
+	self, err := c.workspace(ctx)
+	if err != nil {
+		return "", "", err
+	}
+	return self.UserID, self.User, nil
+}
+
+func (c *Client) user(ctx context.Context, id string) (*slack.User, error) {
+	return c.users.Get(ctx, id, func(ctx context.Context) (user *slack.User, err error) {
+		err = c.call(ctx, "users.info", "", func() (err error) {
+			user, err = c.api.GetUserInfoContext(ctx, id)
+			return err
+		})
+		return user, err
+	})
 }
 
 // Member looks a user up.
@@ -76,13 +49,7 @@ func (c *Client) Member(ctx context.Context, id string) (access.Member, error) {
 	if err != nil {
 		return access.Member{}, err
 	}
-	user, err := c.users.Get(ctx, id, func(ctx context.Context) (user *slack.User, err error) {
-		err = c.call(ctx, "users.info", "", func() (err error) {
-			user, err = c.api.GetUserInfoContext(ctx, id)
-			return err
-		})
-		return user, err
-	})
+	user, err := c.user(ctx, id)
 	if rejectedWith(err, "user_not_found", "user_not_visible") {
 		return access.Member{Barred: "you are not a member of this workspace"}, nil
 	}

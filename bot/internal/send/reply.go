@@ -14,52 +14,64 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 )
 
-// Replier answers one request through its response URL, which works where the bot is not a member.
-// It is for one goroutine at a time.
-type Replier struct {
-	client        *Client
-	url           string
-	channel, user string
-	// prompt is true while the private message that was clicked is still showing.
-	prompt bool
+// Caller says who has made a request, and where.
+type Caller struct {
+	User, Channel string
+	// Thread is the TS of the thread that it was made in, if any.
+	Thread string
+	// ResponseURL works where the bot is not a member. A mention has none.
+	ResponseURL string
+	// Prompt is true if the first private reply is to replace the private message that was clicked.
+	Prompt bool
 }
 
-// Replier returns the way to answer a request. With prompt, the first private reply replaces the clicked message.
-func (c *Client) Replier(responseURL, channel, user string, prompt bool) *Replier {
-	return &Replier{client: c, url: responseURL, channel: channel, user: user, prompt: prompt}
+// Replier answers one request. It is for one goroutine at a time.
+type Replier struct {
+	client  *Client
+	to      Caller
+	wording view.Wording
 }
+
+// Replier returns the way to answer a request.
+func (c *Client) Replier(to Caller) *Replier {
+	return &Replier{client: c, to: to, wording: c.wording()}
+}
+
+// UseCommand has the hints of its replies name another way to call the bot.
+func (r *Replier) UseCommand(name string) { r.wording.Command = name }
 
 // Channel is where the request was made.
-func (r *Replier) Channel() string { return r.channel }
+func (r *Replier) Channel() string { return r.to.Channel }
 
-// response always says replace_original: Slack overwrites a clicked message unless it is told not to.
-func (r *Replier) response(responseType string, message view.Message) *slack.WebhookMessage {
-	message = r.client.worded(message)
-	reply := &slack.WebhookMessage{ResponseType: responseType, Text: message.Text}
-	if len(message.Blocks) > 0 {
-		reply.Blocks = &slack.Blocks{BlockSet: message.Blocks}
-	}
-	return reply
+// send always says replace_original: Slack overwrites a clicked message unless it is told not to.
+func (r *Replier) send(ctx context.Context, responseType string, replace bool, message view.Message) error {
+	return r.client.deliver(ctx, message.Worded(r.wording), func(version view.Message) error {
+		reply := &slack.WebhookMessage{ResponseType: responseType, ReplaceOriginal: replace, Text: version.Text}
+		if !replace {
+			reply.ThreadTimestamp = r.to.Thread
+		}
+		if len(version.Blocks) > 0 {
+			reply.Blocks = &slack.Blocks{BlockSet: version.Blocks}
+		}
+		return r.respond(ctx, reply)
+	})
 }
 
-// Privately shows a message to the caller only.
+// Privately shows a message to the caller only: through the response URL, or else in the channel, or else directly.
 func (r *Replier) Privately(ctx context.Context, message view.Message) error {
-	reply := r.response(slack.ResponseTypeEphemeral, message)
-	reply.ReplaceOriginal = r.prompt
-	err := r.respond(ctx, reply)
-	if plain, hadChart := message.WithoutChart(); err != nil && hadChart {
-		return r.Privately(ctx, plain)
-	}
-	r.prompt = false
+	err := r.send(ctx, slack.ResponseTypeEphemeral, r.to.Prompt, message)
+	r.to.Prompt = false
 	if err == nil {
 		return nil
 	}
-	fallback := r.client.call(ctx, "chat.postEphemeral", "", func() error {
-		_, err := r.client.api.PostEphemeralContext(ctx, r.channel, r.user, r.client.content(message))
-		return err
+	fallback := r.client.deliver(ctx, message.Worded(r.wording), func(version view.Message) error {
+		return r.client.call(ctx, "chat.postEphemeral", "", func() error {
+			_, err := r.client.api.PostEphemeralContext(ctx, r.to.Channel, r.to.User, content(version, r.to.Thread))
+			return err
+		})
 	})
-	if CannotPostThere(fallback) { // a form has no response URL
-		_, fallback = r.client.Post(ctx, Place{Channel: r.user}, message)
+	if CannotPostThere(fallback) || cannotReply(fallback) {
+		_, fallback = r.client.Post(ctx, Place{Channel: r.to.User}, message)
 	}
 	if fallback != nil {
 		return errors.Join(err, fallback)
@@ -69,24 +81,24 @@ func (r *Replier) Privately(ctx context.Context, message view.Message) error {
 
 // InChannel shows a message to everyone there. It can never be edited.
 func (r *Replier) InChannel(ctx context.Context, message view.Message) error {
-	return r.respond(ctx, r.response(slack.ResponseTypeInChannel, message))
+	return r.send(ctx, slack.ResponseTypeInChannel, false, message)
 }
 
 // Dismiss removes the private message that was clicked, unless a reply has replaced it.
 func (r *Replier) Dismiss(ctx context.Context) error {
-	if !r.prompt {
+	if !r.to.Prompt {
 		return nil
 	}
-	r.prompt = false
+	r.to.Prompt = false
 	return r.respond(ctx, &slack.WebhookMessage{DeleteOriginal: true})
 }
 
 func (r *Replier) respond(ctx context.Context, reply *slack.WebhookMessage) error {
-	if !r.client.trusts(r.url) {
-		return errors.New("the response URL is not on one of Slack's hosts")
+	if !r.client.trusts(r.to.ResponseURL) {
+		return errors.New("there is no response URL on one of Slack's hosts")
 	}
-	err := r.client.throttle.run(ctx, r.url, func() error {
-		err := slack.PostWebhookCustomHTTPContext(ctx, r.url, r.client.http, reply)
+	err := r.client.throttle.run(ctx, r.to.ResponseURL, func() error {
+		err := slack.PostWebhookCustomHTTPContext(ctx, r.to.ResponseURL, r.client.http, reply)
 		// The library reports a 429 whose Retry-After is not a number as a failure to parse that header.
 		if _, unreadable := errors.AsType[*strconv.NumError](err); unreadable {
 			return slack.StatusCodeError{Code: http.StatusTooManyRequests}

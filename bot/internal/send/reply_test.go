@@ -25,7 +25,7 @@ func replierTo(t *testing.T, prompt bool, handler http.HandlerFunc) *Replier {
 	t.Cleanup(server.Close)
 	client, err := NewClient(server.URL+"/api/", "", "")
 	require.NoError(t, err)
-	return client.Replier(server.URL+secretPath, "C1", "U1", prompt)
+	return client.Replier(Caller{User: "U1", Channel: "C1", ResponseURL: server.URL + secretPath, Prompt: prompt})
 }
 
 func TestEveryReplySaysWhetherItReplaces(t *testing.T) {

@@ -20,10 +20,10 @@ func scopesUsed(t *testing.T) []string {
 	t.Helper()
 	channels := []string{"channels:read", "groups:read"}
 	needs := map[string][]string{
-		"AuthTestContext": nil, "StartSocketModeContext": nil, "OpenViewContext": nil,
+		"AuthTestContext": nil, "PublishViewContext": nil, "OpenViewContext": nil,
 		"PostMessageContext": {"chat:write"}, "UpdateMessageContext": {"chat:write"}, "PostEphemeralContext": {"chat:write"},
 		"GetUserInfoContext": {"users:read"}, "GetUserGroupsContext": {"usergroups:read"},
-		"GetUsersInConversationContext": channels, "GetConversationInfoContext": channels,
+		"GetUsersInConversationContext": channels,
 	}
 	used := []string{"commands"}
 	paths, err := filepath.Glob("*.go")
@@ -51,9 +51,20 @@ func TestTheManifestsHaveExactlyTheScopesThatWeUse(t *testing.T) {
 		content, err := os.ReadFile("../../../deploy/slack/" + name)
 		require.NoError(t, err)
 		var manifest struct {
-			OAuth struct{ Scopes struct{ Bot []string } } `json:"oauth_config"`
+			OAuth    struct{ Scopes struct{ Bot []string } } `json:"oauth_config"`
+			Features struct {
+				Home map[string]bool `json:"app_home"`
+			}
+			Settings struct {
+				Subscriptions struct {
+					Events []string `json:"bot_events"`
+				} `json:"event_subscriptions"`
+			}
 		}
 		require.NoError(t, yaml.Unmarshal(content, &manifest))
-		assert.ElementsMatch(t, used, manifest.OAuth.Scopes.Bot, name)
+		assert.ElementsMatch(t, append([]string{MentionScope}, used...), manifest.OAuth.Scopes.Bot, name)
+		assert.ElementsMatch(t, []string{"app_mention", "app_home_opened"}, manifest.Settings.Subscriptions.Events, name)
+		assert.Equal(t, map[string]bool{"home_tab_enabled": true, "messages_tab_enabled": true, "messages_tab_read_only_enabled": false},
+			manifest.Features.Home, name)
 	}
 }

@@ -31,6 +31,8 @@ type envelope struct {
 	Type           string          `json:"type"`
 	ID             string          `json:"envelope_id"`
 	Reason         string          `json:"reason"`
+	Connections    int             `json:"num_connections"`
+	Retry          int             `json:"retry_attempt"`
 	Payload        json.RawMessage `json:"payload"`
 	AcceptsPayload bool            `json:"accepts_response_payload"`
 }
@@ -80,7 +82,11 @@ func (s *Socket) receive(ctx context.Context, address string, greeted *atomic.Bo
 		case got.Type == "hello" && !greeted.Swap(true):
 			s.greeted.Add(1)
 			defer s.greeted.Add(-1)
-			s.log.InfoContext(ctx, "connected to Slack")
+			s.log.InfoContext(ctx, "connected to Slack", "connections", got.Connections)
+			// Slack allows an app ten connections, and can leave a retired one open.
+			if hangUpRetired := s.hangUpLatest.Swap(&hangUp); hangUpRetired != nil {
+				time.AfterFunc(answerWithin+writeLimit, *hangUpRetired)
+			}
 		case got.Type == "disconnect":
 			retire(fmt.Errorf("disconnected by Slack: %s", got.Reason))
 			if got.Reason != "warning" && got.Reason != "refresh_requested" {
@@ -97,6 +103,20 @@ func (s *Socket) receive(ctx context.Context, address string, greeted *atomic.Bo
 			})
 		}
 	}
+}
+
+// CountConnections asks how many connections the app has, besides the one that this opens for a moment.
+func CountConnections(ctx context.Context, address string) (int, error) {
+	conn, err := dial(ctx, address)
+	if err != nil {
+		return 0, err
+	}
+	defer conn.Close() //nolint:errcheck // only read from
+	hello, err := read(conn)
+	if err == nil && hello.Type != "hello" {
+		err = fmt.Errorf("%w: %s", errNoGreeting, hello.Reason)
+	}
+	return hello.Connections - 1, err
 }
 
 func dial(ctx context.Context, address string) (*websocket.Conn, error) {
@@ -169,6 +189,12 @@ func (e envelope) request() (Request, error) {
 		return fromCommand(command)
 	case "interactive":
 		return fromInteraction(e.Payload)
+	case "events_api":
+		got, err := decodeEvent(e.Payload)
+		if err != nil {
+			return Request{}, err
+		}
+		return got.request(e.Retry)
 	}
 	return Request{}, errIgnored
 }

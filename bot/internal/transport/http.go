@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/slack-go/slack"
 )
@@ -92,17 +93,18 @@ func (h webhooks) acknowledge(w http.ResponseWriter, r *http.Request, request Re
 	}
 }
 
-func (webhooks) event(w http.ResponseWriter, r *http.Request) {
-	var event struct {
-		Type      string `json:"type"`
-		Challenge string `json:"challenge"`
-	}
-	if err := json.NewDecoder(r.Body).Decode(&event); err != nil {
-		http.Error(w, "malformed event", http.StatusBadRequest)
+func (h webhooks) event(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // signed has put it in memory
+	got, err := decodeEvent(body)
+	if got.Type == "url_verification" {
+		w.Header().Set("Content-Type", "text/plain")
+		_, _ = io.WriteString(w, got.Challenge) // Slack asks again if it does not arrive
 		return
 	}
-	if event.Type == "url_verification" {
-		w.Header().Set("Content-Type", "text/plain")
-		_, _ = io.WriteString(w, event.Challenge) // Slack asks again if it does not arrive
+	var request Request
+	if err == nil {
+		retry, _ := strconv.Atoi(r.Header.Get("X-Slack-Retry-Num")) // a first delivery has none
+		request, err = got.request(retry)
 	}
+	h.acknowledge(w, r, request, err)
 }

@@ -1,4 +1,4 @@
-// Package transport receives commands and clicks from Slack, over Socket Mode or signed HTTP, and acknowledges them.
+// Package transport receives commands, clicks and events from Slack, over Socket Mode or signed HTTP, and acknowledges them.
 package transport
 
 import (
@@ -10,16 +10,20 @@ import (
 	"github.com/slack-go/slack"
 )
 
-// Request is a slash command or a click, whichever way it came.
+// Request is a slash command, a mention, a click, a form or a visit to the Home tab, whichever way it came.
 type Request struct {
-	// ID is Slack's trigger_id: the same for every delivery of one request.
+	// ID is the same for every delivery of one request. Except for an event, it is Slack's trigger_id.
 	ID      string
 	User    string
 	Channel string
 	// ResponseURL takes replies, even where the bot is not a member. It is a credential: never log it.
 	ResponseURL string
-	// Text is what followed the slash command.
-	Text string
+	// Thread is the TS of the thread that it was made in, if any.
+	Thread string
+	// Command is the slash command's name, and Text what followed it. For a mention, Text is the whole message.
+	Command, Text string
+	// Mention is true for a message that mentions the bot, and Late if Slack has needed a minute or more to deliver it.
+	Mention, Late bool
 	// Click and Form are nil for a command.
 	Click *Click
 	Form  *Form
@@ -30,8 +34,8 @@ type Click struct {
 	Value string
 	// Private is true if the button is on a message that only the clicker sees.
 	Private bool
-	// TS is that of the message. Thread is the same, or that of the message that it answers.
-	TS, Thread string
+	// TS is that of the message.
+	TS string
 }
 
 // Form is one of our forms, filled in. Slack names no channel for it, and gives no response URL.
@@ -47,6 +51,9 @@ type Form struct {
 // errIgnored marks a payload that is in order, but of a kind that the bot has no use for.
 var errIgnored = errors.New("nothing to do")
 
+// InHome reports whether it came from the Home tab. That has no channel, so the user's ID stands in, as for a direct message.
+func (r Request) InHome() bool { return r.Channel == r.User }
+
 func (r Request) checked() (Request, error) {
 	if r.ID == "" || r.User == "" || r.Channel == "" && r.Form == nil {
 		return Request{}, errors.New("the request lacks a trigger, a user or a channel")
@@ -57,7 +64,7 @@ func (r Request) checked() (Request, error) {
 func fromCommand(command slack.SlashCommand) (Request, error) {
 	return Request{
 		ID: command.TriggerID, User: command.UserID, Channel: command.ChannelID,
-		ResponseURL: command.ResponseURL, Text: command.Text,
+		ResponseURL: command.ResponseURL, Command: command.Command, Text: command.Text,
 	}.checked()
 }
 
@@ -75,10 +82,12 @@ type interaction struct {
 		ThreadTS    string `json:"thread_ts"`
 	} `json:"container"`
 	View struct {
-		Metadata string `json:"private_metadata"`
+		Type     slack.ViewType `json:"type"`
+		Metadata string         `json:"private_metadata"`
 		State    struct {
 			Values map[string]map[string]struct {
 				valued
+				User    string   `json:"selected_user"`
 				Chosen  valued   `json:"selected_option"`
 				Checked []valued `json:"selected_options"`
 			} `json:"values"`
@@ -109,7 +118,7 @@ func fromInteraction(payload []byte) (Request, error) {
 		form := &Form{Metadata: got.View.Metadata, Values: map[string]string{}}
 		for block, inputs := range got.View.State.Values {
 			for _, input := range inputs {
-				form.Values[block] = cmp.Or(input.Value, input.Chosen.Value, append(input.Checked, valued{})[0].Value)
+				form.Values[block] = cmp.Or(input.Value, input.User, input.Chosen.Value, append(input.Checked, valued{})[0].Value)
 			}
 		}
 		return Request{ID: got.TriggerID, User: got.User.ID, Form: form}.checked()
@@ -117,14 +126,16 @@ func fromInteraction(payload []byte) (Request, error) {
 	if got.Type != slack.InteractionTypeBlockActions || len(got.Actions) == 0 {
 		return Request{}, errIgnored
 	}
-	if got.Channel.ID == "" {
-		got.Channel.ID = got.Container.ChannelID
+	channel := cmp.Or(got.Channel.ID, got.Container.ChannelID)
+	if got.View.Type == slack.VTHomeTab {
+		channel = got.User.ID
+	}
+	thread := got.Container.ThreadTS
+	if thread == got.Container.MessageTS { // the first message of a thread is in the channel
+		thread = ""
 	}
 	return Request{
-		ID: got.TriggerID, User: got.User.ID, Channel: got.Channel.ID, ResponseURL: got.ResponseURL,
-		Click: &Click{
-			Value: got.Actions[0].Value, Private: got.Container.IsEphemeral,
-			TS: got.Container.MessageTS, Thread: cmp.Or(got.Container.ThreadTS, got.Container.MessageTS),
-		},
+		ID: got.TriggerID, User: got.User.ID, Channel: channel, Thread: thread, ResponseURL: got.ResponseURL,
+		Click: &Click{Value: got.Actions[0].Value, Private: got.Container.IsEphemeral, TS: got.Container.MessageTS},
 	}.checked()
 }

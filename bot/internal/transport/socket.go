@@ -36,6 +36,8 @@ type Socket struct {
 	dispatcher *Dispatcher
 	log        *slog.Logger
 	greeted    atomic.Int32
+	// hangUpLatest closes the connection that was greeted last.
+	hangUpLatest atomic.Pointer[context.CancelFunc]
 }
 
 // NewSocket makes no connection until Run is called.

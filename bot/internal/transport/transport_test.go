@@ -115,12 +115,13 @@ func FuzzRequests(f *testing.F) {
 	f.Add(`{"type":"block_actions","trigger_id":"1","user":{"id":"U1"},"container":{"channel_id":"C1"},"actions":[{"value":"v1:resume:op-1"}]}`)
 	f.Add(`{"type":"view_submission","trigger_id":"1","user":{"id":"U1"},"view":{"state":{"values":{"a":{"a":{"selected_options":[{"value":"x"}]}}}}}}`)
 	f.Add(`{"type":"block_suggestion","user":{"id":"U1"},"value":"che"}`)
+	f.Add(`{"type":"event_callback","event_id":"Ev1","event":{"type":"app_mention","user":"U1","channel":"C1","ts":"1.2","text":"<@U2> list"}}`)
 	f.Fuzz(func(t *testing.T, body string) {
 		dispatcher := NewDispatcher(handlerFunc(func(request Request) {
 			assert.True(t, request.ID != "" && request.User != "" && (request.Channel != "" || request.Form != nil), request)
 		}), quiet())
 		defer dispatcher.Wait()
-		for _, kind := range []string{"slash_commands", "interactive"} {
+		for _, kind := range []string{"slash_commands", "interactive", "events_api"} {
 			request, err := envelope{Type: kind, Payload: []byte(body)}.request()
 			dispatcher.accept(t.Context(), request, err)
 		}

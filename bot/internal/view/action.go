@@ -24,6 +24,10 @@ const (
 	Extend Verb = "extend"
 	// TakeOver makes the clicker their owner.
 	TakeOver Verb = "takeover"
+	// HandOver asks whom to offer all of the clicker's pauses to. Its record means nothing.
+	HandOver Verb = "handover"
+	// Accept takes over the pauses of several records. It takes version 3 to store.
+	Accept Verb = "accept"
 	// HoldAgain renews those of them that were disturbed or lifted outside kedabot.
 	HoldAgain Verb = "hold"
 	// Adopt follows a pause that was made outside kedabot. It names the Pause that there would be.
@@ -34,7 +38,7 @@ const (
 	// AtPeak and OnlyScaleIn replace those of the record's freezes that are below their peak.
 	AtPeak      Verb = "peak"
 	OnlyScaleIn Verb = "scalein"
-	// Pause opens the form. Its record means nothing.
+	// Pause opens the form. With the record "limit", that starts in that mode.
 	Pause Verb = "pause"
 	// Explain says why an object is at its count. It names the Pause that there would be.
 	Explain Verb = "why"
@@ -62,7 +66,12 @@ type Action struct {
 	Number int
 	// Shown narrows the button to some of the record's pauses. It takes version 2 to store.
 	Shown intent.Shown
+	// Each holds the take-overs of an Accept.
+	Each []Action
 }
+
+// version3 is followed by values of the earlier versions, with commas between.
+const version3 = "v3:" + string(Accept) + ":"
 
 const actionPattern = `([a-z]+)(?:\.(\d{1,9}))?:([a-z0-9](?:[a-z0-9-]{0,118}[a-z0-9])?)`
 
@@ -74,6 +83,13 @@ var (
 
 // Value is the stored form.
 func (a Action) Value() string {
+	if a.Verb == Accept {
+		values := make([]string, len(a.Each))
+		for i, one := range a.Each {
+			values[i] = one.Value()
+		}
+		return version3 + strings.Join(values, ",")
+	}
 	verb := string(a.Verb)
 	if a.Verb == Choose || a.Number > 0 {
 		verb += "." + strconv.Itoa(a.Number)
@@ -90,6 +106,22 @@ func (a Action) Value() string {
 
 // ParseAction reads a button's value.
 func ParseAction(value string) (Action, bool) {
+	values, several := strings.CutPrefix(value, version3)
+	if !several {
+		return parseOne(value)
+	}
+	accept := Action{Verb: Accept}
+	for value := range strings.SplitSeq(values, ",") {
+		one, known := parseOne(value)
+		if !known || one.Verb != TakeOver {
+			return Action{}, false
+		}
+		accept.Each = append(accept.Each, one)
+	}
+	return accept, true
+}
+
+func parseOne(value string) (Action, bool) {
 	var action Action
 	parts := version1.FindStringSubmatch(value)
 	if parts == nil {

@@ -11,10 +11,9 @@ import (
 
 // fitting cuts lines down to what one message holds with ease, and says how to see the rest.
 func fitting(lines []mrkdwn, how mrkdwn) []mrkdwn {
-	const mostText = 9000
 	length := 0
 	for i, line := range lines {
-		if length += len(line); length > mostText {
+		if length += len(line); length > maxRowText {
 			return append(lines[:i:i], format("And %s more: %s.", number(len(lines)-i), how))
 		}
 	}

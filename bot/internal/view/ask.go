@@ -165,8 +165,18 @@ func annotationDiff(target *api.Target) string {
 
 // Outdated answers a button whose pauses have changed since its message. It shows them as they are now, with new buttons.
 func Outdated(selection pause.Selection) Message {
+	return asItIsNow("✋ That has *changed since that message*, so I changed nothing. This is how it is now:", selection)
+}
+
+// NotTakenOver shows the pauses of an offer that are still somebody else's.
+func NotTakenOver(selection pause.Selection) Message {
+	return asItIsNow(format("%s: *not yours*, as the terms have changed since the offer, or you lack the right. This is how it is now:",
+		andMore(selection.Changed[0].Spec.Object, len(selection.Changed))), selection)
+}
+
+func asItIsNow(headline mrkdwn, selection pause.Selection) Message {
 	const mostGroups = 5
-	message := headed("✋ That has *changed since that message*, so I changed nothing. This is how it is now:")
+	message := headed(headline)
 	var keys []string
 	groups := map[string][]outbox.Due{}
 	for _, record := range selection.Changed {

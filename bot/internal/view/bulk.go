@@ -7,7 +7,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 )
 
-// pageRows keeps a page within Block Kit's limits, with the longest names.
+// pageRows is the most on one page.
 const pageRows = 20
 
 // row is one object of a batch. The rows that need a look come first.
@@ -61,10 +61,11 @@ func tally(rows []row) mrkdwn {
 // page shows one page of rows, with buttons to the others if the Operation is stored.
 func (m *Message) page(op *api.Operation, rows []row, page int) {
 	slices.SortStableFunc(rows, func(a, b row) int { return a.urgency - b.urgency })
-	pages := max((len(rows)+pageRows-1)/pageRows, 1)
+	paged := paginate(rows, pageRows, func(r row) int { return len(r.line) })
+	pages := len(paged)
 	page = min(page, pages-1)
 	var lines []mrkdwn
-	for _, r := range rows[page*pageRows : min((page+1)*pageRows, len(rows))] {
+	for _, r := range paged[page] {
 		lines = append(lines, r.line)
 	}
 	m.sayLines(lines)

@@ -3,6 +3,7 @@ package view
 import (
 	"strings"
 
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -25,7 +26,9 @@ func Change(op *api.Operation, direct bool) Message {
 	} else {
 		shown = single(op)
 	}
-	if direct {
+	if direct && access.Direct(op.Spec.By.Channel) {
+		shown.aside("I cannot post in a direct message between people, so updates and reminders come here.")
+	} else if direct {
 		shown.aside(format("I cannot post in %s, so updates and reminders come here. `/invite` me there to change that.",
 			channelLink(op.Spec.By.Channel)))
 	}
@@ -203,8 +206,11 @@ func NotInChannel(op *api.Operation) Message {
 		message = headed(format("The %s was *requested*.\n%s", batchNoun(op), batchByline(op)))
 	}
 	message.quote("Reason: ", op.Spec.Reason)
-	message.say(format("I am not in this channel, so %s gets the result and any reminder by direct message. `/invite` me to have them here.",
-		mention(op.Spec.By.User)))
+	where := mrkdwn("I am not in this channel, so %s gets the result and any reminder by direct message. `/invite` me to have them here.")
+	if access.Direct(op.Spec.By.Channel) {
+		where = "I cannot post in a direct message between people, so %s gets the result and any reminder in their own messages with me."
+	}
+	message.say(format(where, mention(op.Spec.By.User)))
 	return message
 }
 

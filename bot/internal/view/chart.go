@@ -49,13 +49,13 @@ func sparkline(counts []int32) string {
 	return string(line)
 }
 
-// WithoutChart has a line of text in place of the chart, which not every workspace takes. It reports false if there is no chart.
-func (m Message) WithoutChart() (Message, bool) {
+// withoutChart has a line of text in place of the chart, which not every workspace takes. It reports false if there is no chart.
+func (m Message) withoutChart() (Message, bool) {
 	i := slices.IndexFunc(m.Blocks, func(block slack.Block) bool { return block.BlockType() == slack.MBTDataVisualization })
 	if i < 0 {
 		return m, false
 	}
 	m.Blocks = slices.Clone(m.Blocks)
-	m.Blocks[i] = slack.NewSectionBlock(markup(m.chartAsText), nil, nil)
+	m.Blocks[i] = section(markup(m.chartAsText))
 	return m, true
 }

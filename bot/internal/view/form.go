@@ -39,7 +39,7 @@ func form(title, submit, metadata string, intro mrkdwn, inputs ...slack.Block) s
 	return slack.ModalViewRequest{
 		Type: slack.VTModal, Title: plain(title, maxTitle), Submit: plain(submit, maxTitle),
 		Close: plain("Cancel", maxTitle), PrivateMetadata: metadata,
-		Blocks: slack.Blocks{BlockSet: append([]slack.Block{slack.NewSectionBlock(markup(intro), nil, nil)}, inputs...)},
+		Blocks: slack.Blocks{BlockSet: append([]slack.Block{section(markup(intro))}, inputs...)},
 	}
 }
 
@@ -123,4 +123,11 @@ func PauseForm(metadata string, offer FormOffer) slack.ModalViewRequest {
 func ExtendForm(objects []api.ObjectRef, metadata string) slack.ModalViewRequest {
 	return form("Extend", "Extend", metadata, format("Keep the hold on %s for this long from now.", subjectOf(objects)),
 		lengthInput("2h"))
+}
+
+// FormButton stands in for a form that a mention has asked for. Slack opens one only after a command or a click.
+func FormButton(action Action) Message {
+	message := headed("Name what to change, like `/keda pause checkout at 0 for 2h`, or fill in the form.")
+	message.buttons(button{label: "Open the form", action: action, style: slack.StylePrimary})
+	return message
 }

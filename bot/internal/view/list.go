@@ -29,14 +29,24 @@ func (r Row) Troubled() bool {
 	return r.Reason.State == explain.Troubled || r.Alert != nil && config.Severity(r.Alert.Spec.Severity) != config.Info
 }
 
+// length is roughly that of its line. To word every line of a long list would take longer than the rest of the answer.
+func (r Row) length() int {
+	const words, holdWords = 80, 100
+	if r.Pause != nil {
+		return len(r.Object.Path()) + words + holdWords
+	}
+	return len(r.Object.Path()) + words
+}
+
 // List shows one page of the rows, counted from 1, in the order given.
 func List(rows []Row, page int) Message {
 	const perPage = 40
 	message := headed(format("*%s*, %s.", plural(len(rows), "autoscaler"), heldCounts(rows, Row.hold)))
-	pages := max((len(rows)+perPage-1)/perPage, 1)
+	paged := paginate(rows, perPage, Row.length)
+	pages := len(paged)
 	page = min(max(page, 1), pages)
 	var lines []mrkdwn
-	for _, row := range rows[(page-1)*perPage : min(page*perPage, len(rows))] {
+	for _, row := range paged[page-1] {
 		lines = append(lines, listLine(row))
 	}
 	message.sayLines(lines)

@@ -26,6 +26,8 @@ type Message struct {
 	Blocks []slack.Block
 
 	chartAsText mrkdwn
+	// whole is true if a part of it would be worse than no message.
+	whole bool
 }
 
 // Empty reports whether there is nothing to send.
@@ -60,29 +62,34 @@ func plain(text string, most int) *slack.TextBlockObject {
 	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: clip(text, most), Emoji: new(false)}
 }
 
+// section is never folded. Slack would hide the rows of a preview behind "see more", and leave its Confirm in view.
+func section(text *slack.TextBlockObject) slack.Block {
+	return slack.NewSectionBlock(text, nil, nil, slack.SectionBlockOptionExpand(true))
+}
+
 func (m *Message) say(text mrkdwn) {
 	if text != "" {
-		m.add(slack.NewSectionBlock(markup(text), nil, nil))
+		m.add(section(markup(text)))
 	}
 }
 
 // sayLines packs lines into as few sections as hold them.
 func (m *Message) sayLines(lines []mrkdwn) {
-	var section mrkdwn
+	var packed mrkdwn
 	for _, line := range lines {
-		if utf8.RuneCountInString(string(section+line)) >= maxText {
-			m.say(section)
-			section = ""
+		if utf8.RuneCountInString(string(packed+line)) >= maxText {
+			m.say(packed)
+			packed = ""
 		}
-		section = join("\n", section, line)
+		packed = join("\n", packed, line)
 	}
-	m.say(section)
+	m.say(packed)
 }
 
 // quote shows text that is not ours, with no markup of any kind.
 func (m *Message) quote(label, text string) {
 	if text != "" {
-		m.add(slack.NewSectionBlock(plain(label+text, maxText), nil, nil))
+		m.add(section(plain(label+text, maxText)))
 	}
 }
 

@@ -27,7 +27,6 @@ func ConfirmRemoval(op *api.Operation, remaining []api.ObjectRef) Message {
 
 // SavedManifest shows a manifest whole, or reports that it cannot.
 func SavedManifest(op *api.Operation, manifest string) (Message, bool) {
-	const mostBlocks = 10
 	message := headed(format("💾 %s is removing the %s. To restore it, `kubectl apply` this:",
 		mention(op.Spec.By.User), name(*op.Spec.Edit.HPA)))
 	fits := func(text string) bool { return utf8.RuneCountInString(string(preformatted(text))) <= maxText }
@@ -43,5 +42,6 @@ func SavedManifest(op *api.Operation, manifest string) (Message, bool) {
 		block += line
 	}
 	message.say(preformatted(block))
-	return message, len(message.Blocks) <= mostBlocks
+	message.whole = true
+	return message, message.length() <= maxMessage
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/config"
 )
 
@@ -97,7 +98,12 @@ func mentions(ids ...string) mrkdwn {
 	return join(" ", all...)
 }
 
-func channelLink(channel string) mrkdwn { return "<#" + slackID(channel) + ">" }
+func channelLink(channel string) mrkdwn {
+	if access.Direct(channel) {
+		return "a direct message" // a link to one works for nobody else
+	}
+	return "<#" + slackID(channel) + ">"
+}
 
 // moment is shown in each reader's own time zone.
 func moment(t time.Time) mrkdwn {

@@ -120,7 +120,7 @@ func (h hostile) messages() []view.Message {
 		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Stalled(op, []int{0}), view.Drained(op),
 		view.Overruled(op, "UOWNER", []int{0}), view.ReminderAnswered(op), view.Questions(op), view.DryRun(op),
 		view.Choices(h.text(), op), view.Choices(h.text(), &api.Operation{Spec: op.Spec}),
-		view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, rows, alerts).InOneCluster(),
+		view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, rows, alerts).Worded(view.Wording{OneCluster: true, Command: "/keda-staging"}),
 		view.Mistake(h.text()).Remark(h.text()), view.Failed(h.text(), errors.New(h.text()), h.text()),
 		view.Refused(&access.Forbidden{
 			Need: intent.Need{Verb: authz.Verb(h.text())}, Object: op.Spec.Targets[0].Object, Hints: h.texts(),
@@ -168,6 +168,8 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 		view.Reminder(due).Rerouted(terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
 		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}}}, 9)),
 	}
+	groups := slices.Repeat([][]outbox.Due{due}, pick(h, 1, 40))
+	messages = append(messages, view.Offers(groups)...)
 	if op.Status.Results[0].Failure != nil {
 		messages = append(messages, view.Failure(op))
 	}
@@ -203,8 +205,10 @@ func (h hostile) edits(single *api.Operation, silence api.SilenceSpec) (messages
 		}
 		messages = append(messages, view.Overruled(op, "UOWNER", nil), view.EditFailure(op), view.History([]journal.Entry{{Operation: op}}))
 		if wanted.Kind == intent.RemoveHPA {
-			saved, _ := view.SavedManifest(op, h.text())
-			messages = append(messages, saved, view.ConfirmRemoval(op, []api.ObjectRef{object}))
+			if saved, fits := view.SavedManifest(op, h.text()); fits {
+				messages = append(messages, saved)
+			}
+			messages = append(messages, view.ConfirmRemoval(op, []api.ObjectRef{object}))
 		} else if len(wanted.Edit.EndedSilences) > 0 {
 			messages = append(messages, view.ConfirmSilence(op))
 		}
@@ -216,15 +220,19 @@ var ourMarkup = regexp.MustCompile(`<@U(AUTHOR|OWNER)>|<#C1>|<!date\^[^<>]*>`)
 
 func TestEveryViewFitsAndKeepsTextAsText(t *testing.T) {
 	for seed := range uint64(25) {
-		for i, message := range (hostile{rand.New(rand.NewPCG(seed, 0))}).messages() {
-			if message.Empty() {
-				continue
+		var messages []view.Message
+		for _, message := range (hostile{rand.New(rand.NewPCG(seed, 0))}).messages() {
+			if !message.Empty() {
+				messages = append(messages, message.Versions()...)
 			}
+		}
+		for i, message := range messages {
 			encoded, err := json.Marshal(message.Blocks)
 			require.NoError(t, err)
 			blocks, err := fakeslack.ParseBlocks(encoded)
 			require.NoError(t, err, "seed %d, view %d", seed, i)
 			require.LessOrEqual(t, len(message.Text), 4000)
+			require.LessOrEqual(t, len([]rune(fakeslack.Content{Blocks: blocks}.Shown())), 10000+len(blocks), "seed %d, view %d", seed, i)
 			require.Subset(t, []string{"UAUTHOR", "UOWNER"}, fakeslack.Content{Text: message.Text, Blocks: blocks}.Mentions(),
 				"seed %d, view %d", seed, i)
 			for _, block := range blocks {
@@ -264,6 +272,11 @@ func TestButtonValues(t *testing.T) {
 			Verb: view.Extend, Record: "op-0a1b", Number: 30, Shown: intent.Shown{Terms: "U1"},
 		},
 		"v2:hold:op-0a1b:8" + strings.Repeat("0", 124) + ":": {Verb: view.HoldAgain, Record: "op-0a1b", Shown: intent.Shown{Members: []int{499}}},
+		"v3:accept:v2:takeover:op-0a:1:U1@60,v2:takeover:op-1b:6:U1": {Verb: view.Accept, Each: []view.Action{
+			{Verb: view.TakeOver, Record: "op-0a", Shown: intent.Shown{Members: []int{0}, Terms: "U1@60"}},
+			{Verb: view.TakeOver, Record: "op-1b", Shown: intent.Shown{Members: []int{1, 2}, Terms: "U1"}},
+		}},
+		"v1:handover:all":     {Verb: view.HandOver, Record: "all"},
 		"v1:pause:form":       {Verb: view.Pause, Record: "form"},
 		"v1:hold:op-0a1b":     {Verb: view.HoldAgain, Record: "op-0a1b"},
 		"v1:adopt:local-0a1b": {Verb: view.Adopt, Record: "local-0a1b"},

@@ -1275,6 +1275,10 @@ spec:
                   - object
                   type: object
                 type: array
+              thread:
+                description: Thread is the TS of the thread in By's channel that it
+                  was asked in, if any.
+                type: string
               undoes:
                 description: Undoes limits a change to the pauses that this other
                   Operation made.

@@ -1,0 +1,31 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+
+	"github.com/kedabot/kedabot/bot/internal/send"
+	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/refusal"
+)
+
+var leadingMention = regexp.MustCompile(`^[\s\x{a0}]*<@(\w+)(?:\|[^>]*)?>[:,]?`)
+
+// readMention leaves the command of a message that begins with the bot's name. People also mention it when they talk about it.
+func readMention(ctx context.Context, c *call, slack *send.Client) error {
+	id, name, err := slack.Self(ctx)
+	if err != nil {
+		return fmt.Errorf("%w: %w", access.ErrDirectory, err)
+	}
+	c.reply.UseCommand("@" + name) // a slash command cannot be typed in a thread
+	switch lead := leadingMention.FindStringSubmatch(c.delivery.Text); {
+	case lead == nil || lead[1] != id:
+		return refusal.Needless("I changed nothing. To give me a command, start your message with my name, like `/keda help`.")
+	case c.delivery.Late:
+		return refusal.New("Slack took a minute or more to deliver that message, so I changed nothing. Send it again if you still want it.")
+	default:
+		c.delivery.Text = c.delivery.Text[len(lead[0]):]
+		return nil
+	}
+}

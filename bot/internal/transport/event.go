@@ -1,0 +1,53 @@
+package transport
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+)
+
+// lateRetry is the first of Slack's retries that waits: they come at once, after a minute, and after five.
+const lateRetry = 2
+
+// event holds what we use of the Events API's payloads.
+type event struct {
+	Type      string `json:"type"`
+	ID        string `json:"event_id"`
+	Challenge string `json:"challenge"`
+	Event     struct {
+		Type    string           `json:"type"`
+		User    string           `json:"user"`
+		Channel string           `json:"channel"`
+		Text    string           `json:"text"`
+		TS      string           `json:"ts"`
+		Thread  string           `json:"thread_ts"`
+		BotID   string           `json:"bot_id"`
+		Subtype string           `json:"subtype"`
+		Edited  *json.RawMessage `json:"edited"`
+		Tab     string           `json:"tab"`
+	} `json:"event"`
+}
+
+func decodeEvent(payload []byte) (got event, _ error) {
+	if err := json.Unmarshal(payload, &got); err != nil {
+		return event{}, fmt.Errorf("decode an event: %w", err)
+	}
+	return got, nil
+}
+
+// request takes the number of earlier deliveries.
+func (e event) request(retry int) (Request, error) {
+	switch got := e.Event; {
+	case got.Type == "app_home_opened" && got.Tab == "home":
+		return Request{ID: e.ID, User: got.User, Channel: got.User}.checked()
+	// To correct a word in an old message must not run its command again.
+	case got.Type != "app_mention", got.Edited != nil, got.BotID != "", got.Subtype == "bot_message", got.Subtype == "message_changed":
+		return Request{}, errIgnored
+	default:
+		// One message is one request, however many events Slack makes of it.
+		return Request{
+			ID: got.Channel + "/" + cmp.Or(got.TS, e.ID), User: got.User, Channel: got.Channel, Thread: got.Thread,
+			Text: got.Text, Mention: true, Late: retry >= lateRetry,
+		}.checked()
+	}
+}
