@@ -35,7 +35,7 @@ func TestDoctor(t *testing.T) {
 	output, status := w.doctor()
 	assert.Equal(t, 0, status, output)
 	for _, phrase := range []string{
-		"adapter answers", "every scope", "can change any field", "every right",
+		"adapter answers", "every scope", "opens Socket Mode", "Slack accepts 22 of 22 kinds of view", "can change any field", "every right",
 		"may get, freeze, pause, resume in " + w.ns, "may get in " + w.ns,
 		"WARN  #" + strings.ToLower(w.ops) + " (" + w.ops + ") is public and has write rights", "Route 1, to " + w.ops + ", would get 1",
 	} {
@@ -64,4 +64,34 @@ func TestDoctor(t *testing.T) {
 	assert.Empty(t, w.slack.Messages())
 	assert.Empty(t, w.operations())
 	assert.Empty(t, w.leader())
+}
+
+func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
+	w := newWorld(t)
+	w.options.Config = "channels: {" + w.ops + ": {}, " + w.viewers + ": {}}"
+	w.editChannel(w.ops, func(channel *fakeslack.Channel) { channel.Shared = true })
+	w.editChannel(w.viewers, func(channel *fakeslack.Channel) { channel.ReadOnly = true })
+	w.slack.Edit(func(workspace *fakeslack.Workspace) {
+		workspace.SocketModeOff, workspace.Rotating, workspace.OrgWide, workspace.NoCharts = true, true, true, true
+		workspace.Scopes = slices.DeleteFunc(workspace.Scopes, func(scope string) bool { return scope == "app_mentions:read" })
+	})
+	w.slack.Inject("blocks.validate", 1, fakeslack.Fault{Code: "invalid_blocks"})
+	output, _ := w.doctor()
+	for _, line := range []string{
+		"FAIL  Socket Mode is switched off", "FAIL  It is a rotating token", "WARN  It is a token of the whole organisation",
+		"WARN  The app is from an older manifest.*threads", "FAIL  Slack refuses a change: .*an injected fault",
+		"WARN  Slack refuses the chart: .*unsupported type: data_visualization at /0", "WARN .*shared with another organisation",
+		"FAIL .*is read-only",
+	} {
+		assert.Regexp(t, line, output)
+	}
+
+	w.slack.Edit(func(workspace *fakeslack.Workspace) { workspace.SocketModeOff = false })
+	w.start()
+	output, _ = w.doctor()
+	assert.NotContains(t, output, "shares")
+	w.options.Env = []string{"KEDABOT_NAMESPACE=" + w.ns}
+	w.eventually("the doctor's own connection to close", func() bool { return w.slack.Sockets() == 1 })
+	output, _ = w.doctor()
+	assert.Contains(t, output, "FAIL  Another install shares this app (connections: 1, replicas here: 0")
 }

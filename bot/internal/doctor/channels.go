@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -57,12 +58,12 @@ func (v *visit) checkChannel(ctx context.Context, id string, routed bool) {
 	}
 	if public && writes && settings.Allow == nil && !v.Config.AlertsOnly {
 		v.warn(name+" is public and has write rights, so anyone can join it and change production",
-			"make it private, or set channels."+id+".allow in the config")
+			"make it private, or set channels."+id+".allow or channelDefaults.allow in the config")
 	}
 }
 
 func (v *visit) checkMembership(ctx context.Context, id string) (name string, public bool) {
-	if !v.slackWorks || strings.HasPrefix(id, "D") {
+	if !v.slackWorks || access.Direct(id) {
 		return id, false
 	}
 	channel, err := v.Slack.Channel(ctx, id)
@@ -75,8 +76,14 @@ func (v *visit) checkMembership(ctx context.Context, id string) (name string, pu
 		v.fail(name+" is archived", "unarchive it, or remove it from the config and its bindings")
 	case !channel.HasBot:
 		v.fail(name+" does not have the bot as a member", "type /invite @keda there")
+	case channel.ReadOnly, channel.ThreadOnly:
+		v.fail(name+" is read-only, so the bot cannot start a message there", "let it post, under the channel's posting permissions")
 	default:
 		v.ok(name + " has the bot as a member")
+	}
+	if channel.Shared {
+		v.warn(name+" is shared with another organisation, whose members can read every change and alert, though not act on them",
+			"use a channel of your own")
 	}
 	return name, !channel.Private
 }

@@ -3,10 +3,12 @@ package doctor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/kedabot/kedabot/bot/internal/send"
+	"github.com/kedabot/kedabot/bot/internal/view"
 )
 
 // fixFor gives the fix for Slack saying no, or else that for Slack not answering.
@@ -21,11 +23,8 @@ func (v *visit) checkSlack(ctx context.Context) {
 	v.print("Slack")
 	if v.Env.AppToken == "" {
 		v.ok("Requests come over HTTP. Only a request from Slack can prove SLACK_SIGNING_SECRET: type /keda whoami")
-	} else if _, err := v.Slack.SocketURL(ctx); err != nil {
-		v.fail("SLACK_APP_TOKEN: "+err.Error(),
-			fixFor(err, "under Basic Information, create an app-level token with the scope connections:write"))
 	} else {
-		v.ok("SLACK_APP_TOKEN opens Socket Mode")
+		v.checkSocket(ctx)
 	}
 
 	app, err := v.Slack.CheckToken(ctx)
@@ -35,6 +34,13 @@ func (v *visit) checkSlack(ctx context.Context) {
 		return
 	}
 	v.ok("SLACK_BOT_TOKEN is that of @" + app.Name + " in " + app.Workspace)
+	if app.Rotating {
+		v.fail("It is a rotating token, so the bot will stop within 12 hours",
+			"create the app anew from a manifest in deploy/slack: rotation cannot be turned off")
+	}
+	if app.OrgWide {
+		v.warn("It is a token of the whole organisation, with which no user group can be read", "install the app to one workspace")
+	}
 	needed, before := send.Scopes(), v.failures
 	for _, scope := range slices.Sorted(maps.Keys(needed)) {
 		if !slices.Contains(app.Scopes, scope) {
@@ -44,7 +50,33 @@ func (v *visit) checkSlack(ctx context.Context) {
 	if v.failures == before {
 		v.ok("It has every scope that it needs")
 	}
+	if !slices.Contains(app.Scopes, send.MentionScope) {
+		v.warn("The app is from an older manifest, without the scope "+send.MentionScope+". The new one adds commands in threads, "+
+			"the Home tab, and typing in the bot's direct messages",
+			"paste the manifest from deploy/slack under App Manifest, and reinstall the app")
+	}
 	v.checkUserGroups(ctx)
+	v.checkViews(ctx)
+}
+
+// checkViews gets Slack's own verdict on each kind of view, before an incident does.
+func (v *visit) checkViews(ctx context.Context) {
+	samples, accepted := view.Samples(), 0
+	for _, sample := range samples {
+		err := v.Slack.Validate(ctx, sample)
+		switch {
+		case err == nil:
+			accepted++
+		case !send.Invalid(err):
+			v.warn("Slack would not judge the bot's views: "+err.Error(), fixFor(err, "try /keda, /keda pause and /keda why yourself"))
+			return
+		case sample.Optional:
+			v.warn("Slack refuses "+sample.Name+": "+err.Error(), "none is needed: the bot sends text in its place")
+		default:
+			v.fail("Slack refuses "+sample.Name+": "+err.Error(), "upgrade kedabot, or report this line as a bug")
+		}
+	}
+	v.ok(fmt.Sprintf("Slack accepts %d of %d kinds of view", accepted, len(samples)))
 }
 
 func (v *visit) checkUserGroups(ctx context.Context) {

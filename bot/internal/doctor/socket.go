@@ -1,0 +1,62 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/bot/internal/send"
+	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/leader"
+)
+
+func (v *visit) checkSocket(ctx context.Context) {
+	address, err := v.Slack.SocketURL(ctx)
+	if errors.Is(err, send.ErrSocketModeOff) {
+		v.fail(err.Error()+", so no command arrives", "turn it on under Socket Mode, or unset SLACK_APP_TOKEN to use HTTP")
+		return
+	}
+	if err != nil {
+		v.fail("SLACK_APP_TOKEN: "+err.Error(), fixFor(err, "under Basic Information, create an app-level token with the scope connections:write"))
+		return
+	}
+	connections, err := transport.CountConnections(ctx, address)
+	if err != nil {
+		v.fail("Socket Mode does not connect: "+err.Error(),
+			"let WebSockets through to Slack, and keep to ten replicas for one app")
+		return
+	}
+	v.ok("SLACK_APP_TOKEN opens Socket Mode")
+
+	const consequence, fix = "Slack gives each command to any one of them", "give each install its own Slack app"
+	switch replicas, exact := v.countReplicas(ctx); {
+	case connections <= replicas:
+	case exact:
+		v.fail(fmt.Sprintf("Another install shares this app (connections: %d, replicas here: %d). %s",
+			connections, replicas, consequence), fix+"; during a rollout, run this again afterwards")
+	default:
+		v.warn(fmt.Sprintf("The app has %d connections. If this install has fewer replicas, another shares the app. %s",
+			connections, consequence), fix)
+	}
+}
+
+// countReplicas counts the bot's Pods. Where there are none to see, the Lease tells only whether any replica runs.
+func (v *visit) countReplicas(ctx context.Context) (count int, exact bool) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	local := v.Fleet[api.LocalCluster]
+	pods, err := local.Clients.Core.Pods(v.Env.Namespace).List(ctx, metav1.ListOptions{
+		LabelSelector: "app.kubernetes.io/name=kedabot", FieldSelector: "status.phase=Running",
+	})
+	if err == nil && len(pods.Items) > 0 {
+		return len(pods.Items), true
+	}
+	if held, err := leader.Held(ctx, local.Access, v.Env.Namespace); err == nil && !held {
+		return 0, true
+	}
+	return 1, false
+}
