@@ -52,6 +52,8 @@ function controls(block, view) {
   switch (block.element.type) {
     case "static_select":
       return [Object.assign(element("select", "", ...menu(block.element.options)), own)];
+    case "users_select":
+      return [Object.assign(element("select", "", ...view.people.map((user) => new Option("@" + user.name, user.id))), own)];
     case "checkboxes":
       return block.element.options.map((option) => element("span", "", Object.assign(element("input"), own, { type: "checkbox", value: option.value }), " " + option.text.text));
     case "external_select": {
