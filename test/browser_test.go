@@ -173,7 +173,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.clicks("Home")
 	p.reads("Your windows")
 	p.clicks("Hand over all…")
-	p.sees(`//dialog//option[.="@lead"]`)
+	p.sees(`//dialog//select[option="@lead"]`)
 	require.NoError(t, p.do(chromedp.SendKeys(chromedp.CSS("select[name=person]"), kb.ArrowDown)))
 	p.clicks("Offer")
 	p.reads("I have offered @lead")

@@ -90,8 +90,12 @@ func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
 	w.start()
 	output, _ = w.doctor()
 	assert.NotContains(t, output, "shares")
-	w.options.Env = []string{"KEDABOT_NAMESPACE=" + w.ns}
+	second := *w
+	second.botNS += "2"
+	second.options.Namespace = second.botNS
+	second.applyClusterWide(sandbox.Namespace(second.botNS))
+	second.installAccount("kedabot")
 	w.eventually("the doctor's own connection to close", func() bool { return w.slack.Sockets() == 1 })
-	output, _ = w.doctor()
+	output, _ = second.doctor()
 	assert.Contains(t, output, "FAIL  Another install shares this app (connections: 1, replicas here: 0")
 }
