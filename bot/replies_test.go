@@ -93,6 +93,31 @@ func TestReplies(t *testing.T) {
 			d.waits(aWhile)
 			d.says(oncall, "status db", "extend db by 1h", "adopt db for 2h")
 		},
+		"timeline": func(d *dialogue) {
+			d.script("kubectl-annotate", "cart", time.Minute, false)
+			d.waits(time.Minute)
+			d.says(oncall, "status cart", "list")
+			d.scale("cart", 9)
+			d.presses(lead, "Take over", "time is up")
+			d.says(lead, "resume cart")
+			d.script("kedabot", "cart", time.Minute, true)
+			d.waits(40 * time.Second)
+			d.waits(time.Minute)
+			for _, count := range []string{`"4"`, "null"} {
+				d.annotate("cart", count)
+				d.waits(aWhile)
+			}
+			d.says(lead, `schedule add cart at 0 --cron "*/5 * * * *" for 1m`, "silence -n shop for 1m")
+			d.deny(ops, "schedule")
+			d.waits(2 * time.Minute)
+			d.deny(ops)
+			d.says(lead, "schedule skip cart", "schedule remove cart")
+			d.cluster.AddRival("cart-cpu", "cart")
+			d.waits(aWhile)
+			d.cluster.Patch("horizontalpodautoscalers", "cart-cpu", "kubectl", `{"spec":{"scaleTargetRef":{"name":"other"}}}`)
+			d.waits(aWhile)
+			d.says(oncall, "history cart")
+		},
 		"refusals": func(d *dialogue) {
 			d.says(oncall, "resume cart", "pause crat", "pause cart 30", "pause cart at 30", "pause cart at 3 --dry-run")
 			d.cluster.SetRules(fakecluster.Rules{Blocks: one()})

@@ -141,11 +141,12 @@ func (w *world) pauses() []api.Pause {
 	return list.Items
 }
 
+// operations leaves out history's notes.
 func (w *world) operations() []api.Operation {
 	w.Helper()
 	list, err := w.records().Operations.List(w.Context(), metav1.ListOptions{})
 	require.NoError(w, err)
-	return list.Items
+	return slices.DeleteFunc(list.Items, func(op api.Operation) bool { return op.Spec.Note != nil })
 }
 
 func (w *world) events(reason string) []corev1.Event {

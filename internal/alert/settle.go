@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -185,11 +186,19 @@ func (e *engine) enact(ctx context.Context, cluster *fleet.Cluster, alert *api.A
 	return nil
 }
 
-// report leaves a log line for each change of state, and an Event for each opening.
+// report leaves a log line and a line of history for each change of state, and an Event for each opening.
 func (e *engine) report(ctx context.Context, cluster *fleet.Cluster, alert *api.Alert) {
 	spec := alert.Spec
 	log := e.Log.With("alert", alert.Name, "rule", spec.Rule, spec.Object.LogAttr())
 	log.InfoContext(ctx, "alert", "state", alert.Status.State, "severity", spec.Severity, "channels", spec.Channels)
+	note := api.Note{Event: api.EventAlertOpened, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` opened", Detail: spec.Message}
+	if !alert.Open() {
+		how := map[api.AlertState]string{api.AlertDeleted: ", as it was deleted", api.AlertIgnored: ", as that rule was muted"}
+		note = api.Note{Event: api.EventAlertClosed, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` closed" + how[alert.Status.State]}
+	}
+	if err := e.Editor.Journal.Note(ctx, fmt.Sprint(alert.Name, alert.Status.Since.Unix(), alert.Status.Reopened), note); err != nil {
+		log.WarnContext(ctx, "history lacks an alert", "error", err)
+	}
 	if !alert.Open() {
 		return
 	}

@@ -1,11 +1,14 @@
 package api
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"log/slog"
 	"strings"
+	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -15,7 +18,19 @@ const (
 	AnnotationReason    = "kedabot.dev/reason"
 	AnnotationUntil     = "kedabot.dev/until"
 	AnnotationOperation = "kedabot.dev/operation"
+	// AnnotationAutoResume asks for a pause made outside Slack to end by itself. It repeats the deadline that it is for,
+	// so that one which is left behind cannot end a later pause.
+	AnnotationAutoResume = "kedabot.dev/auto-resume"
 )
+
+// Deadline reads AnnotationUntil. It is nil if that is missing or unreadable.
+func Deadline(annotations map[string]string) *metav1.Time {
+	until, err := time.Parse(time.RFC3339, strings.TrimSpace(annotations[AnnotationUntil]))
+	if err != nil {
+		return nil
+	}
+	return new(metav1.NewTime(until).Rfc3339Copy())
+}
 
 // The annotations that people write.
 const (
@@ -27,7 +42,7 @@ const (
 
 // PauseKeys lists the annotations that a pause adds beside KEDA's.
 func PauseKeys() []string {
-	return []string{AnnotationPausedBy, AnnotationReason, AnnotationUntil, AnnotationOperation}
+	return []string{AnnotationPausedBy, AnnotationReason, AnnotationUntil, AnnotationOperation, AnnotationAutoResume}
 }
 
 // LocalCluster is the fixed ID of the cluster that holds the records.
@@ -88,7 +103,7 @@ func hashedName(prefix string, parts ...string) string {
 	return prefix + "-" + hex.EncodeToString(sum[:10])
 }
 
-// Person is someone in Slack, and the channel whose rights they used.
+// Person is someone in Slack, and the channel whose rights they used. For someone outside Slack, it has at most a name.
 type Person struct {
 	// User is a Slack user ID.
 	User string `json:"user"`
@@ -100,6 +115,9 @@ type Person struct {
 
 // Signature names the person for those who read an annotation or an Event.
 func (p Person) Signature() string {
+	if p.User == "" {
+		return cmp.Or(p.Name, "someone outside Slack")
+	}
 	if p.Name == "" {
 		return "slack:user:" + p.User
 	}

@@ -69,6 +69,8 @@ const (
 
 	// ActionPost notes that a digest, a rejection or word of the bot's own health was posted.
 	ActionPost Action = "post"
+	// ActionNote keeps, for history, something that nobody asked the bot for.
+	ActionNote Action = "note"
 )
 
 // OperationSpec is what was asked for. Only the package intent reads and writes the fields from Intent to Bulk.
@@ -105,6 +107,8 @@ type OperationSpec struct {
 	Choices []Choice `json:"choices,omitempty"`
 	// Edit is a change that writes no pause annotation.
 	Edit *Edit `json:"edit,omitempty"`
+	// Note is what happened, for ActionNote.
+	Note *Note `json:"note,omitempty"`
 	// Packed holds the targets, the skipped, the edit and the results of a very large batch, as gzipped JSON.
 	Packed []byte `json:"packed,omitempty"`
 }

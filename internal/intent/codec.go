@@ -14,7 +14,7 @@ import (
 func (i Intent) Spec() api.OperationSpec {
 	spec := api.OperationSpec{
 		Intent: string(i.Kind), Action: i.Kind.Rules().action, By: i.By, Terms: i.Terms,
-		Adopts: i.Kind == Adopt, Automatic: i.Kind == Expire, Bulk: i.Batch,
+		Adopts: i.Kind == Adopt || i.Kind == Follow, Automatic: i.Kind == Expire, Bulk: i.Batch,
 		Skipped: i.Skipped, Unreached: i.Unreached, Edit: i.Edit,
 	}
 	switch {
@@ -79,7 +79,7 @@ func kindByFlags(spec *api.OperationSpec) Kind {
 		return SetTolerance
 	case api.ActionRemoveHPA:
 		return RemoveHPA
-	case api.ActionPost:
+	case api.ActionPost, api.ActionNote:
 	}
 	return ""
 }

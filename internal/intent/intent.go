@@ -16,6 +16,8 @@ const (
 	Resume Kind = "Resume"
 	// Adopt gives an owner to a pause that was made outside kedabot.
 	Adopt Kind = "Adopt"
+	// Follow records a pause that was made outside Slack and names its deadline. It has no owner, and writes nothing.
+	Follow Kind = "Follow"
 	// Lift resumes the pauses that one request made, and never a newer pause.
 	Lift Kind = "Lift"
 	// HoldAgain renews the pauses of one request that were disturbed or lifted outside kedabot.

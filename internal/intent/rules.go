@@ -67,6 +67,8 @@ func (k Kind) Rules() Rules {
 		return Rules{action: resume, Needs: toHold, Previewed: true, Precondition: isPaused}
 	case Adopt:
 		return Rules{action: pause, Needs: toHold, Limits: NewPause, Precondition: hasNoOwner}
+	case Follow:
+		return Rules{action: pause, Needs: toHold, Unattended: true, Precondition: hasNoOwner}
 	case Lift:
 		return Rules{action: resume, Needs: toHold, Precondition: isStillThatPause}
 	case HoldAgain:

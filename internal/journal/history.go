@@ -2,82 +2,63 @@ package journal
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"slices"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
 )
 
-// Entry is one line of history: what an Operation did to one object, or how that ended outside kedabot.
+// Entry is one line of history: what an Operation did to one object, how that ended outside kedabot, or a Note.
 type Entry struct {
 	At        time.Time
 	Object    api.ObjectRef
 	Operation *api.Operation
-	// Target is an index, and means nothing for an Edit.
+	// Target is an index of the Operation's targets, or of its Edit's parts.
 	Target int
 	Ending *api.Ending
 	// More counts further targets of the same batch.
 	More int
 }
 
-// History returns an entry for each wanted object that a request was about, in no order.
-// Objects have no UID, since history goes by names: it covers those that have been deleted or re-created.
+// History is Entries of the cached records.
 func (j *Journal) History(wanted func(api.ObjectRef) bool) []Entry {
-	var entries []Entry
-	for _, op := range j.cache.All() {
-		if op.Status.StartedAt == nil {
-			continue
-		}
-		add := func(object api.ObjectRef, at time.Time, target int, ending *api.Ending) {
-			if wanted(object) {
-				entries = append(entries, Entry{At: at, Object: object.Named(), Operation: op, Target: target, Ending: ending})
-			}
-		}
-		if edit := op.Spec.Edit; edit != nil {
-			object := edit.Scope.Ref()
-			if i := slices.IndexFunc(edit.Objects, wanted); i >= 0 {
-				object = edit.Objects[i]
-			}
-			add(object, op.Started(), 0, nil)
-		}
-		for i, result := range op.Status.Results {
-			target := &op.Spec.Targets[i]
-			add(target.Object, op.Started(), i, nil)
-			if ending := result.Ending; ending != nil && ending.By == nil && intent.MakesPause(target) {
-				// Its time has lost its fraction of a second, and must not come before the start.
-				add(target.Object, slices.MaxFunc([]time.Time{ending.At.Time, op.Started().Add(1)}, time.Time.Compare), i, ending)
-			}
-		}
-	}
-	return entries
+	return Entries(j.cache.All(), wanted)
 }
 
-// Condensed makes one entry of the members of a batch that fared alike, and puts the newest first.
-func Condensed(entries []Entry) []Entry {
-	type outcome struct {
-		op      *api.Operation
-		stage   api.Stage
-		resumed bool
+// All reads every record, live, but for those that are damaged.
+func (j *Journal) All(ctx context.Context) (all []*api.Operation, damaged int, _ error) {
+	for options := (metav1.ListOptions{Limit: 200}); ; {
+		page, err := j.client.List(ctx, options)
+		if err != nil {
+			return nil, 0, fmt.Errorf("list the records in %q: %w", j.client.GetNamespace(), err)
+		}
+		for i := range page.Items {
+			if page.Items[i].Damage() == "" {
+				all = append(all, &page.Items[i])
+			} else {
+				damaged++
+			}
+		}
+		options.Continue = page.Continue
+		if page.Continue == "" {
+			return all, damaged, nil
+		}
 	}
-	var condensed []Entry
-	listed := map[outcome]int{}
-	for _, entry := range entries {
-		if entry.Ending != nil || entry.Operation.Spec.Edit != nil {
-			condensed = append(condensed, entry)
-			continue
+}
+
+// Entries returns an entry for each wanted object that a record is about, the newest first.
+// Objects have no UID, since history goes by names: it covers those that have been deleted or re-created.
+func Entries(records []*api.Operation, wanted func(api.ObjectRef) bool) []Entry {
+	var entries []Entry
+	for _, op := range records {
+		if op.Status.StartedAt != nil {
+			entries = append(entries, slices.DeleteFunc(entriesOf(op), func(entry Entry) bool { return !wanted(entry.Object) })...)
 		}
-		op := entry.Operation
-		key := outcome{op, op.Stage(entry.Target), op.Spec.Targets[entry.Target].Hold == nil}
-		if op.Status.Results[entry.Target].Written() {
-			key.stage = api.StageRequested // history says that it was made, and not what came of it
-		}
-		if i, known := listed[key]; known {
-			condensed[i].More++
-			continue
-		}
-		listed[key] = len(condensed)
-		condensed = append(condensed, entry)
 	}
 	// An automatic end can be as old as the start that it follows.
 	automatic := func(entry Entry) (rank int) {
@@ -86,6 +67,78 @@ func Condensed(entries []Entry) []Entry {
 		}
 		return rank
 	}
-	slices.SortStableFunc(condensed, func(a, b Entry) int { return cmp.Or(b.At.Compare(a.At), automatic(b)-automatic(a)) })
+	slices.SortStableFunc(entries, func(a, b Entry) int {
+		return cmp.Or(b.At.Compare(a.At), automatic(b)-automatic(a), cmp.Compare(a.Operation.Name, b.Operation.Name))
+	})
+	return entries
+}
+
+func entriesOf(op *api.Operation) (entries []Entry) {
+	add := func(object api.ObjectRef, at time.Time, target int, ending *api.Ending) {
+		entries = append(entries, Entry{At: at, Object: object.Named(), Operation: op, Target: target, Ending: ending})
+	}
+	switch edit := op.Spec.Edit; {
+	case op.Spec.Note != nil:
+		add(op.Spec.Note.Object, op.Started(), 0, nil)
+	case edit == nil:
+	case len(edit.Objects) == 0:
+		add(edit.Scope.Ref(), op.Started(), 0, nil)
+	default:
+		for i, object := range edit.Objects {
+			add(object, op.Started(), i, nil)
+		}
+	}
+	for i, result := range op.Status.Results {
+		target := &op.Spec.Targets[i]
+		add(target.Object, op.Started(), i, nil)
+		if ending := result.Ending; ending != nil && ending.By == nil && intent.MakesPause(target) {
+			// Its time has lost its fraction of a second, and must not come before the start.
+			add(target.Object, slices.MaxFunc([]time.Time{ending.At.Time, op.Started().Add(1)}, time.Time.Compare), i, ending)
+		}
+	}
+	return entries
+}
+
+// By is who asked for what the entry shows. It is empty for what happened outside, or by itself.
+func (e Entry) By() api.Person {
+	if e.Ending != nil {
+		return api.Person{}
+	}
+	return e.Operation.Spec.By
+}
+
+// Condensed makes one entry of the members of a batch that fared alike, and of an alert that came or went for many objects at once.
+func Condensed(entries []Entry) []Entry {
+	type outcome struct {
+		op      *api.Operation
+		stage   api.Stage
+		resumed bool
+		alert   string
+		minute  time.Time
+	}
+	var condensed []Entry
+	listed := map[outcome]int{}
+	for _, entry := range entries {
+		op := entry.Operation
+		key := outcome{op: op}
+		switch note := op.Spec.Note; {
+		case entry.Ending != nil:
+			condensed = append(condensed, entry)
+			continue
+		case note != nil && note.OfAlert():
+			key = outcome{alert: note.Summary, minute: entry.At.Truncate(time.Minute)}
+		case note == nil && op.Spec.Edit == nil:
+			key.stage, key.resumed = op.Stage(entry.Target), op.Spec.Targets[entry.Target].Hold == nil
+			if op.Status.Results[entry.Target].Written() {
+				key.stage = api.StageRequested // history says that it was made, and not what came of it
+			}
+		}
+		if i, known := listed[key]; known && condensed[i].Object != entry.Object {
+			condensed[i].More++
+			continue
+		}
+		listed[key] = len(condensed)
+		condensed = append(condensed, entry)
+	}
 	return condensed
 }

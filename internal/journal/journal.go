@@ -164,3 +164,17 @@ func (j *Journal) CheckStore(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Note adds a line to history. key is the same at each try of it.
+func (j *Journal) Note(ctx context.Context, key string, note api.Note) error {
+	const longestDetail = 500
+	note.Detail = api.Clip(note.Detail, longestDetail)
+	err := j.Store(ctx, &api.Operation{
+		ObjectMeta: metav1.ObjectMeta{Name: api.OperationName(string(note.Event) + "/" + key)},
+		Spec:       api.OperationSpec{Action: api.ActionNote, AskedAt: metav1.Now(), Note: &note}, Status: api.Begun(api.PhaseDone),
+	})
+	if errors.Is(err, ErrHandled) {
+		return nil
+	}
+	return err
+}

@@ -31,7 +31,7 @@ func Watched(op *api.Operation, index int) bool {
 // AwaitsAllClear reports whether the author has seen something still running on a target, and waits to hear that it has gone.
 func AwaitsAllClear(op *api.Operation, index int) bool {
 	drain := op.Status.Results[index].Drain
-	return drain != nil && drain.Awaited && intent.WindowOf(op) == ""
+	return drain != nil && drain.Awaited && intent.WindowOf(op) == "" && op.Spec.By.User != ""
 }
 
 // derivePhase brings the phase and the label into line with the results.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
 )
@@ -66,13 +67,13 @@ func (p Pruner) step(ctx context.Context, _ string) (time.Duration, error) {
 	)
 }
 
-// prunable picks what to delete now, and says how soon there will be more. Changes have a budget, and requests that
-// never started have another, so that neither those nor the records of posts can push history out.
+// prunable picks what to delete now, and says how soon there will be more. Each sort of record has a budget of its own,
+// so that a storm of alerts or a busy pipeline cannot push out what people have changed.
 func prunable(ended []*api.Operation, budget config.History, owes func(*api.Operation) bool, now time.Time) (
 	doomed []*api.Operation, next time.Duration,
 ) {
 	slices.SortFunc(ended, func(a, b *api.Operation) int { return endedAt(b).Compare(endedAt(a)) })
-	counts := map[api.Phase]int{}
+	counts := map[string]int{}
 	for _, op := range ended {
 		keep := max(budget.MaxAge.Duration, keepAtLeast)
 		switch {
@@ -81,8 +82,9 @@ func prunable(ended []*api.Operation, budget config.History, owes func(*api.Oper
 		case op.Spec.Action == api.ActionPost:
 			keep = postedFor
 		default:
-			counts[op.Status.Phase]++
-			if counts[op.Status.Phase] > int(budget.MaxRecords) && !owes(op) {
+			sort := sortOf(op)
+			counts[sort]++
+			if counts[sort] > int(budget.MaxRecords) && !owes(op) {
 				keep = keepAtLeast
 			}
 		}
@@ -93,6 +95,16 @@ func prunable(ended []*api.Operation, budget config.History, owes func(*api.Oper
 		}
 	}
 	return doomed, next
+}
+
+func sortOf(op *api.Operation) string {
+	switch note := op.Spec.Note; {
+	case note != nil && note.OfAlert():
+		return "alerts"
+	case note != nil, intent.Of(op).Kind == intent.Follow:
+		return "outside"
+	}
+	return string(op.Status.Phase) // a change, or a request that never started
 }
 
 func endedAt(op *api.Operation) time.Time {

@@ -85,3 +85,15 @@ func (j *Journal) Found(op *api.Operation, amendment *api.Amendment) bool {
 		return other.Spec.Edit != nil && !other.Started().Before(op.Started()) && slices.ContainsFunc(other.Spec.Edit.Amendments, found)
 	})
 }
+
+// JustChanged reports whether a request has written to an object within the last few seconds.
+func (j *Journal) JustChanged(object api.ObjectRef) bool {
+	const within = 4 * time.Second
+	return slices.ContainsFunc(j.cache.All(), func(op *api.Operation) bool {
+		if time.Since(op.Started()) > 2*ApplyWithin || intent.Of(op).Kind == intent.Follow {
+			return false
+		}
+		result := op.ResultFor(object)
+		return result != nil && result.Written() && time.Since(result.WrittenAt.Time) < within
+	})
+}

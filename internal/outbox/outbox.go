@@ -3,6 +3,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,6 +69,14 @@ type Outbox struct {
 	Routes func(api.ObjectRef) []string
 
 	channels parallel.Locks
+}
+
+// Reach gives an owner who is outside Slack the first of the object's routes for a channel, if it has one.
+func (o *Outbox) Reach(owner api.Person, object api.ObjectRef) api.Person {
+	if owner.User == "" {
+		owner.Channel = cmp.Or(o.Routes(object)...)
+	}
+	return owner
 }
 
 // InTurn runs post, or returns ErrBusy.

@@ -65,6 +65,10 @@ func owed(op *api.Operation) []Notice {
 func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 	op, author := d.op, d.op.Spec.By
 	target, result, change := &op.Spec.Targets[i], &op.Status.Results[i], op.Status.Message(api.PurposeChange)
+	if author.Channel == "" { // it was asked for outside Slack, so only someone who has taken it over is told anything
+		d.ofOwner(i)
+		return
+	}
 	if result.Written() {
 		if change == nil {
 			d.once(api.PurposeChange, author, i)
@@ -93,15 +97,22 @@ func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 			!target.Hold.WarmsUp() { // the message about its hand-back mentions the author
 			d.once(api.PurposeReady, author, i)
 		}
-	case api.StageDrifted:
-		if !result.Drift.Told {
-			d.add(api.PurposeDrift, op.Terms(i).Owner, i)
-		}
-	case api.StageEnded:
-		if intent.MakesPause(target) && result.Ending.By == nil {
-			d.ofLost(i)
-		}
-	case api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting:
+	case api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting, api.StageDrifted, api.StageEnded:
+	}
+	d.ofOwner(i)
+}
+
+// ofOwner is for what has happened to a pause since it was made.
+func (d *debts) ofOwner(i int) {
+	op, result := d.op, &d.op.Status.Results[i]
+	if !op.Terms(i).Owned() {
+		return
+	}
+	if op.Stage(i) == api.StageDrifted && !result.Drift.Told {
+		d.add(api.PurposeDrift, op.Terms(i).Owner, i)
+	}
+	if op.Stage(i) == api.StageEnded && intent.MakesPause(&op.Spec.Targets[i]) && result.Ending.By == nil {
+		d.ofLost(i)
 	}
 	if result.Overload != nil && !result.Overload.Told && op.Stage(i).InForce() {
 		d.add(api.PurposeOverload, op.Terms(i).Owner, i)

@@ -100,6 +100,10 @@ func (a *Amender) amend(ctx context.Context, selection Selection, kind intent.Ki
 		found := foundIn(record, nil)
 		terms := found.Terms
 		change(&terms)
+		if !terms.Owned() {
+			return refusal.New("That pause was made outside Slack. Take it over to give it a new deadline: `/keda adopt " +
+				record.Spec.Object.Path() + " for 4h`.")
+		}
 		if terms.Until == nil {
 			terms.AutoResume = ""
 		}

@@ -89,7 +89,7 @@ func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *ap
 	failure := a.objects.failureOf(err, target)
 	switch {
 	case err == nil:
-		log.InfoContext(ctx, "changed", "change", describe(target.Hold), "reason", op.Spec.Reason,
+		log.InfoContext(ctx, "changed", "change", Describe(target.Hold), "reason", op.Spec.Reason,
 			"until", annotationsFor(op, target)[api.AnnotationUntil], "automatic", intent.Of(op).Kind == intent.Expire)
 		return &api.Result{State: api.StateRequested, WrittenAt: new(metav1.Now())}, nil
 	case errors.Is(err, errInFlight):

@@ -127,7 +127,7 @@ func withRightsOf(ctx context.Context, from request.Origin, made *api.Operation,
 	here := from.Caller.Channel
 	postedHere := made != nil && here != made.Spec.By.Channel &&
 		slices.ContainsFunc(made.Status.Messages, func(m api.Message) bool { return m.Channel == here })
-	if !access.Direct(here) && !postedHere {
+	if channel == "" || !access.Direct(here) && !postedHere {
 		return from, nil
 	}
 	return from.In(ctx, channel)

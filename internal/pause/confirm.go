@@ -140,19 +140,24 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 		intent.MakesPause(target) && cmp.Or(seen.Annotations[api.AnnotationOperation], op.Name) != op.Name:
 		return c.overtaken(ctx, op, target, seen, was)
 	}
+	return c.objects.assess(ctx, target, seen, was), nil
+}
+
+// assess is the result for an object whose annotations are still what was written.
+func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Observation, was api.Result) api.Result {
 	if target.Hold == nil || target.Hold.Limits() {
 		if was.Pods != nil {
 			was.Replicas = seen.Replicas // the count is the HPA's to move
 		}
-		if outage := c.objects.outage(ctx, target.Object, seen); outage != "" {
-			return unconfirmed(was, append(seen.Verdict().Problems, outage)), nil
+		if outage := o.outage(ctx, target.Object, seen); outage != "" {
+			return unconfirmed(was, append(seen.Verdict().Problems, outage))
 		}
 	}
 	now := judge(seen, was)
 	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
-		now.Pods = c.countPods(ctx, target.Object, seen, was.Pods)
+		now.Pods = o.countPods(ctx, target.Object, seen, was.Pods)
 	}
-	return now, nil
+	return now
 }
 
 // overtaken handles a change whose annotations are no longer what it wrote. seen is nil if the object is gone.
@@ -178,7 +183,7 @@ func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *ap
 	return noAllClear(was), err
 }
 
-// judge is the result for an object whose annotations are still what was written.
+// judge is the part of assess that needs no further request.
 func judge(seen *k8s.Observation, was api.Result) api.Result {
 	if was.State == api.StateConfirmed && !ptr.Equal(was.Replicas, seen.Replicas) {
 		return noAllClear(was) // a count that moves after it was confirmed is drift, which the follower reports

@@ -34,22 +34,26 @@ func tasks(record *api.Pause, settings config.Reminders, routes []string, now ti
 	if spec.Until == nil {
 		return due
 	}
-	deadline := spec.Until.Time
+	deadline, heard := spec.Until.Time, spec.Owned() || len(routes) > 0
 	if spec.Hold.WarmUp && status.Obstacle != nil && status.ExtendedAt == nil {
 		deadline = spec.Since.Time // its author is waiting for the resume
 	}
 	if spec.AutoResume != "" && status.Obstacle == nil {
 		due[task{}] = deadline
-		if !status.Warned && now.Before(deadline) {
+		if heard && !status.Warned && now.Before(deadline) {
 			length := deadline.Sub(cmp.Or(status.ExtendedAt, &spec.Since).Time)
 			due[task{purpose: api.PurposeWarning}] = deadline.Add(-min(settings.WarnBefore.Duration, length/2))
 		}
 		return due
 	}
+	if !heard {
+		return due
+	}
 	last := cmp.Or(status.RemindedAt, spec.Until).Time
 	due[task{purpose: api.PurposeReminder}] = scheduler.NextReminder(deadline, int(status.Reminders), last, settings.Repeat.Duration)
 	for _, channel := range routes {
-		if int(status.Reminders) > int(settings.EscalateAfter) && channel != spec.Owner.Channel && !slices.Contains(status.EscalatedTo, channel) {
+		if spec.Owned() && int(status.Reminders) > int(settings.EscalateAfter) && channel != spec.Owner.Channel &&
+			!slices.Contains(status.EscalatedTo, channel) {
 			due[task{api.PurposeEscalation, channel}] = last
 		}
 	}

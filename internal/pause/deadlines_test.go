@@ -61,7 +61,7 @@ func TestTasks(t *testing.T) {
 		},
 	} {
 		record := &api.Pause{Spec: api.PauseSpec{Terms: c.terms, Since: *minute(0)}, Status: c.status}
-		record.Spec.Owner.Channel = "ops"
+		record.Spec.Owner = api.Person{User: "U1", Channel: "ops"}
 		got := map[task]int{}
 		for task, at := range tasks(record, settings, []string{"ops", "alerts"}, minute(c.now).Time) {
 			got[task] = int(at.Sub(minute(0).Time).Minutes())

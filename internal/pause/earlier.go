@@ -36,7 +36,9 @@ func under(terms api.Terms, earlier []api.EarlierPause) []api.EarlierPause {
 func replaced(status *Status) []api.EarlierPause {
 	earlier := []api.EarlierPause{{Hold: status.Pause.Hold, Write: keda.Holding(status.Seen.Annotations)}}
 	earlier[0].Hold.WarmUp = false // put back later, it is a pause at its count
-	if record := status.record; record != nil {
+	if record := status.record; record != nil && !record.Spec.Owned() {
+		earlier[0].Write = status.Seen.Annotations // with its deadline, so that it is recorded again
+	} else if record != nil {
 		earlier[0].Terms = &status.Pause.Terms
 		earlier = append(earlier, StillDue(under(record.Spec.Terms, record.Spec.Earlier))...)
 	}

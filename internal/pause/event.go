@@ -12,7 +12,10 @@ import (
 func eventFor(op *api.Operation, target *api.Target) fleet.Event {
 	event := fleet.Event{
 		Object: target.Object, Key: op.Name, Reason: "PausedFromSlack",
-		Message: fmt.Sprintf("Autoscaling %s by %s from channel %s", describe(target.Hold), op.Spec.By.Signature(), op.Spec.By.Channel),
+		Message: fmt.Sprintf("Autoscaling %s by %s from channel %s", Describe(target.Hold), op.Spec.By.Signature(), op.Spec.By.Channel),
+	}
+	if op.Spec.By.User == "" {
+		event.Message = fmt.Sprintf("Autoscaling %s for %s", Describe(target.Hold), op.Spec.By.Signature())
 	}
 	if target.Hold == nil {
 		event.Reason = "ResumedFromSlack"
@@ -32,8 +35,8 @@ func eventFor(op *api.Operation, target *api.Target) fleet.Event {
 	return event
 }
 
-// describe words a change for logs and Events.
-func describe(hold *api.Hold) string {
+// Describe words a change as plain text.
+func Describe(hold *api.Hold) string {
 	switch {
 	case hold == nil:
 		return "resumed"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"strings"
 	"time"
 
@@ -37,7 +38,7 @@ func (e *expirer) expire(ctx context.Context, records []*api.Pause) error {
 	first := records[0].Spec
 	made := e.journal.Cached(first.Operation)
 	wanted := intent.Intent{
-		Kind: intent.Expire, By: first.Owner, Of: []string{first.Operation},
+		Kind: intent.Expire, By: e.requests.outbox.Reach(first.Owner, first.Object), Of: []string{first.Operation},
 		Terms: api.Terms{Window: foundIn(records[0], made).Window}, Batch: len(records) > 1 || made != nil && intent.Of(made).Batch,
 	}
 	targets, obstacles := make([]*api.Target, len(records)), make([]*api.Obstacle, len(records))
@@ -103,6 +104,9 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 		if busy, err := e.journal.Busy(ctx, object); busy || err != nil {
 			return nil, nil
 		}
+		if ownedByGit(status.Seen.Parts().Scaler) {
+			return decline("Git owns its pause annotation, and would put it back. Remove it there.")
+		}
 		return decline("Its " + record.Spec.Hold.Noun() + " is no longer only what I wrote, and I undo only my own change.")
 	}
 	target := intent.Restoring(object, StillDue(record.Spec.Earlier))
@@ -119,8 +123,11 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 	return &target, nil
 }
 
-// untouched reports whether the annotations are still our own. The same values may have been written again by another.
+// untouched reports whether the annotations are still as they were recorded. The same values may have been written again by another.
 func untouched(record *api.Pause, seen *k8s.Observation) bool {
+	if record.Spec.Written[api.AnnotationOperation] == "" { // it was made outside Slack
+		return maps.Equal(seen.Annotations, record.Spec.Written) && !ownedByGit(seen.Parts().Scaler)
+	}
 	// Writing a value that is there leaves it with its manager.
 	shared := len(keda.Holding(record.Spec.Before)) > 0 && !record.Spec.Hold.Limits()
 	return sameHold(seen.Annotations, record.Spec.Written) && seen.Annotations[api.AnnotationOperation] == record.Spec.Operation &&

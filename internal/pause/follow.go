@@ -3,8 +3,11 @@ package pause
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/journal"
@@ -48,7 +51,7 @@ func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duratio
 	if err != nil && !errors.Is(err, k8s.ErrGone) {
 		return 0, err
 	}
-	if seen == nil || seen.Hold.Mode == k8s.ModeNone {
+	if seen == nil || seen.Hold.Mode == k8s.ModeNone || replacedOutside(record, seen.Annotations) {
 		return f.ifNotOurs(ctx, record, func() error { return f.end(ctx, record, seen) })
 	}
 	if result == nil {
@@ -79,7 +82,7 @@ func (f *follower) undisturbed(object api.ObjectRef) bool {
 	op := f.journal.Cached(record.Spec.Operation)
 	result := op.ResultFor(object)
 	if result == nil || result.Drift != nil || result.Ending != nil || !op.Terms(op.IndexOf(object)).Same(record.Spec.Terms) ||
-		scaler == nil || !sameHold(scaler.Holding(), record.Spec.Written) {
+		scaler == nil || !sameHold(scaler.Holding(), record.Spec.Written) || replacedOutside(record, scaler.HoldAnnotations()) {
 		return false
 	}
 	held, count := heldCount(record, result), cluster.WatchedCount(scaler)
@@ -99,6 +102,16 @@ func (f *follower) ifNotOurs(ctx context.Context, record *api.Pause, report func
 }
 
 func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Pause, drift *api.Drift) error {
+	if was := op.ResultFor(record.Spec.Object).Drift; drift != nil && !drift.SameNews(was) {
+		summary := fmt.Sprintf("it was scaled to %d under its %s", ptr.Deref(drift.Replicas, 0), record.Spec.Hold.Noun())
+		if drift.Hold != nil {
+			summary = fmt.Sprintf("its %s was changed outside kedabot, and it is now %s", record.Spec.Hold.Noun(), Describe(drift.Hold))
+		}
+		note := api.Note{Event: api.EventDrift, Object: record.Spec.Object, Summary: summary + byWhom(drift.Manager)}
+		if err := f.journal.Note(ctx, op.Name+op.ResourceVersion+record.Name, note); err != nil {
+			return err
+		}
+	}
 	return f.journal.Update(ctx, op, func(op *api.Operation) {
 		if stored := op.ResultFor(record.Spec.Object); stored.Ending == nil && !drift.Same(stored.Drift) {
 			if drift.SameNews(stored.Drift) {
@@ -113,6 +126,9 @@ func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Paus
 // end closes a pause whose end no request has noted. seen is nil if the object is gone.
 func (f *follower) end(ctx context.Context, record *api.Pause, seen *k8s.Observation) error {
 	spec, how := &record.Spec, endingOutside(&record.Spec.Hold, seen)
+	if seen != nil && seen.Hold.Mode != k8s.ModeNone {
+		how.Cause, how.Bounds = api.CauseReplaced, nil
+	}
 	// Our notes go, but KEDA's annotations are not ours to touch now.
 	if seen != nil && seen.Annotations[api.AnnotationOperation] == spec.Operation {
 		if err := f.objects.change(ctx, spec.Object, k8s.Change{From: seen.Annotations, To: keda.Holding(seen.Annotations)}); err != nil {

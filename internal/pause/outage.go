@@ -26,11 +26,12 @@ func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time,
 			continue
 		}
 		for key, due := range missed(s.records.cache.All(), since) {
-			if told[key] {
+			first := due[0].Record.Spec
+			to := box.Reach(first.Owner, first.Object)
+			if told[key] || to.Channel == "" {
 				continue
 			}
-			first := due[0].Record.Spec
-			notice := outbox.Notice{Purpose: api.PurposeOutage, To: first.Owner, Fallback: box.Routes(first.Object), Due: due}
+			notice := outbox.Notice{Purpose: api.PurposeOutage, To: to, Fallback: box.Routes(first.Object), Due: due}
 			if _, err := outbox.Send(ctx, box.Notifier, notice); err != nil {
 				s.needs.Log.WarnContext(ctx, "will retry", "key", first.Operation, "error", err)
 				break

@@ -20,10 +20,10 @@ func startsPods(target *api.Target, replicas *int32) bool {
 }
 
 // countPods returns nil for a workload that no controller runs. was may be nil.
-func (c *confirmer) countPods(ctx context.Context, object api.ObjectRef, seen *k8s.Observation, was *api.Pods) *api.Pods {
+func (o objects) countPods(ctx context.Context, object api.ObjectRef, seen *k8s.Observation, was *api.Pods) *api.Pods {
 	const longestCause = 200
 	pods := &api.Pods{Wanted: *seen.Replicas}
-	switch counted, err := c.objects.fleet[object.Cluster].Witness.Pods(ctx, seen); {
+	switch counted, err := o.fleet[object.Cluster].Witness.Pods(ctx, seen); {
 	case err != nil && was != nil:
 		return was // the next look may do better
 	case err != nil:

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -29,6 +30,7 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 		ask(api.TopicOthersPause, "This sets somebody else's limit aside. It waits under your pause.")
 	case target.Hold != nil && Returning(wanted.Terms, target.Earlier) != nil && (ends.Outside || ends.Owner.User != by.User):
 		ask(api.TopicOthersPause, "This sets somebody else's "+noun+" aside. When yours ends by itself, theirs comes back.")
+	case !ends.Owned() && ends.Overdue(time.Now()) && target.Hold.Resumes(): // its author has said that it would be over by now
 	case !ends.Owned():
 		ask(api.TopicOthersPause, "This ends a "+noun+" that was made outside kedabot, so I cannot tell its owner.")
 	case ends.Outside:

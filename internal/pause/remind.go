@@ -46,27 +46,54 @@ func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.P
 	} else {
 		notice.Fallback = r.outbox.Routes(first.Object)
 	}
+	var copies []api.Message
 	return r.outbox.Poster.Post(ctx, journal.Post{
 		Key: fmt.Sprint(first.Operation, next), Records: len(records),
 		Send: func(ctx context.Context) (api.Message, error) {
-			message, err := outbox.Send(ctx, r.outbox.Notifier, notice)
-			if err == nil {
-				r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation,
-					"user", notice.To.User, first.Object.LogAttr())
+			sent, err := r.send(ctx, notice)
+			if len(sent) == 0 {
+				return api.Message{}, cmp.Or(err, errors.New("it has no alert route"))
 			}
-			return message, err
+			if err != nil {
+				r.log.WarnContext(ctx, "a route has missed a reminder", "operation", first.Operation, "error", err)
+			}
+			r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation,
+				"user", notice.To.User, first.Object.LogAttr())
+			copies = sent[1:]
+			return sent[0], nil
 		},
-		Note: func(ctx context.Context, message api.Message) error { return r.note(ctx, next, notice.Due, message) },
+		Note: func(ctx context.Context, message api.Message) error {
+			return r.note(ctx, next, notice.Due, append(copies, message))
+		},
 	})
 }
 
-func (r *reminder) note(ctx context.Context, sent sharedTask, due []outbox.Due, message api.Message) error {
+// send posts a notice to its owner or, if it has none, to each of the object's routes.
+func (r *reminder) send(ctx context.Context, notice outbox.Notice) (sent []api.Message, _ error) {
+	channels := []string{notice.To.Channel}
+	if notice.To.User == "" {
+		channels, notice.Fallback = notice.Fallback, nil
+	}
+	var errs []error
+	for _, notice.To.Channel = range channels {
+		message, err := outbox.Send(ctx, r.outbox.Notifier, notice)
+		if err == nil {
+			sent = append(sent, message)
+		}
+		errs = append(errs, err)
+	}
+	return sent, errors.Join(errs...)
+}
+
+func (r *reminder) note(ctx context.Context, sent sharedTask, due []outbox.Due, messages []api.Message) error {
 	// The Operation keeps the message, to edit it once it has been answered.
 	err := r.journal.UpdateNamed(ctx, due[0].Record.Spec.Operation, func(op *api.Operation) {
 		for _, one := range due {
 			copyTerms(op, one.Record)
 		}
-		outbox.Remember(op, message)
+		for _, message := range messages {
+			outbox.Remember(op, message)
+		}
 	})
 	if err != nil {
 		return err

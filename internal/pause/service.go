@@ -51,6 +51,7 @@ type Service struct {
 	follower  *follower
 	deadlines *deadlines
 	loads     *loads
+	recorder  *recorder
 }
 
 // NewService must be called before the fleet's caches are started.
@@ -70,6 +71,7 @@ func NewService(needs Needs) *Service {
 			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
 			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, log: log},
 		},
+		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, config: needs.Config, log: log},
 		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
 		deadlines: &deadlines{
 			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config,
@@ -136,11 +138,45 @@ func (s *Service) Lead(ctx context.Context) {
 		})
 	}
 	parallel.Run(ctx, operations.Workers(workers), pauses.Workers(workers), timers.Workers(workers),
-		loads.Workers(2), jobs.Workers(2), func(ctx context.Context) {
+		loads.Workers(2), jobs.Workers(2), s.followOutside, func(ctx context.Context) {
 			s.needs.Config.Follow(ctx, func() {
 				for _, record := range s.records.cache.All() {
 					timers.Add(record.Spec.Operation)
 				}
 			})
 		})
+}
+
+// followOutside looks after the pauses that are made outside Slack, until ctx ends.
+func (s *Service) followOutside(ctx context.Context) {
+	noter := &unrecorded{objects: s.recorder.objects, records: s.records, journal: s.needs.Journal}
+	toRecord, toNote := kube.NewQueue(s.recorder.step, s.needs.Log), kube.NewQueue(noter.step, s.needs.Log)
+	loops := []parallel.Loop{toRecord.Workers(2), toNote.Workers(1)}
+	for _, cluster := range s.needs.Fleet {
+		loops = append(loops, func(ctx context.Context) {
+			if cluster.AwaitSync(ctx) != nil {
+				return
+			}
+			look := func(object api.ObjectRef) {
+				_, scaler := noter.objects.cached(object)
+				if scaler != nil && asksForRecord(scaler) {
+					toRecord.Add(object)
+				}
+				if noter.differs(object, scaler) {
+					toNote.AddAfter(object, noteOutsideAfter)
+				}
+			}
+			for _, scaler := range cluster.Scalers() {
+				if isUnrecorded(scaler) {
+					noter.held.Store(cluster.RefOf(scaler), true)
+				}
+			}
+			cluster.Listen(ctx, func(change fleet.Change) { look(change.Object) })
+			for _, scaler := range cluster.Scalers() {
+				look(cluster.RefOf(scaler))
+			}
+			<-ctx.Done()
+		})
+	}
+	parallel.Run(ctx, loops...)
 }

@@ -60,7 +60,7 @@ func skipOfPause(by api.Person, target *api.Target) *api.Skip {
 }
 
 func whose(found *api.FoundPause) string {
-	if found.Outside {
+	if found.Outside || !found.Owned() {
 		return "outside kedabot"
 	}
 	return "by " + cmp.Or(found.Owner.Name, found.Owner.User)

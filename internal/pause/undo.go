@@ -22,7 +22,7 @@ func (b *Buttons) HoldAgain(ctx context.Context, from request.Origin, click Clic
 	holding, changedSince := false, b.journal.ChangedSince(made.Started())
 	for i, result := range made.Status.Results {
 		target, stage := &made.Spec.Targets[i], made.Stage(i)
-		if !intent.MakesPause(target) || len(click.Shown.Members) > 0 && !slices.Contains(click.Shown.Members, i) {
+		if !intent.MakesPause(target) || !made.Terms(i).Owned() || len(click.Shown.Members) > 0 && !slices.Contains(click.Shown.Members, i) {
 			continue
 		}
 		lifted := stage == api.StageEnded && result.Ending.Cause == api.CauseOutside && !changedSince[target.Object]

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
@@ -29,6 +30,12 @@ func (s *Snapshot) annotationFault(key, value string) Finding {
 	count, hasCount, usable := keda.PausedCount(annotations)
 	on := keda.SwitchedOn(annotations, key)
 	switch {
+	case key == api.AnnotationUntil && s.Scaler.Paused() && api.Deadline(annotations) == nil && !strings.Contains(value, "${"):
+		return problem("%s is %q, which is not a time, so nobody will be reminded of this pause.", key, value).
+			fix("Write it in RFC 3339, like 2030-01-31T18:00:00Z.")
+	case key == api.AnnotationAutoResume && s.Scaler.Paused() && value != annotations[api.AnnotationUntil]:
+		return problem("%s is %q, which is not the deadline, so this pause will not end by itself.", key, value).
+			fix("Give it the same value as %s, or remove it.", api.AnnotationUntil)
 	case !slices.Contains(keda.PauseKeys(), key):
 		if meant := misspelt(key); meant != "" {
 			return problem("KEDA does not know the annotation %s, so it pauses nothing.", key).fix("Write %s, or remove it.", meant)

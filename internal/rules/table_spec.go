@@ -73,7 +73,7 @@ func specRules() []Rule {
 		{
 			Name: "pause-annotation", Severity: config.Warning, Title: "Misleading pause annotation", check: pauseAnnotation, jobs: true,
 			When: "A pause annotation does not do what it reads as: `\"no\"`, an empty count, a count on a ScaledJob, `\"false\"` beside " +
-				"a count, a misspelt key.",
+				"a count, a misspelt key, a `kedabot.dev/until` that is no time.",
 		},
 		{
 			Name: "tolerance-unreachable", Severity: config.Warning, Title: "Will never scale out", check: toleranceUnreachable,

@@ -131,7 +131,15 @@ func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.T
 			s.Log.WarnContext(ctx, "refused", "why", miss.Why, "schedule", schedule.Name, schedule.Spec.Object.LogAttr())
 			return api.Message{}, s.Notifier.PostMissed(ctx, schedule, *miss)
 		},
-		Note: func(ctx context.Context, _ api.Message) error { return s.note(ctx, schedule, *miss) },
+		Note: func(ctx context.Context, _ api.Message) error {
+			note := api.Note{
+				Event: api.EventWindowMissed, Object: schedule.Spec.Object, Summary: "the window `" + schedule.Name + "` did not start", Detail: miss.Why,
+			}
+			if miss.Unclear {
+				note.Summary = "the window `" + schedule.Name + "` may not have started"
+			}
+			return errors.Join(s.Journal.Note(ctx, operationName(schedule, start), note), s.note(ctx, schedule, *miss))
+		},
 	})
 }
 

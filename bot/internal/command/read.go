@@ -14,7 +14,6 @@ import (
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/lookup"
-	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
@@ -154,23 +153,4 @@ func visible[T any](ctx context.Context, c *call, args grammar.Args, items []T, 
 		return !slices.Contains(clusters, object.Cluster) || args.Namespace != "" && object.Namespace != "" && object.Namespace != args.Namespace
 	})
 	return lookup.Readable(ctx, c.search, items, about)
-}
-
-func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	wanted, err := c.search.Names(ctx, args.Query())
-	if err != nil {
-		return view.Message{}, err
-	}
-	entries := r.journal.History(wanted)
-	if args.Target.Name == "" {
-		entries, err = lookup.Readable(ctx, c.search, entries, func(entry journal.Entry) api.ObjectRef { return entry.Object })
-		return view.History(journal.Condensed(entries)), err
-	}
-	entries, err = parallel.Filter(ctx, entries, func(ctx context.Context, entry journal.Entry) (bool, error) {
-		return c.search.May(ctx, authz.Read, entry.Object)
-	})
-	if err == nil && len(entries) == 0 {
-		_, err = c.one(ctx, args, authz.Read) // the name may be wrong
-	}
-	return view.History(journal.Condensed(entries)), err
 }

@@ -127,12 +127,13 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "history", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+				Verb: "history", Operand: grammar.OptionalTarget,
+				Options: options{grammar.Since, grammar.By, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
 			topic:    looking,
-			summary:  "Show who did what, and why.",
+			summary:  "Show one timeline: changes in Slack and outside, drift, missed windows, silences and alerts.",
 			needs:    "`get` or `list`.",
-			examples: []string{"history checkout", "history -n payments"},
+			examples: []string{"history checkout", "history -n payments since 2d by me", "history checkout page 2"},
 			run:      reading(p.reads.history),
 		},
 		{

@@ -77,6 +77,9 @@ type Args struct {
 	Everywhere bool
 	Rule       string
 	Page       int
+	// Since and By narrow history down. By is a user's ID, or Me.
+	Since time.Time
+	By    string
 	// Cron, Zone and From say when a window starts.
 	Cron string
 	Zone *time.Location `json:"-"`

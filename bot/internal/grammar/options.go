@@ -33,6 +33,8 @@ const (
 	Cron       Option = "cron"
 	Zone       Option = "tz"
 	From       Option = "from"
+	Since      Option = "since"
+	By         Option = "by"
 )
 
 // OptionInfo says how an option is written and what it does.
@@ -81,6 +83,10 @@ func options() []OptionInfo {
 			Help: "Those with these labels, as kubectl writes them: `tier=gold,team!=search`."},
 		{Option: Page, Words: []string{"page"}, Value: "N", read: (*parser).readPage,
 			Help: "Show this page of a long list."},
+		{Option: Since, Words: []string{"since"}, Value: "DURATION", read: (*parser).readSince,
+			Help: "Only the last `2h` or `7d`, or from `today`, `yesterday`, a time like `14:30` or a date like `2030-01-31`."},
+		{Option: By, Words: []string{"by"}, Value: "@WHO", read: (*parser).readBy,
+			Help: "Only what this person asked for, or `me`."},
 		{Option: Cron, Words: []string{"cron"}, Value: "SCHEDULE", read: (*parser).readCron,
 			Help: "When each window starts: five fields like `\"0 20 * * 1-5\"`, or `@daily`."},
 		{Option: From, Words: []string{"from"}, Value: "TIME", read: (*parser).readFrom,

@@ -145,7 +145,8 @@ func (p *parser) argument() error {
 	}
 	word := next.word()
 	// The keyword of another command's option is free to be a name.
-	if info, isKeyword := optionForWord(word); isKeyword && !next.quoted && (p.takes(info.Option) || p.args.Target.Name != "") {
+	if info, isKeyword := optionForWord(word); isKeyword && !next.quoted &&
+		(p.takes(info.Option) || p.args.Target.Name != "" && info.Option != Since && info.Option != By) {
 		return p.option(info, p.take())
 	}
 	switch _, durationErr := p.longest(p.tryDuration); {

@@ -47,7 +47,7 @@ func table() []Metric {
 		{SlackUp, "1 if Slack accepts the token and, in Socket Mode, is connected.", nil},
 		{ClusterUp, "1 if the cluster's API server answers, and the bot has not lost its rights.", []string{"cluster"}},
 		{Leader, "1 on the replica that runs timers and alerts.", nil},
-		{Pauses, "Pauses in force that were made through the bot.", nil},
+		{Pauses, "Pauses and limits in force that the bot has a record of.", nil},
 		{OverduePauses, "Those of them that are past their deadline.", nil},
 		{Findings, "Open alerts, silenced ones included.", []string{"rule", "severity"}},
 		{QueueDepth, "Work that waits or, for requests, is under way.", []string{"queue"}},

@@ -111,7 +111,10 @@ func (n Notifier) reach(ctx context.Context, notice outbox.Notice, first send.Pl
 }
 
 func (n Notifier) reachOwner(ctx context.Context, notice outbox.Notice, message view.Message) (send.Place, error) {
-	posted, err := n.slack.PostFor(ctx, notice.To.User, send.Place{Channel: notice.To.User}, message)
+	posted, err := send.Place{}, error(&send.RejectedError{Method: "chat.postMessage", Code: "user_not_found"})
+	if notice.To.User != "" { // the author of a pause may be outside Slack
+		posted, err = n.slack.PostFor(ctx, notice.To.User, send.Place{Channel: notice.To.User}, message)
+	}
 	for _, channel := range notice.Fallback {
 		if send.CannotPostThere(err) {
 			posted, err = n.slack.Post(ctx, send.Place{Channel: channel}, message.Rerouted(notice.To))

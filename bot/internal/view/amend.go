@@ -55,10 +55,10 @@ func amendmentWords(op *api.Operation, amendment api.Amendment, subject mrkdwn) 
 	by, runs := mention(op.Spec.By.User), untilPhrase(after.Until)+thenResumes(after.AutoResume)
 	if kind == intent.TakeOver && after.Overdue(op.Started()) {
 		return format("🤝 %s *took over* the %s from %s. It is *overdue*: it was planned %s. "+
-			"`/keda resume` or `/keda extend` it, or I will remind you again.", by, subject, mention(before.Owner.User), untilPhrase(after.Until))
+			"`/keda resume` or `/keda extend` it, or I will remind you again.", by, subject, who(before.Owner), untilPhrase(after.Until))
 	}
 	if kind == intent.TakeOver {
-		return format("🤝 %s *took over* the %s from %s. It runs %s.", by, subject, mention(before.Owner.User), runs)
+		return format("🤝 %s *took over* the %s from %s. It runs %s.", by, subject, who(before.Owner), runs)
 	}
 	return format("🕒 %s *%s* the %s: it now runs %s.", by, sentence(pause.Amended(kind, before, after)), subject, runs)
 }

@@ -19,7 +19,7 @@ func byline(op *api.Operation) mrkdwn {
 	case kind == intent.Expire && target.Ends != nil && target.Ends.Hold.WarmUp:
 		return format("After its warm-up, as %s asked.", mention(op.Spec.By.User))
 	case kind == intent.Expire && target.Hold == nil:
-		return format("Automatically, as %s asked.", mention(op.Spec.By.User))
+		return format("Automatically, as %s asked.", who(op.Spec.By))
 	case kind == intent.Expire:
 		return restoredWords(op)
 	case kind == intent.Undo && target.Hold != nil:

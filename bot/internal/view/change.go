@@ -169,6 +169,8 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 		return format("It was paused or limited again %s.", when)
 	case !intent.MakesPause(target):
 		return format("It was changed again %s.", when)
+	case ending.By == nil && ending.Cause == api.CauseReplaced:
+		return format("It was replaced outside Slack%s %s.", byManager(ending.Manager), when)
 	case ending.By == nil:
 		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)
 	case ending.Cause == api.CauseCovered:

@@ -89,6 +89,11 @@ func Lost(op *api.Operation, targets []int) Message {
 				name(target.Object), noun, stranded(op.Status.Results[i].Replicas)))
 			continue
 		}
+		if ending.Cause == api.CauseReplaced {
+			lines = append(lines, format("%s is under *another pause* now: your %s was replaced outside Slack%s. `/keda status` shows it.",
+				name(target.Object), noun, byManager(ending.Manager)))
+			continue
+		}
 		lifted = true
 		if ending.Bounds != nil {
 			lines = append(lines, format("%s is *no longer under your %s*: that was undone outside kedabot%s. Now %s.",

@@ -44,7 +44,7 @@ func Edited(op *api.Operation) Message {
 		return summarized("🎯", op, "")
 	case intent.RemoveHPA:
 		return summarized("🗑️", op, "")
-	case intent.Pause, intent.Resume, intent.Adopt, intent.Lift, intent.HoldAgain, intent.ChangeHold,
+	case intent.Pause, intent.Resume, intent.Adopt, intent.Follow, intent.Lift, intent.HoldAgain, intent.ChangeHold,
 		intent.Undo, intent.UndoResume, intent.Expire, intent.OpenWindow:
 	}
 	return Message{} // those have no Edit

@@ -2,35 +2,69 @@ package view
 
 import (
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
 )
 
-// History shows entries in the order given, as many as one message holds with ease.
-func History(entries []journal.Entry) Message {
-	const most = 20
-	if len(entries) == 0 {
-		return Note("I have no history of anything there that you may see.")
-	}
+// History shows one page of the entries, counted from 1, in the order given. kept is how much the bot keeps.
+func History(entries []journal.Entry, page int, kept config.History) Message {
+	const perPage = 20
 	message := headed("*History*, the newest first.")
-	for _, entry := range entries[:min(most, len(entries))] {
-		message.say(moment(entry.At) + "  " + entryWords(entry))
-		if reason := entry.Operation.Spec.Reason; reason != "" && entry.Ending == nil {
-			message.footnotes("Reason: " + clip(reason, 300))
-		}
+	if len(entries) == 0 {
+		message = Note("I have no history of that, as far as you may see.")
 	}
-	if len(entries) > most {
-		message.aside(format("And %s earlier. Name a target, or see `kubectl get operations -o wide` in my namespace.",
-			number(len(entries)-most)))
+	paged := paginate(entries, perPage, func(entry journal.Entry) int { return len(entryWords(entry)) + len(entryDetail(entry)) + dateLength })
+	page = min(max(page, 1), len(paged))
+	for _, entry := range paged[page-1] {
+		message.say(moment(entry.At) + "  " + entryWords(entry))
+		message.footnotes(entryDetail(entry))
+	}
+	if page < len(paged) {
+		message.aside(format("Page %s of %s. Add `page %s` for earlier ones, or narrow it down with `since 2h` or `by @someone`.",
+			number(page), number(len(paged)), number(page+1)))
+	} else {
+		message.aside(format("That is all that I have. What ended over %s ago is *gone*, as is all but the latest %s of each sort.",
+			sentence(duration.Format(kept.MaxAge.Duration)), number(int(kept.MaxRecords))))
 	}
 	return message
 }
 
+// dateLength is about that of a moment's markup.
+const dateLength = 70
+
+// entryDetail is other people's words.
+func entryDetail(entry journal.Entry) string {
+	const longest = 300
+	switch spec := entry.Operation.Spec; {
+	case spec.Note != nil:
+		return clip(spec.Note.Detail, longest)
+	case spec.Reason != "" && entry.Ending == nil:
+		return "Reason: " + clip(spec.Reason, longest)
+	}
+	return ""
+}
+
+// whichWindow says what a window did, since its ID tells nothing once it is gone.
+func whichWindow(change *api.ScheduleEdit) mrkdwn {
+	switch {
+	case change == nil:
+		return ""
+	case change.Skip != nil:
+		return format(": the start %s of its %s", moment(change.Skip.Time), windowWords(change.Spec))
+	}
+	return ": a " + windowWords(change.Spec)
+}
+
 func entryWords(entry journal.Entry) mrkdwn {
 	op := entry.Operation
-	by := mention(op.Spec.By.User)
+	by := who(op.Spec.By)
+	if note := op.Spec.Note; note != nil {
+		return andMore(note.Object, entry.More+1) + ": " + sentence(note.Summary)
+	}
 	if edit := op.Spec.Edit; edit != nil {
-		words := by + " " + sentence(edit.Summary)
+		words := by + " " + sentence(edit.Summary) + whichWindow(edit.Schedule)
 		if op.Spec.Until != nil {
 			words += " " + untilPhrase(op.Spec.Until)
 		}
@@ -45,6 +79,8 @@ func entryWords(entry journal.Entry) mrkdwn {
 	switch stage := op.Stage(entry.Target); {
 	case entry.Ending != nil && entry.Ending.Cause == api.CauseDeleted:
 		return format("%s was *deleted*, ending the %s", object, noun)
+	case entry.Ending != nil && entry.Ending.Cause == api.CauseReplaced:
+		return format("%s: the %s was *replaced outside Slack*%s", object, noun, byManager(entry.Ending.Manager))
 	case entry.Ending != nil:
 		return format("%s: the %s was *lifted outside kedabot*%s", object, noun, byManager(entry.Ending.Manager))
 	case stage == api.StageFailed:
@@ -63,12 +99,14 @@ func entryWords(entry journal.Entry) mrkdwn {
 }
 
 func howPaused(op *api.Operation) mrkdwn {
-	by := mention(op.Spec.By.User)
+	by := who(op.Spec.By)
 	switch intent.Of(op).Kind {
 	case intent.Expire:
 		return "again, as before the hold by " + by
 	case intent.OpenWindow:
 		return "by the window " + code(intent.WindowOf(op))
+	case intent.Follow:
+		return "outside Slack by " + by
 	case intent.Adopt:
 		return "outside kedabot, and adopted by " + by
 	case intent.HoldAgain, intent.Undo, intent.UndoResume:

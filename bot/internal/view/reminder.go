@@ -63,6 +63,9 @@ func pausesOfDue(due []outbox.Due) pauses {
 }
 
 func audience(terms api.Terms) mrkdwn {
+	if !terms.Owned() {
+		return "Paused outside Slack by " + who(terms.Owner) + ", and"
+	}
 	return mentions(append([]string{terms.Owner.User}, terms.Notify...)...)
 }
 
@@ -92,14 +95,24 @@ func firstOf(lines []mrkdwn, how mrkdwn) []mrkdwn {
 func (m *Message) answers(due []outbox.Due) {
 	shown := pausesOfDue(due)
 	first := append(shown.resume(slack.StylePrimary), shown.takeOver())
-	if slices.ContainsFunc(due, func(d outbox.Due) bool { return d.Drift != nil && d.Member >= 0 }) {
+	if slices.ContainsFunc(due, func(d outbox.Due) bool { return d.Drift != nil && d.Member >= 0 && d.Record.Spec.Owned() }) {
 		first = append(first, shown.button("Hold again", HoldAgain, slack.StyleDefault))
 	}
 	if len(due) == 1 {
 		first = append(first, whyButton(due[0].Record.Spec.Object))
 	}
 	m.buttons(first...)
-	m.buttons(shown.extend("Extend 30m", 30), shown.extend("Extend 1h", 60), shown.extend("Extend 4h", 240), shown.extend("Extend…", 0))
+	if due[0].Record.Spec.Owned() {
+		m.buttons(shown.extend("Extend 30m", 30), shown.extend("Extend 1h", 60), shown.extend("Extend 4h", 240), shown.extend("Extend…", 0))
+	}
+}
+
+// toKeep is what someone does who wants a pause to last.
+func toKeep(terms api.Terms) mrkdwn {
+	if terms.Owned() {
+		return "extend"
+	}
+	return "take it over"
 }
 
 func (m *Message) obstacle(due []outbox.Due) {
@@ -119,8 +132,8 @@ func (m *Message) obstacle(due []outbox.Due) {
 // Reminder tells the owner of some pauses that their time is up.
 func Reminder(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
-	message := headed(format("⏰ %s time is up: %s.\nIt was planned %s. Resume or extend, or I will remind you again.",
-		audience(spec.Terms), stillHeld(due), untilPhrase(spec.Until)))
+	message := headed(format("⏰ %s time is up: %s.\nIt was planned %s. Resume or %s, or I will remind you again.",
+		audience(spec.Terms), stillHeld(due), untilPhrase(spec.Until), toKeep(spec.Terms)))
 	if spec.Hold.WarmUp {
 		message = headed(format("⏰ %s your resume has *not finished*: %s.\nResume hands back to KEDA now, whether or not the Pods are ready.",
 			audience(spec.Terms), stillHeld(due)))
@@ -150,6 +163,10 @@ func Warning(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	message := headed(format("⏳ %s I will *resume* %s *automatically* %s. Extend if it needs longer.",
 		audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	if !spec.Owned() {
+		message = headed(format("⏳ %s I will *resume* %s *automatically* %s. If it needs longer: `/keda adopt %s for 1h`.",
+			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time), sentence(spec.Object.Path())))
+	}
 	if spec.Hold.Limits() {
 		message = headed(format("⏳ %s I will *end the limit* of %s *automatically* %s. Extend if it needs longer.",
 			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))

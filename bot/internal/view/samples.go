@@ -12,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
@@ -87,7 +88,7 @@ func Samples() []Sample {
 		{Name: "a list", message: List(rows, 1)},
 		{Name: "an explanation", message: why},
 		{Name: "the chart", message: charted, Optional: true},
-		{Name: "history", message: History([]journal.Entry{{Operation: single}})},
+		{Name: "history", message: History([]journal.Entry{{Operation: single}}, 1, config.Defaults().History)},
 		{Name: "windows", message: Windows(windows)},
 		{Name: "a refusal", message: Refused(forbidden, forbidden.Grant(func(string) bool { return true }))},
 		{Name: "a failure", message: Failed("A sample.", errors.New("its cause"), "kubectl get scaledobjects")},

@@ -70,7 +70,7 @@ func (m *Message) rowButtons(row Row, more ...button) {
 		m.buttons(append([]button{{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}}}, more...)...)
 	case row.Pause != nil && row.Member >= 0:
 		shown := pauses{operation: row.Pause.Operation, shown: intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}
-		m.pauseButtons(shown.from(&row.Pause.Hold, row.Pause.Previous), row.Drift != nil, more...)
+		m.pauseButtons(shown.from(&row.Pause.Hold, row.Pause.Previous), row.Drift != nil && row.Pause.Owned(), more...)
 	case len(more) > 0:
 		m.buttons(more...)
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 )
 
@@ -81,7 +82,20 @@ func slackID(id string) mrkdwn {
 	}, clip(id, 32)))
 }
 
-func mention(user string) mrkdwn { return "<@" + slackID(user) + ">" }
+func mention(user string) mrkdwn {
+	if user == "" {
+		return "someone outside Slack"
+	}
+	return "<@" + slackID(user) + ">"
+}
+
+// who names someone outside Slack as their annotation does, which mentions nobody.
+func who(person api.Person) mrkdwn {
+	if person.User == "" && person.Name != "" {
+		return code(person.Name)
+	}
+	return mention(person.User)
+}
 
 // mentions takes the IDs of users and of user groups.
 func mentions(ids ...string) mrkdwn {
@@ -99,6 +113,9 @@ func mentions(ids ...string) mrkdwn {
 }
 
 func channelLink(channel string) mrkdwn {
+	if channel == "" {
+		return "no channel"
+	}
 	if access.Direct(channel) {
 		return "a direct message" // a link to one works for nobody else
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/admission"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
@@ -155,7 +156,7 @@ func (h hostile) batches(single *api.Operation) []view.Message {
 
 func (h hostile) followUps(op *api.Operation) []view.Message {
 	terms := op.Terms(0)
-	terms.Until = op.Status.StartedAt
+	terms.Until, terms.Owner = op.Status.StartedAt, pick(h, terms.Owner, api.Person{Name: h.text()})
 	due := make([]outbox.Due, pick(h, 1, 30))
 	for i := range due {
 		due[i] = outbox.Due{Problems: h.texts(), Record: &api.Pause{
@@ -166,7 +167,8 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 	outdated := pause.Selection{Made: op, Changed: []*api.Pause{due[0].Record}}
 	messages := []view.Message{
 		view.Reminder(due).Rerouted(terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
-		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}}}, 9)),
+		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}},
+			{Operation: &api.Operation{Spec: api.OperationSpec{Note: &api.Note{Summary: h.text(), Detail: h.text()}}}}}, 9), 1, config.History{}),
 	}
 	groups := slices.Repeat([][]outbox.Due{due}, pick(h, 1, 40))
 	messages = append(messages, view.Offers(groups)...)
@@ -203,7 +205,7 @@ func (h hostile) edits(single *api.Operation, silence api.SilenceSpec) (messages
 		for range op.Spec.Edit.Parts() - 1 {
 			op.Status.Edits = append(op.Status.Edits, pick(h, api.EditMade, api.EditFailed, api.EditUnknown))
 		}
-		messages = append(messages, view.Overruled(op, "UOWNER", nil), view.EditFailure(op), view.History([]journal.Entry{{Operation: op}}))
+		messages = append(messages, view.Overruled(op, "UOWNER", nil), view.EditFailure(op), view.History([]journal.Entry{{Operation: op}}, 1, config.History{}))
 		if wanted.Kind == intent.RemoveHPA {
 			if saved, fits := view.SavedManifest(op, h.text()); fits {
 				messages = append(messages, saved)

@@ -128,6 +128,9 @@ func lasting(op *api.Operation) mrkdwn {
 // ownership says whose a pause is.
 func ownership(found *api.FoundPause) mrkdwn {
 	outside := "outside kedabot" + byManager(found.Manager)
+	if !found.Owned() && found.Until != nil {
+		return "outside Slack by " + termsWords(found.Terms)
+	}
 	if !found.Owned() && found.Since != nil {
 		return outside + ", since " + moment(found.Since.Time)
 	}
@@ -164,7 +167,7 @@ func noneLeft(kind string) mrkdwn {
 
 // termsWords is "@owner until 18:00".
 func termsWords(terms api.Terms) mrkdwn {
-	return format("%s %s%s", mention(terms.Owner.User), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
+	return format("%s %s%s", who(terms.Owner), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
 }
 
 // waitingUnder lists the pauses that were to come back, and that a resume drops.

@@ -199,7 +199,8 @@ spec:
                 properties:
                   by:
                     description: Person is someone in Slack, and the channel whose
-                      rights they used.
+                      rights they used. For someone outside Slack, it has at most
+                      a name.
                     properties:
                       channel:
                         description: Channel is a Slack channel ID.

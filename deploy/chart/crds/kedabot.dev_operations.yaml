@@ -104,7 +104,7 @@ spec:
                 type: boolean
               by:
                 description: Person is someone in Slack, and the channel whose rights
-                  they used.
+                  they used. For someone outside Slack, it has at most a name.
                 properties:
                   channel:
                     description: Channel is a Slack channel ID.
@@ -351,7 +351,8 @@ spec:
                       properties:
                         by:
                           description: Person is someone in Slack, and the channel
-                            whose rights they used.
+                            whose rights they used. For someone outside Slack, it
+                            has at most a name.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.
@@ -483,7 +484,8 @@ spec:
                         properties:
                           by:
                             description: Person is someone in Slack, and the channel
-                              whose rights they used.
+                              whose rights they used. For someone outside Slack, it
+                              has at most a name.
                             properties:
                               channel:
                                 description: Channel is a Slack channel ID.
@@ -623,7 +625,8 @@ spec:
                       properties:
                         by:
                           description: Person is someone in Slack, and the channel
-                            whose rights they used.
+                            whose rights they used. For someone outside Slack, it
+                            has at most a name.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.
@@ -761,6 +764,56 @@ spec:
                 description: Intent is the kind of request. Without it, Action and
                   the fields below tell that.
                 type: string
+              note:
+                description: Note is what happened, for ActionNote.
+                properties:
+                  detail:
+                    description: Detail may hold other people's words.
+                    type: string
+                  event:
+                    description: Event is what a Note is about. The names are stored,
+                      and exported.
+                    type: string
+                  object:
+                    description: ObjectRef identifies one autoscaler. A re-created
+                      object is another object.
+                    properties:
+                      cluster:
+                        description: 'Cluster is the cluster''s fixed ID: "local"
+                          for the one that holds this record.'
+                        type: string
+                      kind:
+                        enum:
+                        - ScaledObject
+                        - ScaledJob
+                        - HorizontalPodAutoscaler
+                        type: string
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                      uid:
+                        description: |-
+                          UID is a type that holds unique ID values, including UUIDs.  Because we
+                          don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                          intent and helps make sure that UIDs and names do not get conflated.
+                        type: string
+                    required:
+                    - cluster
+                    - kind
+                    - name
+                    - namespace
+                    - uid
+                    type: object
+                  summary:
+                    description: Summary follows the object's name and a colon. It
+                      is our own words, and may set other words off in backticks.
+                    type: string
+                required:
+                - event
+                - object
+                - summary
+                type: object
               notify:
                 description: Notify lists the Slack users and user groups who are
                   reminded too.
@@ -1467,7 +1520,8 @@ spec:
                           type: object
                         by:
                           description: Person is someone in Slack, and the channel
-                            whose rights they used.
+                            whose rights they used. For someone outside Slack, it
+                            has at most a name.
                           properties:
                             channel:
                               description: Channel is a Slack channel ID.

@@ -72,7 +72,7 @@ spec:
             properties:
               by:
                 description: Person is someone in Slack, and the channel whose rights
-                  they used.
+                  they used. For someone outside Slack, it has at most a name.
                 properties:
                   channel:
                     description: Channel is a Slack channel ID.

@@ -3,7 +3,9 @@ package fakecluster
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -43,7 +45,8 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 	}
 	name, paused, managers := scaler.Name, "False", "null"
 	if scaler.Stopped() {
-		paused, managers = "True", fmt.Sprintf(`[{"manager":%q,"fieldsV1":{"f:%s":{}}}]`, manager, keda.Paused)
+		paused, managers = "True", fmt.Sprintf(`[{"manager":%q,"time":%q,"fieldsV1":{"f:%s":{},"f:%s":{}}}]`,
+			manager, time.Now().UTC().Format(time.RFC3339), keda.Paused, api.AnnotationAutoResume)
 	}
 	stored := c.put("scaledobjects", merge(body, fmt.Appendf(nil, `{"metadata":{"managedFields":%s},
 		"status":{"externalMetricNames":["s0-kafka"],

@@ -1,0 +1,171 @@
+package bot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
+)
+
+// script is a deploy script, which pauses an app at 2 for a while.
+func (r *rig) script(manager, app string, length time.Duration, autoResume bool) {
+	until := time.Now().Add(length).UTC().Format(time.RFC3339)
+	notes := fmt.Sprintf(`%q:"2",%q:%q,%q:"<!channel> migration",%q:"<@U0LEAD>"`,
+		keda.PausedReplicas, api.AnnotationUntil, until, api.AnnotationReason, api.AnnotationPausedBy)
+	if autoResume {
+		notes += fmt.Sprintf(`,%q:%q`, api.AnnotationAutoResume, until)
+	}
+	r.cluster.Patch("scaledobjects", app, manager, `{"metadata":{"annotations":{`+notes+`}}}`)
+	time.Sleep(aWhile)
+}
+
+func TestAnOutsidePauseRemindsEveryRouteAndMentionsNobody(t *testing.T) {
+	play(t, "alerts: {routes: [{channel: "+routed+"}, {channel: "+ops+"}]}", one(), func(r *rig) {
+		r.script("kubectl-annotate", "cart", 10*time.Minute, false)
+		written := r.annotations("cart")
+		require.NotNil(r, r.record("cart"))
+		assert.Empty(r, r.slack.Messages())
+		r.restart()
+		time.Sleep(10 * time.Minute)
+		reminders := r.showing("time is up", "outside Slack", "migration")
+		require.Len(r, reminders, 2)
+		for _, reminder := range reminders {
+			assert.Empty(r, reminder.Notified)
+		}
+		assert.Equal(r, written, r.annotations("cart"), "the bot has written nothing")
+
+		r.deny(routed, "resume", "patch")
+		r.click(lead, reminders[0], "Resume")
+		r.saw("Not allowed here")
+		r.click(lead, reminders[1], "Resume")
+		assert.Empty(r, r.annotations("cart"))
+		assert.Len(r, r.showing("Answered"), 2)
+		time.Sleep(3 * time.Hour)
+		assert.Empty(r, r.showing("time is up"))
+	})
+}
+
+func TestAnOutsidePauseIsTakenOver(t *testing.T) {
+	play(t, alerting, one(), func(r *rig) {
+		r.script("kubectl-annotate", "cart", time.Minute, false)
+		r.send(oncall, "extend cart by 1h")
+		r.saw("Take it over")
+		time.Sleep(time.Minute)
+		r.click(lead, r.saw("time is up"), "Take over")
+		assert.Equal(r, api.Person{User: lead, Name: "lead", Channel: routed}, r.record("cart").Spec.Owner)
+		time.Sleep(time.Hour)
+		assert.Equal(r, []string{lead}, r.saw("time is up").Notified)
+		r.annotate("cart", "null")
+		time.Sleep(aWhile)
+		assert.Equal(r, []string{lead}, r.saw("no longer paused").Notified)
+	})
+}
+
+func TestWhenAnOutsidePauseEndsByItself(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		config, manager string
+		length          time.Duration
+		asks            bool
+		want            string
+	}{
+		"its author asked":          {alerting, "kubectl-annotate", time.Minute, true, "free"},
+		"with no route to tell":     {"", "kubectl-annotate", time.Minute, true, "free"},
+		"its author did not ask":    {alerting, "kubectl-annotate", time.Minute, false, "at 2"},
+		"Git owns it":               {alerting, "argocd-controller", time.Minute, true, "at 2"},
+		"notes from an older pause": {alerting, "kubectl-annotate", -time.Hour, true, "at 2"},
+		"alerts only":               {alerting + "alertsOnly: true", "kubectl-annotate", time.Minute, true, "at 2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			play(t, test.config, one(), func(r *rig) {
+				r.script(test.manager, "cart", test.length, test.asks)
+				time.Sleep(2 * time.Minute)
+				r.assertHolds("cart", test.want)
+				if test.want != "free" {
+					r.saw("time is up")
+				} else if test.config != "" {
+					assert.Equal(r, routed, r.saw("is resumed", "Automatically").Channel)
+				}
+				assert.NotContains(r, r.logged(), "will retry")
+			})
+		})
+	}
+}
+
+func TestAScriptThatRunsAgainHasANewDeadline(t *testing.T) {
+	play(t, alerting, one(), func(r *rig) {
+		r.script("kubectl-annotate", "cart", time.Minute, true)
+		r.script("kubectl-annotate", "cart", time.Hour, false)
+		time.Sleep(30 * time.Minute)
+		r.assertHolds("cart", "at 2")
+		assert.Empty(r, r.showing("time is up"))
+		for range 2 { // the very same annotations
+			r.annotate("cart", "null")
+			time.Sleep(aWhile)
+			assert.Nil(r, r.record("cart"))
+			r.annotate("cart", `"2"`)
+			time.Sleep(aWhile)
+		}
+		time.Sleep(30 * time.Minute)
+		assert.Len(r, r.showing("time is up"), 1)
+		r.assertHolds("cart", "at 2")
+	})
+}
+
+func TestAnOutsidePauseComesBackWithItsDeadline(t *testing.T) {
+	play(t, alerting, one(), func(r *rig) {
+		r.script("kubectl-annotate", "cart", time.Hour, false)
+		r.agree(oncall, "pause cart at 9 for 1m --auto-resume")
+		time.Sleep(time.Hour)
+		r.assertHolds("cart", "at 2")
+		assert.Equal(r, routed, r.saw("time is up", "outside Slack").Channel)
+	})
+}
+
+func TestAnOwnerHearsThatATerminalHasReplacedTheirPause(t *testing.T) {
+	play(t, alerting, one(), func(r *rig) {
+		r.send(oncall, "pause cart at 2 for 5m")
+		r.cluster.Patch("scaledobjects", "cart", "kedabot", `{"metadata":{"annotations":{"`+api.AnnotationOperation+`":null}}}`)
+		r.script("kedabot", "cart", time.Hour, false)
+		assert.Equal(r, []string{oncall}, r.saw("another pause").Notified)
+		time.Sleep(time.Hour)
+		assert.Len(r, r.showing("time is up"), 1)
+		assert.Equal(r, routed, r.saw("time is up").Channel)
+	})
+}
+
+func TestAnUnreadableDeadlineIsAFinding(t *testing.T) {
+	play(t, alerting, one(), func(r *rig) {
+		r.cluster.Patch("scaledobjects", "cart", "kubectl-annotate", `{"metadata":{"annotations":{"`+api.AnnotationUntil+`":"tomorrow"}}}`)
+		r.annotate("cart", `"2"`)
+		time.Sleep(time.Minute)
+		r.saw(`"tomorrow", which is not a time`)
+		assert.Nil(r, r.record("cart"))
+	})
+}
+
+func TestHistoryHasPagesAndFilters(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		for range 11 {
+			r.send(oncall, "freeze cart")
+			r.send(oncall, "resume cart")
+		}
+		time.Sleep(2 * time.Hour)
+		r.send(lead, "freeze cart")
+		for text, want := range map[string]int{
+			"history cart": 20, "history cart page 2": 3, "history since 1h": 1, "history by @lead": 1, "history cart by me page 2": 2,
+			"history since 1:30 by me": 0,
+		} {
+			r.send(oncall, text)
+			assert.Equal(r, want, strings.Count(r.slack.Messages()[len(r.slack.Messages())-1].Shown(), "`shop/cart`"), text)
+		}
+		r.saw("Add `page 2`")
+		r.saw("over 30d ago is gone")
+	})
+}
