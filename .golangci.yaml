@@ -36,7 +36,7 @@ linters:
       rules:
         below-bot:
           files:
-            - "${base-path}/internal/{pause,alert,window,admission,check,remedy,edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{terminal,pause,alert,window,admission,check,remedy,edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
@@ -46,6 +46,7 @@ linters:
             - "${base-path}/internal/{edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
+            - {pkg: github.com/kedabot/kedabot/internal/terminal, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/window, desc: imports point down}

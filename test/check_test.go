@@ -17,11 +17,16 @@ import (
 
 const casesFolder = "../internal/rules/testdata/cases"
 
-// runCheck runs kedabot check with nothing in its environment but env.
 func runCheck(t *testing.T, stdin string, env []string, args ...string) (stdout, stderr string, status int) {
 	t.Helper()
+	return run(t, binary, stdin, env, append([]string{"check"}, args...)...)
+}
+
+// run gives a program nothing in its environment but env.
+func run(t *testing.T, program, stdin string, env []string, args ...string) (stdout, stderr string, status int) {
+	t.Helper()
 	var out, errOut strings.Builder
-	command := exec.CommandContext(t.Context(), binary, append([]string{"check"}, args...)...)
+	command := exec.CommandContext(t.Context(), program, args...)
 	command.Env, command.Stdin, command.Stdout, command.Stderr = append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
 		strings.NewReader(stdin), &out, &errOut
 	if err := command.Run(); err != nil {

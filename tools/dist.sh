@@ -11,6 +11,7 @@ for platform in "$@"; do
   mkdir -p "dist/$name"
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
     go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/kedabot" ./cmd/kedabot
+  ln -s kedabot "dist/$name/kubectl-keda"
   cp -R LICENSE NOTICE README.md docs deploy examples "dist/$name"
   rm "dist/$name"/deploy/*.go
   tar -C dist -czf "dist/$name.tar.gz" "$name"

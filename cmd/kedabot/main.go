@@ -1,10 +1,12 @@
-// Command kedabot pauses, freezes and resumes KEDA autoscaling from Slack.
+// Command kedabot pauses, freezes and resumes KEDA autoscaling, from Slack or a terminal.
 package main
 
 import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	_ "time/tzdata" // "until 18:00" needs the caller's time zone, wherever this runs
 
 	"github.com/spf13/cobra"
@@ -12,13 +14,21 @@ import (
 
 func main() {
 	root := &cobra.Command{
-		Use:           "kedabot",
-		Short:         "Pause, freeze and resume KEDA autoscaling from Slack",
-		Example:       "  kedabot run\n  kedabot check deploy/\n  kedabot doctor\n  source <(kedabot completion bash)",
+		Use:   "kedabot",
+		Short: "Pause, freeze and resume KEDA autoscaling, from Slack or a terminal",
+		Example: "  kedabot run\n  kedabot pause checkout -n payments --replicas 0 --wait\n  kedabot check deploy/\n" +
+			"  kedabot doctor\n  source <(kedabot completion bash)",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), checkCommand(), doctorCommand(), crdsCommand(), versionCommand())
+	root.AddCommand(runCommand(), pauseCommand(), freezeCommand(), resumeCommand(), whyCommand(), historyCommand(),
+		checkCommand(), doctorCommand(), crdsCommand(), versionCommand())
+	if filepath.Base(os.Args[0]) == "kubectl-keda" {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl keda"}
+		for _, command := range append(root.Commands(), root) {
+			command.Example = strings.ReplaceAll(command.Example, "  kedabot ", "  kubectl keda ")
+		}
+	}
 	if err := root.Execute(); err != nil {
 		exit := &exitError{status: 1, cause: err}
 		if errors.As(err, &exit); exit.cause != nil {

@@ -48,7 +48,7 @@ func (s *Search) One(ctx context.Context, query Query, verbFor VerbFor) (Entry, 
 
 // named returns at least one object. inDoubt is true if the name is also known in a cluster that was left out.
 func (s *Search) named(ctx context.Context, query Query, verbFor VerbFor) (found []Entry, inDoubt bool, _ error) {
-	candidates, err := s.Unchecked(ctx, query, query.matcher())
+	candidates, err := s.Unchecked(ctx, query, query.Matcher())
 	if err != nil {
 		return nil, false, err
 	}
@@ -151,7 +151,7 @@ func (s *Search) matching(ctx context.Context, query Query, verbFor VerbFor, wan
 		query.Namespace = cmp.Or(query.Namespace, string(s.caller.Settings.Namespace))
 	}
 	query.Target.Name = cmp.Or(query.Target.Name, "*")
-	matches := query.matcher()
+	matches := query.Matcher()
 	entries, err := s.Unchecked(ctx, query, func(scaler *keda.Scaler) bool { return wanted(scaler) && matches(scaler) })
 	if err != nil {
 		return nil, err
@@ -178,7 +178,7 @@ func (s *Search) Names(ctx context.Context, query Query) (func(api.ObjectRef) bo
 	if err != nil {
 		return nil, err
 	}
-	matches := query.matcher()
+	matches := query.Matcher()
 	current, err := s.Unchecked(ctx, query, matches)
 	return func(object api.ObjectRef) bool {
 		gone := &keda.Scaler{

@@ -50,8 +50,8 @@ func InNamespace(namespace string) func(*keda.Scaler) bool {
 	return func(scaler *keda.Scaler) bool { return namespace == "" || scaler.Namespace == namespace }
 }
 
-// matcher tells whether the target names an object or its workload. It is asked about every cached object, so it must be cheap.
-func (q Query) matcher() func(*keda.Scaler) bool {
+// Matcher tells whether the target names an object or its workload. It is asked about every cached object, so it must be cheap.
+func (q Query) Matcher() func(*keda.Scaler) bool {
 	target, glob, within := q.Target, q.Target.Glob(), InNamespace(q.Namespace)
 	spells := func(name string) bool {
 		if !glob {

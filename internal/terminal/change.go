@@ -1,0 +1,177 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/pause"
+)
+
+const lookEvery = 500 * time.Millisecond
+
+// Request is a pause, or with no Hold a resume.
+type Request struct {
+	Subject
+	Hold  *api.Hold
+	Terms api.Terms
+	// Yes agrees to whatever the bot would ask about.
+	Yes bool
+	// WaitFor is how long to wait for the result to be observed. With zero, the command ends once the change is stored.
+	WaitFor time.Duration
+	// Progress hears of each step of the wait.
+	Progress func(string)
+}
+
+// Change carries a request out. Whatever goes wrong is in the report.
+func Change(ctx context.Context, request Request) Report {
+	report := Report{Object: Object{Namespace: request.Namespace, Name: request.Target.Name}, Outcome: Refused}
+	err := request.open(ctx, func(ctx context.Context, s session) error {
+		report.Object = objectOf(s.status.Object)
+		return request.carryOut(ctx, s, &report)
+	})
+	switch {
+	case errors.Is(err, kube.ErrUnclear):
+		report.Outcome, report.Problems = Unknown, []string{err.Error()}
+		report.Summary = "The cluster gave no clear answer, so the change may still be stored. Check with kedabot why."
+	case err != nil:
+		report.Summary, report.Problems = "Nothing was changed.", []string{err.Error()}
+	}
+	return report
+}
+
+func (r Request) carryOut(ctx context.Context, s session, report *Report) error {
+	starting, cancel := context.WithTimeout(ctx, startWithin)
+	defer cancel()
+	target, err := s.direct.Plan(starting, s.status, r.Hold)
+	if err != nil {
+		return err
+	}
+	report.Notes = target.Caveats
+	if len(target.Questions) > 0 && !r.Yes {
+		report.Summary = "Nothing was changed. To go ahead all the same, add --yes."
+		for _, question := range target.Questions {
+			report.Problems = append(report.Problems, question.Text)
+		}
+		return nil
+	}
+	change, err := s.direct.Apply(starting, target, r.Terms)
+	if err != nil {
+		return err
+	}
+	if failure := change.Status.Results[0].Failure; failure != nil {
+		report.Summary, report.Notes = "Nothing was changed.", nil
+		report.Problems = slices.DeleteFunc([]string{failure.Summary, failure.Quote}, func(text string) bool { return text == "" })
+		if len(failure.Commands) > 0 {
+			report.Notes = []string{failure.Advice + "\n    " + strings.Join(failure.Commands, "\n    ")}
+		}
+		return nil
+	}
+	report.Outcome, report.Summary = Requested, "It was asked to be "+pause.Describe(r.Hold)+". That is not confirmed: --wait waits for it."
+	if target.Hold == nil && target.Ends == nil {
+		report.Outcome, report.Summary = Unchanged, "It is not paused or limited, so there is nothing to resume."
+	}
+	report.addTerms(change.Terms(0))
+	if r.WaitFor > 0 {
+		r.await(ctx, change, report)
+	}
+	return nil
+}
+
+func (r Request) await(ctx context.Context, change *pause.Change, report *Report) {
+	ctx, cancel := context.WithTimeout(ctx, r.WaitFor)
+	defer cancel()
+	var shown string
+	for going := true; going; going = kube.Sleep(ctx, lookEvery) {
+		change.Look(ctx)
+		result := change.Status.Results[0]
+		report.Replicas, report.Problems = result.Replicas, stillWrong(change)
+		if result.Pods != nil && result.Pods.Unknown == "" {
+			report.Ready = &result.Pods.Ready
+		}
+		switch {
+		case result.Ending != nil:
+			report.Outcome, report.Summary = Overtaken, "The change was made, but no longer holds."
+			return
+		case len(report.Problems) == 0:
+			report.Outcome, report.Summary, report.Notes = Confirmed, confirmed(change), append(report.Notes, result.Notes...)
+			return
+		}
+		if now := strings.Join(report.Problems, " "); now != shown {
+			shown = now
+			r.Progress(now)
+		}
+	}
+	report.Outcome = NotConfirmed
+	report.Summary = fmt.Sprintf("It was asked to be %s, but that was not confirmed within %s. The request stays in force.",
+		pause.Describe(r.Hold), duration.Format(r.WaitFor))
+}
+
+// stillWrong is empty once the result has been observed.
+func stillWrong(change *pause.Change) []string {
+	result := change.Status.Results[0]
+	switch stage, drain, pods := change.Stage(0), result.Drain, result.Pods; {
+	case stage == api.StageEnded && result.Ending.Cause == api.CauseDeleted:
+		return []string{"It has been deleted or re-created."}
+	case stage == api.StageEnded:
+		return []string{"Something else has paused or resumed it since."}
+	case stage == api.StageStalled:
+		return result.Problems
+	case stage == api.StageRequested:
+		return []string{"KEDA's status has yet to catch up."}
+	case stage == api.StageDraining && drain.Unknown != "":
+		return []string{"What still runs cannot be read: " + drain.Unknown}
+	case stage == api.StageDraining && drain.Pods+drain.Jobs > 0:
+		return []string{running(drain)}
+	case stage == api.StageDraining:
+		return []string{"Making sure that no Pod is on its way."}
+	case pods != nil && pods.Unknown != "":
+		return []string{"Its Pods cannot be counted: " + pods.Unknown}
+	case pods.Short():
+		return []string{strings.TrimSpace(fmt.Sprintf("%d wanted, %d ready. %s", pods.Wanted, pods.Ready, pods.Stuck))}
+	}
+	return nil
+}
+
+func confirmed(change *pause.Change) string {
+	target, result := change.Spec.Targets[0], change.Status.Results[0]
+	state := "It is holding"
+	switch {
+	case target.Hold == nil && target.Ends == nil:
+		state = "It was not paused or limited, and is"
+	case target.Hold == nil:
+		state = "It is resumed"
+	case target.Object.Kind == keda.ScaledJob:
+		state = "It is paused"
+	}
+	if result.Replicas != nil {
+		state += fmt.Sprint(" at ", *result.Replicas)
+	} else if target.Hold == nil {
+		state = "It may start Jobs"
+	}
+	switch {
+	case result.Drain != nil:
+		return state + ". No Pods left."
+	case result.Pods != nil:
+		return state + ". All Pods are ready."
+	}
+	return state + "."
+}
+
+func running(drain *api.Drain) string {
+	words := fmt.Sprint("Pods still running: ", drain.Pods)
+	if drain.Jobs > 0 {
+		words += fmt.Sprint(", and Jobs: ", drain.Jobs)
+	}
+	if len(drain.Names) > 0 {
+		words += " (" + strings.Join(drain.Names, ", ") + ")"
+	}
+	return words + "."
+}

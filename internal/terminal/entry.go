@@ -1,0 +1,134 @@
+package terminal
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/pause"
+)
+
+// Entry is one thing that happened to one object, or for a silence to a scope.
+type Entry struct {
+	Time    time.Time `json:"time"`
+	Cluster string    `json:"cluster"`
+	Object
+	// Event is the kind of thing, and Summary the thing in words.
+	Event   string `json:"event"`
+	Summary string `json:"summary"`
+	// Outcome is made, failed or unknown for a request, and empty for anything else.
+	Outcome string `json:"outcome,omitempty"`
+	// User and Channel are Slack's IDs. By is a name, which nothing has checked if there is no User.
+	User      string    `json:"user,omitempty"`
+	By        string    `json:"by,omitempty"`
+	Channel   string    `json:"channel,omitempty"`
+	Automatic bool      `json:"automatic,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+	Until     time.Time `json:"until,omitzero"`
+	Record    string    `json:"record"`
+}
+
+func entryOf(found journal.Entry) Entry {
+	op, by := found.Operation, found.By()
+	entry := Entry{
+		Time: found.At.UTC().Truncate(time.Second), Cluster: found.Object.Cluster, Object: objectOf(found.Object),
+		User: by.User, By: by.Name, Channel: by.Channel, Record: op.Name,
+	}
+	switch note, edit := op.Spec.Note, op.Spec.Edit; {
+	case note != nil:
+		entry.Event, entry.Summary, entry.Reason = string(note.Event), note.Summary, note.Detail
+	case found.Ending != nil:
+		entry.Event, entry.Summary = endingWords(found.Ending)
+		entry.By = found.Ending.Manager
+	case edit != nil:
+		entry.Event, entry.Summary, entry.Outcome = string(op.Spec.Action), editWords(edit), editOutcome(op, found.Target)
+		entry.addTerms(op.Spec.Terms)
+		if len(edit.Amendments) > 0 {
+			entry.addTerms(api.Terms{Reason: op.Spec.Reason, Until: edit.Amendments[found.Target].Terms.Until})
+		}
+	default:
+		entry.addChange(op, found.Target)
+	}
+	return entry
+}
+
+func (e *Entry) addTerms(terms api.Terms) {
+	e.Reason = terms.Reason
+	if terms.Until != nil {
+		e.Until = terms.Until.UTC()
+	}
+}
+
+func (e *Entry) addChange(op *api.Operation, index int) {
+	target, kind := &op.Spec.Targets[index], intent.Of(op).Kind
+	e.Summary, e.Automatic = pause.Describe(target.Hold), kind.Rules().Unattended && kind != intent.Follow
+	e.addTerms(op.FirstTerms(target))
+	switch {
+	case kind == intent.Follow:
+		e.Event, e.Summary = string(api.EventPaused), e.Summary+" outside Slack"
+	case kind == intent.Adopt:
+		e.Event = "adopt"
+	case target.Hold.Resumes():
+		e.Event = "resume"
+	case target.Hold.Limits():
+		e.Event = "limit"
+	default:
+		e.Event = "pause"
+	}
+	if window := intent.WindowOf(op); window != "" {
+		e.Summary += " by the window `" + window + "`"
+	}
+	switch stage := op.Stage(index); {
+	case stage == api.StageFailed:
+		e.Outcome = "failed"
+	case op.Status.Results[index].Written():
+		e.Outcome = "made"
+	default:
+		e.Outcome = "unknown"
+	}
+}
+
+func endingWords(ending *api.Ending) (event, summary string) {
+	if ending.Cause == api.CauseDeleted {
+		return "deleted", "it was deleted, which ended its hold"
+	}
+	if ending.Cause == api.CauseReplaced {
+		return "outside-replace", "its hold was replaced outside Slack"
+	}
+	return string(api.EventLifted), "its hold was lifted outside Slack"
+}
+
+func editWords(edit *api.Edit) string {
+	change := edit.Schedule
+	if change == nil {
+		return edit.Summary
+	}
+	words := fmt.Sprintf("%s: %s for %s", edit.Summary, pause.Describe(&change.Spec.Hold), duration.Format(change.Spec.For.Duration))
+	if change.Spec.Cron != "" {
+		words += fmt.Sprintf(" at %q in %s", change.Spec.Cron, change.Spec.TimeZone)
+	} else {
+		words += " from " + change.Spec.From.UTC().Format(time.RFC3339)
+	}
+	if change.Skip != nil {
+		words += "; the start left out is " + change.Skip.UTC().Format(time.RFC3339)
+	}
+	return words
+}
+
+func editOutcome(op *api.Operation, part int) string {
+	states := op.Status.Edits
+	if len(op.Spec.Edit.Amendments) > 0 && part < len(states) {
+		states = states[part : part+1]
+	}
+	switch {
+	case slices.Contains(states, api.EditPending), slices.Contains(states, api.EditUnknown):
+		return "unknown"
+	case slices.Contains(states, api.EditMade), len(states) == 0 && op.Status.EditFailure == "":
+		return "made"
+	}
+	return "failed"
+}

@@ -1,0 +1,85 @@
+package terminal
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/pause"
+)
+
+// Explanation is why a workload is at its count.
+type Explanation struct {
+	Object
+	// State is scaling, starting, capped, held, troubled or unknown.
+	State    string `json:"state"`
+	Summary  string `json:"summary"`
+	Replicas *int32 `json:"replicas,omitempty"`
+	Ready    *int32 `json:"ready,omitempty"`
+	// Hold words the pause or the limit that it is under, if any.
+	Hold     string   `json:"hold,omitempty"`
+	Evidence []string `json:"evidence,omitempty"`
+	// Unseen says what could not be read.
+	Unseen []string `json:"unseen,omitempty"`
+}
+
+// Why reads the object, its HPA, its Pods and its load.
+func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
+	err := subject.open(ctx, func(ctx context.Context, s session) error {
+		ctx, cancel := context.WithTimeout(ctx, startWithin)
+		defer cancel()
+		snapshot := s.cluster.Witness.Look(ctx, s.status.Seen, config.Defaults())
+		reason := explain.Of(snapshot)
+		why = Explanation{
+			Object: objectOf(s.status.Object), State: stateName(reason.State), Summary: sentence(reason), Replicas: snapshot.Replicas,
+			Evidence: slices.Concat(reason.Quotes, reason.Evidence), Unseen: reason.Unseen,
+		}
+		if snapshot.Pods != nil {
+			why.Ready = &snapshot.Pods.Ready
+		}
+		if s.status.Pause != nil {
+			why.Hold = pause.DescribeFound(s.status.Pause)
+		}
+		return nil
+	})
+	return why, err
+}
+
+func sentence(reason explain.Reason) string {
+	words := reason.Claim
+	if !reason.Since.IsZero() {
+		words += " since " + reason.Since.UTC().Format(time.RFC3339)
+	}
+	if reason.Because != "" {
+		words += ": " + reason.Because
+	}
+	return words + "."
+}
+
+func stateName(state explain.State) string {
+	switch state {
+	case explain.Scaling:
+		return "scaling"
+	case explain.Starting:
+		return "starting"
+	case explain.Capped:
+		return "capped"
+	case explain.Held:
+		return "held"
+	case explain.Troubled:
+		return "troubled"
+	case explain.Unknown:
+	}
+	return "unknown"
+}
+
+// Text is the explanation for people.
+func (e Explanation) Text() string {
+	var hold []string
+	if e.Hold != "" {
+		hold = []string{"It is " + e.Hold + "."}
+	}
+	return lines(e.Object, e.Summary, hold, e.Evidence, e.Unseen)
+}
