@@ -59,6 +59,7 @@ func TestAnOutsidePauseIsTakenOver(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.click(lead, r.saw("time is up"), "Take over")
 		assert.Equal(r, api.Person{User: lead, Name: "lead", Channel: routed}, r.record("cart").Spec.Owner)
+		assert.Contains(r, r.annotations("cart")[api.AnnotationPausedBy], "slack:user:"+lead, "its script must ask before it ends it")
 		time.Sleep(time.Hour)
 		assert.Equal(r, []string{lead}, r.saw("time is up").Notified)
 		r.annotate("cart", "null")
@@ -159,13 +160,29 @@ func TestHistoryHasPagesAndFilters(t *testing.T) {
 		time.Sleep(2 * time.Hour)
 		r.send(lead, "freeze cart")
 		for text, want := range map[string]int{
-			"history cart": 20, "history cart page 2": 3, "history since 1h": 1, "history by @lead": 1, "history cart by me page 2": 2,
+			"history cart": 20, "history cart page 2": 3, "history since 1h": 1, "history by @lead": 1, "history by lead": 1, "history cart by me page 2": 2,
 			"history since 1:30 by me": 0,
 		} {
 			r.send(oncall, text)
 			assert.Equal(r, want, strings.Count(r.slack.Messages()[len(r.slack.Messages())-1].Shown(), "`shop/cart`"), text)
 		}
 		r.saw("Add `page 2`")
-		r.saw("over 30d ago is gone")
+		r.saw("Older records are gone: I keep 30d")
+	})
+}
+
+func TestATakenOverPauseStillEndsByItselfUnlessItIsReplaced(t *testing.T) {
+	play(t, alerting, two(), func(r *rig) {
+		for _, app := range two() {
+			r.script("kedabot", app, time.Minute, true)
+			r.send(lead, "adopt "+app)
+		}
+		r.cluster.Patch("scaledobjects", "db", "kedabot", fmt.Sprintf(`{"metadata":{"annotations":{%q:null,%q:null,%q:"ci"}}}`,
+			api.AnnotationOperation, api.AnnotationUntil, api.AnnotationPausedBy))
+		time.Sleep(2 * time.Minute)
+		r.assertHolds("cart", "free")
+		r.assertHolds("db", "at 2")
+		r.saw("shop/db", "another pause")
+		r.neverSaw("I will resume `shop/db`")
 	})
 }

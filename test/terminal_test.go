@@ -95,6 +95,7 @@ func TestTheTerminalRefusesWhatTheBotWouldAskAbout(t *testing.T) {
 	reader := " --as reader --as-group " + groupOf(w.viewers)
 	assert.Contains(t, w.shell(1, "freeze checkout"+reader), "You may not patch it")
 	assert.Contains(t, w.shell(0, "why checkout"+reader), "cannot")
+	assert.Equal(t, terminal.Refused, w.report(1, "freeze checkout --context nowhere").Outcome)
 	assert.Empty(t, w.holds("checkout"))
 
 	w.change("freeze checkout because incident", "holding at 7")

@@ -66,11 +66,17 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 		if err != nil {
 			return usageError(err)
 		}
-		if request.Subject, err = cluster.subject(args[0]); err != nil {
-			return err
-		}
 		request.Progress = func(line string) { cmd.PrintErrln("waiting:", terminal.Printable(line)) }
-		report := terminal.Change(cmd.Context(), request)
+		request.Subject, err = cluster.subject(args[0])
+		var report terminal.Report
+		switch {
+		case errors.As(err, new(*exitError)):
+			return err
+		case err != nil:
+			report = terminal.Refusal(args[0], err)
+		default:
+			report = terminal.Change(cmd.Context(), request)
+		}
 		switch {
 		case report.Outcome.Succeeded():
 			return cluster.print(cmd.OutOrStdout(), report)

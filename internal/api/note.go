@@ -20,6 +20,8 @@ type Note struct {
 	Object ObjectRef `json:"object"`
 	// Summary follows the object's name and a colon. It is our own words, and may set other words off in backticks.
 	Summary string `json:"summary"`
+	// By is who did it, as an annotation or a field manager has it.
+	By string `json:"by,omitempty"`
 	// Detail may hold other people's words.
 	Detail string `json:"detail,omitempty"`
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -99,10 +100,18 @@ func entriesOf(op *api.Operation) (entries []Entry) {
 	return entries
 }
 
-// By is who asked for what the entry shows. It is empty for what happened outside, or by itself.
-func (e Entry) By() api.Person {
-	if e.Ending != nil {
-		return api.Person{}
+// By reports whether the entry is the doing of someone with that Slack ID or name.
+func (e Entry) By(who string) bool {
+	return e.Author().User == who || strings.EqualFold(e.Author().Name, who)
+}
+
+// Author has at most a name for what happened outside Slack.
+func (e Entry) Author() api.Person {
+	switch note := e.Operation.Spec.Note; {
+	case e.Ending != nil:
+		return api.Person{Name: e.Ending.Manager}
+	case note != nil:
+		return api.Person{Name: note.By}
 	}
 	return e.Operation.Spec.By
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -199,7 +200,10 @@ func setTerms(record *api.Pause, terms api.Terms) {
 func (a *Amender) annotate(ctx context.Context, record *api.Pause) {
 	spec := &record.Spec
 	live, err := a.objects.annotations(ctx, spec.Object)
-	if err == nil && live[api.AnnotationOperation] == spec.Operation {
+	// The notes of a pause from outside Slack are replaced too, so that its script finds it to be somebody else's now.
+	_, scaler := a.objects.cached(spec.Object)
+	takenOver := maps.Equal(live, spec.Written) && scaler != nil && !ownedByGit(scaler)
+	if err == nil && (live[api.AnnotationOperation] == spec.Operation || takenOver) {
 		err = a.objects.change(ctx, spec.Object, k8s.Change{From: live, To: noted(live, spec.Operation, spec.Terms)})
 	}
 	if err != nil {

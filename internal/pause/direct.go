@@ -70,8 +70,11 @@ func (d *Direct) Plan(ctx context.Context, status *Status, hold *api.Hold) (api.
 // DescribeFound words a pause as plain text.
 func DescribeFound(found *api.FoundPause) string {
 	words := []string{Describe(&found.Hold)}
-	if by := cmp.Or(found.Manager, found.Owner.Name); by != "" {
+	if by := cmp.Or(found.Owner.Name, found.Manager); by != "" {
 		words = append(words, "by "+by)
+	}
+	if found.Owner.Name != "" && found.Manager != "" {
+		words = append(words, "through "+found.Manager)
 	}
 	if found.Until != nil {
 		words = append(words, "until "+found.Until.UTC().Format(time.RFC3339))

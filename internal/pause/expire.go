@@ -125,7 +125,7 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 
 // untouched reports whether the annotations are still as they were recorded. The same values may have been written again by another.
 func untouched(record *api.Pause, seen *k8s.Observation) bool {
-	if record.Spec.Written[api.AnnotationOperation] == "" { // it was made outside Slack
+	if record.Spec.Written[api.AnnotationOperation] == "" && seen.Annotations[api.AnnotationOperation] == "" { // made outside Slack
 		return maps.Equal(seen.Annotations, record.Spec.Written) && !ownedByGit(seen.Parts().Scaler)
 	}
 	// Writing a value that is there leaves it with its manager.

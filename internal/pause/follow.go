@@ -107,7 +107,7 @@ func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Paus
 		if drift.Hold != nil {
 			summary = fmt.Sprintf("its %s was changed outside kedabot, and it is now %s", record.Spec.Hold.Noun(), Describe(drift.Hold))
 		}
-		note := api.Note{Event: api.EventDrift, Object: record.Spec.Object, Summary: summary + byWhom(drift.Manager)}
+		note := api.Note{Event: api.EventDrift, Object: record.Spec.Object, Summary: summary + byWhom(drift.Manager), By: drift.Manager}
 		if err := f.journal.Note(ctx, op.Name+op.ResourceVersion+record.Name, note); err != nil {
 			return err
 		}

@@ -118,10 +118,6 @@ func ownedByGit(scaler *keda.Scaler) bool {
 // replacedOutside reports whether the annotations of an object that is still held are those of a newer pause than its record's.
 // A person's pause that is only disturbed stays theirs.
 func replacedOutside(record *api.Pause, live map[string]string) bool {
-	written := record.Spec.Written
-	if !record.Spec.Owned() {
-		return !maps.Equal(live, written)
-	}
-	return live[api.AnnotationOperation] == "" && api.Deadline(live) != nil &&
-		(written[api.AnnotationOperation] != "" || written[api.AnnotationUntil] != live[api.AnnotationUntil])
+	signed := live[api.AnnotationOperation] == "" && (api.Deadline(live) != nil || live[api.AnnotationPausedBy] != "")
+	return (signed || !record.Spec.Owned()) && !maps.Equal(live, record.Spec.Written)
 }

@@ -1,6 +1,7 @@
 package pause
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -57,7 +58,10 @@ func (u *unrecorded) step(ctx context.Context, object api.ObjectRef) (time.Durat
 	case byUs, scaler == nil:
 	case !known:
 		summary := "it was " + Describe(new(storedHold(k8s.HoldOf(object.Kind, scaler.Holding())))) + " outside kedabot, with no deadline"
-		err = u.note(ctx, scaler, api.Note{Event: api.EventPaused, Object: object, Summary: summary + byWhom(scaler.PauseWriter().Manager)})
+		by := api.Clip(cmp.Or(scaler.Annotations[api.AnnotationPausedBy], outsider(scaler.PauseWriter().Manager)), longestName)
+		err = u.note(ctx, scaler, api.Note{
+			Event: api.EventPaused, Object: object, Summary: summary + byWhom(by), By: by, Detail: scaler.Annotations[api.AnnotationReason],
+		})
 	case !scaler.Paused():
 		err = u.note(ctx, scaler, api.Note{Event: api.EventLifted, Object: object, Summary: "it was resumed outside kedabot"})
 	}

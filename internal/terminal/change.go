@@ -15,7 +15,11 @@ import (
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
-const lookEvery = 500 * time.Millisecond
+const (
+	lookEvery = 500 * time.Millisecond
+	// usualDelay is how long KEDA may take before what is still wrong is worth showing.
+	usualDelay = 10 * time.Second
+)
 
 // Request is a pause, or with no Hold a resume.
 type Request struct {
@@ -74,7 +78,7 @@ func (r Request) carryOut(ctx context.Context, s session, report *Report) error 
 		}
 		return nil
 	}
-	report.Outcome, report.Summary = Requested, "It was asked to be "+pause.Describe(r.Hold)+". That is not confirmed: --wait waits for it."
+	report.Outcome, report.Summary = Requested, "It was asked to be "+describe(report.Kind, r.Hold)+". That is not confirmed: --wait waits for it."
 	if target.Hold == nil && target.Ends == nil {
 		report.Outcome, report.Summary = Unchanged, "It is not paused or limited, so there is nothing to resume."
 	}
@@ -101,17 +105,36 @@ func (r Request) await(ctx context.Context, change *pause.Change, report *Report
 			report.Outcome, report.Summary = Overtaken, "The change was made, but no longer holds."
 			return
 		case len(report.Problems) == 0:
-			report.Outcome, report.Summary, report.Notes = Confirmed, confirmed(change), append(report.Notes, result.Notes...)
+			report.Summary, report.Notes = confirmed(change), append(report.Notes, result.Notes...)
+			if report.Outcome != Unchanged {
+				report.Outcome = Confirmed
+			}
 			return
 		}
-		if now := strings.Join(report.Problems, " "); now != shown {
+		now := strings.Join(report.Problems, " ")
+		if change.Stage(0) == api.StageStalled && time.Since(change.Started()) < usualDelay {
+			now = "KEDA has yet to act on it."
+		}
+		if now != shown {
 			shown = now
 			r.Progress(now)
 		}
 	}
 	report.Outcome = NotConfirmed
 	report.Summary = fmt.Sprintf("It was asked to be %s, but that was not confirmed within %s. The request stays in force.",
-		pause.Describe(r.Hold), duration.Format(r.WaitFor))
+		describe(report.Kind, r.Hold), duration.Format(r.WaitFor))
+}
+
+func describe(kind string, hold *api.Hold) string {
+	if kind == keda.ScaledObject && hold != nil && hold.Mode == api.ModeCurrent {
+		return "frozen"
+	}
+	return pause.Describe(hold)
+}
+
+// Refusal is the report of a request that could not begin.
+func Refusal(name string, cause error) Report {
+	return Report{Object: Object{Name: name}, Outcome: Refused, Summary: "Nothing was changed.", Problems: []string{cause.Error()}}
 }
 
 // stillWrong is empty once the result has been observed.

@@ -33,7 +33,7 @@ type Entry struct {
 }
 
 func entryOf(found journal.Entry) Entry {
-	op, by := found.Operation, found.By()
+	op, by := found.Operation, found.Author()
 	entry := Entry{
 		Time: found.At.UTC().Truncate(time.Second), Cluster: found.Object.Cluster, Object: objectOf(found.Object),
 		User: by.User, By: by.Name, Channel: by.Channel, Record: op.Name,
@@ -43,7 +43,6 @@ func entryOf(found journal.Entry) Entry {
 		entry.Event, entry.Summary, entry.Reason = string(note.Event), note.Summary, note.Detail
 	case found.Ending != nil:
 		entry.Event, entry.Summary = endingWords(found.Ending)
-		entry.By = found.Ending.Manager
 	case edit != nil:
 		entry.Event, entry.Summary, entry.Outcome = string(op.Spec.Action), editWords(edit), editOutcome(op, found.Target)
 		entry.addTerms(op.Spec.Terms)
@@ -65,7 +64,7 @@ func (e *Entry) addTerms(terms api.Terms) {
 
 func (e *Entry) addChange(op *api.Operation, index int) {
 	target, kind := &op.Spec.Targets[index], intent.Of(op).Kind
-	e.Summary, e.Automatic = pause.Describe(target.Hold), kind.Rules().Unattended && kind != intent.Follow
+	e.Summary, e.Automatic = describe(target.Object.Kind, target.Hold), kind.Rules().Unattended && kind != intent.Follow
 	e.addTerms(op.FirstTerms(target))
 	switch {
 	case kind == intent.Follow:
@@ -99,7 +98,7 @@ func endingWords(ending *api.Ending) (event, summary string) {
 	if ending.Cause == api.CauseReplaced {
 		return "outside-replace", "its hold was replaced outside Slack"
 	}
-	return string(api.EventLifted), "its hold was lifted outside Slack"
+	return string(api.EventLifted), "its hold was lifted outside kedabot"
 }
 
 func editWords(edit *api.Edit) string {

@@ -56,7 +56,7 @@ func (q HistoryQuery) pick(records []*api.Operation) History {
 	fits := func(wanted, got string) bool { return wanted == "" || got == "" || wanted == got } // a silence can cover many
 	for _, found := range slices.Backward(all) {
 		if entry := entryOf(found); !found.At.Before(q.Since) && fits(q.Namespace, entry.Namespace) && fits(q.Name, entry.Name) &&
-			(q.By == "" || q.By == entry.User || q.By == entry.By) {
+			(q.By == "" || found.By(q.By)) {
 			history.Entries = append(history.Entries, entry)
 		}
 	}
@@ -69,6 +69,9 @@ func (q HistoryQuery) pick(records []*api.Operation) History {
 			"name that with --records-namespace.", q.Records), retention}
 	} else {
 		history.Notices = []string{"The oldest record is from " + all[len(all)-1].At.UTC().Format(time.RFC3339) + ".", retention}
+	}
+	if len(all) > 0 && len(history.Entries) == 0 {
+		history.Notices = append([]string{"No record matches. Check the name, -n, --by and --since."}, history.Notices...)
 	}
 	return history
 }

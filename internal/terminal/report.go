@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -71,7 +72,7 @@ func (r *Report) addTerms(terms api.Terms) {
 func (r Report) Text() string { return lines(r.Object, r.Summary, r.Problems, r.Notes) }
 
 func lines(object Object, summary string, details ...[]string) string {
-	headline := object.Namespace + "/" + object.Name + ": " + summary
+	headline := path.Join(object.Namespace, object.Name) + ": " + summary
 	return Printable(strings.Join(append([]string{headline}, slices.Concat(details...)...), "\n  ")) + "\n"
 }
 

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/refusal"
 )
 
@@ -72,13 +74,16 @@ func (h handOvers) accept(ctx context.Context, c *call, action view.Action) (vie
 	return view.Accepted(len(action.Each)-len(left), len(action.Each), left), nil
 }
 
-// takeOver returns nothing if the pauses are the caller's afterwards, and otherwise why not. answer is as for failures.explain.
+// takeOver returns nothing if the pauses are the caller's afterwards or over, and otherwise why not. answer is as for failures.explain.
 func (h handOvers) takeOver(ctx context.Context, c *call, action view.Action) (why view.Message, answer bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), decideWithin)
 	defer cancel()
 	selection, err := h.amendments.buttons.Select(ctx, c.Origin, clickOf(c, action))
 	if err == nil && len(selection.Pauses) > 0 {
 		err = h.amendments.amender.TakeOver(ctx, selection, api.Terms{}, false)
+	}
+	if errors.Is(err, pause.ErrOver) {
+		return view.Message{}, true // nothing of it is left for anyone to look after
 	}
 	if err != nil {
 		return h.failures.explain(ctx, c, err)

@@ -8,6 +8,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/parallel"
@@ -24,11 +25,14 @@ func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Me
 	} else {
 		entries, err = r.historyOfOne(ctx, c, args, entries)
 	}
+	if err == nil && len(entries) == 0 && args.Target.Name == "" && args.Namespace != "" {
+		err = c.Caller.Require(ctx, c.search.AsTyped(args.Query()), intent.Need{Verb: authz.Read})
+	}
 	if args.By == grammar.Me {
 		args.By = c.Caller.User
 	}
 	entries = slices.DeleteFunc(entries, func(entry journal.Entry) bool {
-		return entry.At.Before(args.Since) || args.By != "" && entry.By().User != args.By
+		return entry.At.Before(args.Since) || args.By != "" && !entry.By(args.By)
 	})
 	return view.History(journal.Condensed(entries), args.Page, c.Caller.Config.History), err
 }

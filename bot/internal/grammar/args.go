@@ -77,7 +77,7 @@ type Args struct {
 	Everywhere bool
 	Rule       string
 	Page       int
-	// Since and By narrow history down. By is a user's ID, or Me.
+	// Since and By narrow history down. By is a user's ID, a name, or Me.
 	Since time.Time
 	By    string
 	// Cron, Zone and From say when a window starts.

@@ -1,6 +1,7 @@
 package grammar
 
 import (
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/config"
@@ -41,8 +42,8 @@ func (p *parser) readSince() error {
 }
 
 func (p *parser) readBy() error {
-	if p.takeIf(Me) {
-		p.args.By = Me
+	if typed := p.tokens[0].text; !strings.HasPrefix(typed, "@") { // someone outside Slack has only a name
+		p.args.By = strings.Trim(p.take().text, "`")
 		return nil
 	}
 	if err := p.readMention(); err != nil {

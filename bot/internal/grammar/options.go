@@ -86,7 +86,7 @@ func options() []OptionInfo {
 		{Option: Since, Words: []string{"since"}, Value: "DURATION", read: (*parser).readSince,
 			Help: "Only the last `2h` or `7d`, or from `today`, `yesterday`, a time like `14:30` or a date like `2030-01-31`."},
 		{Option: By, Words: []string{"by"}, Value: "@WHO", read: (*parser).readBy,
-			Help: "Only what this person asked for, or `me`."},
+			Help: "Only what this person did: `@someone`, `me`, or a name that history shows."},
 		{Option: Cron, Words: []string{"cron"}, Value: "SCHEDULE", read: (*parser).readCron,
 			Help: "When each window starts: five fields like `\"0 20 * * 1-5\"`, or `@daily`."},
 		{Option: From, Words: []string{"from"}, Value: "TIME", read: (*parser).readFrom,

@@ -57,7 +57,7 @@ func Accepted(taken, groups int, left []Message) Message {
 	var message Message
 	switch taken {
 	case groups:
-		return headed("✅ You have *taken over* everything in that offer. My Home tab lists what is yours.")
+		return headed("✅ You have *taken over* everything in that offer that is not over yet. My Home tab lists what is yours.")
 	case 0:
 		message = headed("✋ You have taken over *nothing* in that offer.")
 	default:

@@ -16,6 +16,9 @@ func History(entries []journal.Entry, page int, kept config.History) Message {
 		message = Note("I have no history of that, as far as you may see.")
 	}
 	paged := paginate(entries, perPage, func(entry journal.Entry) int { return len(entryWords(entry)) + len(entryDetail(entry)) + dateLength })
+	if page > len(paged) {
+		message.aside(format("There is no page %s, so this is the last.", number(page)))
+	}
 	page = min(max(page, 1), len(paged))
 	for _, entry := range paged[page-1] {
 		message.say(moment(entry.At) + "  " + entryWords(entry))
@@ -25,7 +28,7 @@ func History(entries []journal.Entry, page int, kept config.History) Message {
 		message.aside(format("Page %s of %s. Add `page %s` for earlier ones, or narrow it down with `since 2h` or `by @someone`.",
 			number(page), number(len(paged)), number(page+1)))
 	} else {
-		message.aside(format("That is all that I have. What ended over %s ago is *gone*, as is all but the latest %s of each sort.",
+		message.aside(format("Older records are *gone*: I keep %s, and at most %s each of changes, alerts and outside events.",
 			sentence(duration.Format(kept.MaxAge.Duration)), number(int(kept.MaxRecords))))
 	}
 	return message
@@ -52,9 +55,9 @@ func whichWindow(change *api.ScheduleEdit) mrkdwn {
 	case change == nil:
 		return ""
 	case change.Skip != nil:
-		return format(": the start %s of its %s", moment(change.Skip.Time), windowWords(change.Spec))
+		return format(": a %s, due %s", holdNoun(change.Spec.Object.Kind, &change.Spec.Hold), moment(change.Skip.Time))
 	}
-	return ": a " + windowWords(change.Spec)
+	return format(": a %s %s", holdNoun(change.Spec.Object.Kind, &change.Spec.Hold), windowTimes(change.Spec))
 }
 
 func entryWords(entry journal.Entry) mrkdwn {

@@ -171,6 +171,10 @@ func Warning(due []outbox.Due) Message {
 		message = headed(format("⏳ %s I will *end the limit* of %s *automatically* %s. Extend if it needs longer.",
 			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
 	}
+	if len(due) == 1 && due[0].Drift != nil && due[0].Drift.Hold != nil {
+		message = headed(format("⏳ %s the time for %s is up %s, but I will *not end it* automatically: I undo only my own change.",
+			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	}
 	if len(due) == 1 && due[0].Drift != nil {
 		message.say(format("⚠️ It %s.", driftWords(spec.Object.Kind, due[0].Drift, due[0].Held)))
 	}

@@ -13,11 +13,15 @@ import (
 )
 
 func windowWords(spec api.ScheduleSpec) mrkdwn {
-	words := format("%s for %s", changeOf(spec.Object.Kind, &spec.Hold, name(spec.Object)), sentence(duration.Format(spec.For.Duration)))
+	return changeOf(spec.Object.Kind, &spec.Hold, name(spec.Object)) + " " + windowTimes(spec)
+}
+
+func windowTimes(spec api.ScheduleSpec) mrkdwn {
+	length := "for " + sentence(duration.Format(spec.For.Duration))
 	if spec.Cron == "" {
-		return words + ", once"
+		return length + ", once"
 	}
-	return format("%s, at %s in %s", words, code(spec.Cron), code(spec.TimeZone))
+	return format("%s, at %s in %s", length, code(spec.Cron), code(spec.TimeZone))
 }
 
 // unmentioned names someone without notifying them, for what comes every night.

@@ -767,6 +767,10 @@ spec:
               note:
                 description: Note is what happened, for ActionNote.
                 properties:
+                  by:
+                    description: By is who did it, as an annotation or a field manager
+                      has it.
+                    type: string
                   detail:
                     description: Detail may hold other people's words.
                     type: string
