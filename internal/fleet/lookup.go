@@ -2,6 +2,8 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"slices"
 	"time"
 
@@ -148,6 +150,21 @@ func (v *Inventory) WatchedCount(scaler *keda.Scaler) *rules.Count {
 		}
 	}
 	return nil
+}
+
+// Fingerprint sums up what the caches show of an object's hold and its effect. It leaves out what moves with every metric.
+func (v *Inventory) Fingerprint(scaler *keda.Scaler) string {
+	sum := fnv.New64a()
+	_, _ = fmt.Fprint(sum, scaler.Generation, scaler.Annotations, scaler.Status.Conditions, v.scalers[scaler.Kind].StaleSince().IsZero())
+	for _, hpa := range v.hpas.With(rivalKeys(scaler)...) {
+		_, _ = fmt.Fprint(sum, hpa.UID, hpa.Generation, hpa.Min, hpa.Max)
+	}
+	if cached := v.workloadCache(scaler); cached != nil {
+		if workload := cached.Get(scaler.Namespace, scaler.Target().Name); workload != nil {
+			_, _ = fmt.Fprint(sum, workload.ResourceVersion)
+		}
+	}
+	return string(sum.Sum(nil))
 }
 
 // workloadCache returns nil if the scaler's workload is not watched.

@@ -17,8 +17,8 @@ const (
 	AnswerWithin = 10 * time.Minute
 	// ApplyWithin is how long a request stays good. After that, whoever asked has moved on.
 	ApplyWithin = time.Minute
-	// noteWithin bounds the write that notes what has already happened.
-	noteWithin = 5 * time.Second
+	// noteWithin bounds the writes that note what has already happened, on an API server that may be slow.
+	noteWithin = 15 * time.Second
 )
 
 // Ask stores a request that waits for its author's answer.

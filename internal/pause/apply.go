@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -45,6 +46,19 @@ type applier struct {
 	log          *slog.Logger
 }
 
+// UnfinishedError is a change that some objects are known to have, and whose records or other writes the leader must finish.
+type UnfinishedError struct {
+	// Stored counts those objects, and Unclear the ones whose write got no answer.
+	Stored, Unclear int
+	Cause           error
+}
+
+func (e *UnfinishedError) Error() string {
+	return fmt.Sprintf("stored for %d and unclear for %d, but not finished: %v", e.Stored, e.Unclear, e.Cause)
+}
+
+func (e *UnfinishedError) Unwrap() error { return e.Cause }
+
 // apply writes to each pending target. An error leaves that target pending, to be tried again.
 func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) error {
 	pending := op.In(api.StagePending)
@@ -57,12 +71,15 @@ func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) err
 		return err
 	})
 	var written []*api.Target
-	for i, result := range results {
-		if result != nil && result.Written() {
+	unclear := 0
+	for _, i := range pending {
+		if results[i] == nil {
+			unclear++
+		} else if results[i].Written() {
 			written = append(written, &op.Spec.Targets[i])
 		}
 	}
-	return errors.Join(writeErr, journal.Afterwards(ctx, len(written), func(ctx context.Context) error {
+	err := errors.Join(writeErr, journal.Afterwards(ctx, len(written), func(ctx context.Context) error {
 		if err := a.handOver(ctx, op, written); err != nil {
 			return err
 		}
@@ -75,6 +92,10 @@ func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) err
 		}
 		return setResults(ctx, a.journal, op, results)
 	}))
+	if err != nil && len(written) > 0 {
+		return &UnfinishedError{Stored: len(written), Unclear: unclear, Cause: err}
+	}
+	return err
 }
 
 // applyTarget returns no result for a target that stays pending.

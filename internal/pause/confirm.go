@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
@@ -36,23 +35,24 @@ type confirmer struct {
 	records *records
 	journal *journal.Journal
 	config  *config.Live
+	pace    pace
 	log     *slog.Logger
 }
 
 // confirm looks at each target that is being watched, and stores what has changed.
 func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 	changed, progress, batch := make([]*api.Result, len(op.Spec.Targets)), lastProgress(op), intent.Of(op).Batch
+	prints := make([]string, len(changed))
 	err := parallel.Each(len(changed), func(i int) error {
 		was, target := op.Status.Results[i], &op.Spec.Targets[i]
-		if !was.Written() || !journal.Watched(op, i) {
+		if !c.worthALook(ctx, op, i, progress) {
 			return nil
 		}
-		patient := min(time.Since(was.WrittenAt.Time), time.Since(progress)) < c.patience(ctx, target)
-		if batch && patient && was.State == api.StateRequested && c.untouchedByKEDA(target) {
-			return nil
-		}
+		patient := c.patient(ctx, op, i, progress)
+		prints[i] = c.objects.fingerprint(target.Object)
 		now, err := c.look(ctx, op, target, was)
 		if err != nil {
+			prints[i] = ""
 			return err
 		}
 		if now.State == api.StateStalled && was.State != api.StateStalled && patient {
@@ -72,7 +72,45 @@ func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 		}
 		return nil
 	})
-	return errors.Join(err, setResults(ctx, c.journal, op, changed))
+	if storeErr := setResults(ctx, c.journal, op, changed); storeErr != nil {
+		return errors.Join(err, storeErr)
+	}
+	for i, fingerprint := range prints {
+		if fingerprint != "" && journal.Watched(op, i) {
+			c.pace.read(op, i, fingerprint)
+		}
+	}
+	return err
+}
+
+// worthALook reports whether a live read could tell anything new of a target. progress is lastProgress of op.
+func (c *confirmer) worthALook(ctx context.Context, op *api.Operation, index int, progress time.Time) bool {
+	result, target := &op.Status.Results[index], &op.Spec.Targets[index]
+	switch {
+	case !result.Written() || !journal.Watched(op, index):
+		return false
+	case result.State == api.StateRequested:
+		return !c.patient(ctx, op, index, progress) || !c.untouchedByKEDA(target)
+	case op.Stage(index) == api.StageHolding: // its all-clear is about to be sent
+		return true
+	}
+	return c.pace.due(op, index, c.objects.fingerprint(target.Object))
+}
+
+// waiting reports whether op has targets to watch, and none of them is worth a look yet.
+func (c *confirmer) waiting(ctx context.Context, op *api.Operation) bool {
+	progress, watched := lastProgress(op), false
+	for i := range op.Status.Results {
+		if c.worthALook(ctx, op, i, progress) {
+			return false
+		}
+		watched = watched || journal.Watched(op, i)
+	}
+	return watched
+}
+
+func (c *confirmer) patient(ctx context.Context, op *api.Operation, index int, progress time.Time) bool {
+	return min(time.Since(op.Status.Results[index].WrittenAt.Time), time.Since(progress)) < c.patience(ctx, &op.Spec.Targets[index])
 }
 
 // patience is how long a change may go unconfirmed. An older KEDA reaches a count only at its next poll.
@@ -143,23 +181,6 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 	return c.objects.assess(ctx, target, seen, was), nil
 }
 
-// assess is the result for an object whose annotations are still what was written.
-func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Observation, was api.Result) api.Result {
-	if target.Hold == nil || target.Hold.Limits() {
-		if was.Pods != nil {
-			was.Replicas = seen.Replicas // the count is the HPA's to move
-		}
-		if outage := o.outage(ctx, target.Object, seen); outage != "" {
-			return unconfirmed(was, append(seen.Verdict().Problems, outage))
-		}
-	}
-	now := judge(seen, was)
-	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
-		now.Pods = o.countPods(ctx, target.Object, seen, was.Pods)
-	}
-	return now
-}
-
 // overtaken handles a change whose annotations are no longer what it wrote. seen is nil if the object is gone.
 func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *api.Target, seen *k8s.Observation, was api.Result) (
 	api.Result, error,
@@ -183,35 +204,6 @@ func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *ap
 	return noAllClear(was), err
 }
 
-// judge is the part of assess that needs no further request.
-func judge(seen *k8s.Observation, was api.Result) api.Result {
-	if was.State == api.StateConfirmed && !ptr.Equal(was.Replicas, seen.Replicas) {
-		return noAllClear(was) // a count that moves after it was confirmed is drift, which the follower reports
-	}
-	verdict := seen.Verdict()
-	if len(verdict.Problems) > 0 {
-		return unconfirmed(was, verdict.Problems)
-	}
-	if len(verdict.Notes) > 0 && time.Since(was.WrittenAt.Time) < noteAfter {
-		return was
-	}
-	now := api.Result{
-		State: api.StateConfirmed, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt, Replicas: seen.Replicas, Notes: verdict.Notes,
-	}
-	if seen.Running != nil && (seen.Hold.Mode == k8s.ModeCurrent || seen.Hold.Mode == k8s.ModeReplicas) {
-		now.Drain = drainOf(seen.Running, was)
-	}
-	return now
-}
-
-func unconfirmed(was api.Result, problems []string) api.Result {
-	now := api.Result{State: api.StateStalled, Problems: problems, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt}
-	if was.Drain != nil && was.Drain.Awaited {
-		now.Drain = &api.Drain{Awaited: true}
-	}
-	return now
-}
-
 func worthStoring(was, now api.Result) bool {
 	running := func(drain *api.Drain) bool { return drain != nil && drain.Unknown == "" && drain.Pods+drain.Jobs > 0 }
 	counting := running(was.Drain) && running(now.Drain) || was.Pods.Short() && now.Pods.Short() && was.Pods.Stuck == now.Pods.Stuck
@@ -226,6 +218,9 @@ func (c *confirmer) recheck(ctx context.Context, object api.ObjectRef) (time.Dur
 	record := c.records.cached(object)
 	if record == nil {
 		return 0, nil
+	}
+	if result := c.journal.Cached(record.Spec.Operation).ResultFor(object); result == nil || result.State != api.StateConfirmed {
+		return time.Minute, nil
 	}
 	seen, err := c.objects.observe(ctx, object)
 	if err != nil || seen.Parts().StrayJob == "" {

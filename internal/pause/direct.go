@@ -44,7 +44,8 @@ func (d *Direct) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 	if seen.Hold.Mode != k8s.ModeNone {
 		status.Pause = &api.FoundPause{
 			Hold: storedHold(seen.Hold), Operation: notes[api.AnnotationOperation], Manager: outsider(seen.Manager),
-			Terms: api.Terms{Owner: api.Person{Name: notes[api.AnnotationPausedBy]}, Reason: notes[api.AnnotationReason], Until: api.Deadline(notes)},
+			Terms: api.Terms{Owner: api.Person{Name: notes[api.AnnotationPausedBy]}, Reason: notes[api.AnnotationReason],
+				Until: api.Deadline(notes)},
 		}
 	}
 	return status, nil
@@ -98,7 +99,8 @@ func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) 
 	change := &Change{objects: objects, Operation: &api.Operation{Status: api.Begun(api.PhaseRunning), Spec: intent.Intent{
 		Kind: intent.Pause, By: api.Person{Name: d.by}, Terms: terms, Targets: []api.Target{target},
 	}.Spec()}}
-	change.Name, change.Status.Results = api.OperationName(change.Started().String()), []api.Result{{State: api.StateRequested, WrittenAt: new(metav1.Now())}}
+	change.Name, change.Status.Results = api.OperationName(change.Started().String()),
+		[]api.Result{{State: api.StateRequested, WrittenAt: new(metav1.Now())}}
 	if target.Hold != nil {
 		change.written = noted(target.Write, "", change.Terms(0))
 	} else if target.Ends == nil {

@@ -73,6 +73,15 @@ func (o objects) cached(object api.ObjectRef) (*fleet.Cluster, *keda.Scaler) {
 	return cluster, nil
 }
 
+// fingerprint changes whenever the caches show something new that bears on whether a change has taken effect.
+func (o objects) fingerprint(object api.ObjectRef) string {
+	cluster, scaler := o.cached(object)
+	if scaler == nil {
+		return "gone"
+	}
+	return cluster.Fingerprint(scaler)
+}
+
 // drift says how a pause has been disturbed, or returns nil. held is the count that it was seen to hold, if any.
 func (o objects) drift(ctx context.Context, record *api.Pause, held *int32, seen *k8s.Observation) *api.Drift {
 	switch {

@@ -157,7 +157,7 @@ func refusalOf(err error, name string) error {
 
 // Start records a planned request, makes the change and posts the first word of it through first, unless that is nil.
 // The leader does the rest, and all of it if this process dies. An error that is kube.ErrUnclear means that the author will hear
-// the outcome later. With any other, nothing was changed.
+// the outcome later, and it may be an *UnfinishedError too. With any other, nothing was changed.
 func (r *Requests) Start(ctx context.Context, op *api.Operation, first outbox.Notifier) error {
 	ctx = context.WithoutCancel(ctx) // the time that deciding took must not cut the change short
 	if err := r.journal.Start(ctx, op, claimFor+time.Duration(len(op.Spec.Targets))*claimEach); err != nil {
@@ -170,7 +170,7 @@ func (r *Requests) Start(ctx context.Context, op *api.Operation, first outbox.No
 	if first != nil {
 		deliverErr = r.outbox.DeliverThrough(claimed, op, first)
 	}
-	if err := errors.Join(deliverErr, r.journal.Release(ctx, op)); err != nil {
+	if err := errors.Join(applyErr, deliverErr, r.journal.Release(ctx, op)); err != nil {
 		r.log.WarnContext(ctx, "will retry", "key", op.Name, "error", err)
 	}
 	if applyErr != nil && !errors.Is(applyErr, kube.ErrUnclear) {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// The scale subresource cannot be watched, so a change is polled: often at first, then less and less.
+	// The scale subresource cannot be watched, so a change is polled: often at first, then less and less, as pace allows.
 	fastestPoll = 250 * time.Millisecond
 	slowestPoll = 10 * time.Second
 	// batchEvery keeps the edits of a batch's message well within Slack's limit.
@@ -40,6 +40,9 @@ func (r *runner) step(ctx context.Context, name string) (time.Duration, error) {
 	if _, resting := r.resting.Get(name); resting {
 		return batchEvery / 4, nil
 	}
+	if op := r.journal.Cached(name); op != nil && !op.Has(api.StagePending) && !outbox.Owes(op) && r.confirmer.waiting(ctx, op) {
+		return pollEvery(op), nil
+	}
 	op, err := r.journal.Get(ctx, name)
 	if op == nil || !unfinished(op) {
 		return 0, err
@@ -61,5 +64,9 @@ func (r *runner) step(ctx context.Context, name string) (time.Duration, error) {
 	if op.Status.Phase != api.PhaseRunning {
 		return 0, errors.Join(applyErr, err)
 	}
-	return min(max(time.Since(op.Status.StartedAt.Time)/8, fastestPoll), slowestPoll), errors.Join(applyErr, err)
+	return pollEvery(op), errors.Join(applyErr, err)
+}
+
+func pollEvery(op *api.Operation) time.Duration {
+	return min(max(time.Since(op.Status.StartedAt.Time)/8, fastestPoll), slowestPoll)
 }

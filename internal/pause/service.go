@@ -69,7 +69,7 @@ func NewService(needs Needs) *Service {
 		Amender: &Amender{objects: objects, records: records, reader: reader, journal: needs.Journal, editor: needs.Editor, log: log},
 		runner: &runner{
 			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
-			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, log: log},
+			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
 		},
 		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, config: needs.Config, log: log},
 		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
@@ -132,8 +132,11 @@ func (s *Service) Lead(ctx context.Context) {
 	})
 	for _, cluster := range s.needs.Fleet {
 		cluster.Listen(ctx, func(change fleet.Change) {
-			if s.records.cached(change.Object) != nil {
+			if record := s.records.cached(change.Object); record != nil {
 				pauses.Add(change.Object)
+				if op := s.needs.Journal.Cached(record.Spec.Operation); op != nil && op.Status.Phase == api.PhaseRunning {
+					operations.AddAfter(op.Name, fastestPoll)
+				}
 			}
 		})
 	}

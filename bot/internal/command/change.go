@@ -40,6 +40,9 @@ func noteByHand(c *call, targets []api.Target) {
 
 // show has nothing to say of a change that has started: the outbox posts that.
 func show(c *call, outcome pause.Outcome, err error) (view.Message, error) {
+	if unfinished, is := errors.AsType[*pause.UnfinishedError](err); is {
+		return view.Stored(outcome.Operation, unfinished), nil
+	}
 	if err != nil {
 		return view.Message{}, err
 	}

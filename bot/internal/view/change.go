@@ -7,6 +7,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // lead adds a line that heads the message if it is the first.
@@ -213,6 +214,20 @@ func NotInChannel(op *api.Operation) Message {
 		where = "I cannot post in a direct message between people, so %s gets the result and any reminder in their own messages with me."
 	}
 	message.say(format(where, mention(op.Spec.By.User)))
+	return message
+}
+
+// Stored tells the author of a change that is made, while its own message has to wait for a slow cluster.
+func Stored(op *api.Operation, unfinished *pause.UnfinishedError) Message {
+	const later = "The cluster is slow, so my message about it and the confirmation will follow. Do not send it again."
+	target := &op.Spec.Targets[0]
+	if !intent.Of(op).Batch {
+		return headed(format("⏳ Your %s is *stored*. "+later, changeOf(target.Object.Kind, target.Hold, name(target.Object))))
+	}
+	message := headed(format("⏳ Your %s is *stored for %s* of them. "+later, batchNoun(op), number(unfinished.Stored)))
+	if unfinished.Unclear > 0 {
+		message.say(format("For %s more I have no answer yet. My message will say what has become of each.", number(unfinished.Unclear)))
+	}
 	return message
 }
 

@@ -37,10 +37,18 @@ func Refused(forbidden *access.Forbidden, grant string) Message {
 // Failed reports that the bot itself could not do something. headline is as for Note, and byHand may be empty.
 func Failed(headline string, cause error, byHand string) Message {
 	message := headed("⚠️ " + sentence(headline))
-	message.footnotes(cause.Error())
+	first, _, _ := strings.Cut(cause.Error(), "\n") // the log has any others
+	message.footnotes(first)
 	if byHand != "" {
 		message.say("To do it by hand:\n" + preformatted(byHand))
 	}
+	return message
+}
+
+// Trouble reports a fault in the bot's own setup, with all of its causes. headline is as for Note.
+func Trouble(headline string, cause error) Message {
+	message := headed("⚠️ " + sentence(headline))
+	message.footnotes(cause.Error())
 	return message
 }
 
