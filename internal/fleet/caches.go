@@ -46,6 +46,7 @@ type Inventory struct {
 	hpas            *kube.Cache[rules.HPA]
 	limitRanges     *kube.Cache[rules.LimitRange]
 	namespaceNotes  *kube.Cache[partial]
+	bindings        *kube.Cache[binding]
 	// admission holds the policies and webhooks, only to learn when they change.
 	admission []*kube.Cache[partial]
 	// admissionChanged is true once one of them has, since the caches were filled.
@@ -171,6 +172,7 @@ func (v *Inventory) makeCaches(client *keda.Client, builtin kube.Clients) {
 		keda.TriggerAuthentication:        authentications(keda.TriggerAuthentication, v.Namespaces),
 		keda.ClusterTriggerAuthentication: authentications(keda.ClusterTriggerAuthentication, nil),
 	}
+	v.bindings = watched(v, newBindings(v.Namespaces, builtin))
 	v.namespaceNotes = v.names(corev1.SchemeGroupVersion.WithResource("namespaces"), nil)
 	for _, resource := range AdmissionResources() {
 		v.admission = append(v.admission, v.names(admissionregistrationv1.SchemeGroupVersion.WithResource(resource), nil))

@@ -156,7 +156,7 @@ func (s *Search) matching(ctx context.Context, query Query, verbFor VerbFor, wan
 	if err != nil {
 		return nil, err
 	}
-	open, err := parallel.Filter(ctx, Scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+	open, err := s.granted(ctx, Scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
 		return s.MayKnowOf(ctx, verbFor(scope.Kind), scope)
 	})
 	if err != nil {
@@ -165,7 +165,7 @@ func (s *Search) matching(ctx context.Context, query Query, verbFor VerbFor, wan
 	// A Role can also name single objects, which is worth asking about if there are few.
 	few := len(entries) <= api.MaxTargets
 	return parallel.Filter(ctx, entries, func(ctx context.Context, e Entry) (bool, error) {
-		if inScope := slices.Contains(open, scopeOf(e.ObjectRef)); inScope || !few {
+		if inScope := open.Has(scopeOf(e.ObjectRef)); inScope || !few {
 			return inScope, nil
 		}
 		return s.MayKnowOf(ctx, verbFor(e.Kind), e.ObjectRef)

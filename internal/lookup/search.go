@@ -7,10 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/access"
@@ -18,7 +19,6 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/refusal"
 )
 
@@ -173,29 +173,17 @@ func (s *Search) MayKnowOf(ctx context.Context, verb authz.Verb, object api.Obje
 
 // Readable keeps the items that are about an object in a namespace that the caller may read.
 func Readable[T any](ctx context.Context, s *Search, items []T, about func(T) api.ObjectRef) ([]T, error) {
-	open := map[api.ObjectRef]bool{}
-	// One review of a whole cluster can answer for hundreds of namespaces.
-	wide := func(object api.ObjectRef) api.ObjectRef {
-		return api.ObjectRef{Cluster: object.Cluster, Kind: object.Kind}
+	scopes := sets.New[api.ObjectRef]()
+	for _, item := range items {
+		scopes.Insert(scopeOf(about(item)))
 	}
-	for _, scope := range []func(api.ObjectRef) api.ObjectRef{wide, scopeOf} {
-		asked := map[api.ObjectRef]bool{}
-		for _, item := range items {
-			if object := about(item); !open[wide(object)] {
-				asked[scope(object)] = true
-			}
-		}
-		granted, err := parallel.Filter(ctx, slices.Collect(maps.Keys(asked)), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
-			return s.May(ctx, authz.Read, scope)
-		})
-		if err != nil {
-			return nil, err
-		}
-		for _, scope := range granted {
-			open[scope] = true
-		}
+	granted, err := s.granted(ctx, scopes.UnsortedList(), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+		return s.May(ctx, authz.Read, scope)
+	})
+	if err != nil {
+		return nil, err
 	}
-	return slices.DeleteFunc(items, func(item T) bool { return !open[wide(about(item))] && !open[scopeOf(about(item))] }), nil
+	return slices.DeleteFunc(items, func(item T) bool { return !granted.Has(scopeOf(about(item))) }), nil
 }
 
 // Scopes returns one reference, with no name, to each kind in each namespace that the entries are in.

@@ -22,12 +22,12 @@ const (
 	SuggestFor = 30 * time.Second
 	// mostSuggestions keeps the answer under the 20 kB that Socket Mode takes.
 	mostSuggestions = 50
-	// fewEnough is how many objects are reviewed one by one, and a quarter of how many namespaces are reviewed in one go.
+	// fewEnough is how many objects or namespaces are simply all reviewed.
 	fewEnough = 16
 )
 
 // Suggest returns the likeliest objects that have every word in their name, and that the caller may pause or limit.
-// It reviews no more namespaces than that takes, and remembers the answers in reviews.
+// It remembers the answers in reviews.
 func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo[bool]) ([]Entry, error) {
 	entries, err := s.likeliest(ctx, words)
 	if err != nil {
@@ -37,19 +37,9 @@ func (s *Search) Suggest(ctx context.Context, words []string, reviews *kube.Memo
 	if len(entries) <= fewEnough {
 		return parallel.Filter(ctx, entries, func(ctx context.Context, e Entry) (bool, error) { return mayPause(ctx, e.ObjectRef) })
 	}
-	var found []Entry
-	for some := range slices.Chunk(Scopes(entries), 4*fewEnough) {
-		open, err := parallel.Filter(ctx, some, mayPause)
-		for _, e := range entries {
-			if len(found) < mostSuggestions && slices.Contains(open, scopeOf(e.ObjectRef)) {
-				found = append(found, e)
-			}
-		}
-		if err != nil || len(found) == mostSuggestions {
-			return found, err
-		}
-	}
-	return found, nil
+	granted, err := s.granted(ctx, Scopes(entries), mayPause)
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return !granted.Has(scopeOf(e.ObjectRef)) })
+	return entries[:min(len(entries), mostSuggestions)], err
 }
 
 // likeliest lists the objects that have every word in their name. No rights have been checked.

@@ -88,6 +88,7 @@ func (c Checker) needs(duties Duties) []need {
 			{verbs: watch, group: "apps", resource: "statefulsets", without: "it cannot check their requests"},
 			{verbs: watch, resource: "limitranges", without: "it cannot check requests"},
 			{verbs: watch, group: keda.Group, resource: "triggerauthentications", without: "it cannot tell that one is missing"},
+			{verbs: watch, group: "rbac.authorization.k8s.io", resource: "rolebindings", without: "lists are slow with many namespaces"},
 			{verbs: "list", resource: "pods", without: "it cannot tell when Pods are ready or gone"},
 			{verbs: "list", group: "batch", resource: "jobs", without: "it cannot tell when the last Job has finished"},
 			{verbs: "list", resource: "events", without: "it cannot give a failing trigger's error"},

@@ -24,7 +24,7 @@ func (c Checker) Identity(ctx context.Context) string {
 	return review.Status.UserInfo.Username
 }
 
-// BoundChannels lists the Slack channels that bindings name. The bot's own ServiceAccount may not read those, and gets none.
+// BoundChannels lists the Slack channels that bindings name. The bot's own ServiceAccount sees only RoleBindings.
 func (c Checker) BoundChannels(ctx context.Context) []string {
 	var subjects []rbacv1.Subject
 	if list, err := c.Cluster.Clients.RBAC.RoleBindings("").List(ctx, metav1.ListOptions{}); err == nil {

@@ -1,0 +1,49 @@
+package fleet
+
+import (
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/internal/kube"
+)
+
+// binding is as much of a RoleBinding as tells whom it could give anything to.
+type binding struct {
+	metav1.ObjectMeta
+	subjects []string
+}
+
+func subjectKey(kind, name string) string { return kind + ":" + name }
+
+func newBindings(namespaces []string, builtin kube.Clients) *kube.Cache[binding] {
+	return kube.NewCache(namespaces,
+		func(namespace string) kube.Source[*rbacv1.RoleBindingList] {
+			return builtin.RBAC.RoleBindings(namespace)
+		},
+		func(whole *rbacv1.RoleBinding) *binding {
+			slim := &binding{ObjectMeta: kube.Identity(whole)}
+			for _, subject := range whole.Subjects {
+				if subject.Kind != rbacv1.ServiceAccountKind {
+					slim.subjects = append(slim.subjects, subjectKey(subject.Kind, subject.Name))
+				}
+			}
+			return slim
+		},
+		func(slim *binding) []string { return slim.subjects })
+}
+
+// MayBeBound returns a test that is false only for a namespace where no RoleBinding names the subject. It grants nothing:
+// it tells where a review is worth making.
+func (v *Inventory) MayBeBound(subject authz.Subject) func(namespace string) bool {
+	keys := []string{subjectKey(rbacv1.UserKind, subject.User)}
+	for _, group := range subject.Groups {
+		keys = append(keys, subjectKey(rbacv1.GroupKind, group))
+	}
+	bound, current := sets.New[string](), v.bindings.StaleSince().IsZero()
+	for _, found := range v.bindings.With(keys...) {
+		bound.Insert(found.Namespace)
+	}
+	return func(namespace string) bool { return bound.Has(namespace) || !current || !v.bindings.Knows(namespace) }
+}
