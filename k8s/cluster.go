@@ -44,6 +44,8 @@ type Ref struct {
 type Cluster struct {
 	// HPAsOf, if it is set before the first call, names the HPAs of a workload. It spares Observe a list of the whole namespace.
 	HPAsOf func(namespace, kind, name string) (names []string, known bool)
+	// Cached is for kedabot's own packages. If it is set before the first call, it returns an object as it was a moment ago, or nil.
+	Cached func(Ref) *keda.Scaler
 
 	keda     *keda.Client
 	builtin  kube.Clients

@@ -201,3 +201,9 @@ func TestDenials(t *testing.T) {
 	assert.Nil(t, denialOf(apierrors.NewForbidden(schema.GroupResource{}, "checkout", errors.New("cannot patch resource")), scaler),
 		"RBAC is not admission")
 }
+
+func observationOf(scaler *keda.Scaler) *Observation {
+	seen := &Observation{}
+	seen.describe(scaler)
+	return seen
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -65,17 +66,33 @@ type Running struct {
 // Observe reads the object and everything that shows whether its hold works.
 // Only a failure to read the object itself is an error: the rest shows up in the verdict.
 func (c *Cluster) Observe(ctx context.Context, ref Ref) (*Observation, error) {
-	scaler, err := c.get(ctx, ref)
+	var scaler *keda.Scaler
+	var err error
+	// Which workload and HPAs to read seldom changes, so they are read meanwhile, and again if the guess was wrong.
+	seen := &Observation{}
+	if c.Cached != nil && ref.Kind == keda.ScaledObject {
+		seen.scaler = c.Cached(ref)
+	}
+	parallel.Do(func() { scaler, err = c.get(ctx, ref) }, func() { c.observeScaling(ctx, seen) })
 	if err != nil {
 		return nil, err
 	}
-	seen := observationOf(scaler)
+	if guess := seen.scaler; guess == nil || guess.UID != scaler.UID || guess.Generation != scaler.Generation ||
+		!maps.Equal(guess.Holding(), scaler.Holding()) {
+		seen = &Observation{scaler: scaler}
+		c.observeScaling(ctx, seen)
+	}
+	seen.describe(scaler)
 	if ref.Kind == keda.ScaledJob {
 		c.observeJobs(ctx, seen)
-		return seen, nil
 	}
-	parallel.Do(func() { c.observeWorkload(ctx, seen) }, func() { c.observeHPAs(ctx, seen) })
 	return seen, nil
+}
+
+func (c *Cluster) observeScaling(ctx context.Context, seen *Observation) {
+	if seen.scaler != nil && seen.scaler.Kind == keda.ScaledObject {
+		parallel.Do(func() { c.observeWorkload(ctx, seen) }, func() { c.observeHPAs(ctx, seen) })
+	}
 }
 
 // Parts gives kedabot's own packages the objects that were read.
@@ -83,14 +100,9 @@ func (o *Observation) Parts() keda.Parts {
 	return keda.Parts{Scaler: o.scaler, HPA: o.hpa, HPAErr: o.hpaErr, Selector: o.selector, StrayJob: o.strayJob}
 }
 
-func observationOf(scaler *keda.Scaler) *Observation {
-	return &Observation{
-		Annotations: scaler.HoldAnnotations(),
-		Hold:        HoldOf(scaler.Kind, scaler.Holding()),
-		Manager:     cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()),
-		NotReady:    scaler.NotReady(),
-		scaler:      scaler,
-	}
+func (o *Observation) describe(scaler *keda.Scaler) {
+	o.scaler, o.Annotations, o.Hold = scaler, scaler.HoldAnnotations(), HoldOf(scaler.Kind, scaler.Holding())
+	o.Manager, o.NotReady = cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()), scaler.NotReady()
 }
 
 func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {

@@ -60,6 +60,7 @@ func NewCluster(id string, config *rest.Config, namespaces []string, log *slog.L
 		return nil, err
 	}
 	mechanics.HPAsOf = inventory.hpasOf
+	mechanics.Cached = func(ref k8s.Ref) *keda.Scaler { return inventory.scalers[ref.Kind].Get(ref.Namespace, ref.Name) }
 	return &Cluster{
 		Cluster: mechanics, Inventory: inventory, Health: health, Access: config, Clients: health.clients, log: log.With("cluster", id),
 		Witness: &Witness{Outages: newOutages(inventory, health, unobserved), inventory: inventory, evidence: newEvidence(unobserved)},
