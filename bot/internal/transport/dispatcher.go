@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -20,6 +21,9 @@ const (
 	answerWithin = 2 * time.Second
 	// workWithin leaves room for a reply that has to wait out one of Slack's rate limits.
 	workWithin = 2 * time.Minute
+	// turnLasts is how long one request of a user's holds back their next. So a flood takes one core at most,
+	// while a request that waits for something delays its author only a little.
+	turnLasts = 250 * time.Millisecond
 	// rememberFor outlasts the ten minutes in which one signature can verify, five either side of its timestamp.
 	rememberFor = 11 * time.Minute
 )
@@ -40,13 +44,20 @@ type Dispatcher struct {
 	mutex    sync.Mutex
 	seen     *cache.Expiring
 	inFlight int
-	byUser   map[string]int
+	byUser   map[string]*line
 	running  sync.WaitGroup
+}
+
+// line is one user's requests that are not done yet.
+type line struct {
+	length int
+	// last is closed when the turn of the latest of them is over.
+	last chan struct{}
 }
 
 // NewDispatcher returns a Dispatcher that passes requests to handler.
 func NewDispatcher(handler Handler, log *slog.Logger) *Dispatcher {
-	return &Dispatcher{handler: handler, log: log, seen: cache.NewExpiring(), byUser: map[string]int{}}
+	return &Dispatcher{handler: handler, log: log, seen: cache.NewExpiring(), byUser: map[string]*line{}}
 }
 
 // ack is what an acknowledgement can show to whoever sent a command, or beside the fields of a form.
@@ -75,15 +86,25 @@ func (d *Dispatcher) accept(ctx context.Context, request Request, err error) *ac
 	if _, repeated := d.seen.Get(request.ID); repeated {
 		return nil
 	}
-	if d.inFlight >= maxInFlight || d.byUser[request.User] >= maxPerUser {
+	own := cmp.Or(d.byUser[request.User], &line{})
+	if d.inFlight >= maxInFlight || own.length >= maxPerUser {
 		d.log.WarnContext(ctx, "refused", "why", "too many requests at once", "user", request.User, "channel", request.Channel)
 		return &ack{Text: "That is too many requests at once, so I changed nothing. Try again in a few seconds."}
 	}
 	d.seen.Set(request.ID, struct{}{}, rememberFor)
 	d.inFlight++
-	d.byUser[request.User]++
+	ahead, turn := own.last, make(chan struct{})
+	own.length, own.last, d.byUser[request.User] = own.length+1, turn, own
 	// What was acknowledged is finished, even if the connection or the bot is shutting down.
-	d.running.Go(func() { d.run(context.WithoutCancel(ctx), request) })
+	d.running.Go(func() {
+		if ahead != nil {
+			<-ahead
+		}
+		endTurn := sync.OnceFunc(func() { close(turn) })
+		defer endTurn()
+		defer time.AfterFunc(turnLasts, endTurn).Stop()
+		d.run(context.WithoutCancel(ctx), request)
+	})
 	return nil
 }
 
@@ -111,8 +132,8 @@ func (d *Dispatcher) run(ctx context.Context, request Request) {
 		d.mutex.Lock()
 		defer d.mutex.Unlock()
 		d.inFlight--
-		d.byUser[request.User]--
-		if d.byUser[request.User] == 0 {
+		d.byUser[request.User].length--
+		if d.byUser[request.User].length == 0 {
 			delete(d.byUser, request.User)
 		}
 	}()

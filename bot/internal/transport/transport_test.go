@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -85,6 +86,27 @@ func TestOverloadIsRefusedAndAPanicIsSurvived(t *testing.T) {
 	dispatcher.Wait()
 	assert.Nil(t, dispatcher.accept(t.Context(), Request{ID: "late"}, nil))
 	dispatcher.Wait()
+}
+
+func TestOneUsersRequestsTakeTurnsAndHoldUpNobodyElse(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var started sync.Map
+		began := time.Now()
+		dispatcher := NewDispatcher(handlerFunc(func(request Request) {
+			started.Store(request.ID, time.Since(began))
+			takes, _ := time.ParseDuration(request.Text)
+			time.Sleep(takes)
+		}), quiet())
+		for i, takes := range []string{"100ms", "1m", "100ms", "100ms"} {
+			dispatcher.accept(t.Context(), Request{ID: fmt.Sprint(i), User: "U1", Text: takes}, nil)
+		}
+		dispatcher.accept(t.Context(), Request{ID: "other", User: "U2"}, nil)
+		dispatcher.Wait()
+		for id, want := range map[string]time.Duration{"0": 0, "1": 100, "2": 350, "3": 450, "other": 0} {
+			got, _ := started.Load(id)
+			assert.Equal(t, want*time.Millisecond, got, id)
+		}
+	})
 }
 
 type unreachable struct{ tries []time.Time }
