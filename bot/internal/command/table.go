@@ -181,7 +181,7 @@ func table(p parts) []command {
 				grammar.Up, grammar.Down, grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
 			}},
 			topic:    alerting,
-			summary:  "Show or change how far a metric may stray before the HPA acts.",
+			summary:  "Show or change how far a metric must be from its target before the HPA scales.",
 			needs:    "`get` or `list` for the YAML. To set it, also `patch`, and `allowSpecChanges` in the config.",
 			examples: []string{"tolerance checkout 2%", "tolerance checkout --up 2% --down 15%", "tolerance checkout default"},
 			run:      p.tolerances.tolerance,

@@ -83,7 +83,8 @@ func rightsIn(ctx context.Context, c *call, args grammar.Args) ([]view.Rights, e
 	}
 	var mutex sync.Mutex
 	granted := map[api.ObjectRef][]string{}
-	more, err := parallel.Filter(ctx, lookup.Scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
+	scopes := c.search.WorthAsking(lookup.Scopes(entries))
+	more, err := parallel.Filter(ctx, scopes, func(ctx context.Context, scope api.ObjectRef) (bool, error) {
 		verbs, err := verbsOn(ctx, c.Caller, scope)
 		mutex.Lock()
 		defer mutex.Unlock()

@@ -46,7 +46,7 @@ func table() []Metric {
 		{slackErrors, "Calls to Slack that failed.", []string{"method", "code"}},
 		{SlackUp, "1 if Slack accepts the token and, in Socket Mode, is connected.", nil},
 		{ClusterUp, "1 if the cluster's API server answers, and the bot has not lost its rights.", []string{"cluster"}},
-		{Leader, "1 on the replica that runs timers and alerts.", nil},
+		{Leader, "1 in the Pod that runs timers and alerts.", nil},
 		{Pauses, "Pauses and limits in force that the bot has a record of.", nil},
 		{OverduePauses, "Those of them that are past their deadline.", nil},
 		{Findings, "Open alerts, silenced ones included.", []string{"rule", "severity"}},

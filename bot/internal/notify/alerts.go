@@ -37,7 +37,7 @@ func (n Notifier) PostDigest(ctx context.Context, channel string, open []*api.Al
 func (n Notifier) ShowHealth(ctx context.Context, message api.Message, headline string, cause error) (string, error) {
 	at, shown := send.Place{Channel: message.Channel, TS: message.TS}, view.Note("✅ *Resolved*: "+headline)
 	if cause != nil {
-		shown = view.Failed(headline, cause, "")
+		shown = view.Trouble(headline, cause)
 	}
 	if at.TS != "" {
 		return at.TS, n.slack.Yielding().Edit(ctx, at, shown)

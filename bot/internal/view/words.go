@@ -1,6 +1,8 @@
 package view
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -76,9 +78,9 @@ func holdState(kind string, hold api.Hold) mrkdwn {
 	case hold.Mode == api.ModeCurrent:
 		return "frozen"
 	case hold.Mode == api.ModeBothDirections:
-		return "paused for scale-in and scale-out"
+		return "kept from scaling in and out"
 	}
-	return "paused for " + sentence(string(hold.Mode))
+	return "kept from scaling " + sentence(strings.TrimPrefix(string(hold.Mode), "scale-"))
 }
 
 // observed says what was seen to be so. It is only for a hold that has been confirmed.

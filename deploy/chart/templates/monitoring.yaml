@@ -29,7 +29,7 @@ spec:
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: No replica of kedabot leads, so no reminder, automatic resume or alert is sent.
+            summary: No Pod of kedabot leads, so no reminder, automatic resume or alert is sent.
             description: Look at its Pods. kubectl get pauses in its namespace shows what is paused.
         - alert: KedabotCannotReachSlack
           expr: max(kedabot_slack_up{{ $own }}) == 0
