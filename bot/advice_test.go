@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
@@ -32,5 +33,19 @@ func TestAFaultySettingIsOneAlertUntilItIsMended(t *testing.T) {
 		alert := r.saw("A setting cannot work", "1k")
 		r.deploy("cart", trigger+`"1000"}}]`)
 		assert.Contains(r, r.now(alert).Shown(), "Resolved")
+	})
+}
+
+func TestAScheduledDigest(t *testing.T) {
+	play(t, "alerts: {settle: 1s, routes: [{channel: "+routed+"}], digest: {schedule: '5 0 * * *'}}", two(), func(r *rig) {
+		r.addReplica()
+		r.cluster.AddRival("db-cpu", "db")
+		r.send(oncall, "freeze cart")
+		time.Sleep(4 * time.Minute)
+		assert.Empty(r, r.showing("Digest"))
+		time.Sleep(5 * time.Minute)
+		digests := r.showing("Digest: 1 alert open, 1 paused", "cart` frozen by `oncall`", "shop/db")
+		require.Len(r, digests, 1)
+		assert.Empty(r, digests[0].Notified)
 	})
 }

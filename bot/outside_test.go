@@ -46,7 +46,7 @@ func TestAnOutsidePauseRemindsEveryRouteAndMentionsNobody(t *testing.T) {
 		r.click(lead, reminders[1], "Resume")
 		assert.Empty(r, r.annotations("cart"))
 		assert.Len(r, r.showing("Answered"), 2)
-		time.Sleep(3 * time.Hour)
+		time.Sleep(time.Hour)
 		assert.Empty(r, r.showing("time is up"))
 	})
 }

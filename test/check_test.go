@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,7 +28,7 @@ func run(t *testing.T, program, stdin string, env []string, args ...string) (std
 	t.Helper()
 	var out, errOut strings.Builder
 	command := exec.CommandContext(t.Context(), program, args...)
-	command.Env, command.Stdin, command.Stdout, command.Stderr = append([]string{"GORACE=atexit_sleep_ms=0"}, env...),
+	command.Env, command.Stdin, command.Stdout, command.Stderr = slices.Concat([]string{"GORACE=atexit_sleep_ms=0"}, box.BotEnv, env),
 		strings.NewReader(stdin), &out, &errOut
 	if err := command.Run(); err != nil {
 		require.ErrorAs(t, err, new(*exec.ExitError))

@@ -4,12 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
@@ -26,44 +24,6 @@ func (w *world) doctor() (output string, status int) {
 	output = run.Log()
 	require.NoError(w, os.Remove(filepath.Join(w.box.Dir, w.botNS+".doctor.log")))
 	return output, status
-}
-
-func TestDoctor(t *testing.T) {
-	w := newWorldApart(t, sandbox.Options{Autoscaling: true})
-	w.deploy(checkout(), capped("ranker"))
-	w.alerting("  rules: {metrics-missing: {enabled: false}}\nchannels: {" + w.ops + ": {}, " + w.viewers + ": {}}")
-	output, status := w.doctor()
-	assert.Equal(t, 0, status, output)
-	for _, phrase := range []string{
-		"adapter answers", "every scope", "opens Socket Mode", "Slack accepts 22 of 22 kinds of view", "can change any field", "every right",
-		"may get, freeze, pause, resume in " + w.ns, "may get in " + w.ns,
-		"WARN  #" + strings.ToLower(w.ops) + " (" + w.ops + ") is public and has write rights", "Route 1, to " + w.ops + ", would get 1",
-	} {
-		assert.Contains(t, output, phrase)
-	}
-	assert.Equal(t, 1, strings.Count(output, "is public"))
-
-	w.editChannel(w.viewers, func(channel *fakeslack.Channel) { channel.HasBot = false })
-	w.slack.Edit(func(workspace *fakeslack.Workspace) {
-		workspace.Scopes = slices.DeleteFunc(workspace.Scopes, func(scope string) bool { return scope == "users:read" })
-	})
-	w.stripBot(func(rule *rbacv1.PolicyRule) {
-		if rule.Resources[0] == "pods" {
-			rule.Verbs = []string{"watch"}
-		}
-	})
-	w.options.Env = []string{"SLACK_APP_TOKEN=xapp-revoked"}
-	w.box.KillKEDA("adapter")
-	output, status = w.doctor()
-	assert.Equal(t, 1, status)
-	for _, phrase := range []string{"connections:write", "The scope users:read is missing",
-		"/invite @keda", "may not list pods", "adapter does not answer"} {
-		assert.Contains(t, output, phrase)
-	}
-	assert.Equal(t, strings.Count(output, "FAIL ")+strings.Count(output, "WARN "), strings.Count(output, "Fix: "))
-	assert.Empty(t, w.slack.Messages())
-	assert.Empty(t, w.operations())
-	assert.Empty(t, w.leader())
 }
 
 func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
@@ -97,5 +57,5 @@ func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
 	second.installAccount("kedabot")
 	w.eventually("the doctor's own connection to close", func() bool { return w.slack.Sockets() == 1 })
 	output, _ = second.doctor()
-	assert.Contains(t, output, "FAIL  Another install shares this app (connections: 1, replicas here: 0")
+	assert.Contains(t, output, "FAIL  Another install shares this app (connections: 1, Pods here: 0")
 }

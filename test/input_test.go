@@ -72,7 +72,7 @@ func TestListAndStatus(t *testing.T) {
 	w.start()
 	w.change("pause checkout at 3 for ever because load test", "holding at 3", "no end and no reminder")
 
-	oneWay := "⏸️ `" + w.ns + "/zulu`  paused for scale-in outside kedabot by `kubectl-annotate`, since then · at 2\n"
+	oneWay := "⏸️ `" + w.ns + "/zulu`  kept from scaling in outside kedabot by `kubectl-annotate`, since then · at 2\n"
 	if !w.box.KEDAVersion.HoldsOneDirection() {
 		oneWay = strings.NewReplacer("⏸️", "⚠️", "then", "then · pause not confirmed").Replace(oneWay)
 	}
@@ -85,7 +85,7 @@ func TestListAndStatus(t *testing.T) {
 		regexp.MustCompile(`<!date.*>`).ReplaceAllString(w.askAs(lead, w.viewers, "list").Shown(), "then"))
 	w.askAs(lead, w.viewers, "list --paused -A", "2 autoscalers, 2 paused")
 	w.askAs(lead, w.viewers, "status hpa/keda-hpa-api", "its HPA has not reported yet", "`Deployment/api` · 1–4 replicas · triggers: `cron`")
-	w.askAs(lead, w.viewers, "status zulu", "It is paused for scale-in", "outside kedabot by `kubectl-annotate`")
+	w.askAs(lead, w.viewers, "status zulu", "It is kept from scaling in", "outside kedabot by `kubectl-annotate`")
 
 	w.click(oncall, w.ask("status checkout", "Held at 3", "<@"+oncall+">", "Reason: load test"), "Resume")
 	w.posted("is resumed")

@@ -9,8 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/kedabot/kedabot/internal/sandbox"
@@ -23,8 +25,8 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	// The tests mostly wait, so more can run at once than there are cores.
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	// The tests mostly wait, so more can run at once than there are cores. They all share one API server.
+	if err := flag.Set("test.parallel", strconv.Itoa(min(3*runtime.GOMAXPROCS(0), 12))); err != nil {
 		panic(err)
 	}
 	code, err := runTests(m)
@@ -45,6 +47,9 @@ func runTests(m *testing.M) (code int, err error) {
 	build := []string{"build", "-o", box.Dir}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		build = append(build, "-race")
+	}
+	if coverage := os.Getenv("COVERAGE"); coverage != "" {
+		build, box.BotEnv = append(build, "-cover", "-covermode=atomic"), []string{"GOCOVERDIR=" + coverage}
 	}
 	if output, err := exec.CommandContext(ctx, "go",
 		append(build, "../cmd/kedabot", "../examples/validator")...).CombinedOutput(); err != nil {

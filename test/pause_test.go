@@ -212,7 +212,6 @@ func TestPausingAgainUndoesAManualScale(t *testing.T) {
 	w.deploy(sandbox.App{Name: "later", Replicas: 1, Min: 1, Max: 2})
 	require.NoError(t, w.workload(checkout()).Scale(t.Context(), 9))
 	w.posted("was scaled to 9")
-	time.Sleep(6 * time.Second) // past the stand-in's next poll, which the pause has called off
 	w.ask("status checkout", "no longer holds at 3", "is at 9, not 3")
 
 	w.change("pause checkout at 3", "holding at 3 (was 9)")

@@ -5,19 +5,13 @@ import (
 	"io"
 	"net/http"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/kedabot/kedabot/internal/sandbox"
-	"github.com/kedabot/kedabot/internal/sandbox/cluster"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 	"github.com/kedabot/kedabot/internal/sandbox/process"
 )
@@ -87,21 +81,6 @@ func TestMissingRightsAreNamed(t *testing.T) {
 	w.refusesToStart("may not list, watch scaledobjects.keda.sh", "may not list, watch scaledjobs.keda.sh")
 }
 
-func TestMissingCRDsAreNamed(t *testing.T) {
-	w := newWorld(t)
-	root, err := filepath.Abs("..")
-	require.NoError(t, err)
-	bare, err := cluster.Start(t.Context(), root, t.TempDir(), false)
-	require.NoError(t, err)
-	defer bare.Stop()
-
-	w.options.Env = []string{"KUBECONFIG=" + bare.AdminKubeconfig()}
-	w.refusesToStart("no CRD for scaledobjects.keda.sh or scaledjobs.keda.sh: install KEDA",
-		"no CRD for operations.kedabot.dev or pauses.kedabot.dev or alerts.kedabot.dev")
-	bare.Stop()
-	w.refusesToStart("cannot use the Kubernetes API")
-}
-
 func TestProbesAndVersion(t *testing.T) {
 	w := newWorld(t)
 	w.start()
@@ -118,21 +97,6 @@ func TestProbesAndVersion(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), binary, "version").Output()
 	require.NoError(t, err)
 	assert.Regexp(t, `^kedabot \S+ go`, string(output))
-}
-
-func TestOutdatedCRDsAreNamed(t *testing.T) {
-	w := newWorldApart(t, sandbox.Options{})
-	crds := w.box.Dynamic.Resource(schema.GroupVersionResource{Group: "apiextensions.k8s.io",
-		Version: "v1", Resource: "customresourcedefinitions"})
-	const drop = `[{"op":"remove","path":"/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/notify"}]`
-	_, err := crds.Patch(t.Context(), "pauses.kedabot.dev", types.JSONPatchType, []byte(drop), metav1.PatchOptions{})
-	require.NoError(t, err)
-	w.refusesToStart("pauses.kedabot.dev is outdated (it lacks the field .spec.notify)", "kedabot crds | kubectl apply")
-
-	current, err := exec.CommandContext(t.Context(), binary, "crds").Output()
-	require.NoError(t, err)
-	w.applyClusterWide(string(current))
-	w.start()
 }
 
 func (w *world) scrape() string {

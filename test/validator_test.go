@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -68,8 +67,9 @@ func TestTheExampleValidator(t *testing.T) {
 			w.bot.Stop()
 			w.start()
 			w.ask("check checkout", "cannot judge `platform/*`")
-			time.Sleep(2 * time.Second) // twice the settle time
-			assert.True(t, w.alerts()[0].Open())
+			w.deploy(capped("witness")) // its alert settles later than the other would have resolved
+			w.posted("Will never scale out", "witness")
+			assert.NotContains(t, w.becomes(alert).Shown(), "Resolved")
 
 			w.runExampleValidator(free[0])
 			w.awaitValidator("platform", "Answering")

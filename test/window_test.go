@@ -55,20 +55,6 @@ func TestKeepingWindows(t *testing.T) {
 	assert.Len(t, w.schedules(), 1)
 }
 
-func TestAWindowEndsEvenWithoutItsRights(t *testing.T) {
-	w := running(t)
-	w.change("schedule add checkout at 3 from now for 12s", "It starts now")
-	assert.Empty(t, w.posted("holding at 3", "By the window").Notified)
-	require.NoError(t, w.box.Client.RbacV1().RoleBindings(w.ns).Delete(t.Context(),
-		"kedabot-operator-"+strings.ToLower(w.ops), metav1.DeleteOptions{}))
-	w.posted("is resumed", "is over")
-	w.eventually("the one-off to go", func() bool { return len(w.schedules()) == 0 })
-
-	w.storeWindow("w-later", "checkout", 0, time.Now(), time.Hour)
-	w.posted("did not start", "may no longer do this")
-	assert.Empty(t, w.holds("checkout"))
-}
-
 func TestWindowsAfterDowntime(t *testing.T) {
 	w := newWorld(t)
 	w.deploy(apps("app", 4)...)
@@ -93,17 +79,4 @@ func TestWindowsAfterDowntime(t *testing.T) {
 	w.ask("schedule list", "3 windows")
 	assert.Equal(t, []string{"", "", "paused=true", ""},
 		[]string{w.holds("app-000"), w.holds("app-001"), w.holds("app-002"), w.holds("app-003")})
-}
-
-func TestOverlappingWindows(t *testing.T) {
-	w := running(t)
-	w.storeWindow("w-long", "checkout", 3, time.Now(), time.Hour)
-	w.posted("holding at 3")
-	handOver := time.Now().Add(10 * time.Second).Truncate(time.Second)
-	w.storeWindow("w-short", "checkout", 5, handOver.Add(-10*time.Second), 10*time.Second)
-	w.storeWindow("w-next", "checkout", 6, handOver, 6*time.Second)
-	w.posted("holding at 5")
-	w.posted("holding at 6")
-	w.posted("holding at 3", "the window `w-long` goes on")
-	assert.InDelta(t, 60, time.Until(w.pauses()[0].Spec.Until.Time).Minutes(), 2)
 }

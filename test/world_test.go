@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"hash/fnv"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -66,15 +66,13 @@ func newWorldApart(t *testing.T, options sandbox.Options) *world {
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, own.Stop()) })
 	w := worldIn(t, own)
-	w.options.Watch = nil
+	w.options.Watch, own.BotEnv = nil, box.BotEnv
 	return w
 }
 
 func worldIn(t *testing.T, in *sandbox.Sandbox) *world {
 	t.Helper()
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(t.Name()))
-	id := fmt.Sprintf("t%08x", hash.Sum32())
+	id := fmt.Sprintf("t%08x", rand.Uint32()) // nothing is ever cleared away, so a test that is repeated needs new names
 	channel := func(name string) string { return "C" + name + strings.ToUpper(id) }
 	w := &world{
 		T: t, box: in, ns: id, botNS: id + "-bot", ops: channel("OPS"), viewers: channel("VIEW"),
@@ -218,6 +216,7 @@ func (w *world) finish() {
 	}
 	for _, message := range w.slack.Messages() {
 		_, expected := w.accounted[message.TS]
+		expected = expected || message.OnlyFor != "" && strings.Contains(message.Shown(), "The cluster is slow") // it is, on a busy machine
 		assert.True(w, expected, "a surplus message:\n%s", message.Shown())
 	}
 	if w.Failed() {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -79,7 +80,7 @@ func (s *Sandbox) StartBot(ctx context.Context, options BotOptions) (*Bot, error
 	if options.Command != "" {
 		files += "." + options.Command
 	}
-	bot.Process, err = process.Start(files+".log", append(env, options.Env...), options.Binary, cmp.Or(options.Command, "run"))
+	bot.Process, err = process.Start(files+".log", slices.Concat(env, s.BotEnv, options.Env), options.Binary, cmp.Or(options.Command, "run"))
 	return bot, err
 }
 

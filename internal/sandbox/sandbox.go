@@ -28,6 +28,8 @@ type Sandbox struct {
 	RealKEDA bool
 	// Loads is nil without Options.Autoscaling.
 	Loads *Loads
+	// BotEnv is added to the environment of every bot.
+	BotEnv []string
 
 	standIn    *fakekeda.Operator
 	root       string
