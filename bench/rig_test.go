@@ -18,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 	"github.com/kedabot/kedabot/internal/sandbox/process"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 const (
@@ -30,9 +31,10 @@ const (
 // rig is a cluster, a Slack and a bot. Everyone in C0 may do everything everywhere.
 type rig struct {
 	*testing.B
-	box   *sandbox.Sandbox
-	slack *fakeslack.Server
-	bot   *sandbox.Bot
+	box       *sandbox.Sandbox
+	mechanics *k8s.Cluster
+	slack     *fakeslack.Server
+	bot       *sandbox.Bot
 	// seeded counts the workloads, which are spread over so many namespaces.
 	seeded, namespaces int
 }
@@ -42,7 +44,9 @@ func newRig(b *testing.B, keda string, namespaces int) *rig {
 	box, err := sandbox.Start(b.Context(), sandbox.Options{KEDA: keda})
 	require.NoError(b, err)
 	b.Cleanup(func() { assert.NoError(b, box.Stop()) })
-	r := &rig{B: b, box: box, namespaces: namespaces}
+	mechanics, err := k8s.New(box.Admin)
+	require.NoError(b, err)
+	r := &rig{B: b, box: box, mechanics: mechanics, namespaces: namespaces}
 	r.each(namespaces, func(i int) error { return box.Apply(b.Context(), "", sandbox.Namespace(r.namespace(i))) })
 	r.allowEverywhere("C0")
 	return r
@@ -82,7 +86,7 @@ func (r *rig) run(b *testing.B, config string) (*rig, time.Duration) {
 
 	began := time.Now()
 	own.bot, err = r.box.StartBot(b.Context(),
-		sandbox.BotOptions{Binary: "../bin/kedabot", Slack: own.slack, Namespace: "kedabot", Config: config})
+		sandbox.BotOptions{Binary: cmp.Or(os.Getenv("BINARY"), "../bin/kedabot"), Slack: own.slack, Namespace: "kedabot", Config: config})
 	require.NoError(b, err)
 	b.Cleanup(func() {
 		own.bot.Stop()

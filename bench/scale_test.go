@@ -40,36 +40,40 @@ func Benchmark200Namespaces(b *testing.B) {
 	b.Run("list and type-ahead", r.search)
 	b.Run("status writes", r.statusWrites)
 	b.Run("why", r.why)
-	b.Run("idle and soak", r.soak)
+	b.Run("flood", r.flood)
 	b.Run("reminders", r.remind)
+	b.Run("unconfirmed", r.unconfirmed)
+	b.Run("idle and soak", r.soak)
 }
 
 func (r *rig) start(b *testing.B) {
-	var ours, theirs []time.Duration
-	var resident, peak, stockResident, stockPeak float64
-	for range 3 {
+	for _, store := range []string{"plain", "transformed", "own"} {
 		began := time.Now()
-		stock, err := process.Start(filepath.Join(b.TempDir(), "log"), []string{"KUBECONFIG=" + r.box.AdminKubeconfig()},
-			"../.cache/bin/informers")
+		baseline, err := process.Start(filepath.Join(b.TempDir(), "log"), []string{"KUBECONFIG=" + r.box.AdminKubeconfig()},
+			"../.cache/bin/informers", store)
 		require.NoError(b, err)
-		r.until("the informers", 50*time.Millisecond, func() bool { return strings.Contains(stock.Log(), "synced") })
-		theirs = append(theirs, time.Since(began))
-		time.Sleep(5 * time.Second)
-		stockResident, stockPeak = r.memory(stock)
-		stock.Kill()
-
+		r.until("the informers", 50*time.Millisecond, func() bool { return strings.Contains(baseline.Log(), "synced") })
+		took := time.Since(began)
+		r.until("their heap", time.Second, func() bool { return strings.Contains(baseline.Log(), "heap") })
+		resident, _ := r.memory(baseline)
+		b.ReportMetric(took.Seconds(), store+"-s")
+		b.ReportMetric(resident, store+"-MiB")
+		b.ReportMetric(figure(baseline.Log(), "heap")/(1<<20), store+"-heap-MiB")
+		baseline.Kill()
+	}
+	var times []time.Duration
+	var resident, peak float64
+	for range 3 {
 		own, took := r.run(b, "")
-		ours = append(ours, took)
+		times = append(times, took)
 		time.Sleep(20 * time.Second) // its first check of every object counts
 		now, most := r.memory(own.bot.Process)
 		resident, peak = max(resident, now), max(peak, most)
 		own.bot.Stop()
 	}
-	b.ReportMetric(percentile(ours, 50).Seconds(), "bot-s")
-	b.ReportMetric(percentile(theirs, 50).Seconds(), "stock-s")
-	for unit, value := range map[string]float64{"bot": resident, "bot-peak": peak, "stock": stockResident, "stock-peak": stockPeak} {
-		b.ReportMetric(value, unit+"-MiB")
-	}
+	b.ReportMetric(percentile(times, 50).Seconds(), "bot-s")
+	b.ReportMetric(resident, "bot-MiB")
+	b.ReportMetric(peak, "bot-peak-MiB")
 }
 
 func (r *rig) settled(b *testing.B, config string) *rig {
@@ -155,7 +159,7 @@ func (r *rig) remind(b *testing.B) {
 	require.NoError(b, err)
 	first := time.Now().Add(45 * time.Second).Truncate(time.Second)
 	deadline := func(i int) time.Time { return first.Add(time.Duration(i%50) * time.Second) }
-	r.each(channels, func(i int) error { return r.hold(i, records, deadline(i)) })
+	r.each(channels, func(i int) error { return r.hold(i, records, deadline(i), api.StateConfirmed) })
 	r, _ = r.run(b, "")
 	require.Positive(b, time.Until(first), "the set-up took too long")
 	r.until("every reminder", time.Second, func() bool { return len(r.slack.Messages()) >= channels })
@@ -165,4 +169,6 @@ func (r *rig) remind(b *testing.B) {
 		late = append(late, postedAt(m).Sub(deadline(i)))
 	}
 	r.report(percentile(late, 99), "p99")
+	r.bot.Stop()
+	r.release(records, channels)
 }

@@ -14,9 +14,12 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 // The objects are as Helm and kubectl leave them: with labels, a last-applied annotation and managed fields.
@@ -90,8 +93,8 @@ func (r *rig) measure(i, round int) error {
 	return err
 }
 
-// hold stores a confirmed freeze, as the bot would have.
-func (r *rig) hold(i int, records *api.Client, until time.Time) error {
+// hold stores a freeze, as the bot would have.
+func (r *rig) hold(i int, records *api.Client, until time.Time, state api.State) error {
 	op := &api.Operation{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("op-", i)}, Status: api.Begun(api.PhaseDone)}
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:"true",%q:%q}}}`, keda.Paused, api.AnnotationOperation, op.Name)
 	scaler, err := r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType,
@@ -101,12 +104,21 @@ func (r *rig) hold(i int, records *api.Client, until time.Time) error {
 	}
 	object := api.ObjectRef{Cluster: api.LocalCluster, Kind: keda.ScaledObject, Namespace: r.namespace(i), Name: name(i), UID: scaler.GetUID()}
 	op.Spec = api.OperationSpec{
-		Action: api.ActionPause, By: api.Person{User: user, Channel: fmt.Sprint("C", i)}, AskedAt: metav1.Now(),
+		Action: api.ActionPause, By: api.Person{User: user, Channel: fmt.Sprint("C", i%channels)}, AskedAt: metav1.Now(),
 		Terms:   api.Terms{Until: &metav1.Time{Time: until}},
 		Targets: []api.Target{{Object: object, Hold: &api.Hold{Mode: api.ModeCurrent}}},
 	}
-	op.Status.Results = []api.Result{{State: api.StateConfirmed, WrittenAt: op.Status.StartedAt, Replicas: new(int32(2))}}
+	op.Status.Results = []api.Result{{State: state, WrittenAt: op.Status.StartedAt, Replicas: new(int32(2))}}
 	op.Status.Messages = []api.Message{{Purpose: api.PurposeChange, Shows: outbox.Digest(op)}}
+	if state == api.StateStalled {
+		op.Status.Phase, op.Status.Results[0].Replicas = api.PhaseRunning, nil
+		seen, err := r.mechanics.Observe(r.Context(), k8s.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
+		if err != nil {
+			return err
+		}
+		op.Status.Results[0].Problems = seen.Verdict().Problems
+		op.Status.Messages = []api.Message{{Purpose: api.PurposeChange, Shows: outbox.Digest(op)}, {Purpose: api.PurposeStalled, To: user}}
+	}
 	_, opErr := records.Operations.Create(r.Context(), op, metav1.CreateOptions{})
 	_, err = records.Pauses.Create(r.Context(), &api.Pause{
 		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(object), Labels: map[string]string{api.AnnotationOperation: op.Name}},
@@ -117,4 +129,16 @@ func (r *rig) hold(i int, records *api.Client, until time.Time) error {
 		},
 	}, metav1.CreateOptions{})
 	return errors.Join(opErr, err)
+}
+
+// release undoes so many holds, and deletes every record.
+func (r *rig) release(records *api.Client, count int) {
+	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null,%q:null}}}`, keda.Paused, api.AnnotationOperation)
+	r.each(count, func(i int) error {
+		_, err := r.scalers(r.namespace(i)).Patch(r.Context(), name(i), types.MergePatchType, patch, metav1.PatchOptions{})
+		return err
+	})
+	require.NoError(r, errors.Join(
+		records.Pauses.DeleteCollection(r.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}),
+		records.Operations.DeleteCollection(r.Context(), metav1.DeleteOptions{}, metav1.ListOptions{})))
 }

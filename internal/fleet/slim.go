@@ -24,6 +24,29 @@ type slimmer struct {
 	containers kube.Pool[[]rules.Container]
 }
 
+// Shape is how one kind is cut down, and the keys that it is filed under.
+type Shape[Raw, Slim any] struct {
+	Slim func(*Raw) *Slim
+	Keys func(*Slim) []string
+}
+
+// Shapes are those of the kinds that take the memory, so that another store can be measured with the same.
+type Shapes struct {
+	ScaledObjects Shape[keda.Scaler, keda.Scaler]
+	Deployments   Shape[appsv1.Deployment, rules.Workload]
+	HPAs          Shape[autoscalingv2.HorizontalPodAutoscaler, rules.HPA]
+}
+
+// NewShapes returns shapes that share what is equal, as those of one Inventory do.
+func NewShapes() Shapes {
+	s := &slimmer{}
+	var shapes Shapes
+	shapes.ScaledObjects.Slim = func(scaler *keda.Scaler) *keda.Scaler { return s.scaler(keda.ScaledObject, scaler) }
+	shapes.Deployments.Slim, shapes.HPAs.Slim = s.deployment, s.hpa
+	shapes.ScaledObjects.Keys, shapes.Deployments.Keys, shapes.HPAs.Keys = scalerKeys, operatorKeys, hpaKeys
+	return shapes
+}
+
 func share[T any](pool *kube.Pool[T], value T) T {
 	key, _ := json.Marshal(value) // plain data, which came from the API
 	return pool.Share(string(key), value)
