@@ -16,19 +16,22 @@ FACTS_FROM := github.com/kedacore/keda/v2@v2.21.0
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
+# Collecting garbage less often makes the compiler an eighth faster. Without cgo, every program shares the same compiled packages.
+COMPILE := GOGC=400 CGO_ENABLED=0 go
+
 KEDA_DIR := .cache/keda$(if $(KEDA_VERSION),-$(KEDA_VERSION))
 CLUSTER := $(BIN)/etcd $(BIN)/kube-apiserver $(KEDA_DIR)/crds
 PROTO_PLUGINS := $(BIN)/protoc-gen-go $(BIN)/protoc-gen-go-grpc
 REAL_KEDA := $(KEDA_DIR)/programs $(BIN)/kube-controller-manager $(BIN)/kube-scheduler $(BIN)/kwok .cache/kwok-stages
 
-.PHONY: help build install image dist demo test e2e bench fuzz lint apidiff generate clean
+.PHONY: help build install image dist demo test race cover e2e bench fuzz lint apidiff generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
 
 build: ## Build bin/kedabot
 	@echo "==> Building kedabot (a few minutes the first time)"
-	@go build -o bin/kedabot ./cmd/kedabot
+	@$(COMPILE) build -o bin/kedabot ./cmd/kedabot
 
 install: ## Install kedabot into GOBIN
 	go install ./cmd/kedabot
@@ -40,22 +43,25 @@ dist: ## Build archives and their checksums into dist/
 	@tools/dist.sh "$(VERSION)" $(DIST_PLATFORMS)
 
 demo: build $(CLUSTER) $(if $(filter real,$(KEDA)),$(REAL_KEDA)) ## Try it in a browser; KEDA=real runs KEDA itself, and Kubernetes' controllers
-	@go build -o $(BIN)/sandbox ./cmd/sandbox
+	@$(COMPILE) build -o $(BIN)/sandbox ./cmd/sandbox
 	@exec $(BIN)/sandbox -keda $(KEDA) $(DEMOFLAGS)
-
-# The race detector needs cgo on Linux, and Go turns cgo off where there is no C compiler.
-RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning No C compiler: testing without the race detector))
 
 test: $(CLUSTER) ## Run the tests, against a real API server and a stand-in for KEDA
 	@echo "==> Testing (the first run compiles for some minutes)"
-	KEDA=stand-in go test $(RACE) -count=1 -timeout 20m ./... $(TESTFLAGS)
+	KEDA=stand-in $(COMPILE) test -count=1 -timeout 20m ./... $(TESTFLAGS)
+
+race: $(CLUSTER) ## Run the same tests with the race detector, which needs a C compiler
+	KEDA=stand-in GOGC=400 go test -race -count=1 -timeout 30m ./... $(TESTFLAGS)
+
+cover: $(CLUSTER) ## Report the coverage of unit tests and scenarios together
+	@KEDA=stand-in GOGC=400 CGO_ENABLED=0 tools/cover.sh "$(CURDIR)/.cache/coverage"
 
 e2e: $(CLUSTER) $(REAL_KEDA) $(BIN)/helm ## Run the scenarios against the real KEDA, the chart, and the chat page in Chromium
-	KEDA=real go test -tags e2e -count=1 -timeout 30m ./test/... $(TESTFLAGS)
+	KEDA=real $(COMPILE) test -tags e2e -count=1 -timeout 30m ./test/... $(TESTFLAGS)
 
 bench: build $(CLUSTER) $(REAL_KEDA) $(BIN)/kubectl ## Measure what docs/performance.md reports (Linux; about 45 minutes)
-	go build -o $(BIN)/informers ./bench/informers
-	go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./bench
+	$(COMPILE) build -o $(BIN)/informers ./bench/informers
+	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./bench
 
 # By default Go spends up to a minute shrinking each new input, which leaves no time to fuzz.
 fuzz: ## Run each fuzzer for FUZZTIME
@@ -65,24 +71,24 @@ fuzz: ## Run each fuzzer for FUZZTIME
 
 lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the tests too, and helm lint
 	$(BIN)/helm lint --strict --quiet deploy/chart
-	go vet -tags e2e,record ./...
-	$(BIN)/golangci-lint run
+	$(COMPILE) vet -tags e2e,record ./...
+	CGO_ENABLED=0 $(BIN)/golangci-lint run
 	cd tools/codegen && CGO_ENABLED=0 ../../$(BIN)/golangci-lint run --config ../../.golangci.yaml
 
 apidiff: $(BIN)/apidiff ## Fail if the exported Go API is incompatible with that of the latest release
-	@tools/apidiff.sh "$(CURDIR)/$(BIN)/apidiff" "$(API_BASE)"
+	@CGO_ENABLED=0 tools/apidiff.sh "$(CURDIR)/$(BIN)/apidiff" "$(API_BASE)"
 
 generate: $(BIN)/controller-gen $(BIN)/helm $(BIN)/protoc $(PROTO_PLUGINS) ## Regenerate the CRDs, generated code, plain manifests and references
 	$(BIN)/protoc examples/validator/validator.proto github.com/kedabot/kedabot $(PROTO_PLUGINS)
 	cd tools/keda && go mod download $(FACTS_FROM)
-	cd tools/codegen && CGO_ENABLED=0 go run ./facts "$$(go env GOMODCACHE)/$(FACTS_FROM)" ../../internal/facts
+	cd tools/codegen && $(COMPILE) run ./facts "$$(go env GOMODCACHE)/$(FACTS_FROM)" ../../internal/facts
 	$(BIN)/controller-gen object paths=./internal/api paths=./internal/keda
 	$(BIN)/controller-gen crd paths=./internal/api output:crd:dir=deploy/chart/crds
 	for part in rbac policy bot; do \
 		$(BIN)/helm template kedabot deploy/chart -n kedabot -s templates/$$part.yaml \
 			--set-string 'rbac.confineUsers=^system:serviceaccount:[^:]+:.*kedabot' >deploy/manifests/$$part.yaml || exit; \
 	done
-	UPDATE=1 go test -count=1 -run TestReference ./bot/... ./internal/...
+	UPDATE=1 $(COMPILE) test -count=1 -run TestReference ./bot/... ./internal/...
 
 clean: ## Delete what was built and fetched
 	rm -rf bin dist .cache
@@ -91,7 +97,7 @@ clean: ## Delete what was built and fetched
 define tool
 	@echo "==> Building $(@F) (once; $(3))"
 	@mkdir -p $(BIN)
-	@cd tools/$(1) && CGO_ENABLED=0 go build -o "$(CURDIR)/$@" $(2)
+	@cd tools/$(1) && $(COMPILE) build -o "$(CURDIR)/$@" $(2)
 	@touch $@
 endef
 
