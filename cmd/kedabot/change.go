@@ -39,7 +39,8 @@ func pauseCommand() *cobra.Command {
 
 func freezeCommand() *cobra.Command {
 	var flags changeFlags
-	command := flags.command("freeze", "Hold a workload at the count that it has now", "  kedabot freeze checkout -n payments --for 30m --auto-resume")
+	command := flags.command("freeze", "Hold a workload at the count that it has now",
+		"  kedabot freeze checkout -n payments --for 30m --auto-resume")
 	flags.addTerms(command)
 	return command
 }

@@ -141,7 +141,8 @@ func (c *Caller) userGroups(ctx context.Context) []config.UserGroupID {
 	}
 	if len(unread) > 0 {
 		c.gate.Log.WarnContext(ctx, "cannot read a user group", "groups", unread, "error", cmp.Or(err, errors.New("not in Slack's list")))
-		c.Remarks = append(c.Remarks, "I could not read the Slack user group `"+strings.Join(unread, "` or `")+"`, so it grants nothing just now.")
+		c.Remarks = append(c.Remarks, "I could not read the Slack user group `"+strings.Join(unread,
+			"` or `")+"`, so it grants nothing just now.")
 	}
 	return memberOf
 }

@@ -194,7 +194,8 @@ func (e *engine) report(ctx context.Context, cluster *fleet.Cluster, alert *api.
 	note := api.Note{Event: api.EventAlertOpened, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` opened", Detail: spec.Message}
 	if !alert.Open() {
 		how := map[api.AlertState]string{api.AlertDeleted: ", as it was deleted", api.AlertIgnored: ", as that rule was muted"}
-		note = api.Note{Event: api.EventAlertClosed, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` closed" + how[alert.Status.State]}
+		note = api.Note{Event: api.EventAlertClosed, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` closed" +
+			how[alert.Status.State]}
 	}
 	if err := e.Editor.Journal.Note(ctx, fmt.Sprint(alert.Name, alert.Status.Since.Unix(), alert.Status.Reopened), note); err != nil {
 		log.WarnContext(ctx, "history lacks an alert", "error", err)

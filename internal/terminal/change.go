@@ -78,7 +78,8 @@ func (r Request) carryOut(ctx context.Context, s session, report *Report) error 
 		}
 		return nil
 	}
-	report.Outcome, report.Summary = Requested, "It was asked to be "+describe(report.Kind, r.Hold)+". That is not confirmed: --wait waits for it."
+	report.Outcome, report.Summary = Requested, "It was asked to be "+describe(report.Kind,
+		r.Hold)+". That is not confirmed: --wait waits for it."
 	if target.Hold == nil && target.Ends == nil {
 		report.Outcome, report.Summary = Unchanged, "It is not paused or limited, so there is nothing to resume."
 	}

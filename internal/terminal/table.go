@@ -23,7 +23,8 @@ func stamp(at time.Time) string {
 // CSV has a header, and a row for each entry.
 func (h History) CSV() string {
 	rows := [][]string{{
-		"time", "cluster", "kind", "namespace", "name", "event", "summary", "outcome", "user", "by", "channel", "automatic", "reason", "until", "record",
+		"time", "cluster", "kind", "namespace", "name", "event", "summary", "outcome", "user", "by", "channel", "automatic", "reason", "until",
+		"record",
 	}}
 	for _, e := range h.Entries {
 		row := []string{

@@ -133,7 +133,8 @@ func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.T
 		},
 		Note: func(ctx context.Context, _ api.Message) error {
 			note := api.Note{
-				Event: api.EventWindowMissed, Object: schedule.Spec.Object, Summary: "the window `" + schedule.Name + "` did not start", Detail: miss.Why,
+				Event: api.EventWindowMissed, Object: schedule.Spec.Object, Summary: "the window `" + schedule.Name + "` did not start",
+				Detail: miss.Why,
 			}
 			if miss.Unclear {
 				note.Summary = "the window `" + schedule.Name + "` may not have started"

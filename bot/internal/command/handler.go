@@ -129,7 +129,8 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 	}
 	c := &call{delivery: delivery, fleet: h.needs.Fleet, verb: "unknown", outcome: "ok"}
 	c.reply = h.needs.Slack.Replier(send.Caller{
-		User: delivery.User, Channel: delivery.Channel, Thread: delivery.Thread, ResponseURL: delivery.ResponseURL, Prompt: replaces(delivery.Click),
+		User: delivery.User, Channel: delivery.Channel, Thread: delivery.Thread, ResponseURL: delivery.ResponseURL,
+		Prompt: replaces(delivery.Click),
 	})
 	c.Name, c.Thread, c.Reply = api.OperationName(delivery.ID), delivery.Thread, h.needs.Notifier.Answering(c.reply)
 	if delivery.InHome() {

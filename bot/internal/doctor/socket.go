@@ -21,13 +21,14 @@ func (v *visit) checkSocket(ctx context.Context) {
 		return
 	}
 	if err != nil {
-		v.fail("SLACK_APP_TOKEN: "+err.Error(), fixFor(err, "under Basic Information, create an app-level token with the scope connections:write"))
+		v.fail("SLACK_APP_TOKEN: "+err.Error(), fixFor(err, "under Basic Information, create an app-level token with the scope "+
+			"connections:write"))
 		return
 	}
 	connections, err := transport.CountConnections(ctx, address)
 	if err != nil {
 		v.fail("Socket Mode does not connect: "+err.Error(),
-			"let WebSockets through to Slack, and keep to ten replicas for one app")
+			"let WebSockets through to Slack, and run at most ten Pods of the bot for one app")
 		return
 	}
 	v.ok("SLACK_APP_TOKEN opens Socket Mode")
@@ -36,10 +37,10 @@ func (v *visit) checkSocket(ctx context.Context) {
 	switch replicas, exact := v.countReplicas(ctx); {
 	case connections <= replicas:
 	case exact:
-		v.fail(fmt.Sprintf("Another install shares this app (connections: %d, replicas here: %d). %s",
+		v.fail(fmt.Sprintf("Another install shares this app (connections: %d, Pods here: %d). %s",
 			connections, replicas, consequence), fix+"; during a rollout, run this again afterwards")
 	default:
-		v.warn(fmt.Sprintf("The app has %d connections. If this install has fewer replicas, another shares the app. %s",
+		v.warn(fmt.Sprintf("The app has %d connections. If this install has fewer Pods, another shares the app. %s",
 			connections, consequence), fix)
 	}
 }

@@ -185,7 +185,8 @@ func (p *parser) findSwallowed() {
 		if !isKeyword || !missing || !p.takes(info.Option) {
 			continue
 		}
-		trial := &parser{syntax: p.syntax, now: p.now, tokens: tokens[i+1:], given: map[Option]bool{}, args: Args{text: p.args.Reason, mentions: p.args.mentions}}
+		trial := &parser{syntax: p.syntax, now: p.now, tokens: tokens[i+1:], given: map[Option]bool{},
+			args: Args{text: p.args.Reason, mentions: p.args.mentions}}
 		if trial.option(info, t) == nil {
 			p.args.Swallowed = strings.TrimSpace(p.args.Swallowed + " " + phrase(tokens[i:len(tokens)-len(trial.tokens)]))
 		}

@@ -40,7 +40,8 @@ func (n Notifier) KeepManifest(ctx context.Context, op *api.Operation, manifest 
 	posted, err := n.slack.Post(ctx, send.Place{Channel: op.Spec.By.Channel, TS: cmp.Or(op.Spec.Edit.Thread, op.Spec.Thread)}, saved)
 	if err != nil {
 		n.log.WarnContext(ctx, "could not save a manifest", "operation", op.Name, "error", err)
-		return api.Message{}, refusal.New("I could not save its manifest here, so I removed nothing. Ask in a channel that I am in, or do it by hand:")
+		return api.Message{}, refusal.New("I could not save its manifest here, so I removed nothing. Ask in a channel that I am in, or " +
+			"do it by hand:")
 	}
 	return api.Message{Channel: posted.Channel, TS: posted.TS}, nil
 }

@@ -33,7 +33,8 @@ type setupAnswer struct {
 
 func (c *Client) ask(ctx context.Context, method, token string, arguments url.Values) (answer setupAnswer, _ error) {
 	err := c.call(ctx, method, "", func() error {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.apiURL.JoinPath(method).String(), strings.NewReader(arguments.Encode()))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.apiURL.JoinPath(method).String(),
+			strings.NewReader(arguments.Encode()))
 		if err != nil {
 			return err
 		}
@@ -43,7 +44,8 @@ func (c *Client) ask(ctx context.Context, method, token string, arguments url.Va
 			return err
 		}
 		defer response.Body.Close() //nolint:errcheck // only read from
-		if wait, err := time.ParseDuration(response.Header.Get("Retry-After") + "s"); err == nil && response.StatusCode == http.StatusTooManyRequests {
+		if wait, err := time.ParseDuration(response.Header.Get("Retry-After") + "s"); err == nil &&
+			response.StatusCode == http.StatusTooManyRequests {
 			return &slack.RateLimitedError{RetryAfter: wait}
 		}
 		if response.StatusCode != http.StatusOK {

@@ -21,7 +21,8 @@ func Stalled(op *api.Operation, targets []int) Message {
 	message := headed(format("⚠️ %s your %s has *not taken effect*. I keep checking.",
 		by, changeOf(target.Object.Kind, target.Hold, name(target.Object))))
 	if op.Spec.By.User == "" {
-		message = headed(format("⚠️ The %s has *not taken effect*. I keep checking.", changeOf(target.Object.Kind, target.Hold, name(target.Object))))
+		message = headed(format("⚠️ The %s has *not taken effect*. I keep checking.",
+			changeOf(target.Object.Kind, target.Hold, name(target.Object))))
 	}
 	message.bullets(op.Status.Results[0].Problems)
 	return message

@@ -66,7 +66,8 @@ func Samples() []Sample {
 	}}
 	windows := []window.Listed{{Schedule: &api.Schedule{
 		ObjectMeta: metav1.ObjectMeta{Name: "w-sample"},
-		Spec:       api.ScheduleSpec{Object: target.Object, Hold: *target.Hold, By: terms.Owner, Cron: "@daily", TimeZone: "UTC", For: *single.Spec.For},
+		Spec: api.ScheduleSpec{Object: target.Object, Hold: *target.Hold, By: terms.Owner, Cron: "@daily", TimeZone: "UTC",
+			For: *single.Spec.For},
 	}}}
 	forbidden := &access.Forbidden{
 		Need: intent.Need{Verb: authz.Pause}, Object: target.Object,

@@ -33,7 +33,8 @@ type typedValue struct {
 }
 
 func (i *Input) check() error {
-	most, known := map[string]int{"plain_text_input": 0, "external_select": 0, "users_select": 0, "static_select": 100, "checkboxes": 10}[i.Type]
+	most, known := map[string]int{"plain_text_input": 0, "external_select": 0, "users_select": 0, "static_select": 100,
+		"checkboxes": 10}[i.Type]
 	if !known || i.MaxLength > 3000 || most > 0 && len(i.Options) == 0 || i.Placeholder != nil && i.Placeholder.check(150, false) != nil {
 		return errors.New("an unknown element, or one beyond its limits")
 	}
