@@ -19,11 +19,11 @@ func (r *rig) statusWrites(b *testing.B) {
 		r.each(r.seeded, func(i int) error { return r.measure(i, 1+round) })
 		<-pace
 	}
-	resident, peak := r.memory(r.bot.Process)
+	used := r.memory(r.bot.Process)
 	b.ReportMetric(time.Since(began).Seconds()/rounds, "s/round")
 	b.ReportMetric(r.requests()-before, "requests")
-	b.ReportMetric(resident, "MiB")
-	b.ReportMetric(peak, "peak-MiB")
+	b.ReportMetric(used.resident, "MiB")
+	b.ReportMetric(used.peak, "peak-MiB")
 }
 
 func (r *rig) why(b *testing.B) {

@@ -143,9 +143,16 @@ func figure(text, label string) float64 {
 	return value
 }
 
-// memory is in MiB.
-func (r *rig) memory(of *process.Process) (resident, peak float64) {
+// memory is the kernel's count for a process, in MiB.
+type memory struct {
+	resident, peak float64
+	// program is the part of resident that is mapped from the program's own file.
+	program float64
+}
+
+func (r *rig) memory(of *process.Process) memory {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", of.PID()))
 	require.NoError(r, err)
-	return figure(string(status), "VmRSS:") / 1024, figure(string(status), "VmHWM:") / 1024
+	mebibytes := func(label string) float64 { return figure(string(status), label) / 1024 }
+	return memory{resident: mebibytes("VmRSS:"), peak: mebibytes("VmHWM:"), program: mebibytes("RssFile:")}
 }

@@ -55,24 +55,30 @@ func (r *rig) start(b *testing.B) {
 		r.until("the informers", 50*time.Millisecond, func() bool { return strings.Contains(baseline.Log(), "synced") })
 		took := time.Since(began)
 		r.until("their heap", time.Second, func() bool { return strings.Contains(baseline.Log(), "heap") })
-		resident, _ := r.memory(baseline)
+		used := r.memory(baseline)
 		b.ReportMetric(took.Seconds(), store+"-s")
-		b.ReportMetric(resident, store+"-MiB")
+		b.ReportMetric(used.resident, store+"-MiB")
+		b.ReportMetric(used.program, store+"-program-MiB")
 		b.ReportMetric(figure(baseline.Log(), "heap")/(1<<20), store+"-heap-MiB")
 		baseline.Kill()
 	}
 	var times []time.Duration
-	var resident, peak float64
+	var worst memory
+	var peak float64
 	for range 3 {
 		own, took := r.run(b, "")
 		times = append(times, took)
 		time.Sleep(20 * time.Second) // its first check of every object counts
-		now, most := r.memory(own.bot.Process)
-		resident, peak = max(resident, now), max(peak, most)
+		used := r.memory(own.bot.Process)
+		if used.resident > worst.resident {
+			worst = used
+		}
+		peak = max(peak, used.peak)
 		own.bot.Stop()
 	}
 	b.ReportMetric(percentile(times, 50).Seconds(), "bot-s")
-	b.ReportMetric(resident, "bot-MiB")
+	b.ReportMetric(worst.resident, "bot-MiB")
+	b.ReportMetric(worst.program, "bot-program-MiB")
 	b.ReportMetric(peak, "bot-peak-MiB")
 }
 
