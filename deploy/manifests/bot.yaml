@@ -10,7 +10,7 @@ metadata:
     app.kubernetes.io/instance: "kedabot"
 spec:
   maxUnavailable: 1
-  # An outage of Slack's makes every replica unready, and must not block a node drain.
+  # An outage of Slack's makes every Pod unready, and must not block a node drain.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
@@ -81,8 +81,8 @@ spec:
       serviceAccountName: kedabot
       # A Service named kedabot would set variables that start with KEDABOT_.
       enableServiceLinks: false
-      # The longest that a request which was acknowledged can take.
-      terminationGracePeriodSeconds: 130
+      # The longest that a request which was acknowledged can take, after any preStop wait.
+      terminationGracePeriodSeconds: 140
       securityContext:
         runAsGroup: 65532
         runAsNonRoot: true
