@@ -38,7 +38,7 @@ func TestAFaultySettingIsOneAlertUntilItIsMended(t *testing.T) {
 
 func TestAScheduledDigest(t *testing.T) {
 	play(t, "alerts: {settle: 1s, routes: [{channel: "+routed+"}], digest: {schedule: '5 0 * * *'}}", two(), func(r *rig) {
-		r.addReplica()
+		r.addInstance()
 		r.cluster.AddRival("db-cpu", "db")
 		r.send(oncall, "freeze cart")
 		time.Sleep(4 * time.Minute)

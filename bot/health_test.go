@@ -18,7 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 
-func (r *rig) readiness(of *replica) error {
+func (r *rig) readiness(of *instance) error {
 	return of.readiness(r.Context(), func() bool { return true })
 }
 
@@ -57,7 +57,7 @@ func TestLosingItsOwnRoleIsAnOutage(t *testing.T) {
 		r.cluster.SetRules(fakecluster.Rules{Denies: func(review authorizationv1.SubjectAccessReviewSpec) bool {
 			return review.User == "" && review.ResourceAttributes.Namespace == "bot"
 		}})
-		r.inject(func(_ *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+		r.inject(func(_ *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
 			if strings.Contains(request.URL.Path, "/namespaces/bot/") {
 				return fakecluster.Refusal(apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("no Role"))), nil
 			}

@@ -121,7 +121,7 @@ func TestMentionsThatChangeNothing(t *testing.T) {
 
 func TestARetriedMentionActsOnce(t *testing.T) {
 	play(t, "", one(), func(r *rig) {
-		r.addReplica()
+		r.addInstance()
 		request := r.mention(oncall, r.thread(), "@keda freeze cart")
 		r.deliver(request)
 		time.Sleep(aWhile)

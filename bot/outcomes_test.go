@@ -80,7 +80,7 @@ func TestAnExtensionThatCommitsLateIsAnnounced(t *testing.T) {
 	})
 }
 
-func TestAResumeWhoseReplicaIsKilledIsAnnounced(t *testing.T) {
+func TestAResumeWhoseInstanceIsKilledIsAnnounced(t *testing.T) {
 	play(t, "", one(), func(r *rig) {
 		r.send(oncall, "pause cart at 0")
 		r.on(http.MethodPatch, "scaledobjects", 1, killsAfter)
@@ -95,8 +95,8 @@ func TestAResumeWhoseReplicaIsKilledIsAnnounced(t *testing.T) {
 
 func TestASecondDeliveryThatStallsSaysNothing(t *testing.T) {
 	play(t, "", one(), func(r *rig) {
-		slow := r.addReplica()
-		r.inject(func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+		slow := r.addInstance()
+		r.inject(func(from *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
 			if from == slow && strings.Contains(request.URL.Path, "scaledobjects") {
 				<-request.Context().Done()
 				return nil, request.Context().Err()
@@ -204,7 +204,7 @@ func TestTheRemovalOfOneRivalNamesTheOther(t *testing.T) {
 
 func TestAClickThatComesTwiceOpensOneForm(t *testing.T) {
 	play(t, "", one(), func(r *rig) {
-		r.addReplica()
+		r.addInstance()
 		r.slack.Inject(fakeslack.Delivery, 1, fakeslack.Fault{Duplicate: true})
 		r.send(oncall, "pause")
 		assert.Contains(r, r.slack.Forms(), oncall)

@@ -53,9 +53,9 @@ type rig struct {
 	slack      *fakeslack.Server
 	configFile string
 
-	mutex    sync.Mutex
-	replicas []*replica
-	// turn picks the replica for the next delivery.
+	mutex     sync.Mutex
+	instances []*instance
+	// turn picks the instance for the next delivery.
 	turn  int
 	fault fault
 	log   bytes.Buffer
@@ -66,7 +66,7 @@ type rig struct {
 	callsAtOnce int
 }
 
-// play runs a script against one replica and some apps. config is the content of the config file.
+// play runs a script against one instance and some apps. config is the content of the config file.
 func play(t *testing.T, config string, apps []string, script func(*rig)) {
 	t.Helper()
 	t.Parallel()
@@ -84,7 +84,7 @@ func play(t *testing.T, config string, apps []string, script func(*rig)) {
 			r.cluster.AddApp(name)
 		}
 		defer r.finish()
-		r.addReplica()
+		r.addInstance()
 		script(r)
 	})
 }
@@ -95,8 +95,8 @@ func two() []string { return []string{"cart", "db"} }
 const alerting = "alerts: {settle: 1s, routes: [{channel: " + routed + "}]}\n"
 
 func (r *rig) finish() {
-	for _, replica := range r.live() {
-		replica.stop()
+	for _, instance := range r.live() {
+		instance.stop()
 	}
 	time.Sleep(time.Minute) // for the timers of libraries
 	assert.Empty(r, r.slack.Violations(), "Slack would have objected")
@@ -106,7 +106,7 @@ func (r *rig) finish() {
 	}
 }
 
-// Write collects the log of every replica.
+// Write collects the log of every instance.
 func (r *rig) Write(line []byte) (int, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -77,7 +77,7 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 	return err
 }
 
-// follow keeps what every replica knows up to date, until ctx ends.
+// follow keeps what every instance knows up to date, until ctx ends.
 func (b *bot) follow(ctx context.Context) {
 	loops := []parallel.Loop{
 		b.journal.Cache().Run, b.pauses.Cache().Run, b.windows.Schedules.Cache().Run,
@@ -118,11 +118,11 @@ func (b *bot) standForElection(ctx context.Context, elector *leader.Elector) err
 	return elector.Run(ctx, b.lead)
 }
 
-// elector names this replica by its host and its probes' address: no two can share both, and a restart keeps them.
+// elector names this instance by its host and its probes' address: no two can share both, and a restart keeps them.
 func (b *bot) elector(ops net.Listener) (*leader.Elector, error) {
 	host, err := os.Hostname()
 	if err != nil {
-		return nil, fmt.Errorf("name this replica: %w", err)
+		return nil, fmt.Errorf("name this instance: %w", err)
 	}
 	return leader.New(b.local.Access, b.env.Namespace, host+"_"+ops.Addr().String(), b.log)
 }

@@ -19,7 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
-// simulation is two people who type and press at random, while writes fail and replicas die.
+// simulation is two people who type and press at random, while writes fail and instances die.
 type simulation struct {
 	*rig
 	*rand.Rand
@@ -115,7 +115,7 @@ func (s *simulation) disturb() {
 	resource := oneOf(s, "/scaledobjects", "/pauses", "/operations", "/")
 	var left atomic.Int32
 	left.Store(1 + s.Int32N(3))
-	s.inject(func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+	s.inject(func(from *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
 		path := request.URL.Path
 		if request.Method != http.MethodGet && strings.Contains(path, resource) && !strings.Contains(path, "/leases") && left.Add(-1) == 0 {
 			return apply(from, request, forward)
@@ -149,20 +149,20 @@ func (s *simulation) act() {
 	}
 }
 
-// pass lets time go by, and replaces the replicas that have died.
+// pass lets time go by, and replaces the instances that have died.
 func (s *simulation) pass(length time.Duration) {
 	for end := time.Now().Add(length); ; time.Sleep(time.Second) {
 		alive := 0
-		for _, replica := range s.live() {
-			if !replica.dead.Load() {
+		for _, instance := range s.live() {
+			if !instance.dead.Load() {
 				alive++
 			} else {
-				replica.stop()
+				instance.stop()
 			}
 		}
 		for range 2 - alive {
 			s.crashes++
-			s.addReplica()
+			s.addInstance()
 		}
 		if !time.Now().Before(end) {
 			return
@@ -181,7 +181,7 @@ func TestTheLifeOfAPause(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			apps := []string{"cart", "db", "web"}
 			play(t, limits, apps, func(r *rig) {
-				r.addReplica()
+				r.addInstance()
 				s := &simulation{
 					rig: r, Rand: rand.New(rand.NewPCG(seed, 0)), apps: apps, outsiders: seed%2 == 1, byHand: map[string]bool{}, kept: map[string]string{},
 				}

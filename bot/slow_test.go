@@ -15,7 +15,7 @@ import (
 )
 
 // hangs lets a request wait until its sender gives up.
-func hangs(_ *replica, request *http.Request, _ func() *http.Response) (*http.Response, error) {
+func hangs(_ *instance, request *http.Request, _ func() *http.Response) (*http.Response, error) {
 	<-request.Context().Done()
 	return nil, request.Context().Err()
 }
@@ -56,7 +56,7 @@ func TestPausesThatCannotBeConfirmedWaitOnTheWatches(t *testing.T) {
 		r.saw("120 not confirmed")
 
 		var requests atomic.Int32
-		r.inject(func(_ *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+		r.inject(func(_ *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
 			if !strings.Contains(request.URL.Path, "leases") {
 				requests.Add(1)
 			}

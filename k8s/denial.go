@@ -15,7 +15,7 @@ import (
 type Denial struct {
 	// Summary says who refused and why, in plain words.
 	Summary string
-	// Quote is what the refuser said.
+	// Quote is the message of the webhook or policy that refused.
 	Quote string
 	// Advice introduces Commands.
 	Advice string
@@ -31,7 +31,7 @@ type Denial struct {
 
 func (d *Denial) Error() string { return d.Summary + " " + d.Quote }
 
-// The API server names the refuser only in its message. What goes on into a shell command must be a plain name.
+// The API server names the webhook or policy only in its message. What goes on into a shell command must be a plain name.
 const plainName = `([a-zA-Z0-9][a-zA-Z0-9.:-]*)`
 
 var (

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTheOtherReplicaFinishesABatch(t *testing.T) {
+func TestTheOtherInstanceFinishesABatch(t *testing.T) {
 	w := newWorld(t)
 	w.deploy(apps("app", 20)...)
 	direct := w.options
@@ -20,7 +20,7 @@ func TestTheOtherReplicaFinishesABatch(t *testing.T) {
 	preview := w.ask("freeze --all", "freeze of 20")
 	w.crash(p, tripwire{method: http.MethodPatch, resource: "scaledobjects", skip: 3}, func() { w.click(oncall, preview, "Confirm") })
 	w.options = direct
-	w.replica()
+	w.addInstance()
 	w.posted("20 done")
 	assert.Len(t, w.pauses(), 20)
 }

@@ -20,7 +20,7 @@ func (w *world) suggest(typed string) map[string]string {
 	return values
 }
 
-// With two replicas on sockets, the stand-in sends each step to the other one.
+// With two instances on sockets, the stand-in sends each step to the other one.
 func TestThePauseForm(t *testing.T) {
 	t.Parallel()
 	for _, transport := range []string{"socket", "http"} {
@@ -31,7 +31,7 @@ func TestThePauseForm(t *testing.T) {
 			w.grant(groupOf(w.nobody), "resume, freeze", "")
 			w.options.HTTP = transport == "http"
 			w.start()
-			w.replica()
+			w.addInstance()
 
 			w.sendAs(oncall, w.nobody, "pause")
 			assert.Empty(t, w.suggest("secret"))

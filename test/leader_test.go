@@ -54,7 +54,7 @@ func TestLosingTheLeaderWith100RemindersDue(t *testing.T) {
 			w.options.Config = "alerts: {rules: {pause-blocked: {enabled: false}}}"
 			w.start()
 			w.awaitLeader(w.bot)
-			other := w.replica()
+			other := w.addInstance()
 			w.slack.Inject("chat.postMessage", 20, fakeslack.Fault{})
 			w.slack.Inject("chat.postMessage", 16, fakeslack.Fault{Delay: 2 * time.Second})
 			w.dueAt(time.Now())

@@ -155,8 +155,8 @@ func (w *world) launch() {
 	w.options.Addresses = w.bot.Addresses
 }
 
-// replica starts a further bot, and waits until it serves.
-func (w *world) replica() *sandbox.Bot {
+// addInstance starts a further bot, and waits until it serves.
+func (w *world) addInstance() *sandbox.Bot {
 	w.Helper()
 	options := w.options
 	options.Addresses = nil

@@ -47,7 +47,7 @@ type Notifier interface {
 	PostRejection(ctx context.Context, channel string, rejection Rejection) error
 }
 
-// Announcer posts each rejection once, whichever replicas meet its retries.
+// Announcer posts each rejection once, whichever instances meet its retries.
 type Announcer struct {
 	poster   *journal.Poster
 	config   *config.Live
@@ -110,7 +110,7 @@ func (a *Announcer) post(ctx context.Context, channel string, rejection Rejectio
 		})
 	})
 	if errors.Is(err, journal.ErrPosting) {
-		return nil // another replica has met the same retry loop
+		return nil // another instance has met the same retry loop
 	}
 	return err
 }

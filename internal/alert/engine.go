@@ -31,7 +31,7 @@ type engine struct {
 	outboxes  map[string]*outbox
 }
 
-// Lead raises alerts until ctx ends. Only one replica may lead at a time.
+// Lead raises alerts until ctx ends. Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	// The cache may lack what the last leader wrote a moment ago.
 	stored, err := s.Records.Alerts.List(ctx, metav1.ListOptions{})

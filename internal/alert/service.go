@@ -42,7 +42,7 @@ type Validators interface {
 	Check(ctx context.Context, object api.ObjectRef) rules.Report
 }
 
-// Service reads alerts for any replica, and raises them while it leads. Only its Silencer authorizes anything.
+// Service reads alerts for any instance, and raises them while it leads. Only its Silencer authorizes anything.
 type Service struct {
 	Records    *api.Client
 	Fleet      fleet.Fleet

@@ -30,7 +30,7 @@ type OperationStatus struct {
 	StartedAt *metav1.Time `json:"startedAt,omitempty"`
 	// StartedMicros is the fraction of a second that StartedAt leaves out. It orders requests.
 	StartedMicros int64 `json:"startedMicros,omitempty"`
-	// ClaimedUntil keeps other workers off while the replica that took the request serves it.
+	// ClaimedUntil keeps other workers off while the instance that took the request serves it.
 	ClaimedUntil *metav1.Time `json:"claimedUntil,omitempty"`
 	// Results has one entry for each target, in the same order.
 	Results []Result `json:"results,omitempty"`

@@ -132,7 +132,7 @@ type Cron struct{ cron.Schedule }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (c *Cron) UnmarshalText(text []byte) (err error) {
-	// "@every" counts from whenever it is asked, so two replicas would not agree on it.
+	// "@every" counts from whenever it is asked, so two instances would not agree on it.
 	if bytes.Contains(text, []byte("TZ=")) || bytes.HasPrefix(text, []byte("@every")) {
 		return fmt.Errorf(`%q must be five fields like "0 9 * * 1-5", with its zone in timeZone`, text)
 	}

@@ -154,7 +154,7 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 	return nil
 }
 
-// Lead settles and announces the Edits that their own process could not, until ctx ends. Only one replica may lead at a time.
+// Lead settles and announces the Edits that their own process could not, until ctx ends. Only one instance may lead at a time.
 func (e *Editor) Lead(ctx context.Context) {
 	queue := kube.NewQueue(e.step, e.Log)
 	e.Journal.Cache().Follow(ctx, func(_, op *api.Operation) {

@@ -42,9 +42,9 @@ func (l *Lockout) Since() time.Time { return ptr.Deref(l.current.Load(), lockout
 // Err names the missing rights, or is nil.
 func (l *Lockout) Err() error { return ptr.Deref(l.current.Load(), lockout{}).cause }
 
-// Run watches until ctx ends. Without its rights no replica can hold the Lease, so ledLast picks the one that speaks.
+// Run watches until ctx ends. Without its rights no instance can hold the Lease, so ledLast picks the one that speaks.
 func (l *Lockout) Run(ctx context.Context, ledLast func() bool) {
-	// open is true while this replica may have a message to close. At first, that is one from before it started.
+	// open is true while this instance may have a message to close. At first, that is one from before it started.
 	checked, open := time.Now().Add(-recheckEvery), true
 	var told error
 	for kube.Sleep(ctx, time.Second) {

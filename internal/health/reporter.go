@@ -22,7 +22,7 @@ type Notifier interface {
 	ShowHealth(ctx context.Context, message api.Message, headline string, cause error) (ts string, err error)
 }
 
-// Reporter is for one replica at a time. A record of each message keeps a restart from repeating it.
+// Reporter is for one instance at a time. A record of each message keeps a restart from repeating it.
 type Reporter struct {
 	Journal  *journal.Journal
 	Poster   *journal.Poster

@@ -27,7 +27,7 @@ var ErrHandled = errors.New("the request has been handled already")
 type Journal struct {
 	client *gentype.ClientWithList[*api.Operation, *api.OperationList]
 	cache  *kube.Cache[api.Operation]
-	// writing lets one of this replica's workers write an Operation at a time. As a batch ends they all want to,
+	// writing lets one of this instance's workers write an Operation at a time. As a batch ends they all want to,
 	// and on a slow API server one of them would lose every retry.
 	writing parallel.Locks
 }

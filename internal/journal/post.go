@@ -14,11 +14,11 @@ import (
 const (
 	// postedFor is how long a Poster remembers an occurrence. It keeps a GitOps tool's retries out of Slack.
 	postedFor = 24 * time.Hour
-	// postWithin is how long a replica has an occurrence to itself.
+	// postWithin is how long an instance has an occurrence to itself.
 	postWithin = time.Minute
 )
 
-// ErrPosting means that another replica is posting the same message, or died doing so. Ask again later.
+// ErrPosting means that another instance is posting the same message, or died doing so. Ask again later.
 var ErrPosting = errors.New("it is being posted already")
 
 // Poster is the one way to post a message once: send it, and then note that in a record.
@@ -69,7 +69,7 @@ func (p *Poster) Post(ctx context.Context, post Post) error {
 }
 
 // PostOnce is Post for a message that has no record of its own, such as a digest. It does nothing if that occurrence
-// has been posted in the channel within a day, by any replica.
+// has been posted in the channel within a day, by any instance.
 func (p *Poster) PostOnce(ctx context.Context, occurrence, channel string, send func(context.Context) error) error {
 	record, err := p.claim(ctx, api.NewPost(occurrence, channel))
 	if record == nil {
@@ -90,7 +90,7 @@ func (p *Poster) PostOnce(ctx context.Context, occurrence, channel string, send 
 	})
 }
 
-// claim comes before the post, since two replicas can meet one occurrence at once. It returns nil if there is nothing to post.
+// claim comes before the post, since two instances can meet one occurrence at once. It returns nil if there is nothing to post.
 func (p *Poster) claim(ctx context.Context, record *api.Operation) (*api.Operation, error) {
 	stored, err := p.journal.Get(ctx, record.Name)
 	switch {

@@ -32,7 +32,7 @@ type Pruner struct {
 	Log  *slog.Logger
 }
 
-// Lead prunes until ctx ends. Start it once the pauses are known. Only one replica may lead at a time.
+// Lead prunes until ctx ends. Start it once the pauses are known. Only one instance may lead at a time.
 func (p Pruner) Lead(ctx context.Context) {
 	queue := kube.NewQueue(p.step, p.Log)
 	soon := func() { queue.AddAfter("history", 2*time.Second) }

@@ -44,7 +44,7 @@ func (s *Scaler) Scales(ref autoscalingv2.CrossVersionObjectReference) bool {
 	return ours.Is(theirs)
 }
 
-// Tolerance is how far a metric may stray from its target before the HPA acts, as a fraction. Nil is not set.
+// Tolerance is how far a metric may differ from its target before the HPA acts, as a fraction. Nil is not set.
 type Tolerance struct{ Up, Down *resource.Quantity }
 
 // ToleranceOf reads an HPA's behavior, which may be nil.

@@ -1,4 +1,4 @@
-// Package leader chooses, by a Lease, the one replica that runs timers and alerts.
+// Package leader chooses, by a Lease, the one instance that runs timers and alerts.
 package leader
 
 import (
@@ -25,11 +25,11 @@ const (
 	leaseFor    = 10 * time.Second
 	renewWithin = 6 * time.Second
 	tryEvery    = time.Second
-	// trustFor ends before any other replica can have taken over.
+	// trustFor ends before any other instance can have taken over.
 	trustFor = leaseFor - 2*time.Second
 )
 
-// Elector stands for election for one replica.
+// Elector stands for election for one instance.
 type Elector struct {
 	lock *lock
 	log  *slog.Logger
@@ -42,7 +42,7 @@ type lock struct {
 	ours    atomic.Bool
 }
 
-// New makes no request. A replica that comes back under the same identity leads again at once.
+// New makes no request. An instance that comes back under the same identity leads again at once.
 func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*Elector, error) {
 	client, err := coordinationclient.NewForConfig(config)
 	if err != nil {
@@ -54,7 +54,7 @@ func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*El
 	}}}, nil
 }
 
-// Held reports whether any replica leads in a namespace.
+// Held reports whether any instance leads in a namespace.
 func Held(ctx context.Context, config *rest.Config, namespace string) (bool, error) {
 	client, err := coordinationclient.NewForConfig(config)
 	if err != nil {
@@ -105,13 +105,13 @@ func (l *lock) write(
 	return err
 }
 
-// Leading reports whether no other replica can be the leader now.
+// Leading reports whether no other instance can be the leader now.
 func (e *Elector) Leading() bool {
 	renewed := e.lock.renewed.Load()
 	return e.lock.ours.Load() && renewed != nil && time.Since(*renewed) < trustFor
 }
 
-// LedLast reports whether this replica held the Lease when it could last be read.
+// LedLast reports whether this instance held the Lease when it could last be read.
 func (e *Elector) LedLast() bool { return e.lock.ours.Load() }
 
 // Run calls lead for each term in office, until ctx ends. The Lease is given up only once lead has returned.
@@ -153,7 +153,7 @@ func (e *Elector) term(ctx context.Context, lead func(context.Context)) error {
 	return nil
 }
 
-// release lets another replica take over without waiting for the Lease to run out.
+// release lets another instance take over without waiting for the Lease to run out.
 func (e *Elector) release(ctx context.Context) {
 	if !e.LedLast() {
 		return
@@ -172,9 +172,9 @@ func (e *Elector) release(ctx context.Context) {
 type fenceKey struct{}
 
 // ErrDeposed means that work which is the leader's has outlasted its term.
-var ErrDeposed = errors.New("this replica no longer leads")
+var ErrDeposed = errors.New("this instance no longer leads")
 
-// Check stops the leader's work from doing what cannot be taken back, once another replica may be doing it too.
+// Check stops the leader's work from doing what cannot be taken back, once another instance may be doing it too.
 // A process that was frozen wakes up in the middle of such work. Any other work passes.
 func Check(ctx context.Context) error {
 	if e, ok := ctx.Value(fenceKey{}).(*Elector); ok && !e.Leading() {

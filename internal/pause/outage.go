@@ -16,7 +16,7 @@ const (
 )
 
 // TellOfOutages tells owners, from the cache, of deadlines that pass while the records are out of reach, until ctx ends.
-// downSince is the zero time while they are not. No replica can hold the Lease then, so ledLast picks the one that speaks.
+// downSince is the zero time while they are not. No instance can hold the Lease then, so ledLast picks the one that speaks.
 func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time, ledLast func() bool) {
 	// No record can be written in an outage, so only this process knows what it has said.
 	told, box := map[string]bool{}, s.needs.Outbox

@@ -37,7 +37,7 @@ type Needs struct {
 	Log          *slog.Logger
 }
 
-// Service wires the parts together. The exported ones serve any replica, and the rest the leader.
+// Service wires the parts together. The exported ones serve any instance, and the rest the leader.
 type Service struct {
 	Reader   *Reader
 	Requests *Requests
@@ -91,11 +91,11 @@ func NewService(needs Needs) *Service {
 	return s
 }
 
-// Cache holds the Pause records. Run it on every replica.
+// Cache holds the Pause records. Run it on every instance.
 func (s *Service) Cache() *kube.Cache[api.Pause] { return s.records.cache }
 
 // Lead follows up every stored Operation and Pause until ctx ends. Start it once their caches have been filled.
-// Only one replica may lead at a time.
+// Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	log := s.needs.Log
 	operations, pauses, timers := kube.NewQueue(s.runner.step, log), kube.NewQueue(s.follower.step, log), kube.NewQueue(s.deadlines.step, log)

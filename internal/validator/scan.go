@@ -44,7 +44,7 @@ func (s *Service) Scanned(object api.ObjectRef) (report rules.Report) {
 	return report
 }
 
-// Lead scans, and keeps each Validator's status, until ctx ends. Only one replica may lead at a time.
+// Lead scans, and keeps each Validator's status, until ctx ends. Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	statuses := kube.NewQueue(s.stepStatus, s.log)
 	s.forEach(ctx, func(ctx context.Context, e *endpoint) { s.scanWith(ctx, e, statuses) }, statuses.Add, statuses.Workers(2))

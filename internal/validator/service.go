@@ -34,7 +34,7 @@ type Health interface {
 	Resolve(ctx context.Context, key, outcome string) error
 }
 
-// Service asks for any replica, and scans while it leads.
+// Service asks for any instance, and scans while it leads.
 type Service struct {
 	records  *api.Client
 	fleet    fleet.Fleet

@@ -31,7 +31,7 @@ type Schedules struct {
 	pauses *pause.Reader
 }
 
-// Cache holds the records. Run it on every replica.
+// Cache holds the records. Run it on every instance.
 func (s *Schedules) Cache() *kube.Cache[api.Schedule] { return s.cache }
 
 // Listed is a Schedule as it stands. It is shared: do not change it.

@@ -30,7 +30,7 @@ type Needs struct {
 	Log      *slog.Logger
 }
 
-// Service wires the parts together. Schedules and Requests serve any replica.
+// Service wires the parts together. Schedules and Requests serve any instance.
 type Service struct {
 	Schedules *Schedules
 	Requests  *Requests
@@ -53,7 +53,7 @@ func NewService(needs Needs) *Service {
 	}
 }
 
-// Lead starts windows until ctx ends. Start it once the pauses are known. Only one replica may lead at a time.
+// Lead starts windows until ctx ends. Start it once the pauses are known. Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	queue := kube.NewQueue(s.starter.step, s.starter.Log)
 	s.Schedules.cache.Follow(ctx, func(_, schedule *api.Schedule) {

@@ -42,7 +42,7 @@ type Needs struct {
 	HPAs     *remedy.HPAs
 	Slack    *send.Client
 	Notifier notify.Notifier
-	// FormKey signs what a form carries. Every replica must have the same.
+	// FormKey signs what a form carries. Every instance must have the same.
 	FormKey string
 	// Served hears of each request: what it was, how it ended and how long that took.
 	Served func(command, outcome string, took time.Duration)

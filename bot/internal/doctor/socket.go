@@ -34,19 +34,19 @@ func (v *visit) checkSocket(ctx context.Context) {
 	v.ok("SLACK_APP_TOKEN opens Socket Mode")
 
 	const consequence, fix = "Slack gives each command to any one of them", "give each install its own Slack app"
-	switch replicas, exact := v.countReplicas(ctx); {
-	case connections <= replicas:
+	switch instances, exact := v.countInstances(ctx); {
+	case connections <= instances:
 	case exact:
 		v.fail(fmt.Sprintf("Another install shares this app (connections: %d, Pods here: %d). %s",
-			connections, replicas, consequence), fix+"; during a rollout, run this again afterwards")
+			connections, instances, consequence), fix+"; during a rollout, run this again afterwards")
 	default:
 		v.warn(fmt.Sprintf("The app has %d connections. If this install has fewer Pods, another shares the app. %s",
 			connections, consequence), fix)
 	}
 }
 
-// countReplicas counts the bot's Pods. Where there are none to see, the Lease tells only whether any replica runs.
-func (v *visit) countReplicas(ctx context.Context) (count int, exact bool) {
+// countInstances counts the bot's Pods. Where there are none to see, the Lease tells only whether any instance runs.
+func (v *visit) countInstances(ctx context.Context) (count int, exact bool) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	local := v.Fleet[api.LocalCluster]

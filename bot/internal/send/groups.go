@@ -12,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// Slack lets all replicas together list the user groups 20 times a minute, so no request does that itself.
+// Slack lets all instances together list the user groups 20 times a minute, so no request does that itself.
 const (
 	loadGroupsEvery  = 30 * time.Second
 	retryGroupsAfter = 10 * time.Second

@@ -1364,7 +1364,7 @@ spec:
             description: OperationStatus is what came of a request.
             properties:
               claimedUntil:
-                description: ClaimedUntil keeps other workers off while the replica
+                description: ClaimedUntil keeps other workers off while the instance
                   that took the request serves it.
                 format: date-time
                 type: string

@@ -10,7 +10,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   {{- include "kedabot.labels" . | nindent 2 }}
 spec:
-  # A replica that cannot reach Slack is not ready, but can still answer here.
+  # A Pod that cannot reach Slack is not ready, but can still answer here.
   publishNotReadyAddresses: true
   selector:
     {{- include "kedabot.selector" . | nindent 4 }}

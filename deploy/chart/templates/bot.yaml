@@ -154,7 +154,7 @@ metadata:
   {{- include "kedabot.metadata" . | nindent 2 }}
 spec:
   maxUnavailable: 1
-  # An outage of Slack's makes every replica unready, and must not block a node drain.
+  # An outage of Slack's makes every Pod unready, and must not block a node drain.
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:

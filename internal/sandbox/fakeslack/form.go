@@ -114,7 +114,7 @@ func (s *Server) openView(form url.Values) answer {
 	case cause == nil:
 		return s.reject("invalid_trigger_id", "views.open")
 	case cause.used:
-		return answer{Error: "exchanged_trigger_id"} // no replica can know that another has had the same delivery
+		return answer{Error: "exchanged_trigger_id"} // no instance can know that another has had the same delivery
 	case time.Now().After(cause.expires):
 		return answer{Error: "expired_trigger_id"}
 	default:

@@ -25,16 +25,16 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 
-// replica is one life of one process. Once it is dead, it reaches neither the cluster nor Slack.
-type replica struct {
+// instance is one life of one process. Once it is dead, it reaches neither the cluster nor Slack.
+type instance struct {
 	*bot
 	handler http.Handler
 	dead    atomic.Bool
 	stop    func()
 }
 
-// fault stands between a replica and the cluster. forward passes the request on, and may be called late or never.
-type fault func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error)
+// fault stands between an instance and the cluster. forward passes the request on, and may be called late or never.
+type fault func(from *instance, request *http.Request, forward func() *http.Response) (*http.Response, error)
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
@@ -42,9 +42,9 @@ func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 
 var errKilled = errors.New("the process was killed")
 
-func (r *rig) addReplica() *replica {
+func (r *rig) addInstance() *instance {
 	r.Helper()
-	added := &replica{}
+	added := &instance{}
 	unlessDead := func(next roundTripper) roundTripper {
 		return func(request *http.Request) (*http.Response, error) {
 			if added.dead.Load() {
@@ -68,8 +68,8 @@ func (r *rig) addReplica() *replica {
 	added.handler = transport.HTTP(r.slack.SigningSecret, added.dispatcher)
 
 	r.mutex.Lock()
-	r.replicas = append(r.replicas, added)
-	identity := fmt.Sprint("replica-", len(r.replicas))
+	r.instances = append(r.instances, added)
+	identity := fmt.Sprint("instance-", len(r.instances))
 	r.mutex.Unlock()
 	elector, err := leader.New(added.local.Access, "bot", identity, added.log)
 	require.NoError(r, err)
@@ -117,7 +117,7 @@ func (r *rig) catchBusyLoop(request *http.Request) {
 	}
 }
 
-func (r *rig) reachCluster(from *replica, request *http.Request) (*http.Response, error) {
+func (r *rig) reachCluster(from *instance, request *http.Request) (*http.Response, error) {
 	r.catchBusyLoop(request)
 	r.mutex.Lock()
 	fault := r.fault
@@ -143,16 +143,16 @@ func (r *rig) reachCluster(from *replica, request *http.Request) (*http.Response
 	})
 }
 
-// live lists the replicas that have not been stopped, dead or not.
-func (r *rig) live() []*replica {
+// live lists the instances that have not been stopped, dead or not.
+func (r *rig) live() []*instance {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return slices.Clone(r.replicas)
+	return slices.Clone(r.instances)
 }
 
-// receive hands Slack's requests to the replicas in turn.
+// receive hands Slack's requests to the instances in turn.
 func (r *rig) receive(w http.ResponseWriter, request *http.Request) {
-	alive := slices.DeleteFunc(r.live(), func(candidate *replica) bool { return candidate.dead.Load() })
+	alive := slices.DeleteFunc(r.live(), func(candidate *instance) bool { return candidate.dead.Load() })
 	if len(alive) == 0 {
 		w.WriteHeader(http.StatusBadGateway)
 		return
@@ -164,12 +164,12 @@ func (r *rig) receive(w http.ResponseWriter, request *http.Request) {
 	next.handler.ServeHTTP(w, request)
 }
 
-// restart kills every replica, and starts a new one, which has to wait for the Lease.
-func (r *rig) restart() *replica {
+// restart kills every instance, and starts a new one, which has to wait for the Lease.
+func (r *rig) restart() *instance {
 	for _, old := range r.live() {
 		old.stop()
 	}
-	started := r.addReplica()
+	started := r.addInstance()
 	time.Sleep(15 * time.Second)
 	return started
 }
@@ -183,7 +183,7 @@ func (r *rig) inject(next fault) {
 // on applies a fault to the next few requests with that method and resource.
 func (r *rig) on(method, resource string, times int32, apply fault) {
 	var seen atomic.Int32
-	r.inject(func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+	r.inject(func(from *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
 		if request.Method == method && strings.Contains(request.URL.Path, "/"+resource) && seen.Add(1) <= times {
 			return apply(from, request, forward)
 		}
@@ -194,7 +194,7 @@ func (r *rig) on(method, resource string, times int32, apply fault) {
 // onNth applies a fault to one request with that method and resource, counted from 1.
 func (r *rig) onNth(method, resource string, n int32, apply fault) {
 	var seen atomic.Int32
-	r.on(method, resource, n, func(from *replica, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+	r.on(method, resource, n, func(from *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
 		if seen.Add(1) < n {
 			return forward(), nil
 		}
@@ -208,26 +208,26 @@ func timedOut() *http.Response {
 
 // commitsLate answers 504, and stores the write after a delay.
 func commitsLate(delay time.Duration) fault {
-	return func(_ *replica, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
+	return func(_ *instance, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
 		time.AfterFunc(delay, func() { forward() }) //nolint:bodyclose // it is in memory
 		return timedOut(), nil
 	}
 }
 
 // neverCommits answers 504, and loses the write.
-func neverCommits(*replica, *http.Request, func() *http.Response) (*http.Response, error) {
+func neverCommits(*instance, *http.Request, func() *http.Response) (*http.Response, error) {
 	return timedOut(), nil
 }
 
 // killsAfter stores the write, and kills its sender.
-func killsAfter(from *replica, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
+func killsAfter(from *instance, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
 	forward()
 	from.dead.Store(true)
 	return nil, errKilled
 }
 
 // killsBefore loses the write, and kills its sender.
-func killsBefore(from *replica, _ *http.Request, _ func() *http.Response) (*http.Response, error) {
+func killsBefore(from *instance, _ *http.Request, _ func() *http.Response) (*http.Response, error) {
 	from.dead.Store(true)
 	return nil, errKilled
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
-func TestTwoReplicasTakeARepeatedCommandOnce(t *testing.T) {
+func TestTwoInstancesTakeARepeatedCommandOnce(t *testing.T) {
 	w := running(t)
-	w.replica()
+	w.addInstance()
 	w.slack.Inject(fakeslack.Delivery, 3, fakeslack.Fault{Duplicate: true})
 	change := w.change("freeze checkout", "holding at 7")
 	w.change("extend checkout by 1h", "extended")
@@ -25,9 +25,9 @@ func TestTwoReplicasTakeARepeatedCommandOnce(t *testing.T) {
 	assert.Len(t, w.operations(), 3)
 }
 
-func TestPauseAndResumeRaceOnTwoReplicas(t *testing.T) {
+func TestPauseAndResumeRaceOnTwoInstances(t *testing.T) {
 	w := running(t)
-	w.replica()
+	w.addInstance()
 	handled := 0
 	for round := range 6 {
 		if w.holds("checkout") == "" {
