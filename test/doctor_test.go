@@ -35,6 +35,8 @@ func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
 		workspace.SocketModeOff, workspace.Rotating, workspace.OrgWide, workspace.NoCharts = true, true, true, true
 		workspace.Scopes = slices.DeleteFunc(workspace.Scopes, func(scope string) bool { return scope == "app_mentions:read" })
 	})
+	w.applyClusterWide(sandbox.Namespace(w.ns + "-unwatched"))
+	require.NoError(t, w.box.Apply(t.Context(), w.ns+"-unwatched", sandbox.Binding("CELSEWHERE", "kedabot-viewer")))
 	w.slack.Inject("blocks.validate", 1, fakeslack.Fault{Code: "invalid_blocks"})
 	output, _ := w.doctor()
 	for _, line := range []string{
@@ -45,6 +47,7 @@ func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
 	} {
 		assert.Regexp(t, line, output)
 	}
+	assert.NotContains(t, output, "CELSEWHERE", "that channel is another install's")
 
 	w.slack.Edit(func(workspace *fakeslack.Workspace) { workspace.SocketModeOff = false })
 	w.start()

@@ -24,12 +24,18 @@ func (c Checker) Identity(ctx context.Context) string {
 	return review.Status.UserInfo.Username
 }
 
-// BoundChannels lists the Slack channels that bindings name. The bot's own ServiceAccount sees only RoleBindings.
+// BoundChannels lists the Slack channels that are bound where the bot watches. Its own ServiceAccount sees only RoleBindings.
 func (c Checker) BoundChannels(ctx context.Context) []string {
+	namespaces := c.Cluster.Namespaces
+	if len(namespaces) == 0 {
+		namespaces = []string{metav1.NamespaceAll}
+	}
 	var subjects []rbacv1.Subject
-	if list, err := c.Cluster.Clients.RBAC.RoleBindings("").List(ctx, metav1.ListOptions{}); err == nil {
-		for i := range list.Items {
-			subjects = append(subjects, list.Items[i].Subjects...)
+	for _, namespace := range namespaces {
+		if list, err := c.Cluster.Clients.RBAC.RoleBindings(namespace).List(ctx, metav1.ListOptions{}); err == nil {
+			for i := range list.Items {
+				subjects = append(subjects, list.Items[i].Subjects...)
+			}
 		}
 	}
 	if list, err := c.Cluster.Clients.RBAC.ClusterRoleBindings().List(ctx, metav1.ListOptions{}); err == nil {
