@@ -75,6 +75,7 @@ func TestTheExampleValidator(t *testing.T) {
 			w.awaitValidator("platform", "Answering")
 			w.becomes(failing, "Resolved")
 			w.becomes(alert, "Resolved")
+			w.posted("platform/owner-missing", "witness")
 		})
 	}
 }
