@@ -72,11 +72,7 @@ func (c Checker) needs(duties Duties) []need {
 			all = append(all, own)
 		}
 	}
-	namespaces := c.Cluster.Namespaces
-	if len(namespaces) == 0 {
-		namespaces = []string{metav1.NamespaceAll}
-	}
-	for _, namespace := range namespaces {
+	for _, namespace := range c.watched() {
 		for _, need := range []need{
 			{verbs: "get list watch", group: keda.Group, resource: "scaledobjects"},
 			{verbs: "get list watch", group: keda.Group, resource: "scaledjobs"},
@@ -215,4 +211,12 @@ func (c Checker) missingVerbs(ctx context.Context, need need) ([]string, error) 
 		}
 	}
 	return missing, nil
+}
+
+// watched lists the namespaces that the bot sees, or else the one name that stands for all.
+func (c Checker) watched() []string {
+	if len(c.Cluster.Namespaces) == 0 {
+		return []string{metav1.NamespaceAll}
+	}
+	return c.Cluster.Namespaces
 }

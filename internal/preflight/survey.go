@@ -26,12 +26,8 @@ func (c Checker) Identity(ctx context.Context) string {
 
 // BoundChannels lists the Slack channels that are bound where the bot watches. Its own ServiceAccount sees only RoleBindings.
 func (c Checker) BoundChannels(ctx context.Context) []string {
-	namespaces := c.Cluster.Namespaces
-	if len(namespaces) == 0 {
-		namespaces = []string{metav1.NamespaceAll}
-	}
 	var subjects []rbacv1.Subject
-	for _, namespace := range namespaces {
+	for _, namespace := range c.watched() {
 		if list, err := c.Cluster.Clients.RBAC.RoleBindings(namespace).List(ctx, metav1.ListOptions{}); err == nil {
 			for i := range list.Items {
 				subjects = append(subjects, list.Items[i].Subjects...)
