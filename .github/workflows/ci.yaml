@@ -20,6 +20,6 @@ jobs:
           cache-dependency-path: "**/go.sum"
       # It fetches Kubernetes' controller manager and scheduler.
       - uses: mamba-org/setup-micromamba@v2
-      # make lint, make apidiff, make generate, make test and make e2e.
+      # make lint, make apidiff, make generate, make test, make race and make e2e.
       - run: .ci/run
       - run: make dist DIST_PLATFORMS=linux/amd64
