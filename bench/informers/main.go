@@ -58,7 +58,8 @@ func run(ctx context.Context, store string) error {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	fmt.Println("heap", memory.HeapAlloc)
-	select {}
+	time.Sleep(time.Hour) // the benchmark reads its memory, and then ends it
+	return nil
 }
 
 func start[Raw, Slim any, List apiruntime.Object](ctx context.Context, store string, source kube.Source[List],

@@ -39,7 +39,7 @@ func connect(command *cobra.Command, arguments cobra.PositionalArgs, formats ...
 	flags.StringVar(&c.rules.ExplicitPath, "kubeconfig", "", "Path to the kubeconfig file")
 	clientcmd.BindOverrideFlags(&c.overrides, flags, clientcmd.RecommendedConfigOverrideFlags(""))
 	// They work as in kubectl, and would bury the command's own flags.
-	for _, name := range strings.Fields("as-group as-uid certificate-authority client-certificate client-key cluster disable-compression " +
+	for name := range strings.FieldsSeq("as-group as-uid certificate-authority client-certificate client-key cluster disable-compression " +
 		"insecure-skip-tls-verify password proxy-url request-timeout server tls-server-name token user username") {
 		_ = flags.MarkHidden(name) // one that a later client-go drops needs no hiding
 	}
