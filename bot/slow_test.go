@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
+	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
 // hangs lets a request wait until its sender gives up.
@@ -29,6 +30,17 @@ func TestAChangeThatIsStoredIsReportedAsStored(t *testing.T) {
 		r.saw("holding at 3")
 		r.neverSaw("no clear answer")
 		assert.NotNil(r, r.record("cart"))
+	})
+}
+
+func TestAChangeThatSlackHoldsBackIsReportedAsStored(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.slack.Inject("chat.postMessage", 1, fakeslack.Fault{Throttle: 40 * time.Second})
+		r.send(oncall, "pause cart at 3")
+		assert.Equal(r, oncall, r.saw("Your pause at 3 of `shop/cart` is stored", "Slack is not taking my posts").OnlyFor)
+		r.neverSaw("holding at 3")
+		time.Sleep(time.Minute)
+		r.saw("holding at 3")
 	})
 }
 

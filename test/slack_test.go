@@ -61,6 +61,7 @@ func TestWaitsOutThrottlingAndOutages(t *testing.T) {
 	w.slack.Inject("chat.update", 1, fakeslack.Fault{Code: "internal_error"})
 	w.ask("status checkout", "whether it scales")
 	w.change("freeze checkout", "holding at 7")
+	w.replied("is stored", "Slack is not taking my posts")
 }
 
 func TestReconnects(t *testing.T) {

@@ -117,6 +117,7 @@ func TestMetrics(t *testing.T) {
 	w.start()
 	w.slack.Inject("chat.postMessage", 1, fakeslack.Fault{Status: http.StatusBadGateway})
 	w.change("freeze checkout for 3s", "holding at 7")
+	w.replied("is stored")
 	w.askAs(oncall, w.viewers, "resume checkout", "Not allowed")
 	w.posted("time is up")
 	for _, line := range []string{

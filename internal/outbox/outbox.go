@@ -57,6 +57,9 @@ type Notifier interface {
 // workers that waited for it would hold up every other channel.
 var ErrBusy = errors.New("the channel is busy")
 
+// ErrNotPosted means that Slack has not taken a message, as far as is known.
+var ErrNotPosted = errors.New("could not post")
+
 // RetryBusy is when to come back after ErrBusy.
 func RetryBusy() time.Duration { return wait.Jitter(300*time.Millisecond, 1) }
 
@@ -137,7 +140,7 @@ func (o *Outbox) post(ctx context.Context, op *api.Operation, notice Notice, not
 func Send(ctx context.Context, notifier Notifier, notice Notice) (api.Message, error) {
 	message, err := notifier.Post(ctx, notice)
 	if err != nil {
-		return api.Message{}, fmt.Errorf("post the %s message: %w", notice.Purpose, err)
+		return api.Message{}, fmt.Errorf("%w the %s message: %w", ErrNotPosted, notice.Purpose, err)
 	}
 	message.Purpose, message.To = notice.Purpose, notice.To.User
 	if len(notice.Due) > 0 {

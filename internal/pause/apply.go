@@ -46,7 +46,7 @@ type applier struct {
 	log          *slog.Logger
 }
 
-// UnfinishedError is a change that some objects are known to have, and whose records or other writes the leader must finish.
+// UnfinishedError is a change that some objects are known to have, and whose records, message or other writes the leader must finish.
 type UnfinishedError struct {
 	// Stored counts those objects, and Unclear the ones whose write got no answer.
 	Stored, Unclear int

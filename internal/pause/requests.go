@@ -173,10 +173,27 @@ func (r *Requests) Start(ctx context.Context, op *api.Operation, first outbox.No
 	if err := errors.Join(applyErr, deliverErr, r.journal.Release(ctx, op)); err != nil {
 		r.log.WarnContext(ctx, "will retry", "key", op.Name, "error", err)
 	}
+	if applyErr == nil && len(op.Status.Messages) == 0 && errors.Is(deliverErr, outbox.ErrNotPosted) {
+		applyErr = unannounced(op, deliverErr)
+	}
 	if applyErr != nil && !errors.Is(applyErr, kube.ErrUnclear) {
 		return fmt.Errorf("%w: %w", kube.ErrUnclear, applyErr)
 	}
 	return applyErr
+}
+
+// unannounced keeps the author of a change from waiting in silence, as behind a flood in the channel. It is nil if nothing was written.
+func unannounced(op *api.Operation, cause error) error {
+	unfinished := &UnfinishedError{Cause: cause}
+	for _, result := range op.Status.Results {
+		if result.Written() {
+			unfinished.Stored++
+		}
+	}
+	if unfinished.Stored == 0 {
+		return nil
+	}
+	return unfinished
 }
 
 // StartOnce is Start for an unattended request whose name is the same at each try. It returns what came of this try, or of one

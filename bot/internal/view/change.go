@@ -1,12 +1,14 @@
 package view
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
@@ -217,14 +219,18 @@ func NotInChannel(op *api.Operation) Message {
 	return message
 }
 
-// Stored tells the author of a change that is made, while its own message has to wait for a slow cluster.
+// Stored tells the author of a change that is made, while its own message has to wait for a slow cluster or for Slack.
 func Stored(op *api.Operation, unfinished *pause.UnfinishedError) Message {
-	const later = "The cluster is slow, so my message about it and the confirmation will follow. Do not send it again."
+	later := mrkdwn("The cluster is slow")
+	if errors.Is(unfinished, outbox.ErrNotPosted) {
+		later = "Slack is not taking my posts here just now"
+	}
+	later += ", so my message about it and the confirmation will follow. Do not send it again."
 	target := &op.Spec.Targets[0]
 	if !intent.Of(op).Batch {
-		return headed(format("⏳ Your %s is *stored*. "+later, changeOf(target.Object.Kind, target.Hold, name(target.Object))))
+		return headed(format("⏳ Your %s is *stored*. %s", changeOf(target.Object.Kind, target.Hold, name(target.Object)), later))
 	}
-	message := headed(format("⏳ Your %s is *stored for %s* of them. "+later, batchNoun(op), number(unfinished.Stored)))
+	message := headed(format("⏳ Your %s is *stored for %s* of them. %s", batchNoun(op), number(unfinished.Stored), later))
 	if unfinished.Unclear > 0 {
 		message.say(format("For %s more I have no answer yet. My message will say what has become of each.", number(unfinished.Unclear)))
 	}
