@@ -34,6 +34,9 @@ func (d *Denial) Error() string { return d.Summary + " " + d.Quote }
 // The API server names the webhook or policy only in its message. What goes on into a shell command must be a plain name.
 const plainName = `([a-zA-Z0-9][a-zA-Z0-9.:-]*)`
 
+// ownPolicySays begins each message of the chart's policy, which confines the bot. Turning that one off is never the advice.
+const ownPolicySays = "kedabot may "
+
 var (
 	webhookDenied = regexp.MustCompile(`(?s)admission webhook "` + plainName + `" denied the request:? ?(.*)`)
 	webhookFailed = regexp.MustCompile(`(?s)failed calling webhook "` + plainName + `": (.*)`)
@@ -58,6 +61,16 @@ func denialOf(err error, scaler *keda.Scaler) *Denial {
 	message := status.Status().Message
 	edit := fmt.Sprintf("kubectl -n %s edit %s %s", scaler.Namespace, strings.ToLower(scaler.Kind), scaler.Name)
 	if found := policyDenied.FindStringSubmatch(message); found != nil {
+		if strings.HasPrefix(found[3], ownPolicySays) {
+			return &Denial{
+				Summary: fmt.Sprintf("My own admission policy, %s, does not allow this write.", found[1]),
+				Quote:   found[3],
+				Refuser: found[1],
+				Advice: "Whoever installed me can render it again from today's chart, with the allowLimits and allowSpecChanges of my config. " +
+					"If it is current, a mutating webhook may be adding to my write. To see it:",
+				Commands: []string{"kubectl get validatingadmissionpolicy " + found[1] + " -o yaml"},
+			}
+		}
 		return &Denial{
 			Summary: fmt.Sprintf("The admission policy %s refused the write.", found[1]),
 			Quote:   found[3],

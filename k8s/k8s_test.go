@@ -188,6 +188,9 @@ func TestDenials(t *testing.T) {
 			"kubectl -n shop edit scaledobject checkout"},
 		`admission webhook "validate.kyverno.svc" denied the request: already managed by the hpa 'x'`: {"webhook " +
 			"validate.kyverno.svc refused", "kubectl -n shop edit scaledobject checkout"},
+		`ValidatingAdmissionPolicy 'kedabot-confine' with binding 'kedabot-confine' denied request: kedabot may not change the spec`: {
+			"My own admission policy", "kubectl get validatingadmissionpolicy kedabot-confine",
+		},
 		`Internal error occurred: failed calling webhook "gate.example.com": connection refused`: {
 			"gate.example.com does not answer", "| grep gate.example.com",
 		},
