@@ -167,7 +167,7 @@ func TestHistoryHasPagesAndFilters(t *testing.T) {
 			assert.Equal(r, want, strings.Count(r.slack.Messages()[len(r.slack.Messages())-1].Shown(), "`shop/cart`"), text)
 		}
 		r.saw("Add `page 2`")
-		r.saw("Older records are gone: I keep 30d")
+		r.saw("I keep 30d of history", "Anything older is gone")
 	})
 }
 

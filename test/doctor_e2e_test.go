@@ -22,7 +22,7 @@ func TestDoctor(t *testing.T) {
 	assert.Equal(t, 0, status, output)
 	for _, phrase := range []string{
 		"adapter answers", "every scope", "opens Socket Mode", "Slack accepts 22 of 22 kinds of view", "can change any field", "every right",
-		"may get, freeze, pause, resume in " + w.ns, "may get in " + w.ns,
+		"may get, freeze, pause, resume, limit, silence, schedule in " + w.ns, "may get in " + w.ns,
 		"WARN  #" + strings.ToLower(w.ops) + " (" + w.ops + ") is public and has write rights", "Route 1, to " + w.ops + ", would get 1",
 	} {
 		assert.Contains(t, output, phrase)

@@ -47,7 +47,7 @@ func TestADoubleClickResumesOnce(t *testing.T) {
 	w.deliver(second)
 
 	w.posted("is resumed")
-	assert.Regexp(t, "already over|Someone else paused, limited or resumed it just now", w.replied().Shown())
+	assert.Regexp(t, "already over|Another request paused, limited or resumed it just now", w.replied().Shown())
 	assert.Len(t, w.events("ResumedFromSlack"), 1)
 }
 

@@ -21,7 +21,7 @@ func (o objects) failureOf(err error, target *api.Target) *api.Failure {
 	case errors.Is(err, k8s.ErrGone):
 		return &api.Failure{Summary: "It was deleted or re-created just now."}
 	case errors.Is(err, k8s.ErrChanged):
-		return &api.Failure{Summary: "Someone else paused, limited or resumed it just now. Check its status before you try again."}
+		return &api.Failure{Summary: "Another request paused, limited or resumed it just now. Check its status before you try again."}
 	case errors.Is(err, errLate):
 		byHand.Summary = "I could not write to it within a minute, and I do not apply a request late."
 		return byHand

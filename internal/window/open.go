@@ -64,7 +64,7 @@ func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.O
 	case refused && caller != nil && len(caller.Remarks) > 0: // a user group that could not be read may be what grants it
 		return wanted, nil, errors.New(caller.Remarks[0])
 	case refused:
-		return wanted, &Miss{Why: "Its author may no longer do this: " + err.Error()}, nil
+		return wanted, &Miss{Why: "The window's author may no longer do this: " + err.Error()}, nil
 	case err != nil:
 		return wanted, nil, err
 	}

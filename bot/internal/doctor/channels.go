@@ -127,7 +127,7 @@ func (v *visit) rights(ctx context.Context, channel string, settings config.Chan
 
 func verbs(ctx context.Context, cluster *fleet.Cluster, subject authz.Subject, namespace string) (string, error) {
 	var granted []string
-	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume} {
+	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume, authz.Limit, authz.Silence, authz.Schedule} {
 		for _, kind := range keda.Kinds() {
 			allowed, err := cluster.Allowed(ctx, subject, verb,
 				authz.Resource{Group: keda.Group, Resource: keda.Resource(kind), Namespace: namespace})

@@ -89,7 +89,7 @@ func (d *Dispatcher) accept(ctx context.Context, request Request, err error) *ac
 	own := cmp.Or(d.byUser[request.User], &line{})
 	if d.inFlight >= maxInFlight || own.length >= maxPerUser {
 		d.log.WarnContext(ctx, "refused", "why", "too many requests at once", "user", request.User, "channel", request.Channel)
-		return &ack{Text: "That is too many requests at once, so I changed nothing. Try again in a few seconds."}
+		return &ack{Text: "That is too many requests at once, so I dropped this one. The earlier ones still run. Try again shortly."}
 	}
 	d.seen.Set(request.ID, struct{}{}, rememberFor)
 	d.inFlight++

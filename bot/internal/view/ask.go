@@ -139,7 +139,9 @@ func DryRun(op *api.Operation) Message {
 		}
 		message.say(now)
 	}
-	message.aside("KEDA skips its cpu and memory checks in a dry run, so the real write can still be refused.")
+	if op.Spec.Targets[0].Object.Kind == keda.ScaledObject {
+		message.aside("KEDA skips its cpu and memory checks in a dry run, so the real write can still be refused.")
+	}
 	return message
 }
 

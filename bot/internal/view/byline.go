@@ -34,7 +34,10 @@ func byline(op *api.Operation) mrkdwn {
 	case target.Hold != nil && op.Stage(0) != api.StageEnded && pause.Returning(op.FirstTerms(target), target.Earlier) != nil:
 		return format("%s. After it, the %s comes back.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
 	case op.Stage(0) != api.StageEnded && pause.CoversLimit(target) && len(target.Earlier) > 0:
-		return format("%s. The %s waits under it, and a resume offers it back.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
+		return format("%s. The %s is set aside, and a resume asks whether to restore it.",
+			line, earlierWords(target.Object.Kind, target.Earlier[0]))
+	case len(target.Earlier) > 0 && target.Hold != nil && (pause.CoversLimit(target) || op.FirstTerms(target).AutoResume != ""):
+		return format("%s, in place of the %s.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
 	case !ends.Owned():
 		return format("%s, ending a %s made %s.", line, noun, ownership(ends))
 	case ends.Owner.User == op.Spec.By.User:
@@ -68,7 +71,7 @@ func restoredWords(op *api.Operation) mrkdwn {
 	over := format("The %s by %s is over", sortOf(&ends.Hold), mention(cmp.Or(ends.Owner.User, op.Spec.By.User)))
 	switch {
 	case op.Stage(0) == api.StageEnded:
-		return format("It had come back %s.", moment(op.Status.StartedAt.Time))
+		return format("It was restored %s.", moment(op.Status.StartedAt.Time))
 	case !intent.MakesPause(target):
 		return over + format(", and the %s made outside kedabot before it is back.", sortOf(target.Hold))
 	}

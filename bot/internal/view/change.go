@@ -177,9 +177,9 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 	case ending.By == nil:
 		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)
 	case ending.Cause == api.CauseCovered:
-		return format("Another hold took its place %s. If this comes back after that one, a new message says so.", when)
+		return format("Another hold took its place %s. I will post if this one comes back.", when)
 	case ending.Cause == api.CauseContinued:
-		return format("%s held it again %s, and a newer message follows that.", mention(ending.By.User), when)
+		return format("%s held it again %s. See the newer message.", mention(ending.By.User), when)
 	case ending.Automatic:
 		return format("I lifted it automatically %s.", when)
 	case ending.Cause == api.CauseReplaced:
@@ -196,7 +196,7 @@ func (m *Message) drain(kind string, drain *api.Drain) {
 	case drain.Done:
 		m.say(format("✅ *%s.*", noneLeft(kind)))
 	case drain.Pods+drain.Jobs > 0:
-		m.say(format("🟡 *%s.* I will tell you when that is over.", stillRunning(drain.Pods, drain.Jobs)))
+		m.say(format("🟡 *%s.* I will tell you when none is left.", stillRunning(drain.Pods, drain.Jobs)))
 		m.footnotes(strings.Join(drain.Names, ", "))
 	default:
 		m.say("⏳ Checking whether anything still runs.")

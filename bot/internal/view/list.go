@@ -68,6 +68,8 @@ func listLine(row Row) mrkdwn {
 	}
 	var counts mrkdwn
 	switch replicas, pods := row.Glance.Replicas, row.Glance.Pods; {
+	case replicas != nil && pods != nil && pods.Ready > *replicas:
+		counts = format("%s wanted, %s still running", number(*replicas), number(pods.Ready))
 	case replicas != nil && pods != nil:
 		counts = format("%s of %s ready", number(pods.Ready), number(*replicas))
 	case replicas != nil && row.Pause != nil && ptr.Equal(row.Pause.Hold.Replicas, replicas): // its hold says that

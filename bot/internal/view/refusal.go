@@ -29,7 +29,7 @@ func Refused(forbidden *access.Forbidden, grant string) Message {
 	for _, hint := range slices.Concat(forbidden.Hints, caller.Remarks) {
 		message.say(sentence(hint))
 	}
-	message.say("Whoever owns the namespace can grant it by committing this:\n" + preformatted(grant))
+	message.say("This would grant it. It takes a cluster admin to apply, or someone who may `bind` the role:\n" + preformatted(grant))
 	message.aside(format("Checked as %s in %s.", code(caller.Subject.User), codeList(caller.Subject.Groups)))
 	return message
 }

@@ -211,7 +211,7 @@ func ReminderAnswered(op *api.Operation) Message {
 		}
 		subject = "the " + changeOf(target.Object.Kind, target.Hold, name(target.Object))
 		if terms := op.Terms(i); result.Ending == nil {
-			outcomes = append(outcomes, format("It is now with %s, %s.", mention(terms.Owner.User), untilPhrase(terms.Until)))
+			outcomes = append(outcomes, format("It is with %s, %s.", mention(terms.Owner.User), untilPhrase(terms.Until)))
 		} else {
 			outcomes = append(outcomes, endingWords(target, result.Ending))
 		}

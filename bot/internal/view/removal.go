@@ -19,7 +19,7 @@ func ConfirmRemoval(op *api.Operation, remaining []api.ObjectRef) Message {
 		}
 		outcome = format("%s will *still share* its workload with %s.", name(edit.Scope.Ref()), join(", ", names...))
 	}
-	message.say(outcome + " I will save the HPA's manifest in a thread first. If Git or Helm made the HPA, remove it there too, or " +
+	message.say(outcome + " I will save the HPA's manifest in the channel first. If Git or Helm made the HPA, remove it there too, or " +
 		"it will come back.")
 	message.buttons(confirmButton("Remove it", op), cancelButton(op))
 	return message
