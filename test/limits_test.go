@@ -93,8 +93,8 @@ func TestRequestsBeyondTheLimits(t *testing.T) {
 	require.NoError(t, response.Body.Close())
 	assert.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
 
-	// While Slack holds up the first look-up of someone, their commands pile up.
-	w.slack.Inject("users.info", 1, fakeslack.Fault{Delay: 8 * time.Second})
+	// While Slack holds up the answers, someone's commands pile up. They begin four a second.
+	w.slack.Inject(fakeslack.Response, 32, fakeslack.Fault{Delay: 8 * time.Second})
 	for range 129 {
 		w.sendAs(lead, w.ops, "help")
 	}
