@@ -11,6 +11,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 
 // script is a deploy script, which pauses an app at 2 for a while.
@@ -65,6 +66,20 @@ func TestAnOutsidePauseIsTakenOver(t *testing.T) {
 		r.annotate("cart", "null")
 		time.Sleep(aWhile)
 		assert.Equal(r, []string{lead}, r.saw("no longer paused").Notified)
+	})
+}
+
+func TestWhoeverTakesOverADisturbedPauseHearsOfIt(t *testing.T) {
+	play(t, alerting, one(), func(r *rig) {
+		r.script("kubectl-annotate", "cart", time.Hour, false)
+		r.cluster.SetRules(fakecluster.Rules{Ignores: one()})
+		r.scale("cart", 9)
+		r.neverSaw("scaled to 9")
+		r.send(lead, "adopt cart")
+		drift := r.saw("scaled to 9", "no longer holds at 2")
+		assert.Equal(r, []string{lead}, drift.Notified)
+		r.scale("cart", 2)
+		assert.Contains(r, r.now(drift).Shown(), "holding at 2 again")
 	})
 }
 

@@ -98,6 +98,7 @@ func TestReplies(t *testing.T) {
 			d.waits(time.Minute)
 			d.says(oncall, "status cart", "list")
 			d.scale("cart", 9)
+			d.scale("cart", 2) // or KEDA would put it back at the take-over, in a race with the notice to the new owner
 			d.presses(lead, "Take over", "time is up")
 			d.says(lead, "resume cart")
 			d.script("kedabot", "cart", time.Minute, true)
