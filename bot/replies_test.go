@@ -140,7 +140,7 @@ func TestReplies(t *testing.T) {
 			d.says(lead, "pause cart at 0 for 1h")
 			d.presses(lead, "Pause anyway", "Please confirm")
 			d.says(lead, "resume cart")
-			d.presses(lead, "Go back to the limit to 10–40", "Please confirm")
+			d.presses(lead, "Go back to the limit (10–40)", "Please confirm")
 			d.says(oncall, "resume cart", "cap db at 2")
 			d.presses(oncall, "Limit anyway", "Please confirm")
 			d.cluster.Patch("scaledobjects", "db", "argocd-controller", `{"spec":{"maxReplicaCount":20}}`)

@@ -61,7 +61,11 @@ func Questions(op *api.Operation) Message {
 	}
 	buttons := []button{confirmButton(label, op)}
 	if target := &op.Spec.Targets[0]; len(waitingUnder(target)) > 0 {
-		label := "Go back to the " + string(holdNoun(target.Object.Kind, &target.Earlier[0].Hold))
+		earlier := &target.Earlier[0].Hold
+		label := "Go back to the " + string(holdNoun(target.Object.Kind, earlier))
+		if earlier.Limits() {
+			label = "Go back to the limit (" + string(limitWords(earlier.Limit)) + ")"
+		}
 		buttons = append(buttons, button{label: label, action: Action{Verb: GoBack, Record: op.Name}, style: slack.StylePrimary})
 	}
 	message.buttons(append(buttons, cancelButton(op))...)

@@ -27,7 +27,7 @@ func resultRow(op *api.Operation, index int) row {
 		if handedBack(target, result.Ending) {
 			return newRow(finished, "✅", "done", object, format("*warmed up* at %s, and was handed back", number(*target.Hold.Replicas)))
 		}
-		state := endedState(result.Ending)
+		state := endedState(result.Ending, "ended")
 		return newRow(finished, "⏹️", state, object, "*"+state+"*", endingWords(target, result.Ending))
 	case api.StageDrifted:
 		return newRow(needsALook, "⚠️", "disturbed", object, driftWords(object.Kind, result.Drift, result.Replicas))

@@ -118,8 +118,8 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 	return format("⏳ %s: %s *requested*. Waiting for KEDA.", object, noun)
 }
 
-// endedState does not call a pause over that goes on, or is to come back.
-func endedState(ending *api.Ending) mrkdwn {
+// endedState returns final, unless the pause goes on or is to come back.
+func endedState(ending *api.Ending, final mrkdwn) mrkdwn {
 	switch ending.Cause {
 	case api.CauseCovered:
 		return "set aside"
@@ -127,7 +127,7 @@ func endedState(ending *api.Ending) mrkdwn {
 		return "carried on"
 	case api.CauseResumed, api.CauseReplaced, api.CauseOutside, api.CauseDeleted:
 	}
-	return "over"
+	return final
 }
 
 // handedBack reports whether a warm-up has ended as it was meant to.
@@ -140,7 +140,7 @@ func endedHeadline(target *api.Target, ending *api.Ending) mrkdwn {
 	case handedBack(target, ending):
 		return format("✅ %s *warmed up* at %s, and I handed it back to KEDA %s.", object, number(*target.Hold.Replicas), moment(ending.At.Time))
 	case target.Hold != nil:
-		return format("⏹️ %s: this %s is *%s*. %s", object, holdNoun(target.Object.Kind, target.Hold), endedState(ending),
+		return format("⏹️ %s: this %s is *%s*. %s", object, holdNoun(target.Object.Kind, target.Hold), endedState(ending, "over"),
 			endingWords(target, ending))
 	case ending.Cause == api.CauseDeleted:
 		return format("⏹️ %s was deleted before its resume was confirmed.", object)
