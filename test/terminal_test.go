@@ -61,7 +61,7 @@ func TestBadUsageExitsWithTwo(t *testing.T) {
 		"pause": "usage: kedabot pause NAME", "pause a b": "received 2", "pause a --replicas -1": "below zero", "pause a --replicas x": "invalid",
 		"pause a --for 5": "--for", "pause a --for ever --auto-resume": "no time to resume", "freeze a --replicas 1": "unknown flag",
 		"resume a --timeout soon": "--timeout", "why a -o yaml": "text or json", "why payments/checkout": "-n", "why a -n A_": "--namespace",
-		"history --since then": "--since",
+		"history --since then": "--since", "pause a --timeout 1m": "add --wait",
 	} {
 		_, stderr, status := run(t, binary, "", nil, strings.Fields(line)...)
 		assert.Equal(t, 2, status, line)

@@ -97,6 +97,9 @@ func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	switch {
 	case err != nil:
 		return request, fmt.Errorf("--timeout: %w", err)
+	case cmd.Flags().Changed("timeout") && !f.wait:
+		// Ignoring it would let a script go on while the Pods still run.
+		return request, errors.New("--timeout is how long --wait waits: add --wait, or leave --timeout out")
 	case f.replicas < 0:
 		return request, errors.New("--replicas cannot be below zero")
 	case utf8.RuneCountInString(request.Terms.Reason) > longestReason:
