@@ -20,6 +20,7 @@ func TestAnEditWithNoClearAnswerIsAnnouncedOnlyIfItWasStored(t *testing.T) {
 		"skip a window":   {sends(addWindow), sends("schedule skip cart"), http.MethodPut, "schedules", "skipped one start"},
 		"remove a window": {sends(addWindow), sends("schedule remove cart"), http.MethodDelete, "schedules", "removed the window"},
 		"unsilence":       {sends("silence cart for 1h"), sends("unsilence cart"), http.MethodDelete, "silences", "ended the silence"},
+		"set a tolerance": {func(*rig) {}, sends("tolerance cart 2%"), http.MethodPatch, "scaledobjects", "set the tolerance of `shop/cart` to 2%"},
 		"remove an HPA": {func(r *rig) {
 			r.cluster.AddRival("cart-cpu", "cart")
 			time.Sleep(aWhile)
@@ -35,14 +36,14 @@ func TestAnEditWithNoClearAnswerIsAnnouncedOnlyIfItWasStored(t *testing.T) {
 			time.Sleep(3 * time.Minute)
 		}
 		t.Run(name+", stored late", func(t *testing.T) {
-			play(t, alerting, one(), func(r *rig) {
+			play(t, alerting+"allowSpecChanges: true", one(), func(r *rig) {
 				try(r, commitsLate(20*time.Second))
 				assert.Len(r, r.showing(edit.news), 1)
 				r.neverDenied()
 			})
 		})
 		t.Run(name+", lost", func(t *testing.T) {
-			play(t, alerting, one(), func(r *rig) {
+			play(t, alerting+"allowSpecChanges: true", one(), func(r *rig) {
 				try(r, neverCommits)
 				r.saw("failed, and nothing was changed")
 				r.neverSaw(edit.news)
