@@ -2,7 +2,6 @@ package grammar
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -94,33 +93,6 @@ func checkBounds(args *Args, syntax Syntax) error {
 		return mistake("A maximum must be 1 or more. To stop a workload, pause it `at 0`.")
 	case args.Min != nil && args.Max != nil && *args.Min > *args.Max:
 		return mistake("The minimum is above the maximum. Give a `min` that is at most the `max`.")
-	}
-	return nil
-}
-
-// otherVerb points someone who has typed a verb like "scale" or "stop" to the commands that do that. It is nil for any other word.
-func otherVerb(tokens []token) error {
-	name, count := "NAME", "N"
-	for _, t := range slices.Backward(tokens[1:]) {
-		if bareNumber.MatchString(t.word()) {
-			count = t.word()
-		}
-	}
-	if len(tokens) > 1 && tokens[1].flag == "" && !bareNumber.MatchString(tokens[1].word()) {
-		name = tokens[1].word()
-	}
-	command := func(verb, rest string) string { return quote("/keda " + verb + " " + name + rest) }
-	switch word := tokens[0].word(); {
-	case word == "stop", word == "scale" && count == "0":
-		return mistake("There is no command `", word, "`. ", command("pause", " at 0"), " stops its Pods, and ", command("freeze", ""),
-			" stops only its autoscaling.")
-	case word == "raise":
-		return mistake("There is no command `raise`. ", command("limit", " max "+count), " gives it more room for a while.")
-	case word == "unlimit", word == "uncap":
-		return mistake("There is no command `", word, "`. ", command("resume", ""), " ends a limit.")
-	case word == "scale":
-		return mistake("There is no command `scale`, since KEDA would undo it. ", command("pause", " at "+count), " holds it at that count, and ",
-			command("limit", " min "+count), " keeps it autoscaling from there up.")
 	}
 	return nil
 }
