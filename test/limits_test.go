@@ -62,7 +62,8 @@ func TestManifestsBeyondTheLimits(t *testing.T) {
 		"more than 200000 documents": strings.NewReader(strings.Repeat("---\n", 15_000_000)),
 	} {
 		command := exec.CommandContext(t.Context(), program, "check", "-")
-		command.Stdin = input
+		// The Makefile sets GOGC for the compiler. Inherited, it would let the heap grow to five times what is in use.
+		command.Env, command.Stdin = []string{}, input
 		output, _ := command.CombinedOutput()
 		assert.Equal(t, 2, command.ProcessState.ExitCode())
 		assert.Contains(t, string(output[:min(len(output), 500)]), complaint)
