@@ -164,6 +164,7 @@ func (s *Sandbox) inBackground(run func(context.Context) error) {
 func (s *Sandbox) Stop() error {
 	s.cancel()
 	s.running.Wait()
+	crashes := s.Crashes()
 	s.Cluster.Stop()
-	return errors.Join(s.logFile.Close(), os.RemoveAll(s.Dir))
+	return errors.Join(crashes, s.logFile.Close(), os.RemoveAll(s.Dir))
 }

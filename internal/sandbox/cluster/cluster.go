@@ -105,6 +105,9 @@ func (c *Cluster) KillAPIServer() { c.Kill("kube-apiserver") }
 // Kill ends a program, such as KEDA's "adapter" or "operator", as a crash would.
 func (c *Cluster) Kill(program string) { c.latest[program].Kill() }
 
+// Log is everything that a program has printed.
+func (c *Cluster) Log(program string) string { return c.latest[program].Log() }
+
 func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
 
 // tool finds something that make has fetched.
@@ -162,6 +165,14 @@ func (c *Cluster) writeCredentials(apiAddress string) (err error) {
 
 func (c *Cluster) ready(ctx context.Context) error {
 	return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
+}
+
+// Crashes names the programs that have ended by themselves. One dead controller fails many tests, and none of them says why.
+func (c *Cluster) Crashes() (err error) {
+	for _, started := range c.latest {
+		err = errors.Join(err, started.Crash())
+	}
+	return err
 }
 
 // Stop ends every process, the last started first. Nothing here has state worth a graceful exit.

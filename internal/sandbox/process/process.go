@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -52,9 +53,9 @@ func (p *Process) Await(ctx context.Context, ready func(context.Context) error) 
 		}
 		select {
 		case <-p.exited:
-			return fmt.Errorf("%s exited with status %d:\n%s", name, p.ExitCode(), p.tail())
+			return p.exitError()
 		case <-ctx.Done():
-			return fmt.Errorf("%s did not become ready: %w\n%s", name, err, p.tail())
+			return fmt.Errorf("%s did not become ready: %w\n%s", name, err, p.lastWords())
 		case <-time.After(50 * time.Millisecond):
 		}
 	}
@@ -67,6 +68,22 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 func (p *Process) ExitCode() int {
 	<-p.exited
 	return p.cmd.ProcessState.ExitCode()
+}
+
+// Crash is an error if the process has ended by itself, and not by a signal.
+func (p *Process) Crash() error {
+	select {
+	case <-p.exited:
+		if p.cmd.ProcessState.Exited() {
+			return p.exitError()
+		}
+	default:
+	}
+	return nil
+}
+
+func (p *Process) exitError() error {
+	return fmt.Errorf("%s exited with status %d:\n%s", filepath.Base(p.cmd.Path), p.ExitCode(), p.lastWords())
 }
 
 // Stop asks the process to end, and insists after a while.
@@ -100,7 +117,15 @@ func (p *Process) Log() string {
 	return string(log)
 }
 
-func (p *Process) tail() string {
+// lastWords is the end of the log, or the start of a panic: its cause comes before a long stack.
+func (p *Process) lastWords() string {
+	const most = 15
 	lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
-	return strings.Join(lines[max(0, len(lines)-15):], "\n")
+	first := slices.IndexFunc(lines, func(line string) bool {
+		return strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")
+	})
+	if first < 0 {
+		first = max(0, len(lines)-most)
+	}
+	return strings.Join(lines[first:min(first+most, len(lines))], "\n")
 }
