@@ -95,7 +95,7 @@ func TestTheChart(t *testing.T) {
 			w.eventually("the policy to bite", func() bool { return apierrors.IsInvalid(w.patchAsBot(`{"spec":{"maxReplicaCount":500}}`)) })
 			const behavior = `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":{"behavior":{"scaleUp":%s}}}}}`
 			for _, theft := range []string{
-				`{"spec":{"triggers":[{"type":"prometheus","metadata":{}}]}}`, `{"spec":{"minReplicaCount":null}}`, `{"spec":{"pollingInterval":1}}`,
+				`{"spec":{"triggers":[{"type":"prometheus","metadata":{}}]}}`, `{"spec":{"minReplicaCount":null}}`, `{"spec":{"pollingInterval":3600}}`,
 				`{"metadata":{"labels":{"a":"b"}}}`, `{"metadata":{"finalizers":null}}`, `{"metadata":{"annotations":{"kedabot.dev/ignore":"at-max"}}}`,
 				fmt.Sprintf(behavior, `{"selectPolicy":"Disabled"}`),
 			} {
