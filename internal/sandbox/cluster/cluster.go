@@ -10,8 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
+	"sync"
 
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -36,7 +36,10 @@ type Cluster struct {
 	root          string
 	dropTolerance bool
 	apiFlags      []string
-	processes     []*process.Process
+
+	mu        sync.Mutex
+	stopped   bool
+	processes []*process.Process
 	// latest holds the last process that was started for each program.
 	latest map[string]*process.Process
 }
@@ -102,12 +105,6 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 // KillAPIServer leaves etcd running.
 func (c *Cluster) KillAPIServer() { c.Kill("kube-apiserver") }
 
-// Kill ends a program, such as KEDA's "adapter" or "operator", as a crash would.
-func (c *Cluster) Kill(program string) { c.latest[program].Kill() }
-
-// Log is everything that a program has printed.
-func (c *Cluster) Log(program string) string { return c.latest[program].Log() }
-
 func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
 
 // tool finds something that make has fetched.
@@ -117,21 +114,6 @@ func (c *Cluster) tool(name ...string) (string, error) {
 		return "", fmt.Errorf(`%s is missing: "make test", "make e2e" and "make demo" fetch what they need`, path)
 	}
 	return path, nil
-}
-
-// run starts the program at a path under .cache.
-func (c *Cluster) run(ctx context.Context, path string, env []string, ready func(context.Context) error, args ...string) error {
-	name := filepath.Base(path)
-	program, err := c.tool(path)
-	if err != nil {
-		return err
-	}
-	started, err := process.Start(c.path(name+".log"), env, program, args...)
-	if err != nil {
-		return err
-	}
-	c.processes, c.latest[name] = append(c.processes, started), started
-	return started.Await(ctx, ready)
 }
 
 // writeCredentials makes one certificate for everything that serves on loopback.
@@ -165,19 +147,4 @@ func (c *Cluster) writeCredentials(apiAddress string) (err error) {
 
 func (c *Cluster) ready(ctx context.Context) error {
 	return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
-}
-
-// Crashes names the programs that have ended by themselves. One dead controller fails many tests, and none of them says why.
-func (c *Cluster) Crashes() (err error) {
-	for _, started := range c.latest {
-		err = errors.Join(err, started.Crash())
-	}
-	return err
-}
-
-// Stop ends every process, the last started first. Nothing here has state worth a graceful exit.
-func (c *Cluster) Stop() {
-	for _, running := range slices.Backward(c.processes) {
-		running.Kill()
-	}
 }

@@ -51,7 +51,11 @@ func (c *Cluster) RunKEDA(ctx context.Context, withAdapter bool) error {
 	probes, grpc, webhook, programs := addresses[0], addresses[1], addresses[2], kedaFolder()+"/programs/"
 	env := []string{"KUBECONFIG=" + c.AdminKubeconfig(), "WATCH_NAMESPACE=", "KEDA_CLUSTER_OBJECT_NAMESPACE=default"}
 	common := []string{"--cert-dir=" + c.Dir, "--kube-api-qps=200", "--kube-api-burst=400", "--metrics-bind-address=0"}
-	err = c.run(ctx, programs+"operator", env, process.Listening(probes),
+	runOperator := c.run
+	if c.KEDAVersion.Before("2.20") { // it can panic on a new ScaledObject whose status has not reached its cache
+		runOperator = c.keepRunning
+	}
+	err = runOperator(ctx, programs+"operator", env, process.Listening(probes),
 		append(common, "--health-probe-bind-address="+probes, "--metrics-service-bind-address="+grpc)...)
 	if err != nil {
 		return err
