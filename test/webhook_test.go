@@ -107,6 +107,13 @@ func TestKEDAFailsOnWhatIsCalledCritical(t *testing.T) {
 					said += event.Message
 				}
 			}
+			if w.olderKEDA() { // some of them give the API server's reason only in their log
+				for line := range strings.Lines(w.box.Log("operator")) {
+					if strings.Contains(line, fmt.Sprintf(`"name":%q,"namespace":%q`, name, w.ns)) {
+						said += line
+					}
+				}
+			}
 			return strings.Contains(said, c.complaint) && w.hpa(name) == nil
 		})
 	}
