@@ -56,7 +56,7 @@ func TestAWaitEndsWithWhatIsStillWrong(t *testing.T) {
 	w.loaded("checkout", 20)
 	w.eventually("the quota to be named", func() bool { // each try is a script that is run again
 		report := w.report(1, "pause checkout --replicas 8 --wait --timeout 3s")
-		assert.Equal(t, terminal.NotConfirmed, report.Outcome)
+		assert.Equal(t, terminal.NotConfirmed, report.Outcome, report.Problems)
 		return strings.Contains(strings.Join(report.Problems, " "), "8 wanted, 5 ready. quota exceeded")
 	})
 }
