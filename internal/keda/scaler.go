@@ -164,10 +164,16 @@ func (s *Scaler) Is(conditionType string) bool {
 	return s.Condition(conditionType).Status == metav1.ConditionTrue
 }
 
+// Ready reports whether KEDA has checked the object and found nothing wrong.
+// On its way to a paused count, KEDA before 2.20 says Ready=False although every check has passed.
+func (s *Scaler) Ready() bool {
+	return s.Is(ConditionReady) || s.Condition(ConditionReady).Message == "ScaledObject paused replicas are being scaled"
+}
+
 // NotReady returns KEDA's complaint, or nothing if it has none.
 func (s *Scaler) NotReady() string {
 	ready := s.Condition(ConditionReady)
-	if ready.Status != metav1.ConditionFalse {
+	if ready.Status != metav1.ConditionFalse || s.Ready() {
 		return ""
 	}
 	return cmp.Or(Redact(ready.Message), ready.Reason, "no reason given")

@@ -72,7 +72,7 @@ func (t *trigger) copiesOver(key string) bool {
 
 // lost reports whether KEDA no longer has what it removed in a release. Of an unknown release, its own word counts.
 func (s *Snapshot) lost(release string) bool {
-	return !s.Version.Before(release) && (s.Version.Known() || !s.Live || !s.Scaler.Is(keda.ConditionReady))
+	return !s.Version.Before(release) && (s.Version.Known() || !s.Live || !s.Scaler.Ready())
 }
 
 func triggerUnknown(s *Snapshot) []Finding {
