@@ -115,6 +115,9 @@ func TestAChangeToWhatTheRulesReadIsNoticed(t *testing.T) {
 	require.NoError(t, w.keda().Scalers(keda.ScaledObject, w.ns).Delete(t.Context(), "checkout", metav1.DeleteOptions{}))
 	w.becomes(gone, "Resolved", "deleted")
 
+	if w.box.KEDAVersion.SparesNamespace() {
+		return // such an HPA no longer blocks anything
+	}
 	w.apply(strings.Replace(sandbox.HPA("relic", "relic", ""), "apps/v1, kind: Deployment", "apps.openshift.io/v1, kind: DeploymentConfig", 1))
 	relic := w.posted("HPA blocks its namespace", "DeploymentConfig")
 	w.deleteHPA("relic")
