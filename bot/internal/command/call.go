@@ -67,7 +67,7 @@ func reading(run runner) runner {
 		clusters, err := c.search.Clusters(args.Query())
 		for _, id := range clusters {
 			if since := c.fleet[id].StaleSince(); !since.IsZero() && !slices.Contains(c.search.Unreached(), id) {
-				message = message.Stale(id, since)
+				message = view.WithStaleNote(message, id, since)
 			}
 		}
 		return message, err

@@ -147,7 +147,7 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 		}
 	}
 	if c.search != nil && !message.Empty() {
-		message = message.Without(c.search.Unreached())
+		message = view.WithUnreached(message, c.search.Unreached())
 	}
 	switch {
 	case delivery.InHome():

@@ -60,7 +60,7 @@ func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Mes
 		})
 		schedules := r.schedules.List(func(s *api.Schedule) bool { return s.Spec.Object == found.Named() })
 		thresholds := remedy.ThresholdsOf(r.fleet[found.Cluster], found.Scaler, c.Caller.Config)
-		return view.Status(status, explain.Of(snapshot), snapshot.Pods, thresholds).Beside(alerts, schedules)
+		return view.WithAlertsAndWindows(view.Status(status, explain.Of(snapshot), snapshot.Pods, thresholds), alerts, schedules)
 	})
 }
 

@@ -58,11 +58,11 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 	}
 	if to.Equal(now.Set) && to.Equal(now.Live) {
 		already := "The tolerance of " + name + " is " + words + " already."
-		return view.Message{}, refuseWith(errors.New(already), view.Note(already).WithThresholds(now))
+		return view.Message{}, refuseWith(errors.New(already), view.WithThresholds(view.Note(already), now))
 	}
 	if version := cluster.KEDAVersion(ctx); !version.KnowsTolerance() {
-		return view.Mistake("KEDA "+version.String()+" drops a tolerance: it needs 2.18 or later. Nothing was changed.").
-			WithEquivalents(now, to), nil
+		dropped := view.Mistake("KEDA " + version.String() + " drops a tolerance: it needs 2.18 or later. Nothing was changed.")
+		return view.WithEquivalents(dropped, now, to), nil
 	}
 
 	wanted := intent.Intent{Kind: intent.SetTolerance, Terms: api.Terms{Reason: args.Reason}, Edit: &api.Edit{
@@ -70,7 +70,7 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 		Tolerance: &api.ToleranceEdit{Object: found.ObjectRef, From: api.Tolerance(now.Set), To: api.Tolerance(to)},
 	}}
 	onlyYAML := func(why string) view.Message {
-		return view.Note("I did not set the tolerance of " + name + " to " + words + ": " + why).WithToleranceYAML(to)
+		return view.WithToleranceYAML(view.Note("I did not set the tolerance of "+name+" to "+words+": "+why), to)
 	}
 	err = c.Caller.Authorize(ctx, &wanted)
 	forbidden, isForbidden := errors.AsType[*access.Forbidden](err)
@@ -91,10 +91,11 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 	err = t.editor.Start(ctx, c.Origin, c.Operation(wanted.Spec()))
 	switch _, failed := errors.AsType[*edit.FailedError](err); {
 	case errors.Is(err, remedy.ErrToleranceDropped):
-		return view.Mistake("The tolerance *did not reach the HPA* of "+name+", so I left the ScaledObject as it was. KEDA drops the field "+
-			"before 2.18, and Kubernetes before 1.35 unless the gate `HPAConfigurableTolerance` is on.").WithEquivalents(now, to), nil
+		dropped := view.Mistake("The tolerance *did not reach the HPA* of " + name + ", so I left the ScaledObject as it was. " +
+			"KEDA drops the field before 2.18, and Kubernetes before 1.35 unless the gate `HPAConfigurableTolerance` is on.")
+		return view.WithEquivalents(dropped, now, to), nil
 	case failed:
-		return view.Failed("I could not set the tolerance of "+name+".", err, "").WithToleranceYAML(to), nil
+		return view.WithToleranceYAML(view.Failed("I could not set the tolerance of "+name+".", err, ""), to), nil
 	}
 	return view.Message{}, err
 }

@@ -11,13 +11,14 @@ import (
 
 // PostAlerts implements alert.Notifier.
 func (n Notifier) PostAlerts(ctx context.Context, channel string, alerts []*api.Alert, burst bool, mentions []string) (string, error) {
-	posted, err := n.slack.Yielding().Post(ctx, send.Place{Channel: channel}, alertMessage(alerts, burst).Calling(mentions))
+	posted, err := n.slack.Yielding().Post(ctx, send.Place{Channel: channel}, view.WithMentions(alertMessage(alerts, burst), mentions))
 	return posted.TS, err
 }
 
 // EditAlerts implements alert.Notifier.
 func (n Notifier) EditAlerts(ctx context.Context, post api.Post, alerts []*api.Alert, mentions []string) error {
-	return n.slack.Yielding().Edit(ctx, send.Place{Channel: post.Channel, TS: post.TS}, alertMessage(alerts, post.Burst).Calling(mentions))
+	message := view.WithMentions(alertMessage(alerts, post.Burst), mentions)
+	return n.slack.Yielding().Edit(ctx, send.Place{Channel: post.Channel, TS: post.TS}, message)
 }
 
 func alertMessage(alerts []*api.Alert, burst bool) view.Message {

@@ -117,7 +117,7 @@ func (n Notifier) reachOwner(ctx context.Context, notice outbox.Notice, message 
 	}
 	for _, channel := range notice.Fallback {
 		if send.CannotPostThere(err) {
-			posted, err = n.slack.Post(ctx, send.Place{Channel: channel}, message.Rerouted(notice.To))
+			posted, err = n.slack.Post(ctx, send.Place{Channel: channel}, view.WithRerouteNote(message, notice.To))
 		}
 	}
 	return posted, err

@@ -29,7 +29,7 @@ func removeButton(record string) button {
 	return button{label: "Remove this HPA", action: Action{Verb: RemoveHPA, Record: record}, style: slack.StyleDanger}
 }
 
-func (m *Message) finding(spec *api.AlertSpec) {
+func addFinding(m *Message, spec *api.AlertSpec) {
 	m.quote("", spec.Message)
 	m.quote("Fix: ", spec.Fix)
 }
@@ -47,7 +47,7 @@ func Alert(alerts []*api.Alert) Message {
 		icon = "🔕"
 	}
 	message := headed(format("%s *%s*: %s", icon, title(first.Spec.Rule), subject))
-	message.finding(&first.Spec)
+	addFinding(&message, &first.Spec)
 	if len(alerts) > 1 {
 		message.sayLines(fitting(memberLines(alerts, open), "`/keda alerts -n NAMESPACE` lists them"))
 	}
@@ -165,8 +165,8 @@ func alertNames(alerts []*api.Alert) []mrkdwn {
 	return lines
 }
 
-// Calling mentions the user groups that a route names for critical alerts.
-func (m Message) Calling(groups []string) Message {
+// WithMentions mentions the user groups that a route names for critical alerts.
+func WithMentions(m Message, groups []string) Message {
 	if len(groups) > 0 {
 		m.say(format("%s this is critical.", mentions(groups...)))
 	}

@@ -111,7 +111,7 @@ func Checked(subject string, findings []api.AlertSpec, undecided []string) Messa
 		finding := cause[0]
 		message.say(format("%s *%s*: %s · %s", mark(finding.Severity), title(finding.Rule), andMore(finding.Object, len(cause)),
 			code(finding.Rule)))
-		message.finding(&finding)
+		addFinding(&message, &finding)
 	}
 	// Beside a finding, the built-in rules that are undecided are mostly its symptoms.
 	undecided = slices.DeleteFunc(slices.Clone(undecided), func(rule string) bool { return len(findings) > 0 && !strings.Contains(rule, "/") })

@@ -24,7 +24,7 @@ func proposal(op *api.Operation, target *api.Target) mrkdwn {
 	return words
 }
 
-func (m *Message) questions(target *api.Target) {
+func addQuestions(m *Message, target *api.Target) {
 	texts := make([]string, len(target.Questions))
 	for i, question := range target.Questions {
 		texts[i] = question.Text
@@ -51,7 +51,7 @@ func Questions(op *api.Operation) Message {
 	for i := range op.Spec.Targets {
 		target := &op.Spec.Targets[i]
 		message.lead(format("✋ *Please confirm* the %s. Nothing has changed yet.", proposal(op, target)))
-		message.questions(target)
+		addQuestions(&message, target)
 	}
 	label := "Pause anyway"
 	if hold := op.Spec.Targets[0].Hold; hold.Resumes() {
@@ -116,7 +116,7 @@ func DryRun(op *api.Operation) Message {
 		target := &op.Spec.Targets[i]
 		if failure := op.Status.Results[i].Failure; failure != nil {
 			message.lead(format("🧪 Dry run: the %s *would fail*. Nothing was changed.", proposal(op, target)))
-			message.failure(failure)
+			addFailure(&message, failure)
 			continue
 		}
 		outcome := mrkdwn("*would go through*")
@@ -124,12 +124,12 @@ func DryRun(op *api.Operation) Message {
 			outcome = "*would ask you first*"
 		}
 		message.lead(format("🧪 Dry run: the %s %s. Nothing was changed.", proposal(op, target), outcome))
-		message.questions(target)
+		addQuestions(&message, target)
 		for _, caveat := range target.Caveats {
 			message.quote("⚠️ ", caveat)
 		}
 		if target.FrozenBelowPeak() {
-			message.peak(target.Replicas, target.Peak, true)
+			addPeak(&message, target.Replicas, target.Peak, true)
 		}
 		var now mrkdwn
 		if target.Replicas != nil {
@@ -199,8 +199,8 @@ func asItIsNow(headline mrkdwn, selection pause.Selection) Message {
 		group := groups[key]
 		message.say(format("The %s of %s is with %s.",
 			sortOf(&group[0].Record.Spec.Hold), dueSubject(group), termsWords(group[0].Record.Spec.Terms)))
-		message.details(group)
-		message.pauseButtons(pausesOfDue(group), false)
+		addDetails(&message, group)
+		addPauseButtons(&message, pausesOfDue(group), false)
 	}
 	if len(keys) > mostGroups {
 		message.aside("`/keda list --paused` shows the rest.")

@@ -127,8 +127,8 @@ func Batch(op *api.Operation, page int) Message {
 	if len(overruled) > 0 {
 		message.say(format("It ends or sets aside holds of %s.", mentions(overruled...)))
 	}
-	dropped := message.dropped(op, func(i int) bool { return op.Stage(i).InForce() })
-	message.page(op, rows, page)
+	dropped := addDropped(&message, op, func(i int) bool { return op.Stage(i).InForce() })
+	addPage(&message, op, rows, page)
 	if op.Has(api.StageFailed) {
 		message.aside("For one that is blocked, send the command for it alone: I then show how to clear that.")
 	}
@@ -136,7 +136,7 @@ func Batch(op *api.Operation, page int) Message {
 		message.buttons(buttons...)
 	}
 	if dropped {
-		message.peakButtons(op.Name)
+		addPeakButtons(&message, op.Name)
 	}
 	return message
 }

@@ -58,8 +58,8 @@ func tally(rows []row) mrkdwn {
 	return join(", ", outcomes...)
 }
 
-// page shows one page of rows, with buttons to the others if the Operation is stored.
-func (m *Message) page(op *api.Operation, rows []row, page int) {
+// addPage shows one page of rows, with buttons to the others if the Operation is stored.
+func addPage(m *Message, op *api.Operation, rows []row, page int) {
 	slices.SortStableFunc(rows, func(a, b row) int { return a.urgency - b.urgency })
 	paged := paginate(rows, pageRows, func(r row) int { return len(r.line) })
 	pages := len(paged)
@@ -117,7 +117,7 @@ func batchTerms(op *api.Operation) mrkdwn {
 	return " " + lasting(op)
 }
 
-func (m *Message) dropped(op *api.Operation, counts func(index int) bool) bool {
+func addDropped(m *Message, op *api.Operation, counts func(index int) bool) bool {
 	dropped := 0
 	var peak *api.Peak
 	for i := range op.Spec.Targets {

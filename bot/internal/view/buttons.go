@@ -56,8 +56,8 @@ func (p pauses) extend(label string, minutes int) button {
 	return extend
 }
 
-// pauseButtons is the row for pauses that are in force.
-func (m *Message) pauseButtons(p pauses, disturbed bool, more ...button) {
+// addPauseButtons is the row for pauses that are in force.
+func addPauseButtons(m *Message, p pauses, disturbed bool, more ...button) {
 	row := append(p.resume(slack.StyleDefault), p.takeOver())
 	if disturbed {
 		row = append(row, p.holdAgain())

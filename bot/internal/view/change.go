@@ -12,15 +12,6 @@ import (
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
-// lead adds a line that heads the message if it is the first.
-func (m *Message) lead(headline mrkdwn) {
-	if m.Empty() {
-		*m = headed(headline)
-	} else {
-		m.say(headline)
-	}
-}
-
 // Change is the one message about a change. With direct, it is worded for somewhere other than its own channel.
 func Change(op *api.Operation, direct bool) Message {
 	var shown Message
@@ -35,7 +26,7 @@ func Change(op *api.Operation, direct bool) Message {
 		shown.aside(format("I cannot post in %s, so updates and reminders come here. `/invite` me there to change that.",
 			channelLink(op.Spec.By.Channel)))
 	}
-	return shown.Without(op.Spec.Unreached)
+	return WithUnreached(shown, op.Spec.Unreached)
 }
 
 func single(op *api.Operation) Message {
@@ -56,10 +47,10 @@ func single(op *api.Operation) Message {
 		message.bullets(result.Problems)
 	}
 	if result.Drain != nil && (stage == api.StageDraining || stage == api.StageHolding) {
-		message.drain(target.Object.Kind, result.Drain)
+		addDrain(&message, target.Object.Kind, result.Drain)
 	}
 	if stage != api.StageDrifted {
-		message.pods(result.Pods)
+		addPods(&message, result.Pods)
 	}
 	if target.Hold.WarmsUp() {
 		message.aside("I hand it back to KEDA once all are ready. *Resume* does that now.")
@@ -68,7 +59,7 @@ func single(op *api.Operation) Message {
 		message.aside(format("The load called for %s at the resume.", number(*target.CallsFor)))
 	}
 	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted {
-		message.peak(target.Replicas, target.Peak, true)
+		addPeak(&message, target.Replicas, target.Peak, true)
 	}
 	for _, caveat := range target.Caveats {
 		message.quote("⚠️ ", caveat)
@@ -78,9 +69,9 @@ func single(op *api.Operation) Message {
 		message.aside(format("Reminders also go to %s.", mentions(terms.Notify...)))
 	}
 	if intent.MakesPause(target) {
-		message.pauseButtons(pauses{operation: op.Name}.from(target.Hold, target.Previous), stage == api.StageDrifted)
+		addPauseButtons(&message, pauses{operation: op.Name}.from(target.Hold, target.Previous), stage == api.StageDrifted)
 		if target.FrozenBelowPeak() && !byWindow {
-			message.peakButtons(op.Name)
+			addPeakButtons(&message, op.Name)
 		}
 	}
 	return message
@@ -188,7 +179,7 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 	return format("%s lifted it %s.", mention(ending.By.User), when)
 }
 
-func (m *Message) drain(kind string, drain *api.Drain) {
+func addDrain(m *Message, kind string, drain *api.Drain) {
 	switch {
 	case drain.Unknown != "":
 		m.say("⚠️ I cannot tell whether anything is still running. Check before you rely on it.")
@@ -241,14 +232,14 @@ func Stored(op *api.Operation, unfinished *pause.UnfinishedError) Message {
 func Failure(op *api.Operation) Message {
 	result := &op.Status.Results[0]
 	message := headed(changeHeadline(op.Stage(0), &op.Spec.Targets[0], result))
-	message.failure(result.Failure)
+	addFailure(&message, result.Failure)
 	if result.Failure.Removable != "" {
 		message.buttons(removeButton(op.Name))
 	}
 	return message
 }
 
-func (m *Message) failure(failure *api.Failure) {
+func addFailure(m *Message, failure *api.Failure) {
 	m.quote("", failure.Summary)
 	if failure.Quote != "" {
 		m.footnotes("It said: " + failure.Quote)

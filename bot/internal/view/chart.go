@@ -13,8 +13,8 @@ import (
 // mostPoints is Block Kit's limit for a series.
 const mostPoints = 20
 
-// chart shows the highest count in each part of the last hour, or of as much of it as was watched.
-func (m *Message) chart(history fleet.History, replicas int32) {
+// addChart shows the highest count in each part of the last hour, or of as much of it as was watched.
+func addChart(m *Message, history fleet.History, replicas int32) {
 	now, span := time.Now(), time.Hour
 	if !history.Since.IsZero() {
 		span = now.Sub(history.Since)

@@ -44,7 +44,7 @@ func Home(answer Message, groups [][]outbox.Due, windows []window.Listed) slack.
 	} else {
 		own.buttons(button{label: "Hand over all…", action: Action{Verb: HandOver, Record: "all"}, style: slack.StylePrimary})
 	}
-	own.comingWindows(windows)
+	addComingWindows(&own, windows)
 	own.aside(format("As of %s. Open this tab again to bring it up to date.", moment(time.Now())))
 	if !answer.Empty() {
 		own.Blocks = slices.Concat(answer.Blocks[:min(len(answer.Blocks), mostHomeAnswer)], []slack.Block{slack.NewDividerBlock()}, own.Blocks)
@@ -57,7 +57,7 @@ func BareHome(message Message) slack.HomeTabViewRequest {
 	return slack.HomeTabViewRequest{Type: slack.VTHomeTab, Blocks: slack.Blocks{BlockSet: message.Blocks}}
 }
 
-func (m *Message) comingWindows(windows []window.Listed) {
+func addComingWindows(m *Message, windows []window.Listed) {
 	if len(windows) == 0 {
 		return
 	}

@@ -18,7 +18,7 @@ func startingWords(target *api.Target, pods *api.Pods) mrkdwn {
 	return format("is %s, with *%s*", state, podsWords(pods))
 }
 
-func (m *Message) pods(pods *api.Pods) {
+func addPods(m *Message, pods *api.Pods) {
 	switch {
 	case pods == nil:
 	case pods.Unknown != "":

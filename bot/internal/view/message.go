@@ -73,6 +73,15 @@ func (m *Message) say(text mrkdwn) {
 	}
 }
 
+// lead adds a line that heads the message if it is the first.
+func (m *Message) lead(headline mrkdwn) {
+	if m.Empty() {
+		*m = headed(headline)
+	} else {
+		m.say(headline)
+	}
+}
+
 // sayLines packs lines into as few sections as hold them.
 func (m *Message) sayLines(lines []mrkdwn) {
 	var packed mrkdwn

@@ -17,7 +17,7 @@ func Overview(paused, troubled []Row, alerts []*api.Alert) Message {
 	}
 	for _, row := range paused[:min(mostPaused, len(paused))] {
 		message.say(listLine(row))
-		message.rowButtons(row)
+		addRowButtons(&message, row)
 	}
 	if len(paused) > mostPaused {
 		message.aside(format("And %s more: `/keda list --paused`.", number(len(paused)-mostPaused)))

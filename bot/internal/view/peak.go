@@ -20,8 +20,8 @@ func peakSpan(peak *api.Peak) mrkdwn {
 	return "in the last hour"
 }
 
-// peak shows what a freeze holds, beside what there was. It gives advice only for a count that nobody has chosen.
-func (m *Message) peak(now *int32, peak *api.Peak, advise bool) {
+// addPeak shows what a freeze holds, beside what there was. It gives advice only for a count that nobody has chosen.
+func addPeak(m *Message, now *int32, peak *api.Peak, advise bool) {
 	switch words := peakWords(now, peak); {
 	case words == "":
 	case peak.Replicas > *now && advise:
@@ -32,7 +32,7 @@ func (m *Message) peak(now *int32, peak *api.Peak, advise bool) {
 	}
 }
 
-func (m *Message) peakButtons(operation string) {
+func addPeakButtons(m *Message, operation string) {
 	m.buttons(
 		button{label: "Hold at peak", action: Action{Verb: AtPeak, Record: operation}},
 		button{label: "Only stop scale-in", action: Action{Verb: OnlyScaleIn, Record: operation}},

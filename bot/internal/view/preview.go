@@ -43,8 +43,8 @@ func Preview(op *api.Operation, page int) Message {
 	rows = append(rows, skippedRows(op)...)
 	message := headed(format("✋ *Please confirm* the %s%s. Nothing has changed yet.\n%s.", batchNoun(op), batchTerms(op), tally(rows)))
 	message.quote("Reason: ", op.Spec.Reason)
-	message.dropped(op, func(int) bool { return true })
-	message.page(op, rows, page)
+	addDropped(&message, op, func(int) bool { return true })
+	addPage(&message, op, rows, page)
 	message.buttons(confirmButton("Confirm", op), cancelButton(op))
 	return message
 }
@@ -60,7 +60,7 @@ func bulkDryRun(op *api.Operation) Message {
 	}
 	rows = append(rows, skippedRows(op)...)
 	message := headed(format("🧪 Dry run of the %s%s. Nothing was changed.\n%s.", batchNoun(op), batchTerms(op), tally(rows)))
-	message.page(op, rows, 0)
+	addPage(&message, op, rows, 0)
 	return message
 }
 
@@ -68,6 +68,6 @@ func bulkDryRun(op *api.Operation) Message {
 func NothingLeft(op *api.Operation) Message {
 	rows := skippedRows(op)
 	message := headed(format("*Nothing to change*: %s.", tally(rows)))
-	message.page(op, rows, 0)
+	addPage(&message, op, rows, 0)
 	return message
 }

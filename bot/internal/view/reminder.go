@@ -69,8 +69,8 @@ func audience(terms api.Terms) mrkdwn {
 	return mentions(append([]string{terms.Owner.User}, terms.Notify...)...)
 }
 
-// details adds what every message about a deadline shows.
-func (m *Message) details(due []outbox.Due) {
+// addDetails adds what every message about a deadline shows.
+func addDetails(m *Message, due []outbox.Due) {
 	m.quote("Reason: ", due[0].Record.Spec.Reason)
 	if len(due) == 1 {
 		m.say(loadWords(due[0].CallsFor, due[0].Replicas))
@@ -91,8 +91,8 @@ func firstOf(lines []mrkdwn, how mrkdwn) []mrkdwn {
 	return fitting(append(lines[:mostNamed:mostNamed], format("And %s more: %s.", number(len(lines)-mostNamed), how)), how)
 }
 
-// answers takes two rows, since Slack folds away what follows the fifth button of one.
-func (m *Message) answers(due []outbox.Due) {
+// addAnswers takes two rows, since Slack folds away what follows the fifth button of one.
+func addAnswers(m *Message, due []outbox.Due) {
 	shown := pausesOfDue(due)
 	first := append(shown.resume(slack.StylePrimary), shown.takeOver())
 	if slices.ContainsFunc(due, func(d outbox.Due) bool { return d.Drift != nil && d.Member >= 0 && d.Record.Spec.Owned() }) {
@@ -115,7 +115,7 @@ func toKeep(terms api.Terms) mrkdwn {
 	return "take it over"
 }
 
-func (m *Message) obstacle(due []outbox.Due) {
+func addObstacle(m *Message, due []outbox.Due) {
 	i := slices.IndexFunc(due, func(d outbox.Due) bool { return d.Record.Status.Obstacle != nil })
 	if i < 0 {
 		return
@@ -126,7 +126,7 @@ func (m *Message) obstacle(due []outbox.Due) {
 	} else {
 		m.say(format("✋ *I did not resume* %s automatically, so it is up to you.", name(record.Spec.Object)))
 	}
-	m.failure(&record.Status.Obstacle.Failure)
+	addFailure(m, &record.Status.Obstacle.Failure)
 }
 
 // Reminder tells the owner of some pauses that their time is up.
@@ -138,9 +138,9 @@ func Reminder(due []outbox.Due) Message {
 		message = headed(format("⏰ %s your resume has *not finished*: %s.\nResume hands back to KEDA now, whether or not the Pods are ready.",
 			audience(spec.Terms), stillHeld(due)))
 	}
-	message.obstacle(due)
-	message.details(due)
-	message.answers(due)
+	addObstacle(&message, due)
+	addDetails(&message, due)
+	addAnswers(&message, due)
 	return message
 }
 
@@ -152,9 +152,9 @@ func Escalation(due []outbox.Due) Message {
 		"extend or take over.",
 		stillHeld(due), mention(spec.Owner.User), plural(record.Status.Reminders-1, "earlier reminder"),
 		channelLink(spec.Owner.Channel), untilPhrase(spec.Until)))
-	message.obstacle(due)
-	message.details(due)
-	message.answers(due)
+	addObstacle(&message, due)
+	addDetails(&message, due)
+	addAnswers(&message, due)
 	return message
 }
 
@@ -181,8 +181,8 @@ func Warning(due []outbox.Due) Message {
 	if earlier := pause.StillDue(spec.Earlier); len(earlier) > 0 && len(due) == 1 {
 		message.say(format("The earlier %s then comes back, if it is still due.", holdNoun(spec.Object.Kind, &earlier[0].Hold)))
 	}
-	message.details(due)
-	message.answers(due)
+	addDetails(&message, due)
+	addAnswers(&message, due)
 	return message
 }
 
@@ -196,7 +196,7 @@ func Outage(due []outbox.Due) Message {
 	message := headed(format("⚠️ %s the %s of %s was planned %s, but *I cannot reach the cluster*. I keep trying, and will %s "+
 		"when it is back.",
 		audience(spec.Terms), sortOf(&spec.Hold), dueSubject(due), untilPhrase(spec.Until), next))
-	message.details(due)
+	addDetails(&message, due)
 	return message
 }
 

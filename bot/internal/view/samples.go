@@ -75,7 +75,7 @@ func Samples() []Sample {
 	}
 	why := explained(&pause.Status{Object: target.Object, Standing: rows[0].Standing}, explain.Reason{State: explain.Held, Claim: "Held at 0"})
 	charted := why
-	charted.chart(fleet.History{}, 5)
+	addChart(&charted, fleet.History{}, 5)
 	return []Sample{
 		{Name: "a change", message: Change(single, false)},
 		{Name: "a question", message: Questions(single)},

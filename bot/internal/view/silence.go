@@ -18,8 +18,8 @@ func silenceScopes(silences []api.SilenceSpec) mrkdwn {
 	return format("%s and %s more", silenceScope(silences[0]), number(len(silences)-1))
 }
 
-// silenceLines describes each silence after some words of ours.
-func (m *Message) silenceLines(words mrkdwn, silences []api.SilenceSpec) {
+// addSilences describes each silence after some words of ours.
+func addSilences(m *Message, words mrkdwn, silences []api.SilenceSpec) {
 	lines := make([]mrkdwn, len(silences))
 	for i, silence := range silences {
 		lines[i] = format("%s the silence of %s by %s, until %s.", words, silenceScope(silence),
@@ -37,7 +37,7 @@ func silenced(op *api.Operation) Message {
 	made := inState(op, op.Spec.Edit.Silences, api.EditMade)
 	message := headed(format("🔕 %s *silenced* %s until %s.", mention(op.Spec.By.User), silenceScopes(made), moment(made[0].Until.Time)))
 	message.quote("Reason: ", op.Spec.Reason)
-	message.silenceLines("It replaces", slices.DeleteFunc(ofColleagues(op, op.Spec.Edit.EndedSilences), func(ended api.SilenceSpec) bool {
+	addSilences(&message, "It replaces", slices.DeleteFunc(ofColleagues(op, op.Spec.Edit.EndedSilences), func(ended api.SilenceSpec) bool {
 		return !slices.ContainsFunc(made, func(silence api.SilenceSpec) bool { return silence.Name() == ended.Name() })
 	}))
 	return message
@@ -48,9 +48,9 @@ func unsilenced(op *api.Operation) Message {
 	message := headed(join(" ", format("🔔 %s ended the silence of %s.", mention(op.Spec.By.User), silenceScopes(ended)),
 		sentence(op.Spec.Edit.Remark)))
 	if len(ended) == 1 {
-		message.silenceLines("That was", ofColleagues(op, ended))
+		addSilences(&message, "That was", ofColleagues(op, ended))
 	} else {
-		message.silenceLines("Ended:", ended)
+		addSilences(&message, "Ended:", ended)
 	}
 	return message
 }
@@ -60,13 +60,13 @@ func ConfirmSilence(op *api.Operation) Message {
 	edit := op.Spec.Edit
 	if len(edit.Silences) == 0 {
 		message := headed("✋ *Please confirm*: this alert is under a silence that covers more than it. Nothing has changed yet.")
-		message.silenceLines("This would end", edit.EndedSilences)
+		addSilences(&message, "This would end", edit.EndedSilences)
 		message.buttons(confirmButton("Unsilence anyway", op), cancelButton(op))
 		return message
 	}
 	message := headed(format("✋ *Please confirm* the silence of %s until %s. Nothing has changed yet.",
 		silenceScopes(edit.Silences), moment(edit.Silences[0].Until.Time)))
-	message.silenceLines("This would *replace*", edit.EndedSilences)
+	addSilences(&message, "This would *replace*", edit.EndedSilences)
 	message.buttons(confirmButton("Replace it", op), cancelButton(op))
 	return message
 }

@@ -38,19 +38,19 @@ func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thr
 	message.footnotes(slices.Concat(verdict.Notes, reason.Unseen)...)
 	if obstacle := status.Obstacle; obstacle != nil {
 		message.say("⚠️ *The automatic resume has not happened.*")
-		message.failure(&obstacle.Failure)
+		addFailure(&message, &obstacle.Failure)
 	}
-	message.peak(seen.Replicas, status.Peak, found == nil || found.Hold.Mode == api.ModeCurrent)
+	addPeak(&message, seen.Replicas, status.Peak, found == nil || found.Hold.Mode == api.ModeCurrent)
 	if scaler.Kind == keda.ScaledObject && autoscales && reason.State != explain.Troubled {
-		message.thresholds(thresholds)
+		addThresholds(&message, thresholds)
 	}
 	message.aside(settings(scaler))
-	message.rowButtons(Row{Object: status.Object, Standing: status.Standing}, whyButton(status.Object))
+	addRowButtons(&message, Row{Object: status.Object, Standing: status.Standing}, whyButton(status.Object))
 	return message
 }
 
-// Beside adds, to an object's status, its open alerts and its windows.
-func (m Message) Beside(alerts []*api.Alert, schedules []window.Listed) Message {
+// WithAlertsAndWindows adds, to an object's status, its open alerts and its windows.
+func WithAlertsAndWindows(m Message, alerts []*api.Alert, schedules []window.Listed) Message {
 	var lines []mrkdwn
 	for _, alert := range alerts {
 		lines = append(lines, format("%s *%s* is open: `/keda check %s` explains it.", mark(alert.Spec.Severity),
@@ -63,14 +63,14 @@ func (m Message) Beside(alerts []*api.Alert, schedules []window.Listed) Message 
 	return m
 }
 
-// rowButtons act on one object, even if a batch has paused it. Its pause has none if it cannot be told from the rest of its batch.
-func (m *Message) rowButtons(row Row, more ...button) {
+// addRowButtons act on one object, even if a batch has paused it. Its pause has none if it cannot be told from the rest of its batch.
+func addRowButtons(m *Message, row Row, more ...button) {
 	switch {
 	case row.Pause != nil && row.Pause.Operation == "":
 		m.buttons(append([]button{{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}}}, more...)...)
 	case row.Pause != nil && row.Member >= 0:
 		shown := pauses{operation: row.Pause.Operation, shown: intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}
-		m.pauseButtons(shown.from(&row.Pause.Hold, row.Pause.Previous), row.Drift != nil && row.Pause.Owned(), more...)
+		addPauseButtons(m, shown.from(&row.Pause.Hold, row.Pause.Previous), row.Drift != nil && row.Pause.Owned(), more...)
 	case len(more) > 0:
 		m.buttons(more...)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
-func (m *Message) thresholds(t remedy.Thresholds) {
+func addThresholds(m *Message, t remedy.Thresholds) {
 	const mostBands = 10
 	up, down := t.Live.Or(t.Default)
 	var lines []string
@@ -63,19 +63,19 @@ func ToleranceWords(up, down float64) string {
 // Tolerance shows where an object starts to scale now.
 func Tolerance(object api.ObjectRef, t remedy.Thresholds) Message {
 	message := headed(format("%s scales once a metric is outside its tolerance.", name(object)))
-	message.thresholds(t)
+	addThresholds(&message, t)
 	message.aside(format("To change it: `/keda tolerance %s 2%`.", sentence(object.Path())))
 	return message
 }
 
 // WithThresholds adds where an object starts to scale.
-func (m Message) WithThresholds(t remedy.Thresholds) Message {
-	m.thresholds(t)
+func WithThresholds(m Message, t remedy.Thresholds) Message {
+	addThresholds(&m, t)
 	return m
 }
 
 // WithToleranceYAML adds what to commit for a tolerance.
-func (m Message) WithToleranceYAML(wanted keda.Tolerance) Message {
+func WithToleranceYAML(m Message, wanted keda.Tolerance) Message {
 	const path = "spec:\n  advanced:\n    horizontalPodAutoscalerConfig:\n      behavior:"
 	if wanted.Equal(keda.Tolerance{}) {
 		m.say("In Git, remove `tolerance` from `scaleUp` and `scaleDown` under:\n" + preformatted(path))
@@ -93,7 +93,7 @@ func (m Message) WithToleranceYAML(wanted keda.Tolerance) Message {
 }
 
 // WithEquivalents adds the targets that would do, under the cluster's default, what a tolerance was meant to.
-func (m Message) WithEquivalents(t remedy.Thresholds, wanted keda.Tolerance) Message {
+func WithEquivalents(m Message, t remedy.Thresholds, wanted keda.Tolerance) Message {
 	up, down := wanted.Or(t.Default)
 	factor, direction, point := (1+up)/(1+t.Default), "out above", 1+up
 	if wanted.Up == nil {
@@ -125,5 +125,5 @@ func ToleranceSet(op *api.Operation, now remedy.Thresholds) Message {
 	if now.HasHPA && now.Live.Equal(now.Set) {
 		message = summarized("🎯", op, "Its HPA shows it.")
 	}
-	return message.WithThresholds(now).WithToleranceYAML(now.Set)
+	return WithToleranceYAML(WithThresholds(message, now), now.Set)
 }

@@ -117,11 +117,11 @@ func (h hostile) messages() []view.Message {
 		view.Alert(alerts), view.Burst(alerts), view.Alerts(alerts, []api.SilenceSpec{silence}),
 		view.Digest(alerts, []api.Held{{Object: op.Spec.Targets[0].Object, Pause: &api.FoundPause{Terms: api.Terms{Owner: op.Spec.By}}}}),
 		view.Checked(h.text(), []api.AlertSpec{alerts[0].Spec}, h.texts()),
-		view.Tolerance(op.Spec.Targets[0].Object, thresholds).WithEquivalents(thresholds, keda.Tolerance{}),
+		view.WithEquivalents(view.Tolerance(op.Spec.Targets[0].Object, thresholds), thresholds, keda.Tolerance{}),
 		view.Change(op, h.IntN(2) == 0), view.NotInChannel(op), view.Stalled(op, []int{0}), view.Drained(op),
 		view.Overruled(op, "UOWNER", []int{0}), view.ReminderAnswered(op), view.Questions(op), view.DryRun(op),
 		view.Choices(h.text(), op), view.Choices(h.text(), &api.Operation{Spec: op.Spec}),
-		view.List(rows, h.IntN(3)).Stale(h.text(), time.Now()).Without(h.texts()), view.Overview(rows, rows, alerts).Worded(view.Wording{OneCluster: true, Command: "/keda-staging"}),
+		view.WithUnreached(view.WithStaleNote(view.List(rows, h.IntN(3)), h.text(), time.Now()), h.texts()), view.Overview(rows, rows, alerts).Worded(view.Wording{OneCluster: true, Command: "/keda-staging"}),
 		view.Mistake(h.text()).Remark(h.text()), view.Failed(h.text(), errors.New(h.text()), h.text()),
 		view.Refused(&access.Forbidden{
 			Need: intent.Need{Verb: authz.Verb(h.text())}, Object: op.Spec.Targets[0].Object, Hints: h.texts(),
@@ -148,7 +148,7 @@ func (h hostile) batches(single *api.Operation) []view.Message {
 		view.Preview(op, h.IntN(9)), view.Batch(op, h.IntN(9)), view.NothingLeft(op), view.DryRun(op),
 		view.Stalled(op, make([]int, copies)), view.Drained(op), view.Overruled(op, "UOWNER", []int{0}), view.NotInChannel(op),
 		view.Missed(schedule, window.Miss{Why: h.text(), Retrying: true}),
-		view.Windows(slices.Repeat(listed, copies)), view.DriftOver(op).Beside(h.alerts(), listed),
+		view.Windows(slices.Repeat(listed, copies)), view.WithAlertsAndWindows(view.DriftOver(op), h.alerts(), listed),
 		view.Rejection(admission.Rejection{User: h.text(), Object: object,
 			Findings: slices.Repeat([]rules.Finding{{Rule: h.text(), Message: h.text(), Fix: h.text()}}, copies)}),
 	}
@@ -166,7 +166,7 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 	}
 	outdated := pause.Selection{Made: op, Changed: []*api.Pause{due[0].Record}}
 	messages := []view.Message{
-		view.Reminder(due).Rerouted(terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
+		view.WithRerouteNote(view.Reminder(due), terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
 		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}},
 			{Operation: &api.Operation{Spec: api.OperationSpec{Note: &api.Note{Summary: h.text(), Detail: h.text()}}}}}, 9), 1, config.History{}),
 	}

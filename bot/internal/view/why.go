@@ -57,8 +57,8 @@ func Why(status *pause.Status, reason explain.Reason, history fleet.History) Mes
 	message := explained(status, reason)
 	message.bullets(reason.Evidence)
 	if replicas := status.Seen.Replicas; replicas != nil {
-		message.rescales(history)
-		message.chart(history, *replicas)
+		addRescales(&message, history)
+		addChart(&message, history, *replicas)
 	}
 	message.footnotes(reason.Unseen...)
 	message.aside(settings(status.Seen.Parts().Scaler))
@@ -68,7 +68,7 @@ func Why(status *pause.Status, reason explain.Reason, history fleet.History) Mes
 	return message
 }
 
-func (m *Message) rescales(history fleet.History) {
+func addRescales(m *Message, history fleet.History) {
 	const most = 5
 	lines := []mrkdwn{"Last rescales:"}
 	for _, step := range slices.Backward(history.Steps[max(0, len(history.Steps)-most):]) {
