@@ -141,7 +141,7 @@ func (c *Cluster) Apply(ctx context.Context, change Change) error {
 		}
 		change.Version = "" // if this one is out of date, the next try reads the object
 		stored, err := c.keda.Scalers(change.Kind, change.Namespace).Patch(ctx, change.Name, types.MergePatchType, patch, options)
-		if err == nil && !change.DryRun && stored.OwnedNeedlessly() {
+		if err == nil && !change.DryRun && keda.OwnedNeedlessly(stored) {
 			_ = c.Disown(ctx, change.Ref) // the change is made, and the verdict says if this is still to do
 		}
 		return c.explain(ctx, change.Ref, err)

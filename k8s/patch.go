@@ -36,9 +36,9 @@ func holdPatch(change Change, scaler *keda.Scaler) ([]byte, error) {
 	}
 	limit := keda.ParseBounds(change.To[keda.Limit])
 	if scaler != nil && (!limit.IsZero() || scaler.Annotations[keda.Limit] != "") {
-		annotations[keda.Limit], patch.Spec = nil, scaler.SpecPatch(limit)
+		annotations[keda.Limit], patch.Spec = nil, keda.SpecPatch(scaler, limit)
 		if !limit.IsZero() {
-			annotations[keda.Limit] = new(scaler.LimitAnnotation(limit))
+			annotations[keda.Limit] = new(keda.LimitAnnotation(scaler, limit))
 		}
 	}
 	return json.Marshal(patch)
@@ -52,7 +52,7 @@ func (c *Cluster) Disown(ctx context.Context, ref Ref) error {
 		if err != nil {
 			return err
 		}
-		patch, err := scaler.DisownPatch()
+		patch, err := keda.DisownPatch(scaler)
 		if patch == nil {
 			return err
 		}

@@ -33,7 +33,7 @@ func (o *Observation) Verdict() Verdict {
 	if o.scaler.Kind == keda.ScaledJob && o.Hold.Mode == ModeLimit {
 		verdict.Notes = append(verdict.Notes, "A ScaledJob has no HPA to show its maximum, so I have seen only that it is stored.")
 	}
-	if o.scaler.OwnedNeedlessly() {
+	if keda.OwnedNeedlessly(o.scaler) {
 		verdict.Notes = append(verdict.Notes, "kedabot is still the field manager of a part of its spec, so a server-side apply "+
 			"that changes that part needs --force-conflicts.")
 	}

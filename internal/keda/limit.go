@@ -146,37 +146,6 @@ func (s *Scaler) BoundsFit() bool {
 	return s.Min() <= s.Max() && (idle == nil || s.Spec.MinReplicaCount != nil && *idle < max(s.Min(), 1))
 }
 
-// LimitAnnotation is the value of Limit for a limit that is about to be written.
-func (s *Scaler) LimitAnnotation(limit Bounds) string {
-	own := s.ownBounds()
-	return limit.join(func(name string) string {
-		if was := *own.named(name); was != nil {
-			return fmt.Sprintf(" (was %d)", *was)
-		}
-		return " (was unset)"
-	})
-}
-
-// SpecPatch holds the fields that change when the object goes under another limit, or under none. A nil value removes one.
-func (s *Scaler) SpecPatch(limit Bounds) map[string]*int32 {
-	next, patch := s.Under(limit).Bounds(), map[string]*int32{}
-	for _, field := range next.Differing(s.Bounds()) {
-		patch[field] = *next.named(strings.TrimSuffix(field, "ReplicaCount"))
-	}
-	return patch
-}
-
-// DisownPatch gives up the fields of the spec that kedabot still owns and no limit needs. It is nil if there are none.
-func (s *Scaler) DisownPatch() ([]byte, error) {
-	return kube.DisownPatch(s, FieldManager, s.Limit().Differing(Bounds{}))
-}
-
-// OwnedNeedlessly reports whether DisownPatch has something to give up.
-func (s *Scaler) OwnedNeedlessly() bool {
-	patch, _ := s.DisownPatch() // fields that cannot be read cannot be given up either
-	return patch != nil
-}
-
 // LimitWriter names a field manager, other than kedabot, that has written a field since a limit changed it.
 func (s *Scaler) LimitWriter() string {
 	for _, found := range boundPattern.FindAllStringSubmatch(s.Annotations[Limit], -1) {

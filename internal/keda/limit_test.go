@@ -35,10 +35,10 @@ func TestFromOneLimitToTheNext(t *testing.T) {
 	} {
 		scaler, next := bounded(c.spec, c.annotation), keda.ParseBounds(c.next)
 		assert.Equal(t, c.inForce, scaler.Limit().String(), name)
-		patch, err := json.Marshal(scaler.SpecPatch(next))
+		patch, err := json.Marshal(keda.SpecPatch(scaler, next))
 		require.NoError(t, err)
 		assert.JSONEq(t, c.patch, string(patch), name)
-		assert.Equal(t, c.written, scaler.LimitAnnotation(next), name)
+		assert.Equal(t, c.written, keda.LimitAnnotation(scaler, next), name)
 		assert.Equal(t, name == "no longer fits", scaler.KeepsLimit(), name)
 	}
 }
@@ -55,7 +55,7 @@ func TestOnlyTheFieldsOfALimitInForceStayOurs(t *testing.T) {
 		scaler.ResourceVersion, scaler.ManagedFields = "7", []metav1.ManagedFieldsEntry{
 			{Manager: "helm", FieldsV1: metav1.NewFieldsV1(other)}, {Manager: keda.FieldManager, FieldsV1: metav1.NewFieldsV1(c.owned)},
 		}
-		patch, err := scaler.DisownPatch()
+		patch, err := keda.DisownPatch(scaler)
 		require.NoError(t, err)
 		if c.kept == "" {
 			assert.Nil(t, patch, c.owned)

@@ -25,7 +25,7 @@ func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string 
 	}
 	command += "-n " + object.Namespace
 	if hold.Limits() || hold == nil && scaler.Held() && !scaler.Paused() {
-		spec, _ := json.Marshal(scaler.SpecPatch(limitOf(hold))) // numbers always encode
+		spec, _ := json.Marshal(keda.SpecPatch(scaler, limitOf(hold))) // numbers always encode
 		command += " patch " + named + ` --type=merge -p '{"spec":` + string(spec) + `}'`
 	} else {
 		command += " annotate --overwrite " + named + " " + strings.Join(annotationWords(object.Kind, hold), " ")
