@@ -103,10 +103,9 @@ func (s *Snapshot) metricLine(metric keda.Metric, works bool) string {
 		line += fmt.Sprintf(" It scales out once %s is above %s.", name, amount(metric, out))
 	}
 	if *s.Replicas > s.HPA.Min && !noIn && !keda.SwitchedOn(s.Scaler.Annotations, keda.PausedScaleIn) {
-		// At the tolerance's own edge the HPA still rests, while at the rounding's it acts.
-		edge := "down to"
-		if float64(*s.Replicas-1)/float64(*s.Replicas) >= 1-down {
-			edge = "below"
+		edge := "below"
+		if _, byRounding := keda.ScaleInRatio(*s.Replicas, down); byRounding {
+			edge = "down to"
 		}
 		line += fmt.Sprintf(" It scales in once %s is %s %s.", name, edge, amount(metric, in))
 	}

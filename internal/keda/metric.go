@@ -166,14 +166,21 @@ func (m Metric) CallsFor(ready int32) int32 {
 	return int32(min(max(math.Ceil(ratio), 0), math.MaxInt32))
 }
 
-// Points says where a metric makes the HPA leave a count: above out, and at or below in. Beside the tolerance, the
-// HPA's rounding up keeps it from scaling in until one Pod fewer would do.
+// Points says where a metric makes the HPA leave a count: above out, and from in down, as ScaleInRatio has it.
 func (m Metric) Points(replicas int32, up, down float64) (out, in float64) {
 	steady := m.Target
 	if m.IsTotal() {
 		steady *= float64(replicas)
 	}
-	return steady * (1 + up), steady * min(1-down, float64(replicas-1)/float64(replicas))
+	ratio, _ := ScaleInRatio(replicas, down)
+	return steady * (1 + up), steady * ratio
+}
+
+// ScaleInRatio is the ratio of a metric to its target from which the HPA scales in. The HPA rounds up, so beside its tolerance
+// it waits until one Pod fewer would do. If that rounding decides, it acts at the ratio itself, and otherwise only below it.
+func ScaleInRatio(replicas int32, down float64) (ratio float64, byRounding bool) {
+	fewer := float64(replicas-1) / float64(replicas)
+	return min(fewer, 1-down), fewer < 1-down
 }
 
 // Loudest returns the known metric that calls for most. It reports false if there is none.

@@ -17,6 +17,7 @@ import (
 func addThresholds(m *Message, t remedy.Thresholds) {
 	const mostBands = 10
 	up, down := t.Live.Or(t.Default)
+	in, byRounding := keda.ScaleInRatio(t.Replicas, down)
 	var lines []string
 	for _, band := range t.Bands[:min(mostBands, len(t.Bands))] {
 		each := ""
@@ -25,14 +26,13 @@ func addThresholds(m *Message, t remedy.Thresholds) {
 		}
 		line := fmt.Sprintf("The metric %s has a target of %s%s. It scales out above %s%s",
 			clip(band.Metric, 63), band.Times(1), each, band.Times(1+up), each)
-		// The HPA rounds up, so it also waits until one Pod fewer would do.
-		switch fewer := float64(t.Replicas-1) / float64(t.Replicas); {
+		switch {
 		case t.Replicas <= 1:
 			line += "."
-		case fewer < 1-down:
-			line += fmt.Sprintf(", and from %d replicas it scales in at %s%s or less.", t.Replicas, band.Times(fewer), each)
+		case byRounding:
+			line += fmt.Sprintf(", and from %d replicas it scales in at %s%s or less.", t.Replicas, band.Times(in), each)
 		default:
-			line += fmt.Sprintf(", and in below %s%s.", band.Times(1-down), each)
+			line += fmt.Sprintf(", and in below %s%s.", band.Times(in), each)
 		}
 		lines = append(lines, line)
 	}
