@@ -76,7 +76,6 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 
 // WithRerouteNote says why a message is in an alert route.
 func WithRerouteNote(m Message, meant api.Person) Message {
-	m.Blocks = slices.Clone(m.Blocks)
 	m.aside(format("This is here because I can reach neither %s nor %s.", channelLink(meant.Channel), mention(meant.User)))
 	return m
 }

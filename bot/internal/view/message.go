@@ -3,6 +3,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -47,9 +48,10 @@ func headed(headline mrkdwn) Message {
 	return message
 }
 
+// add never writes into spare capacity, which copies of the message share.
 func (m *Message) add(block slack.Block) {
 	if len(m.Blocks) < maxBlocks {
-		m.Blocks = append(m.Blocks, block)
+		m.Blocks = append(slices.Clip(m.Blocks), block)
 	}
 }
 
