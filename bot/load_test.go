@@ -7,47 +7,89 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
 func TestAnOwnerHearsOnceOfALoadThatHasDoubled(t *testing.T) {
-	play(t, "", one(), func(r *rig) {
-		r.cluster.SetLoad(70)
-		r.send(oncall, "pause cart at 4 for 30m")
-		time.Sleep(10 * time.Minute)
-		r.neverSaw("outgrown")
-		assert.LessOrEqual(r, r.cluster.LoadReads(), 11, "once a minute")
+	for command, noun := range map[string]string{"limit cart max 5": "limit", "freeze cart --only scale-out": "pause"} {
+		t.Run(noun, func(t *testing.T) {
+			play(t, "allowLimits: true", one(), func(r *rig) {
+				r.send(oncall, command+" for 30m")
+				r.cluster.Measure("cart", 90)
+				time.Sleep(10 * time.Minute)
+				r.neverSaw("outgrown")
 
-		r.cluster.SetLoad(120)
-		time.Sleep(25 * time.Minute)
-		require.Len(r, r.showing("outgrown"), 1)
-		assert.Equal(r, []string{oncall}, r.saw("outgrown", "The load calls for 12; it is held at 4.").Notified)
-		r.click(lead, r.saw("time is up", "The load calls for 12; it is held at 4."), "Why?")
-		r.saw("Held at 4 by a pause, while the load calls for 12")
-		r.send(oncall, "resume cart --dry-run")
-		r.saw("Dry run", "The load calls for 12; it is held at 4.")
+				r.cluster.Measure("cart", 120)
+				time.Sleep(25 * time.Minute)
+				require.Len(r, r.showing("outgrown"), 1)
+				assert.Equal(r, []string{oncall}, r.saw("outgrown your "+noun, "The load calls for 12; it is held at 5.").Notified)
+				r.saw("time is up", "The load calls for 12; it is held at 5.")
+				assert.Zero(r, r.cluster.LoadReads(), "the HPA's status tells it")
+			})
+		})
+	}
+}
+
+func TestAHoldThatLetsItGrowIsNeverOutgrown(t *testing.T) {
+	for _, command := range []string{"limit cart min 5", "limit cart max 15", "freeze cart --only scale-in"} {
+		t.Run(command, func(t *testing.T) {
+			play(t, "allowLimits: true", one(), func(r *rig) {
+				r.send(oncall, command+" for 5m")
+				r.cluster.Measure("cart", 120)
+				time.Sleep(10 * time.Minute)
+				r.saw("time is up")
+				r.neverSaw("the load")
+			})
+		})
+	}
+}
+
+func TestAFallbackIsNotTakenForTheLoad(t *testing.T) {
+	play(t, "allowLimits: true", one(), func(r *rig) {
+		r.send(oncall, "limit cart max 5 for 5m")
+		fallback := func(status string) {
+			r.cluster.SetRules(fakecluster.Rules{Ignores: one()})
+			r.cluster.Patch("scaledobjects", "cart", "keda", `{"status":{"conditions":[{"type":"Fallback","status":"`+status+`"}]}}`)
+		}
+		fallback("True")
+		r.cluster.Measure("cart", 120)
+		time.Sleep(10 * time.Minute)
+		r.saw("time is up")
+		r.neverSaw("the load")
+
+		fallback("False")
+		time.Sleep(aWhile)
+		r.saw("outgrown")
 	})
 }
 
-func TestTheLoadOfAHoldAtZeroIsReadOnlyOnRequest(t *testing.T) {
-	play(t, "", one(), func(r *rig) {
-		r.send(oncall, "pause cart at 0 for 5m")
-		time.Sleep(10 * time.Minute)
-		r.saw("time is up")
-		assert.Zero(r, r.cluster.LoadReads())
-		r.send(oncall, "why cart")
-		r.send(lead, "why cart")
-		assert.Equal(r, 1, r.cluster.LoadReads())
-	})
+func TestKEDAIsNeverAskedAboutAFullyPausedObject(t *testing.T) {
+	for _, command := range []string{"pause cart at 0", "pause cart at 4", "freeze cart"} {
+		t.Run(command, func(t *testing.T) {
+			play(t, "", one(), func(r *rig) {
+				r.send(oncall, command+" for 5m")
+				time.Sleep(10 * time.Minute)
+				r.click(lead, r.saw("time is up"), "Why?")
+				r.saw("by a pause", "KEDA measures nothing during such a pause", "--only scale-in, or a limit, keeps it measured")
+				r.send(oncall, "status cart")
+				r.send(oncall, "resume cart --dry-run")
+				r.send(oncall, "resume cart")
+				r.assertHolds("cart", "free")
+				assert.Zero(r, r.cluster.LoadReads())
+
+				r.send(oncall, "why cart")
+				assert.Equal(r, 1, r.cluster.LoadReads())
+			})
+		})
+	}
 }
 
 func TestReadingTheLoadCanBeTurnedOff(t *testing.T) {
 	play(t, "readLoad: false", one(), func(r *rig) {
-		r.send(oncall, "freeze cart for 5m")
-		time.Sleep(10 * time.Minute)
+		r.cluster.Measure("cart", 50)
 		r.send(oncall, "why cart")
-		r.saw("Held at 5 by a pause", "readLoad is off")
-		r.send(oncall, "resume cart")
+		r.saw("`kafka` is about 50")
 		assert.Zero(r, r.cluster.LoadReads())
 	})
 }

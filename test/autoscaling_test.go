@@ -95,5 +95,5 @@ func TestWhyAgreesWithTheHPA(t *testing.T) {
 	w.replied("Wants 37", "Last rescales")
 
 	w.change("freeze checkout", "holding at 9")
-	w.answers("why checkout", "Held at 9 by a pause, while the load calls for 37")
+	w.answers("why checkout", "Held at 9 by a pause.", "KEDA measures nothing during such a pause")
 }

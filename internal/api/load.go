@@ -18,6 +18,8 @@ func (p *Pods) Short() bool { return p != nil && p.Unknown == "" && p.Ready < p.
 // Overload is a load that a hold falls far short of.
 type Overload struct {
 	CallsFor int32 `json:"callsFor"`
+	// Replicas is the count that it was kept at then.
+	Replicas *int32 `json:"replicas,omitempty"`
 	// Told is true once the owner has heard.
 	Told bool `json:"told,omitempty"`
 }

@@ -150,7 +150,7 @@ type Target struct {
 	Previous *int32 `json:"previous,omitempty"`
 	// Bounds are both of the object's bounds afterwards, if the change starts or ends a limit.
 	Bounds *Bounds `json:"bounds,omitempty"`
-	// CallsFor is the count that the load called for before a resume, if that was known.
+	// CallsFor is the count that the load called for before a resume. Only the records of earlier releases have it.
 	CallsFor *int32 `json:"callsFor,omitempty"`
 	// NotReady is KEDA's complaint about the object, if it had one.
 	NotReady string `json:"notReady,omitempty"`

@@ -83,17 +83,15 @@ func (s *Snapshot) evidence(works bool) []string {
 func (s *Snapshot) metricLine(metric keda.Metric, works bool) string {
 	name := s.Scaler.NameOf(metric.ID)
 	switch {
-	case metric.Value == nil && metric.Resource && s.HPA == nil:
-		return "The value of " + name + " is not known, since only an HPA measures it."
 	case metric.Value == nil:
 		return "The value of " + name + " is not known just now."
-	case s.Scaler.Is(keda.ConditionFallback) && !metric.Resource, s.Scaler.Stopped() && metric.Known() && s.CallsFor() == nil:
+	case s.Scaler.Is(keda.ConditionFallback) && !metric.Resource:
 		return s.reading(metric) + ". That may be KEDA's fallback, and not the real load."
 	case !metric.Known():
 		return s.reading(metric) + "."
 	}
 	line := fmt.Sprintf("%s, which calls for %s.", s.reading(metric), replicas(metric.CallsFor(s.ready())))
-	if !works || s.HPA == nil || s.Replicas == nil || *s.Replicas == 0 || s.Scaler.Stopped() || s.Scaler.TriggerOf(metric.ID).Type == "cron" {
+	if !works || s.HPA == nil || s.Replicas == nil || *s.Replicas == 0 || s.Scaler.TriggerOf(metric.ID).Type == "cron" {
 		return line
 	}
 	up, down := s.HPA.Tolerance.Or(s.Tolerance)

@@ -102,20 +102,6 @@ func Of(s *Snapshot) Reason {
 // Loudest is the metric that calls for most, if any is known.
 func (s *Snapshot) Loudest() (keda.Metric, bool) { return keda.Loudest(s.Metrics, s.ready()) }
 
-// CallsFor is the count that the load calls for. It is nil if no metric is known, and if one may be the fallback's.
-func (s *Snapshot) CallsFor() *int32 {
-	loudest, found := s.Loudest()
-	if !found {
-		return nil
-	}
-	wanted := loudest.CallsFor(s.ready())
-	// KEDA answers for a source that fails with the metric that would give the fallback's count.
-	if fallback := s.Scaler.Spec.Fallback; fallback != nil && fallback.Replicas != nil && *fallback.Replicas == wanted && s.Scaler.Stopped() {
-		return nil
-	}
-	return &wanted
-}
-
 func (s *Snapshot) ready() int32 {
 	switch {
 	case s.Pods != nil:

@@ -120,7 +120,7 @@ func TestOf(t *testing.T) {
 			"Should be limited, but that is not confirmed: its HPA still scales between 2 and 20",
 		},
 
-		{[]edit{frozen, noHPA, load(120)}, explain.Held, "Held at 4 by a pause, while the load calls for 12: `queue` is 120"},
+		{[]edit{frozen, noHPA}, explain.Held, "Held at 4 by a pause"},
 		{[]edit{frozen, noHPA, pods(1, "quota")}, explain.Troubled, "Paused at 4, but only 1 ready: its Pods cannot start"},
 		{
 			[]edit{frozen, func(s *explain.Snapshot) { s.Unconfirmed = []string{"x"} }}, explain.Troubled,
@@ -181,13 +181,6 @@ func TestTheEvidenceGivesThePointsOfScaling(t *testing.T) {
 		"It scales out once queue is above 44. It scales in once queue is down to 30.", "the rounding decides")
 	wide := func(s *explain.Snapshot) { s.HPA.Max = 100 }
 	assert.Contains(t, explain.Of(snapshot(wide, at(50), load(500))).Evidence[1], "in once queue is below 450.", "the tolerance decides")
-}
-
-func TestALoadThatMayBeTheFallbackIsNotGiven(t *testing.T) {
-	s := snapshot(annotated(keda.Paused), load(120))
-	s.Scaler.Spec.Fallback = &keda.Fallback{Replicas: new(int32(12))}
-	assert.Nil(t, s.CallsFor())
-	assert.Equal(t, "Held at 4 by a pause", sentence(explain.Of(s)))
 }
 
 func TestAFallbackWithNoEventSaysWhereTheErrorIs(t *testing.T) {

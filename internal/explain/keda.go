@@ -30,12 +30,9 @@ func (s *Snapshot) paused() *Reason {
 	case s.Scaler.Kind == keda.ScaledJob:
 		return &Reason{State: Held, Claim: "Paused", Because: "it starts no new Jobs"}
 	}
-	reason := &Reason{State: Held, Claim: "Held" + s.at() + " by a pause"}
-	if wanted := s.CallsFor(); wanted != nil {
-		loudest, _ := s.Loudest()
-		reason.Claim += fmt.Sprint(", while the load calls for ", *wanted)
-		reason.Because = s.reading(loudest)
-	}
+	reason := &Reason{State: Held, Claim: "Held" + s.at() + " by a pause", Evidence: []string{
+		"KEDA measures nothing during such a pause, so its load is not known. A freeze with --only scale-in, or a limit, keeps it measured.",
+	}}
 	if s.Short() && s.Pods.Stuck != "" {
 		reason.State, reason.Label, reason.Quotes = Troubled, "Pods cannot start", []string{s.Pods.Stuck}
 		reason.Claim = fmt.Sprintf("Paused%s, but only %d ready", s.at(), s.Pods.Ready)

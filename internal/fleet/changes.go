@@ -165,7 +165,7 @@ func (v *Inventory) hpaChanged(before, after *rules.HPA) {
 		if was.Limit != rules.AtMaximum && after.Limit != rules.AtMaximum {
 			was.Limit = after.Limit
 		}
-		if equality.Semantic.DeepEqual(&was, after) {
+		if equality.Semantic.DeepEqual(&was, after) && before.Outgrown() == after.Outgrown() {
 			return // its status moves with every metric
 		}
 	}

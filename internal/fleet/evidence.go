@@ -26,8 +26,6 @@ import (
 const (
 	// askWithin bounds a request that the API server passes on to KEDA, and KEDA to a user's metric source.
 	askWithin = 3 * time.Second
-	// LoadEvery is how often the metric source of a paused object is read, at most.
-	LoadEvery = time.Minute
 	// A failure that goes on is noted in its Event only every half hour.
 	eventsFor    = 35 * time.Minute
 	longestError = 500
@@ -38,46 +36,29 @@ type evidence struct {
 	// clients do not count towards the cluster's health: an adapter that is down answers as an API server that is down would.
 	clients  kube.Clients
 	failures *kube.Memo[string]
-	loads    *kube.Memo[reading]
-}
-
-// reading keeps an error too, so that a source which fails is not asked more often than one that works.
-type reading struct {
-	value float64
-	err   error
 }
 
 func newEvidence(clients kube.Clients) *evidence {
-	return &evidence{
-		clients:  clients,
-		failures: kube.NewMemo[string](time.Minute), loads: kube.NewMemo[reading](LoadEvery),
-	}
+	return &evidence{clients: clients, failures: kube.NewMemo[string](time.Minute)}
 }
 
-func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string) (float64, error) {
-	read := func(ctx context.Context) (reading, error) {
-		ctx, cancel := context.WithTimeout(ctx, askWithin)
-		defer cancel()
-		body, err := e.clients.Discovery.RESTClient().Get().AbsPath(path.Join(keda.ExternalMetricsPath, "namespaces", scaler.Namespace, metric)).
-			Param("labelSelector", labels.Set{keda.ObjectLabel: scaler.Name}.String()).MaxRetries(0).Do(ctx).Raw()
-		var list struct {
-			Items []struct{ Value resource.Quantity }
-		}
-		if err == nil {
-			err = json.Unmarshal(body, &list)
-		}
-		found := reading{err: err}
-		for _, item := range list.Items {
-			found.value = keda.Thousandths(found.value + item.Value.AsApproximateFloat64())
-		}
-		return found, nil
+// load asks KEDA for the total of a metric. Ask only while the object's HPA does so too: for any other, KEDA connects to
+// the source and never closes that connection, and an object that is re-created under the name is scaled on the old trigger.
+func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string) (total float64, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, askWithin)
+	defer cancel()
+	body, err := e.clients.Discovery.RESTClient().Get().AbsPath(path.Join(keda.ExternalMetricsPath, "namespaces", scaler.Namespace, metric)).
+		Param("labelSelector", labels.Set{keda.ObjectLabel: scaler.Name}.String()).MaxRetries(0).Do(ctx).Raw()
+	var list struct {
+		Items []struct{ Value resource.Quantity }
 	}
-	if !scaler.Stopped() { // its HPA reads the source all the time
-		found, _ := read(ctx)
-		return found.value, found.err
+	if err == nil {
+		err = json.Unmarshal(body, &list)
 	}
-	found, err := e.loads.Get(ctx, string(scaler.UID)+"/"+metric, read)
-	return found.value, cmp.Or(err, found.err)
+	for _, item := range list.Items {
+		total = keda.Thousandths(total + item.Value.AsApproximateFloat64())
+	}
+	return total, err
 }
 
 // latestEvent returns the message of an object's latest warning with one of the reasons, or nothing.

@@ -95,7 +95,8 @@ func (w *Witness) observed(seen *k8s.Observation, settings *config.File) *explai
 			snapshot.Jobs = new(len(seen.Running.Jobs))
 		}
 	case hpa == nil:
-		snapshot.Metrics = parts.Scaler.Metrics()
+	case parts.Scaler.Stopped(): // KEDA has yet to delete it, or has pinned it
+		snapshot.HPA = rules.SlimHPA(hpa)
 	default:
 		snapshot.HPA, snapshot.Metrics = rules.SlimHPA(hpa), keda.MetricsOf(hpa)
 		// The condition turns true as soon as a rate policy holds it back, which is before it reaches its maximum.
@@ -107,19 +108,9 @@ func (w *Witness) observed(seen *k8s.Observation, settings *config.File) *explai
 	return snapshot
 }
 
-// CallsFor reads the count that the load of a paused workload calls for. It is nil if that is not known.
-func (w *Witness) CallsFor(ctx context.Context, seen *k8s.Observation, settings *config.File) *int32 {
-	snapshot := w.observed(seen, settings)
-	w.readLoad(ctx, snapshot, settings)
-	return snapshot.CallsFor()
-}
-
 // readLoad replaces the HPA's averages with KEDA's totals. It says so if it cannot.
 func (w *Witness) readLoad(ctx context.Context, snapshot *explain.Snapshot, settings *config.File) string {
 	if !settings.ReadLoad {
-		if snapshot.Scaler.Stopped() && len(snapshot.Metrics) > 0 {
-			return "I do not read the load of a paused workload: readLoad is off."
-		}
 		return ""
 	}
 	errs := make([]error, len(snapshot.Metrics))

@@ -102,36 +102,6 @@ func (m *Metric) read(status autoscalingv2.MetricStatus, replicas int32) {
 	m.Value = &value
 }
 
-// Metrics lists those that its HPA would have, for an object that has none now. Their values are not known.
-// A Target is zero if the trigger leaves it to a default, or has it under a name that Threshold does not know.
-func (s *Scaler) Metrics() []Metric {
-	number := func(text string) float64 {
-		value, _ := strconv.ParseFloat(strings.TrimSpace(text), 64) // zero is unknown
-		return value
-	}
-	var metrics []Metric
-	if modifiers := s.Spec.Advanced.Modifiers; modifiers.Formula != "" {
-		metrics = append(metrics, Metric{
-			ID: formulaMetric, Type: cmp.Or(modifiers.MetricType, autoscalingv2.AverageValueMetricType), Target: number(modifiers.Target),
-		})
-	} else {
-		for _, id := range s.Status.ExternalMetricNames {
-			trigger := s.TriggerOf(id)
-			_, target := trigger.Threshold()
-			if trigger.Type == "cron" {
-				target = "1" // its metric is the count itself
-			}
-			metrics = append(metrics, Metric{ID: id, Type: trigger.TargetType(), Target: number(target)})
-		}
-	}
-	for _, trigger := range s.Spec.Triggers {
-		if trigger.IsResource() {
-			metrics = append(metrics, Metric{ID: trigger.Type, Resource: true, Type: trigger.TargetType()})
-		}
-	}
-	return metrics
-}
-
 // TriggerOf returns the trigger behind a metric, or the zero value. KEDA's metric "s2-…" is that of trigger 2.
 func (s *Scaler) TriggerOf(metric string) Trigger {
 	for i, trigger := range s.Spec.Triggers {

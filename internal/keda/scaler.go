@@ -129,8 +129,6 @@ type Rollout struct {
 type Status struct {
 	Conditions     []Condition  `json:"conditions,omitempty"`
 	LastActiveTime *metav1.Time `json:"lastActiveTime,omitempty"`
-	// ExternalMetricNames outlast the HPA that a pause deletes.
-	ExternalMetricNames []string `json:"externalMetricNames,omitempty"`
 }
 
 // Condition has no time and no generation, so it may describe an earlier request.

@@ -39,7 +39,7 @@ type Due struct {
 	// Drift is set if it has been disturbed. Held is the count that it was seen to hold, if any.
 	Drift *api.Drift
 	Held  *int32
-	// CallsFor is the count that the load calls for, if that was read. Replicas is the count now.
+	// CallsFor is the count that the load calls for, if the hold keeps the HPA from that. Replicas is the count now.
 	CallsFor, Replicas *int32
 	// Problems say what else is wrong with it now.
 	Problems []string

@@ -31,7 +31,7 @@ type Direct struct {
 // NewDirect makes no request.
 func NewDirect(cluster *fleet.Cluster, by string) *Direct {
 	objects, settings := objects{fleet.Fleet{cluster.ID: cluster}}, config.NewLive(config.Defaults())
-	return &Direct{by: by, planner: &planner{objects: objects, loads: &loads{objects: objects, config: settings}, config: settings}}
+	return &Direct{by: by, planner: &planner{objects: objects, config: settings}}
 }
 
 // Status reads an object. The owner of its pause is whoever the annotations name.

@@ -2,57 +2,66 @@ package pause
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// loads reads what the load of a paused workload calls for.
-type loads struct {
+// overloadAfter gives the HPA time to act on a new hold before its status is believed.
+const overloadAfter = time.Minute
+
+// heldBack returns an object's HPA if a hold keeps that from a higher count which the load calls for, and otherwise nil.
+// Under a full pause nothing measures the load, and a fallback's metric is not the load.
+func heldBack(seen *k8s.Observation) *rules.HPA {
+	scaler, live := seen.Parts().Scaler, seen.Parts().HPA
+	if live == nil || scaler.Stopped() || scaler.Is(keda.ConditionFallback) {
+		return nil
+	}
+	hpa := rules.SlimHPA(live)
+	atLimit := scaler.Limit().Max != nil && hpa.Desired == scaler.Max()
+	if hpa.Fault != nil || hpa.Wanted <= hpa.Desired || !atLimit && !keda.SwitchedOn(scaler.Annotations, keda.PausedScaleOut) {
+		return nil
+	}
+	return hpa
+}
+
+// overloads notes in its Operation when the load calls for twice the count that a hold allows. The outbox then tells its owner.
+type overloads struct {
 	objects objects
 	records *records
 	journal *journal.Journal
-	config  *config.Live
 }
 
-// callsFor is nil if that is not known. A workload at zero may have been put there to keep everything off its metric source,
-// so that is read only while a person is asking.
-func (l *loads) callsFor(ctx context.Context, object api.ObjectRef, seen *k8s.Observation, attended bool) *int32 {
-	if seen.Replicas == nil || *seen.Replicas == 0 && !attended || !seen.Parts().Scaler.Stopped() {
-		return nil
-	}
-	return l.objects.fleet[object.Cluster].Witness.CallsFor(ctx, seen, l.config.Current())
-}
-
-// watch notes in its Operation when the load calls for twice the count that a pause holds. The outbox then tells its owner.
-func (l *loads) watch(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
-	record := l.records.cached(object)
-	if record == nil || !holdsCount(object.Kind, &record.Spec.Hold) || record.Spec.Hold.WarmUp {
+func (o *overloads) step(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
+	record := o.records.cached(object)
+	cluster, scaler := o.objects.cached(object)
+	if record == nil || scaler == nil || !cluster.OwnHPA(scaler).Outgrown() {
 		return 0, nil
 	}
-	result := l.journal.Cached(record.Spec.Operation).ResultFor(object)
-	held := heldCount(record, result)
-	switch {
-	case held != nil && (*held == 0 || result.Overload != nil):
+	if result := o.journal.Cached(record.Spec.Operation).ResultFor(object); result == nil || result.Overload != nil || result.Drift != nil {
 		return 0, nil
-	case held == nil, result.Drift != nil, !l.config.Current().ReadLoad:
-		return fleet.LoadEvery, nil
 	}
-	seen, err := l.objects.observe(ctx, object)
-	if err != nil {
-		return fleet.LoadEvery, nil // the follower reports an object that is gone or out of reach
+	if early := time.Until(record.Spec.Since.Add(overloadAfter)); early > 0 {
+		return early, nil
 	}
-	wanted := l.callsFor(ctx, object, seen, false)
-	if wanted == nil || *wanted/2 < *held {
-		return fleet.LoadEvery, nil
+	seen, err := o.objects.observe(ctx, object)
+	if errors.Is(err, k8s.ErrGone) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
 	}
-	return fleet.LoadEvery, l.journal.UpdateNamed(ctx, record.Spec.Operation, func(op *api.Operation) {
+	hpa := heldBack(seen)
+	if !hpa.Outgrown() {
+		return 0, nil
+	}
+	return 0, o.journal.UpdateNamed(ctx, record.Spec.Operation, func(op *api.Operation) {
 		if stored := op.ResultFor(object); stored != nil && stored.Overload == nil {
-			stored.Overload = &api.Overload{CallsFor: *wanted}
+			stored.Overload = &api.Overload{CallsFor: hpa.Wanted, Replicas: &hpa.Desired}
 		}
 	})
 }

@@ -32,7 +32,6 @@ func (e *ImpossibleError) Error() string { return e.Why }
 type planner struct {
 	objects objects
 	reader  *Reader
-	loads   *loads
 	config  *config.Live
 }
 
@@ -109,8 +108,6 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	if target.Hold.Resumes() && !wanted.Batch && !wanted.Kind.Rules().Unattended {
 		if outage := p.objects.outage(ctx, target.Object, seen); outage != "" {
 			target.Caveats = append(target.Caveats, "When this was asked for: "+outage)
-		} else {
-			target.CallsFor = p.loads.callsFor(ctx, target.Object, seen, true)
 		}
 	}
 	if forecast.Contested != "" {

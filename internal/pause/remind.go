@@ -21,13 +21,9 @@ import (
 // lookWithin keeps a cluster that does not answer from holding a reminder up.
 const lookWithin = 5 * time.Second
 
-// mostLoadsRead keeps slow metric sources from holding up the reminder of a large batch.
-const mostLoadsRead = 15
-
 // reminder sends reminders, warnings and escalations.
 type reminder struct {
 	objects objects
-	loads   *loads
 	records *records
 	journal *journal.Journal
 	outbox  *outbox.Outbox
@@ -136,8 +132,8 @@ func (r *reminder) stillPaused(ctx context.Context, records []*api.Pause) []outb
 			due.Drift = r.objects.drift(ctx, record, due.Held, seen)
 			if due.Drift == nil {
 				due.Problems, due.Replicas = seen.Verdict().Problems, seen.Replicas
-				if len(records) <= mostLoadsRead {
-					due.CallsFor = r.loads.callsFor(ctx, object, seen, false)
+				if hpa := heldBack(seen); hpa != nil {
+					due.CallsFor = &hpa.Wanted
 				}
 			}
 		}

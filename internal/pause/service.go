@@ -50,7 +50,7 @@ type Service struct {
 	runner    *runner
 	follower  *follower
 	deadlines *deadlines
-	loads     *loads
+	overloads *overloads
 	recorder  *recorder
 }
 
@@ -60,13 +60,13 @@ func NewService(needs Needs) *Service {
 	reader := &Reader{objects: objects, records: records, journal: needs.Journal}
 	ender := &ender{records: records, journal: needs.Journal}
 	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
-	loads := &loads{objects: objects, records: records, journal: needs.Journal, config: needs.Config}
-	planner := &planner{objects: objects, reader: reader, loads: loads, config: needs.Config}
+	planner := &planner{objects: objects, reader: reader, config: needs.Config}
 	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, outbox: needs.Outbox, log: log}
 	s := &Service{
-		Reader: reader, Requests: requests, needs: needs, records: records, loads: loads,
-		Buttons: &Buttons{records: records, journal: needs.Journal},
-		Amender: &Amender{objects: objects, records: records, reader: reader, journal: needs.Journal, editor: needs.Editor, log: log},
+		Reader: reader, Requests: requests, needs: needs, records: records,
+		overloads: &overloads{objects: objects, records: records, journal: needs.Journal},
+		Buttons:   &Buttons{records: records, journal: needs.Journal},
+		Amender:   &Amender{objects: objects, records: records, reader: reader, journal: needs.Journal, editor: needs.Editor, log: log},
 		runner: &runner{
 			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
 			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
@@ -75,7 +75,7 @@ func NewService(needs Needs) *Service {
 		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
 		deadlines: &deadlines{
 			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config,
-			reminder: &reminder{objects: objects, loads: loads, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
+			reminder: &reminder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
 			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
 		},
 	}
@@ -99,7 +99,7 @@ func (s *Service) Cache() *kube.Cache[api.Pause] { return s.records.cache }
 func (s *Service) Lead(ctx context.Context) {
 	log := s.needs.Log
 	operations, pauses, timers := kube.NewQueue(s.runner.step, log), kube.NewQueue(s.follower.step, log), kube.NewQueue(s.deadlines.step, log)
-	loads, jobs := kube.NewQueue(s.loads.watch, log), kube.NewQueue(s.runner.confirmer.recheck, log)
+	loads, jobs := kube.NewQueue(s.overloads.step, log), kube.NewQueue(s.runner.confirmer.recheck, log)
 	s.Backlog.Follow(operations.Len, pauses.Len, timers.Len)
 	defer s.Backlog.Follow()
 
@@ -112,21 +112,19 @@ func (s *Service) Lead(ctx context.Context) {
 		}
 		for _, record := range s.records.cache.With(op.Name) {
 			pauses.Add(record.Spec.Object)
+			loads.Add(record.Spec.Object)
 			if record.Spec.Hold.WarmUp {
 				timers.Add(op.Name)
 			}
 		}
 	})
 	s.records.cache.Follow(ctx, func(before, record *api.Pause) {
-		if record != nil && (before == nil || before.UID != record.UID) {
-			if record.Spec.Object.Kind == keda.ScaledJob {
-				jobs.AddAfter(record.Spec.Object, time.Minute)
-			} else {
-				loads.AddAfter(record.Spec.Object, fleet.LoadEvery)
-			}
+		if record != nil && record.Spec.Object.Kind == keda.ScaledJob && (before == nil || before.UID != record.UID) {
+			jobs.AddAfter(record.Spec.Object, time.Minute)
 		}
 		if record != nil {
 			pauses.Add(record.Spec.Object)
+			loads.Add(record.Spec.Object)
 			timers.Add(record.Spec.Operation)
 		}
 	})
@@ -134,6 +132,7 @@ func (s *Service) Lead(ctx context.Context) {
 		cluster.Listen(ctx, func(change fleet.Change) {
 			if record := s.records.cached(change.Object); record != nil {
 				pauses.Add(change.Object)
+				loads.Add(change.Object)
 				if op := s.needs.Journal.Cached(record.Spec.Operation); op != nil && op.Status.Phase == api.PhaseRunning {
 					operations.AddAfter(op.Name, fastestPoll)
 				}

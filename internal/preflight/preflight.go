@@ -88,7 +88,7 @@ func (c Checker) needs(duties Duties) []need {
 			{verbs: "list", resource: "pods", without: "it cannot tell when Pods are ready or gone"},
 			{verbs: "list", group: "batch", resource: "jobs", without: "it cannot tell when the last Job has finished"},
 			{verbs: "list", resource: "events", without: "it cannot give a failing trigger's error"},
-			{verbs: "list", group: "external.metrics.k8s.io", resource: "*", without: "it cannot show the load under a pause"},
+			{verbs: "list", group: "external.metrics.k8s.io", resource: "*", without: "it can only estimate the load"},
 			{verbs: "create", resource: "events", without: "changes and findings leave no Event"},
 		} {
 			need.namespace = namespace

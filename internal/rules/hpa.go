@@ -56,6 +56,9 @@ type HPAFault struct {
 // Stopped reports whether the HPA, which may be nil, scales in neither direction.
 func (h *HPA) Stopped() bool { return h != nil && h.Fault != nil && h.Fault.Reason != "" }
 
+// Outgrown reports whether the metrics of the HPA, which may be nil, call for at least twice the count that it has asked for.
+func (h *HPA) Outgrown() bool { return h != nil && h.Desired > 0 && h.Wanted/2 >= h.Desired }
+
 // LacksMetrics reports whether it has stopped for want of a metric.
 func (h *HPA) LacksMetrics() bool { return h.Stopped() && strings.HasSuffix(h.Fault.Reason, "Metric") }
 

@@ -34,9 +34,6 @@ func addQuestions(m *Message, target *api.Target) {
 		m.say(format("It is now %s %s.", holdState(target.Object.Kind, ends.Hold), ownership(ends)))
 		m.quote("Reason: ", ends.Reason)
 	}
-	if load := loadWords(target.CallsFor, target.Replicas); load != "" {
-		m.say(load + " That reading can be a minute old.")
-	}
 	for _, waiting := range waitingUnder(target) {
 		m.say(format("Under it waits the %s.", earlierWords(target.Object.Kind, waiting)))
 	}

@@ -55,9 +55,6 @@ func single(op *api.Operation) Message {
 	if target.Hold.WarmsUp() {
 		message.aside("I hand it back to KEDA once all are ready. *Resume* does that now.")
 	}
-	if target.CallsFor != nil {
-		message.aside(format("The load called for %s at the resume.", number(*target.CallsFor)))
-	}
 	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted {
 		addPeak(&message, target.Replicas, target.Peak, true)
 	}

@@ -1,6 +1,10 @@
 package view
 
-import "github.com/kedabot/kedabot/internal/api"
+import (
+	"cmp"
+
+	"github.com/kedabot/kedabot/internal/api"
+)
 
 // podsWords is "20 wanted, 5 ready".
 func podsWords(pods *api.Pods) mrkdwn {
@@ -55,14 +59,18 @@ func Overload(op *api.Operation, owner string, targets []int) Message {
 	lines, objects := make([]mrkdwn, len(targets)), make([]api.ObjectRef, len(targets))
 	for n, i := range targets {
 		result := &op.Status.Results[i]
-		objects[n], lines[n] = op.Spec.Targets[i].Object, loadWords(&result.Overload.CallsFor, result.Replicas)
+		objects[n], lines[n] = op.Spec.Targets[i].Object, loadWords(&result.Overload.CallsFor, cmp.Or(result.Overload.Replicas, result.Replicas))
 		if len(targets) > 1 {
 			lines[n] = format("• %s: %s", name(objects[n]), lines[n])
 		}
 	}
-	message := headed(format("📈 %s the load has outgrown your pause of %s.", mention(owner), subjectOf(objects)))
+	hold, remedy := op.Spec.Targets[targets[0]].Hold, mrkdwn("Resume")
+	if hold.Limits() {
+		remedy = "Give it a higher `max`, or resume,"
+	}
+	message := headed(format("📈 %s the load has outgrown your %s of %s.", mention(owner), sentence(hold.Noun()), subjectOf(objects)))
 	message.sayLines(firstOf(lines, "`/keda list --paused` shows them all"))
-	message.say("Work may be piling up. Resume, or pause at a higher count, if that is not what you meant. I say this only once.")
+	message.say(format("Work may be piling up. %s if that is not what you meant. I say this only once.", remedy))
 	if len(objects) == 1 {
 		message.buttons(whyButton(objects[0]))
 	}

@@ -927,7 +927,8 @@ spec:
                       type: object
                     callsFor:
                       description: CallsFor is the count that the load called for
-                        before a resume, if that was known.
+                        before a resume. Only the records of earlier releases have
+                        it.
                       format: int32
                       type: integer
                     caveats:
@@ -1597,6 +1598,10 @@ spec:
                         the count that is held.
                       properties:
                         callsFor:
+                          format: int32
+                          type: integer
+                        replicas:
+                          description: Replicas is the count that it was kept at then.
                           format: int32
                           type: integer
                         told:

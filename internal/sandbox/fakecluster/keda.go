@@ -28,6 +28,14 @@ func (c *Cluster) AddRival(name, app string) {
 	c.Put("horizontalpodautoscalers", hpa(name, app, "", 1, 20))
 }
 
+// Measure has an app's HPA report a load, and stay at its count.
+func (c *Cluster) Measure(app string, load int32) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.patch("horizontalpodautoscalers", "keda-hpa-"+app, "", fmt.Appendf(nil, `{"status":{"currentReplicas":%d,"desiredReplicas":%[1]d,
+		"currentMetrics":[{"type":"External","external":{"current":{"averageValue":"%d"}}}]}}`, c.replicas(app), load/c.replicas(app)))
+}
+
 func hpa(name, app, owners string, low, high int32) string {
 	return fmt.Sprintf(`{"apiVersion":"autoscaling/v2","kind":"HorizontalPodAutoscaler",
 		"metadata":{"namespace":%q,"name":%q,"ownerReferences":[%s]},
@@ -49,7 +57,7 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 			manager, time.Now().UTC().Format(time.RFC3339), keda.Paused, api.AnnotationAutoResume)
 	}
 	stored := c.put("scaledobjects", merge(body, fmt.Appendf(nil, `{"metadata":{"managedFields":%s},
-		"status":{"externalMetricNames":["s0-kafka"],
+		"status":{
 			"conditions":[{"type":"Ready","status":"True"},{"type":"Active","status":"True"},{"type":"Paused","status":%q}]}}`, managers, paused)))
 
 	replicas := min(max(c.replicas(name), scaler.Min(), 1), scaler.Max())

@@ -84,7 +84,7 @@ func (c *Cluster) serve(r request) ([]byte, *apierrors.StatusError) {
 		return fmt.Appendf(nil, `{"status":{"allowed":%t}}`, c.rules.Denies == nil || !c.rules.Denies(review.Spec)), nil
 	case strings.HasPrefix(r.URL.Path, keda.ExternalMetricsPath) && r.URL.Query().Has("labelSelector"):
 		c.loadReads++
-		return fmt.Appendf(nil, `{"items":[{"value":"%d"}]}`, c.load), nil
+		return []byte(`{"items":[{"value":"10"}]}`), nil
 	case r.resource == "events":
 		return []byte("{}"), nil
 	case r.scale:

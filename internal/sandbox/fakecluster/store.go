@@ -26,8 +26,7 @@ type Cluster struct {
 	version   int
 	resources map[string]*collection
 	rules     Rules
-	// load is the value of every external metric.
-	load, loadReads int
+	loadReads int
 }
 
 // Rules are the cluster's policy. The zero value allows everything.
@@ -59,7 +58,7 @@ type event struct {
 
 // New returns a cluster with nothing in it but KEDA.
 func New() *Cluster {
-	c := &Cluster{resources: map[string]*collection{}, load: 10}
+	c := &Cluster{resources: map[string]*collection{}}
 	c.Put("customresourcedefinitions", `{"apiVersion":"meta.k8s.io/v1","kind":"PartialObjectMetadata",
 		"metadata":{"name":"scaledobjects.keda.sh","labels":{"app.kubernetes.io/version":"2.20.2"}}}`)
 	return c
@@ -70,13 +69,6 @@ func (c *Cluster) SetRules(rules Rules) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.rules = rules
-}
-
-// SetLoad sets every external metric.
-func (c *Cluster) SetLoad(load int) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.load = load
 }
 
 // LoadReads counts the requests for an external metric.

@@ -41,12 +41,6 @@ func (o *Operator) reconcileObject(ctx context.Context, scaler *keda.Scaler) (ti
 	if err != nil && !fails {
 		return 0, err
 	}
-	scaler.Status.ExternalMetricNames = nil
-	for i, trigger := range scaler.Spec.Triggers {
-		if !trigger.IsResource() {
-			scaler.Status.ExternalMetricNames = append(scaler.Status.ExternalMetricNames, metricName(i, trigger))
-		}
-	}
 	if err := o.applyHPA(ctx, scaler, noIn, noOut); err != nil {
 		return 0, err
 	}
