@@ -20,6 +20,8 @@ type Forecast struct {
 	NoWayBack bool
 	// DropsToZero is true if a running workload would go straight to zero unless a trigger is active just then.
 	DropsToZero bool
+	// GoesIdle is true if that would follow from a resume, at whatever count.
+	GoesIdle bool
 	// DeletesJobs names the running Jobs that KEDA would delete.
 	DeletesJobs []string
 	// Unprovable is true if KEDA already claims a pause that is not there, and nothing else could show a new one.
@@ -41,6 +43,7 @@ func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) For
 		AboveMax:    next.Mode == ModeReplicas && next.Replicas > after.Max(),
 		NoWayBack:   next.full(),
 		DropsToZero: o.dropsToZero(next, now),
+		GoesIdle:    o.under(Hold{}).Floor() == 0 && o.idle(now),
 		Impossible:  o.impossible(next, version),
 		Contested:   o.contested(next),
 	}
@@ -71,17 +74,14 @@ func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
 		scaleIn, _ := hold.directions()
 		return hold.full() || scaleIn || o.under(hold).Floor() > 0
 	}
-	switch {
-	case !keepsUp(o.Hold) || keepsUp(next):
-		return false
-	case o.Replicas == nil || *o.Replicas == 0 || !o.scaler.CanGoIdle():
-		return false
-	case !o.Hold.full() && o.scaler.Is(keda.ConditionActive):
-		// Under a one-way pause or a limit, KEDA keeps polling. Under a full pause, Active dates from before it.
-		return false
-	}
-	// The cooldown runs on during a pause.
-	return !o.scaler.CooldownEnds().After(now)
+	return keepsUp(o.Hold) && !keepsUp(next) && o.Replicas != nil && *o.Replicas > 0 && o.idle(now)
+}
+
+// idle reports whether KEDA would go to its floor at once, unless a trigger is active just then.
+func (o *Observation) idle(now time.Time) bool {
+	// Under a one-way pause or a limit, KEDA keeps polling. Under a full pause, Active dates from before it, and the cooldown runs on.
+	active := !o.Hold.full() && o.scaler.Is(keda.ConditionActive)
+	return o.scaler.CanGoIdle() && !active && !o.scaler.CooldownEnds().After(now)
 }
 
 func (o *Observation) impossible(next Hold, version keda.Version) string {

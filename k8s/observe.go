@@ -129,7 +129,8 @@ func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {
 // everyRevision widens a blue-green Rollout's selector, which covers only the ReplicaSet that is active.
 var everyRevision = regexp.MustCompile(`,rollouts-pod-template-hash=[^,]*|^rollouts-pod-template-hash=[^,]*,`)
 
-func (c *Cluster) scale(ctx context.Context, namespace string, target keda.ScaleTarget) (*autoscalingv1.Scale, error) {
+// workloads returns a way to start a request for the workloads of a target's kind.
+func (c *Cluster) workloads(namespace string, target keda.ScaleTarget) (func() *rest.Request, error) {
 	if len(rest.IsValidPathSegmentName(target.Name)) > 0 || target.Name == "" {
 		return nil, fmt.Errorf("%q is not a workload's name", target.Name)
 	}
@@ -145,10 +146,18 @@ func (c *Cluster) scale(ctx context.Context, namespace string, target keda.Scale
 	if resource.Group == "" {
 		root = "/api"
 	}
-	body, err := c.builtin.Discovery.RESTClient().Get().
-		AbsPath(path.Join(root, resource.Group, resource.Version)).
-		Namespace(namespace).Resource(resource.Resource).Name(target.Name).SubResource("scale").
-		SetHeader("Accept", "application/json").DoRaw(ctx)
+	return func() *rest.Request {
+		return c.builtin.Discovery.RESTClient().Get().AbsPath(path.Join(root, resource.Group, resource.Version)).
+			Namespace(namespace).Resource(resource.Resource).SetHeader("Accept", "application/json")
+	}, nil
+}
+
+func (c *Cluster) scale(ctx context.Context, namespace string, target keda.ScaleTarget) (*autoscalingv1.Scale, error) {
+	collection, err := c.workloads(namespace, target)
+	if err != nil {
+		return nil, err
+	}
+	body, err := collection().Name(target.Name).SubResource("scale").DoRaw(ctx)
 	if err != nil {
 		return nil, err
 	}

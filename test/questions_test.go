@@ -2,6 +2,7 @@ package test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -114,6 +115,7 @@ func TestAsksBeforeAResumeThatDropsToZero(t *testing.T) {
 	if !w.refusesOneDirection("idle") {
 		w.ask("freeze idle --only scale-out", "from 7 straight to zero")
 	}
+	w.ask("resume idle at 4", "Please confirm", "Once warmed up, it would drop from 4 straight to zero")
 	question := w.ask("resume idle", "from 7 straight to zero")
 	assert.Equal(t, 7, w.replicas(idle))
 	w.click(oncall, question, "Resume anyway")
@@ -140,6 +142,20 @@ func TestAsksBeforeAResumeThatDeletesJobs(t *testing.T) {
 		jobs, err := w.box.Client.BatchV1().Jobs(w.ns).List(t.Context(), metav1.ListOptions{})
 		return err == nil && len(jobs.Items) == 0
 	})
+}
+
+func TestAWindowsEndDeletesNoJob(t *testing.T) {
+	w := newWorld(t)
+	w.deployJob("reports")
+	w.apply(sandbox.Job("reports", w.scaler(keda.ScaledJob, "reports").Generation, "reports-1"))
+	w.start()
+	w.change("schedule add reports from now for 1h", "scheduled")
+	w.posted("starts no new Jobs")
+
+	require.NoError(t, w.tryPatch(keda.ScaledJob, "reports", `{"spec":{"maxReplicaCount":6}}`))
+	w.dueAt(time.Now())
+	w.posted("time is up", "did not resume", "delete 1 of its running Jobs", "reports-1")
+	assert.True(t, w.scaler(keda.ScaledJob, "reports").Paused())
 }
 
 func TestWhatIsAmbiguousIsAsked(t *testing.T) {

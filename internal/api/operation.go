@@ -1,6 +1,8 @@
 package api
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -183,25 +185,40 @@ type Topic string
 
 // The topics.
 const (
-	TopicAboveMax      Topic = "above-max"
-	TopicOthersPause   Topic = "others-pause"
-	TopicNotReady      Topic = "not-ready"
-	TopicDropsToZero   Topic = "drops-to-zero"
-	TopicDeletesJobs   Topic = "deletes-jobs"
-	TopicWaitingPause  Topic = "waiting-pause"
-	TopicNeedsTriggers Topic = "needs-triggers"
-	TopicCanary        Topic = "canary"
-	TopicLiftsLimit    Topic = "lifts-limit"
-	TopicRaises        Topic = "raises"
-	TopicEndsPause     Topic = "ends-pause"
-	TopicCutsReplicas  Topic = "cuts-replicas"
-	TopicHighMinimum   Topic = "high-minimum"
-	TopicGoesIdle      Topic = "goes-idle"
-	TopicOwnedByGit    Topic = "owned-by-git"
+	TopicAboveMax       Topic = "above-max"
+	TopicOthersPause    Topic = "others-pause"
+	TopicNotReady       Topic = "not-ready"
+	TopicDropsToZero    Topic = "drops-to-zero"
+	TopicDeletesJobs    Topic = "deletes-jobs"
+	TopicDeletesVolumes Topic = "deletes-volumes"
+	TopicVolumesUnknown Topic = "volumes-unknown"
+	TopicWaitingPause   Topic = "waiting-pause"
+	TopicNeedsTriggers  Topic = "needs-triggers"
+	TopicCanary         Topic = "canary"
+	TopicLiftsLimit     Topic = "lifts-limit"
+	TopicRaises         Topic = "raises"
+	TopicEndsPause      Topic = "ends-pause"
+	TopicCutsReplicas   Topic = "cuts-replicas"
+	TopicHighMinimum    Topic = "high-minimum"
+	TopicGoesIdle       Topic = "goes-idle"
+	TopicOwnedByGit     Topic = "owned-by-git"
 )
 
 // Question is a surprise that a change would bring.
 type Question struct {
 	Topic Topic  `json:"topic"`
 	Text  string `json:"text"`
+	// Size counts what would be lost. A yes does not cover more than that.
+	Size int `json:"size,omitempty"`
 }
+
+// Asks returns the target's first question on one of the topics, or nil.
+func (t *Target) Asks(topics ...Topic) *Question {
+	if i := slices.IndexFunc(t.Questions, func(q Question) bool { return slices.Contains(topics, q.Topic) }); i >= 0 {
+		return &t.Questions[i]
+	}
+	return nil
+}
+
+// VolumesAtRisk returns the target's question about volumes, or nil.
+func (t *Target) VolumesAtRisk() *Question { return t.Asks(TopicDeletesVolumes, TopicVolumesUnknown) }

@@ -9,13 +9,15 @@ import (
 )
 
 // AutoResume says what happens to a pause at its deadline. Without it, the owner is reminded.
-// +kubebuilder:validation:Enum=safe;always
+// +kubebuilder:validation:Enum=safe;idle;always
 type AutoResume string
 
 // The ways to resume unattended.
 const (
 	// AutoResumeSafe reminds instead where a resume would ask first.
 	AutoResumeSafe AutoResume = "safe"
+	// AutoResumeIdle has accepted a drop to zero. That is how a window ends.
+	AutoResumeIdle AutoResume = "idle"
 	// AutoResumeAlways has accepted a drop to zero, and the loss of running Jobs.
 	AutoResumeAlways AutoResume = "always"
 )

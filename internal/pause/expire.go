@@ -113,14 +113,26 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 	if err := e.planner.planFrom(ctx, wanted, &target, status); err != nil {
 		return decline(err.Error())
 	}
-	for _, question := range target.Questions {
-		surprising := question.Topic == api.TopicDropsToZero || question.Topic == api.TopicDeletesJobs
-		if surprising && record.Spec.AutoResume != api.AutoResumeAlways && !record.Spec.Hold.WarmUp {
-			return decline(question.Text)
-		}
+	if question := target.Asks(notAgreed(record, e.journal.Cached(record.Spec.Operation))...); question != nil {
+		return decline(question.Text)
 	}
 	target.Questions = nil
 	return &target, nil
+}
+
+// notAgreed lists the losses that the author of a pause has not accepted for its automatic end. made, which may be nil, made it.
+func notAgreed(record *api.Pause, made *api.Operation) []api.Topic {
+	spec, topics := &record.Spec, []api.Topic{api.TopicDeletesVolumes, api.TopicVolumesUnknown}
+	// A window's author was never told of Jobs, although older records say "always".
+	if spec.AutoResume != api.AutoResumeAlways || foundIn(record, made).Window != "" {
+		topics = append(topics, api.TopicDeletesJobs)
+	}
+	asked := spec.Hold.WarmUp && made.ResultFor(spec.Object) != nil &&
+		made.Spec.Targets[made.IndexOf(spec.Object)].Asks(api.TopicDropsToZero) != nil
+	if !asked && spec.AutoResume != api.AutoResumeAlways && spec.AutoResume != api.AutoResumeIdle {
+		topics = append(topics, api.TopicDropsToZero)
+	}
+	return topics
 }
 
 // untouched reports whether the annotations are still as they were recorded. The same values may have been written again by another.

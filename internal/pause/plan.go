@@ -128,9 +128,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	target.Earlier = earlierOf(wanted, target, status)
 	target.Questions = slices.Concat(questions(wanted, target, seen, forecast), quirks(cluster, version, target, seen))
 	target.Questions = append(target.Questions, limitQuestions(wanted, target, seen.Parts().Scaler)...)
-	if scaler := seen.Parts().Scaler.Under(keda.Bounds{}); target.Hold.WarmsUp() && scaler.Floor() == 0 && scaler.CanGoIdle() {
-		target.Caveats = append(target.Caveats, "It may scale to zero, so KEDA can take it straight there if no trigger is active afterwards.")
-	}
+	p.checkVolumes(ctx, wanted.Kind, target, seen)
 	if forecast.Unprovable {
 		target.Caveats = append(target.Caveats,
 			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")

@@ -51,7 +51,7 @@ func drainOf(running *k8s.Running, was api.Result) *api.Drain {
 	drain := &api.Drain{
 		Pods:    max(count(running.Pods), running.Reported),
 		Jobs:    count(running.Jobs),
-		Names:   firstFew(slices.Concat(running.Jobs, running.Pods)),
+		Names:   firstFew(slices.Concat(running.Jobs, running.Pods), 3),
 		Unknown: running.Unknown,
 	}
 	if drain.Pods > 0 || drain.Jobs > 0 || drain.Unknown != "" {

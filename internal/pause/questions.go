@@ -62,13 +62,18 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 		ask(api.TopicNotReady, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
 			"KEDA says: "+target.NotReady)
 	}
+	const mayGoIdle = "it may scale to zero, and its cooldown has run out."
 	if forecast.DropsToZero {
-		ask(api.TopicDropsToZero, fmt.Sprintf("It would drop from %d straight to zero unless a trigger is active right now: "+
-			"it may scale to zero, and its cooldown has run out.", *target.Replicas))
+		ask(api.TopicDropsToZero, fmt.Sprintf("It would drop from %d straight to zero unless a trigger is active right now: "+mayGoIdle,
+			*target.Replicas))
+	}
+	if target.Hold.WarmsUp() && *target.Hold.Replicas > 0 && forecast.GoesIdle {
+		ask(api.TopicDropsToZero, fmt.Sprintf("Once warmed up, it would drop from %d straight to zero unless a trigger is active: "+mayGoIdle,
+			*target.Hold.Replicas))
 	}
 	if jobs := forecast.DeletesJobs; len(jobs) > 0 {
 		ask(api.TopicDeletesJobs, fmt.Sprintf("KEDA will delete %d of its running Jobs for this (%s). "+
-			"To keep them, wait for them to finish or set rollout.strategy to gradual.", len(jobs), strings.Join(firstFew(jobs), ", ")))
+			"To keep them, wait for them to finish or set rollout.strategy to gradual.", len(jobs), strings.Join(firstFew(jobs, 3), ", ")))
 	} else if (target.Hold == nil || target.Hold.Limits()) && target.Object.Kind == keda.ScaledJob && seen.Running.Unknown != "" {
 		ask(api.TopicDeletesJobs, "This can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
 	}
@@ -100,8 +105,7 @@ func quirks(cluster *fleet.Cluster, version keda.Version, target *api.Target, se
 	return asked
 }
 
-func firstFew(names []string) []string {
-	const few = 3
+func firstFew(names []string, few int) []string {
 	if len(names) <= few {
 		return names
 	}
@@ -117,7 +121,7 @@ func mustAsk(planned intent.Intent) bool {
 // agreedTo reports whether agreeing to one plan of a target is agreement to a later one.
 func agreedTo(then, now api.Target) bool {
 	unasked := slices.ContainsFunc(now.Questions, func(question api.Question) bool {
-		return !slices.ContainsFunc(then.Questions, func(q api.Question) bool { return q.Topic == question.Topic })
+		return !slices.ContainsFunc(then.Questions, func(q api.Question) bool { return q.Topic == question.Topic && q.Size >= question.Size })
 	})
 	// The terms can change without the annotations, if admission refuses writes to the object.
 	sameTerms := then.Ends == nil || now.Ends == nil || then.Ends.Key() == now.Ends.Key()

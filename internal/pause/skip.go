@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -20,6 +21,9 @@ func skipOf(wanted intent.Intent, target *api.Target, err error) *api.Skip {
 		return skipped("it has no count to hold")
 	case err != nil:
 		return skipped(api.Clip(err.Error(), longestQuote))
+	case target.VolumesAtRisk() != nil: // among many rows, a yes to that is too easily given
+		finding, _, _ := strings.Cut(target.VolumesAtRisk().Text, ". ")
+		return skipped("name it alone to go ahead. " + finding)
 	case !wanted.Kind.Rules().Previewed:
 		return nil
 	case target.Hold.Resumes():

@@ -63,6 +63,8 @@ type App struct {
 	// Triggers, if set, is YAML for all of its triggers, such as Loads.Trigger gives. Spec holds further lines of its spec.
 	Triggers []string
 	Spec     string
+	// WorkloadSpec holds further fields of the workload's spec, with commas between.
+	WorkloadSpec string
 }
 
 const podTemplate = `{metadata: {labels: {app: %s}}, spec: {restartPolicy: %s, containers: [{name: app, image: registry.invalid/app, resources: {limits: {cpu: 500m}}}]}}`
@@ -94,7 +96,7 @@ func (a App) Manifests() string {
 apiVersion: %[1]s
 kind: %[2]s
 metadata: {name: %[3]s}
-spec: {replicas: %[4]d, selector: {matchLabels: {app: %[3]s}}, template: %[5]s}
+spec: {replicas: %[4]d, selector: {matchLabels: {app: %[3]s}}, template: %[5]s, %[12]s}
 %[6]s
 ---
 apiVersion: keda.sh/v1alpha1
@@ -107,7 +109,7 @@ spec:
   triggers: [%[10]s]
   %[11]s
 ---`, a.APIVersion(), kind, workload, a.Replicas, fmt.Sprintf(podTemplate, workload, "Always"), status, a.Name, a.Min, a.Max, trigger,
-		a.Spec)
+		a.Spec, a.WorkloadSpec)
 }
 
 // ScaledJob returns YAML for a ScaledJob that is idle, so that it has only the Jobs that it is given.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/access"
@@ -54,7 +53,7 @@ func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.T
 func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.ObjectRef, start time.Time) (intent.Intent, *Miss, error) {
 	spec := &schedule.Spec
 	wanted := intent.Intent{Kind: intent.OpenWindow, Targets: []api.Target{{Object: object, Hold: &spec.Hold}}, Terms: api.Terms{
-		Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeAlways, For: &spec.For,
+		Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeIdle, For: &spec.For,
 	}}
 	caller, err := s.Gate.Identify(ctx, spec.By.User, spec.By.Channel)
 	if err == nil {
@@ -78,8 +77,8 @@ func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.O
 		return planned, &Miss{Why: "Someone has paused or resumed it by hand since the window opened, and that wins."}, nil
 	}
 	target := &planned.Targets[0]
-	if why := obstacle(target); why != "" {
-		return planned, &Miss{Why: why}, nil
+	if miss := obstacle(spec, target); miss != nil {
+		return planned, miss, nil
 	}
 	// The channel's limits were held against its whole length. It ends on time, however late it starts.
 	planned.Terms = planned.Terms.From(start)
@@ -94,14 +93,18 @@ func isRefusal(err error) bool {
 }
 
 // obstacle finds what a person would have been asked about. Only another window's pause may be replaced.
-func obstacle(target *api.Target) string {
+func obstacle(spec *api.ScheduleSpec, target *api.Target) *Miss {
 	if ends := target.Ends; ends != nil && (ends.Outside || ends.Window == "") {
-		return "It is under a " + ends.Hold.Noun() + " that was made by hand, and that wins."
+		return &Miss{Why: "It is under a " + ends.Hold.Noun() + " that was made by hand, and that wins."}
 	}
-	for _, question := range target.Questions {
-		if slices.Contains([]api.Topic{api.TopicNotReady, api.TopicAboveMax, api.TopicDeletesJobs}, question.Topic) {
-			return question.Text
+	if risk := target.VolumesAtRisk(); risk != nil && !spec.DeletesVolumes {
+		return &Miss{
+			Why:      risk.Text + " You have not agreed to that for this window. To agree, remove it and add it again.",
+			Retrying: risk.Topic == api.TopicVolumesUnknown,
 		}
 	}
-	return ""
+	if question := target.Asks(api.TopicNotReady, api.TopicAboveMax, api.TopicDeletesJobs); question != nil {
+		return &Miss{Why: question.Text}
+	}
+	return nil
 }

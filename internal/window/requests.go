@@ -72,8 +72,14 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 		return wanted, err
 	case tried.Operation.Status.Results[0].Failure != nil:
 		return wanted, &CannotStartError{tried.Operation}
-	case spec.Hold.Limits():
-		wanted.Edit.Remark = lastingWarnings(&tried.Operation.Spec.Targets[0])
+	}
+	target := &tried.Operation.Spec.Targets[0]
+	if spec.Hold.Limits() {
+		wanted.Edit.Remark = lastingWarnings(target)
+	}
+	if risk := target.VolumesAtRisk(); risk != nil {
+		wanted.Edit.Schedule.Spec.DeletesVolumes = true
+		wanted.Edit.Remark = strings.TrimSpace("At each start: " + risk.Text + " " + wanted.Edit.Remark)
 	}
 	return wanted, nil
 }
@@ -112,9 +118,12 @@ func hasTwin(object, window string) error {
 	return refusal.Needless(object + " has that window already, as `" + window + "`, so I added none. `/keda schedule list` shows it.")
 }
 
-// Add stores a window that Plan has returned.
-func (r *Requests) Add(ctx context.Context, from request.Origin, planned intent.Intent) error {
-	return r.editor.Start(ctx, from, from.Operation(planned.Spec()))
+// Add stores a window that Plan has returned. If that may delete volumes, it returns the question that it has stored instead.
+func (r *Requests) Add(ctx context.Context, from request.Origin, planned intent.Intent) (question *api.Operation, _ error) {
+	if planned.Edit.Schedule.Spec.DeletesVolumes {
+		return r.editor.Ask(ctx, from, planned)
+	}
+	return nil, r.editor.Start(ctx, from, from.Operation(planned.Spec()))
 }
 
 // Skip leaves the next start out.

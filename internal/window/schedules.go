@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -129,6 +128,9 @@ func (w writer) Write(ctx context.Context, op *api.Operation, _ int) error {
 			schedule.Spec.Skip = append(slices.DeleteFunc(schedule.Spec.Skip, past), *change.Skip)
 		})
 	}
+	if over(change.Spec) {
+		return refusal.New("That window is over by now, so I did not add it.")
+	}
 	added := &api.Schedule{ObjectMeta: metav1.ObjectMeta{Name: change.Name}, Spec: change.Spec}
 	_, err := w.schedules.client.Create(ctx, added, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
@@ -148,7 +150,7 @@ func (w writer) Look(ctx context.Context, op *api.Operation, _ int) (api.EditSta
 		w.kind == intent.AddWindow && schedule != nil && schedule.Spec.By == change.Spec.By:
 		return api.EditMade, nil
 	case w.kind == intent.SkipWindow && schedule == nil,
-		w.kind == intent.AddWindow && change.Spec.Cron == "" && time.Since(change.Spec.From.Time) > change.Spec.For.Duration:
+		w.kind == intent.AddWindow && over(change.Spec):
 		return api.EditUnknown, nil // it may have been stored, and removed since
 	}
 	return api.EditPending, nil

@@ -19,6 +19,11 @@ func Of(spec api.ScheduleSpec) (scheduler.Window, error) {
 	return scheduler.NewWindow(spec.Cron, spec.From.In(zone), spec.For.Duration)
 }
 
+// over reports whether a window that comes only once has ended.
+func over(spec api.ScheduleSpec) bool {
+	return spec.Cron == "" && time.Since(spec.From.Time) > spec.For.Duration
+}
+
 func skips(spec api.ScheduleSpec, start time.Time) bool {
 	return slices.ContainsFunc(spec.Skip, func(skipped metav1.Time) bool { return skipped.Time.Equal(start) })
 }

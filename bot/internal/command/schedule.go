@@ -58,7 +58,11 @@ func (w windows) add(ctx context.Context, c *call, args grammar.Args) (view.Mess
 	case args.DryRun:
 		return view.Scheduled(planned.Edit, true), nil
 	}
-	return view.Message{}, w.requests.Add(ctx, c.Origin, planned)
+	question, err := w.requests.Add(ctx, c.Origin, planned)
+	if question == nil || err != nil {
+		return view.Message{}, err
+	}
+	return view.ConfirmWindow(question), nil
 }
 
 // named returns the windows that a command names, by their target or ID, and that the caller may read or change.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/window"
 )
 
@@ -26,6 +27,15 @@ func windowTimes(spec api.ScheduleSpec) mrkdwn {
 
 // unmentioned names someone without notifying them, for what comes every night.
 func unmentioned(person api.Person) mrkdwn { return code(cmp.Or(person.Name, person.User)) }
+
+// ConfirmWindow asks before a window that may delete volumes is added.
+func ConfirmWindow(op *api.Operation) Message {
+	edit := op.Spec.Edit
+	message := headed(format("✋ *Please confirm* scheduling a %s. Nothing has changed yet.", windowWords(edit.Schedule.Spec)))
+	message.bullets([]string{edit.Remark})
+	message.buttons(confirmButton("Schedule anyway", op), cancelButton(op))
+	return message
+}
 
 // Scheduled tells the channel of a new window, and its next starts.
 func Scheduled(edit *api.Edit, dryRun bool) Message {
@@ -53,7 +63,11 @@ func Scheduled(edit *api.Edit, dryRun bool) Message {
 	}
 	message.sayLines(lines)
 	if !dryRun {
-		message.aside(format("Each end resumes it without asking. To change this: `/keda schedule skip %s`, or `remove`.", sentence(added.Name)))
+		end := mrkdwn("without asking")
+		if spec.Object.Kind == keda.ScaledJob {
+			end = "unless KEDA would delete running Jobs for that; then I remind you instead"
+		}
+		message.aside(format("Each end resumes it %s. To change this: `/keda schedule skip %s`, or `remove`.", end, sentence(added.Name)))
 	}
 	return message
 }

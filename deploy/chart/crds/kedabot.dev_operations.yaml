@@ -92,6 +92,7 @@ spec:
                   Without it, the owner is reminded.
                 enum:
                 - safe
+                - idle
                 - always
                 type: string
               automatic:
@@ -183,6 +184,7 @@ spec:
                                 at its deadline. Without it, the owner is reminded.
                               enum:
                               - safe
+                              - idle
                               - always
                               type: string
                             for:
@@ -296,6 +298,7 @@ spec:
                                 at its deadline. Without it, the owner is reminded.
                               enum:
                               - safe
+                              - idle
                               - always
                               type: string
                             for:
@@ -505,6 +508,10 @@ spec:
                             description: Cron gives the starts, by the clocks of TimeZone.
                               Without it, From is the only one.
                             type: string
+                          deletesVolumes:
+                            description: DeletesVolumes is true if its author has
+                              agreed that a start may delete the workload's volumes.
+                            type: boolean
                           for:
                             type: string
                           from:
@@ -990,6 +997,7 @@ spec:
                                   at its deadline. Without it, the owner is reminded.
                                 enum:
                                 - safe
+                                - idle
                                 - always
                                 type: string
                               for:
@@ -1057,6 +1065,7 @@ spec:
                             its deadline. Without it, the owner is reminded.
                           enum:
                           - safe
+                          - idle
                           - always
                           type: string
                         for:
@@ -1258,6 +1267,10 @@ spec:
                       items:
                         description: Question is a surprise that a change would bring.
                         properties:
+                          size:
+                            description: Size counts what would be lost. A yes does
+                              not cover more than that.
+                            type: integer
                           text:
                             type: string
                           topic:
@@ -1281,6 +1294,7 @@ spec:
                             its deadline. Without it, the owner is reminded.
                           enum:
                           - safe
+                          - idle
                           - always
                           type: string
                         for:
@@ -1656,6 +1670,7 @@ spec:
                             its deadline. Without it, the owner is reminded.
                           enum:
                           - safe
+                          - idle
                           - always
                           type: string
                         for:

@@ -82,6 +82,7 @@ spec:
                   Without it, the owner is reminded.
                 enum:
                 - safe
+                - idle
                 - always
                 type: string
               before:
@@ -142,6 +143,7 @@ spec:
                             its deadline. Without it, the owner is reminded.
                           enum:
                           - safe
+                          - idle
                           - always
                           type: string
                         for:

@@ -92,6 +92,10 @@ spec:
                 description: Cron gives the starts, by the clocks of TimeZone. Without
                   it, From is the only one.
                 type: string
+              deletesVolumes:
+                description: DeletesVolumes is true if its author has agreed that
+                  a start may delete the workload's volumes.
+                type: boolean
               for:
                 type: string
               from:

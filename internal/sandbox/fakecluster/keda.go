@@ -3,6 +3,7 @@ package fakecluster
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -13,14 +14,23 @@ import (
 const Namespace = "shop"
 
 // AddApp adds a Deployment with 5 replicas, and a ScaledObject that keeps it between 1 and 20.
-func (c *Cluster) AddApp(name string) {
+func (c *Cluster) AddApp(name string) { c.add("Deployment", name, "", 1) }
+
+// AddDatabase is AddApp with a StatefulSet, and a minimum of 3. Its volume claims have that policy for when it is scaled.
+func (c *Cluster) AddDatabase(name, whenScaled string) {
+	c.add("StatefulSet", name, fmt.Sprintf(`,"volumeClaimTemplates":[{"metadata":{"name":"data"}}],
+		"persistentVolumeClaimRetentionPolicy":{"whenScaled":%q}`, whenScaled), 3)
+}
+
+func (c *Cluster) add(kind, name, moreSpec string, minimum int) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.put("deployments", fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":"Deployment",
-		"metadata":{"namespace":%q,"name":%q},"spec":{"replicas":5}}`, Namespace, name))
+	c.put(strings.ToLower(kind)+"s", fmt.Appendf(nil, `{"apiVersion":"apps/v1","kind":%q,
+		"metadata":{"namespace":%q,"name":%q},"spec":{"replicas":5%s}}`, kind, Namespace, name, moreSpec))
 	c.reconcile(fmt.Appendf(nil, `{"apiVersion":"keda.sh/v1alpha1","kind":"ScaledObject","metadata":{"namespace":%q,"name":%q},
-		"spec":{"scaleTargetRef":{"name":%[2]q},"minReplicaCount":1,"maxReplicaCount":20,"triggers":
-		[{"type":"kafka","metadata":{"bootstrapServers":"kafka.ops","consumerGroup":"shop","lagThreshold":"10"}}]}}`, Namespace, name), "")
+		"spec":{"scaleTargetRef":{"kind":%q,"name":%[2]q},"minReplicaCount":%[4]d,"maxReplicaCount":20,"triggers":
+		[{"type":"kafka","metadata":{"bootstrapServers":"kafka.ops","consumerGroup":"shop","lagThreshold":"10"}}]}}`,
+		Namespace, name, kind, minimum), "")
 }
 
 // AddRival adds an HPA that is not KEDA's to an app.
@@ -72,11 +82,19 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 		replicas = count
 	}
 	if replicas != c.replicas(name) {
-		c.patch("deployments", name, "keda", fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
+		c.patch(c.workloads(name), name, "keda", fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
 	}
 	return stored
 }
 
 func (c *Cluster) replicas(name string) int32 {
-	return decode[struct{ Spec struct{ Replicas int32 } }](c.collection("deployments").objects[name].body).Spec.Replicas
+	return decode[struct{ Spec struct{ Replicas int32 } }](c.collection(c.workloads(name)).objects[name].body).Spec.Replicas
+}
+
+// workloads is the resource that holds an app's workload.
+func (c *Cluster) workloads(name string) string {
+	if c.collection("statefulsets").objects[name] != nil {
+		return "statefulsets"
+	}
+	return "deployments"
 }

@@ -56,7 +56,8 @@ func (c *Cluster) RoundTrip(r *http.Request) (*http.Response, error) {
 	case r.URL.Path == "/apis":
 		return Answer(http.StatusOK, []byte(`{"groups":[{"name":"apps","versions":[{"groupVersion":"apps/v1","version":"v1"}]}]}`)), nil
 	case parts == nil:
-		return Answer(http.StatusOK, []byte(`{"resources":[{"name":"deployments","namespaced":true,"kind":"Deployment"}]}`)), nil
+		return Answer(http.StatusOK, []byte(`{"resources":[{"name":"deployments","namespaced":true,"kind":"Deployment"},
+			{"name":"statefulsets","namespaced":true,"kind":"StatefulSet"}]}`)), nil
 	case r.URL.Query().Has("sendInitialEvents"):
 		return Refusal(apierrors.NewBadRequest("no streaming lists")), nil
 	case r.URL.Query().Has("watch"):
