@@ -68,7 +68,7 @@ func (p Pruner) step(ctx context.Context, _ string) (time.Duration, error) {
 }
 
 // prunable picks what to delete now, and says how soon there will be more. Each sort of record has a budget of its own,
-// so that a storm of alerts or a busy pipeline cannot push out what people have changed.
+// so that a storm of alerts, a busy pipeline or a frequent window cannot push out what people have changed.
 func prunable(ended []*api.Operation, budget config.History, owes func(*api.Operation) bool, now time.Time) (
 	doomed []*api.Operation, next time.Duration,
 ) {
@@ -98,11 +98,13 @@ func prunable(ended []*api.Operation, budget config.History, owes func(*api.Oper
 }
 
 func sortOf(op *api.Operation) string {
-	switch note := op.Spec.Note; {
+	switch note, unattended := op.Spec.Note, intent.Of(op).Kind.Rules().Unattended; {
 	case note != nil && note.OfAlert():
 		return "alerts"
-	case note != nil, intent.Of(op).Kind == intent.Follow:
+	case note != nil, unattended && op.Spec.By.User == "":
 		return "outside"
+	case unattended:
+		return "automatic"
 	}
 	return string(op.Status.Phase) // a change, or a request that never started
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/intent"
 )
 
 func TestPrunable(t *testing.T) {
@@ -44,4 +45,25 @@ func TestPrunable(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"the third change", "the fourth question", "an old digest"}, names)
 	assert.Equal(t, 5*time.Minute, next)
+}
+
+func TestWhatRunsUnattendedDoesNotPushOutPeoplesChanges(t *testing.T) {
+	now, person := time.Now(), api.Person{User: "U1"}
+	record := func(age time.Duration, request intent.Intent) *api.Operation {
+		op := &api.Operation{Spec: request.Spec(), Status: api.OperationStatus{Phase: api.PhaseDone}}
+		op.Spec.AskedAt = metav1.NewTime(now.Add(-age))
+		return op
+	}
+	for name, routine := range map[string]intent.Intent{
+		"a pipeline's pause":            {Kind: intent.Follow, By: api.Person{Name: "ci"}},
+		"a pipeline's automatic resume": {Kind: intent.Expire, By: api.Person{Name: "ci"}},
+		"a window's start":              {Kind: intent.OpenWindow, By: person},
+		"a window's end":                {Kind: intent.Expire, By: person},
+	} {
+		older := record(2*time.Hour, routine)
+		ended := []*api.Operation{record(time.Hour, routine), older, record(3*time.Hour, intent.Intent{Kind: intent.Pause, By: person})}
+		budget := config.History{MaxAge: config.Duration{Duration: 24 * time.Hour}, MaxRecords: 1}
+		doomed, _ := prunable(ended, budget, func(*api.Operation) bool { return false }, now)
+		assert.Equal(t, []*api.Operation{older}, doomed, name)
+	}
 }
