@@ -92,6 +92,7 @@ func TestMentionsThatChangeNothing(t *testing.T) {
 		"an edit":       {command, func(_ *rig, e *fakeslack.EventPayload) { e.Event.Edited = &fakeslack.Edit{User: oncall} }, ""},
 		"a bot":         {command, func(_ *rig, e *fakeslack.EventPayload) { e.Event.BotID = "B0OTHER" }, ""},
 		"a late retry":  {command, func(_ *rig, e *fakeslack.EventPayload) { e.Retry = 2 }, "a minute or more"},
+		"an hour old":   {command, func(*rig, *fakeslack.EventPayload) { time.Sleep(time.Hour) }, "a minute or more"},
 		"talk about it": {"should we ask @keda to freeze cart?", func(*rig, *fakeslack.EventPayload) {}, "like `@keda help`"},
 		"to a person":   {"@lead freeze cart with @keda", func(*rig, *fakeslack.EventPayload) {}, "start your message"},
 		"a guest": {command, func(r *rig, _ *fakeslack.EventPayload) {
@@ -135,4 +136,24 @@ func TestARetriedMentionActsOnce(t *testing.T) {
 		r.assertHolds("cart", "free")
 		assert.Len(r, r.slack.Messages(), before)
 	})
+}
+
+func TestAClickIsJudgedByItsAge(t *testing.T) {
+	t.Parallel()
+	for delay, want := range map[time.Duration]string{59 * time.Second: "free", time.Minute: "at 2"} {
+		t.Run(delay.String(), func(t *testing.T) {
+			play(t, "", one(), func(r *rig) {
+				r.send(oncall, "pause cart at 2")
+				time.Sleep(time.Hour) // the age of the message does not count
+				click := r.press(oncall, r.saw("holding at 2"), "Resume")
+				time.Sleep(delay)
+				r.deliver(click)
+				time.Sleep(aWhile)
+				r.assertHolds("cart", want)
+				if want != "free" {
+					assert.Equal(r, oncall, r.saw("a minute or more", "changed nothing").OnlyFor)
+				}
+			})
+		})
+	}
 }

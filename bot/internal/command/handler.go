@@ -168,6 +168,10 @@ func (h *Handler) serve(ctx context.Context, c *call) (view.Message, error) {
 			return view.Message{}, err
 		}
 	}
+	if c.delivery.Late {
+		return view.Message{}, refusal.New("That took a minute or more to reach me, so I changed nothing. Try again if you still want it. " +
+			"If this keeps happening, tell whoever runs me to check my clock.")
+	}
 	// Help tells nothing of the cluster, so a guest may read it, and it needs no lookup.
 	if args, err := grammar.Parse(c.delivery.Text, syntaxes(), time.Now()); err == nil && args.Verb == "help" {
 		c.verb = args.Verb

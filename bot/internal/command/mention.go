@@ -19,13 +19,10 @@ func readMention(ctx context.Context, c *call, slack *send.Client) error {
 		return fmt.Errorf("%w: %w", access.ErrDirectory, err)
 	}
 	c.reply.UseCommand("@" + name) // a slash command cannot be typed in a thread
-	switch lead := leadingMention.FindStringSubmatch(c.delivery.Text); {
-	case lead == nil || lead[1] != id:
+	lead := leadingMention.FindStringSubmatch(c.delivery.Text)
+	if lead == nil || lead[1] != id {
 		return refusal.Needless("I changed nothing. To give me a command, start your message with my name, like `/keda help`.")
-	case c.delivery.Late:
-		return refusal.New("Slack took a minute or more to deliver that message, so I changed nothing. Send it again if you still want it.")
-	default:
-		c.delivery.Text = c.delivery.Text[len(lead[0]):]
-		return nil
 	}
+	c.delivery.Text = c.delivery.Text[len(lead[0]):]
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 )
 
 // lateRetry is the first of Slack's retries that waits: they come at once, after a minute, and after five.
+// It tells that an event is late even where our clock is behind.
 const lateRetry = 2
 
 // event holds what we use of the Events API's payloads.
@@ -47,7 +48,7 @@ func (e event) request(retry int) (Request, error) {
 		// One message is one request, however many events Slack makes of it.
 		return Request{
 			ID: got.Channel + "/" + cmp.Or(got.TS, e.ID), User: got.User, Channel: got.Channel, Thread: got.Thread,
-			Text: got.Text, Mention: true, Late: retry >= lateRetry,
+			Text: got.Text, Mention: true, Late: late(got.TS) || retry >= lateRetry,
 		}.checked()
 	}
 }

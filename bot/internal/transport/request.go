@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
+	"time"
 
 	"github.com/slack-go/slack"
 )
@@ -22,8 +24,10 @@ type Request struct {
 	Thread string
 	// Command is the slash command's name, and Text what followed it. For a mention, Text is the whole message.
 	Command, Text string
-	// Mention is true for a message that mentions the bot, and Late if Slack has needed a minute or more to deliver it.
-	Mention, Late bool
+	// Mention is true for a message that mentions the bot.
+	Mention bool
+	// Late is true for a mention or a click that is a minute old or more. Slack gives no time for a command or a form.
+	Late bool
 	// Click and Form are nil for a command.
 	Click *Click
 	Form  *Form
@@ -61,6 +65,12 @@ func (r Request) checked() (Request, error) {
 	return r, nil
 }
 
+// late reports whether one of Slack's timestamps is a minute old or more. One that is missing is not.
+func late(ts string) bool {
+	seconds, err := strconv.ParseFloat(ts, 64)
+	return err == nil && time.Since(time.Unix(int64(seconds), 0)) >= time.Minute
+}
+
 func fromCommand(command slack.SlashCommand) (Request, error) {
 	return Request{
 		ID: command.TriggerID, User: command.UserID, Channel: command.ChannelID,
@@ -93,7 +103,10 @@ type interaction struct {
 			} `json:"values"`
 		} `json:"state"`
 	} `json:"view"`
-	Actions []valued `json:"actions"`
+	Actions []struct {
+		valued
+		TS string `json:"action_ts"`
+	} `json:"actions"`
 	// Typed is what a menu is to suggest for.
 	Typed string `json:"value"`
 }
@@ -135,7 +148,7 @@ func fromInteraction(payload []byte) (Request, error) {
 		thread = ""
 	}
 	return Request{
-		ID: got.TriggerID, User: got.User.ID, Channel: channel, Thread: thread, ResponseURL: got.ResponseURL,
+		ID: got.TriggerID, User: got.User.ID, Channel: channel, Thread: thread, ResponseURL: got.ResponseURL, Late: late(got.Actions[0].TS),
 		Click: &Click{Value: got.Actions[0].Value, Private: got.Container.IsEphemeral, TS: got.Container.MessageTS},
 	}.checked()
 }

@@ -32,7 +32,7 @@ func NewHomeClick(userID string, seen View, value string) (Request, error) {
 		if button.Value == value {
 			click := &ClickPayload{
 				Type: "block_actions", TriggerID: rand.Text(), Team: reference{ID: Team}, User: reference{ID: userID, TeamID: Team},
-				View: &seen, Actions: []Button{button},
+				View: &seen, Actions: pressed(button),
 			}
 			click.Container.Type = "view"
 			return Request{Click: click}, nil

@@ -1,7 +1,6 @@
 package fakeslack
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -55,7 +54,7 @@ func (s *Server) Restore(message Message) {
 
 func (s *Server) store(message Message) *Message {
 	s.lastTS = max(s.lastTS+1, time.Now().UnixMicro())
-	message.TS = fmt.Sprintf("%d.%06d", s.lastTS/1e6, s.lastTS%1e6)
+	message.TS = timestamp(s.lastTS)
 	if message.OnlyFor == "" {
 		message.Notified = message.Mentions()
 	}

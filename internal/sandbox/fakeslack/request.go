@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"time"
 )
 
 // Request is a command, a click or an event, ready to be delivered any number of times.
@@ -38,8 +39,18 @@ type ClickPayload struct {
 	Message *Content `json:"message,omitempty"`
 	// View is set for a click in the Home tab.
 	View    *View    `json:"view,omitempty"`
-	Actions []Button `json:"actions"`
+	Actions []Action `json:"actions"`
 }
+
+// Action is a button, and when it was pressed.
+type Action struct {
+	Button
+	TS string `json:"action_ts"`
+}
+
+func pressed(button Button) []Action { return []Action{{button, timestamp(time.Now().UnixMicro())}} }
+
+func timestamp(micros int64) string { return fmt.Sprintf("%d.%06d", micros/1e6, micros%1e6) }
 
 type reference struct {
 	ID     string `json:"id"`
@@ -99,7 +110,7 @@ func (s *Server) newClick(userID string, seen Message, button Button) (Request, 
 	click := &ClickPayload{
 		Type: "block_actions", TriggerID: rand.Text(), ResponseURL: replyURL,
 		Team: reference{ID: Team}, User: reference{ID: userID, TeamID: cmp.Or(user.Team, Team)}, Channel: reference{ID: seen.Channel},
-		Actions: []Button{button},
+		Actions: pressed(button),
 	}
 	click.Container.Type = "message"
 	click.Container.TS, click.Container.Channel, click.Container.Thread = seen.TS, seen.Channel, seen.Thread
