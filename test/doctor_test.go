@@ -48,17 +48,14 @@ func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
 		assert.Regexp(t, line, output)
 	}
 	assert.NotContains(t, output, "CELSEWHERE", "that channel is another install's")
+}
 
-	w.slack.Edit(func(workspace *fakeslack.Workspace) { workspace.SocketModeOff = false })
+// Slack gives each command to any one connection, and does not send it again.
+func TestDoctorMakesNoConnectionThatCouldSwallowACommand(t *testing.T) {
+	w := newWorld(t)
+	output, _ := w.doctor()
+	assert.Contains(t, output, "ok    SLACK_APP_TOKEN opens Socket Mode")
+	assert.Zero(t, w.slack.Greeted())
 	w.start()
-	output, _ = w.doctor()
-	assert.NotContains(t, output, "shares")
-	second := *w
-	second.botNS += "2"
-	second.options.Namespace = second.botNS
-	second.applyClusterWide(sandbox.Namespace(second.botNS))
-	second.installAccount("kedabot")
-	w.eventually("the doctor's own connection to close", func() bool { return w.slack.Sockets() == 1 })
-	output, _ = second.doctor()
-	assert.Contains(t, output, "FAIL  Another install shares this app (connections: 1, Pods here: 0")
+	assert.Equal(t, 1, w.slack.Greeted())
 }

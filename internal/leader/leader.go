@@ -10,13 +10,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	"k8s.io/utils/ptr"
 )
 
 const (
@@ -52,24 +50,6 @@ func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*El
 		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: leaseName}, Client: client,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}}}, nil
-}
-
-// Held reports whether any instance leads in a namespace.
-func Held(ctx context.Context, config *rest.Config, namespace string) (bool, error) {
-	client, err := coordinationclient.NewForConfig(config)
-	if err != nil {
-		return false, fmt.Errorf("create Lease client: %w", err)
-	}
-	lease, err := client.Leases(namespace).Get(ctx, leaseName, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return false, nil
-	}
-	if err != nil {
-		return false, fmt.Errorf("read the Lease: %w", err)
-	}
-	// The margin is for clocks that differ.
-	renewed := lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < 6*leaseFor
-	return renewed && ptr.Deref(lease.Spec.HolderIdentity, "") != "", nil
 }
 
 func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {

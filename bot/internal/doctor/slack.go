@@ -59,6 +59,19 @@ func (v *visit) checkSlack(ctx context.Context) {
 	v.checkViews(ctx)
 }
 
+// checkSocket asks for an address and does not connect: Slack would hand that connection people's commands, and never send them again.
+func (v *visit) checkSocket(ctx context.Context) {
+	switch _, err := v.Slack.SocketURL(ctx); {
+	case errors.Is(err, send.ErrSocketModeOff):
+		v.fail(err.Error()+", so no command arrives", "turn it on under Socket Mode, or unset SLACK_APP_TOKEN to use HTTP")
+	case err != nil:
+		v.fail("SLACK_APP_TOKEN: "+err.Error(), fixFor(err, "under Basic Information, create an app-level token with the scope "+
+			"connections:write"))
+	default:
+		v.ok(`SLACK_APP_TOKEN opens Socket Mode. Only the bot connects: look for "connected to Slack" in its log`)
+	}
+}
+
 // checkViews gets Slack's own verdict on each kind of view, before an incident does.
 func (v *visit) checkViews(ctx context.Context) {
 	samples, accepted := view.Samples(), 0

@@ -105,20 +105,6 @@ func (s *Socket) receive(ctx context.Context, address string, greeted *atomic.Bo
 	}
 }
 
-// CountConnections asks how many connections the app has, besides the one that this opens for a moment.
-func CountConnections(ctx context.Context, address string) (int, error) {
-	conn, err := dial(ctx, address)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close() //nolint:errcheck // only read from
-	hello, err := read(conn)
-	if err == nil && hello.Type != "hello" {
-		err = fmt.Errorf("%w: %s", errNoGreeting, hello.Reason)
-	}
-	return hello.Connections - 1, err
-}
-
 func dial(ctx context.Context, address string) (*websocket.Conn, error) {
 	// Slack drops an acknowledgement that comes in fragments, so the buffer holds the largest allowed.
 	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: 10 * time.Second, WriteBufferSize: 32 << 10}

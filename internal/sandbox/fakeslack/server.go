@@ -91,6 +91,7 @@ type Server struct {
 	homes      map[string]View
 	sockets    []*socket
 	turn       int
+	greeted    int
 	acks       map[string]chan string
 	requestURL string
 	limits     map[string]*rate.Limiter

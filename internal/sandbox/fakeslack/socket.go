@@ -91,6 +91,7 @@ func (s *Server) join(k *socket, fault Fault) bool {
 		return false
 	}
 	s.sockets = append(s.sockets, k)
+	s.greeted++
 	return true
 }
 
@@ -158,6 +159,13 @@ func (s *Server) Sockets() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return len(s.sockets)
+}
+
+// Greeted counts every Socket Mode connection that there has been.
+func (s *Server) Greeted() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.greeted
 }
 
 // Disconnect sends each connection a disconnect frame, such as "warning", and closes it after grace.
