@@ -43,16 +43,6 @@ func TestAWorkloadAutoscalesWithinALimit(t *testing.T) {
 	w.allowPodsNotices()
 }
 
-// allowPodsNotices accounts for word that the Pods are ready or gone, which comes only if the bot has looked before they were.
-func (w *world) allowPodsNotices() {
-	w.bot.Stop()
-	for _, m := range w.slack.Messages() {
-		if shows(m, []string{"All Pods are ready"}) || shows(m, []string{"No Pods left for"}) {
-			w.accounted[m.TS] = m.Shown()
-		}
-	}
-}
-
 func TestTheAlertAtTheMaximumGivesMoreRoom(t *testing.T) {
 	w := autoscaling(t)
 	w.options.Config += "    at-max: {severity: warning, settle: 3s}\nallowLimits: true"

@@ -20,6 +20,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox"
+	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
 
 // situation brings a running bot to a state that is worth pinning. It never edits a record, so that only the release has written them.
@@ -27,7 +28,11 @@ type situation struct {
 	apps []sandbox.App
 	// alerts routes alerts to the channel, and validator runs the example validator.
 	alerts, validator bool
-	play              func(*world)
+	// config is for a situation that has no alerts.
+	config string
+	// waits is true if a request is meant to be still under way.
+	waits bool
+	play  func(*world)
 }
 
 // TestRecordARelease runs a released binary, and stores what it wrote. docs/development.md has the command.
@@ -48,6 +53,7 @@ func TestRecordARelease(t *testing.T) {
 }
 
 func situations() map[string]situation {
+	const limits = "allowLimits: true\n"
 	one, two, stuck := []sandbox.App{checkout()}, apps("app", 2), []sandbox.App{capped("api")}
 	return map[string]situation{
 		"reminded": {apps: one, play: func(w *world) {
@@ -118,15 +124,92 @@ func situations() map[string]situation {
 			w.awaitValidator("platform", "Answering")
 			w.posted("platform/owner-missing")
 		}},
+		"limit": {apps: one, config: limits, play: func(w *world) {
+			w.change("limit checkout min 5 max 30 for 1h because sale", "limited to 5–30")
+		}},
+		"limit-on-limit": {apps: one, config: limits, play: func(w *world) {
+			w.change("limit checkout max 30 for 4h because sale", "limited to at most 30")
+			w.change("limit checkout max 40 for 1h --auto-resume", "limited to at most 40")
+		}},
+		"limit-under-pause": {apps: one, config: limits, play: func(w *world) {
+			w.change("limit checkout max 30 for 4h because sale", "limited to at most 30")
+			w.change("pause checkout at 3 for 1h --auto-resume because migration", "holding at 3")
+		}},
+		"pauses-on-pauses": {apps: one, play: func(w *world) {
+			w.sendAs(lead, w.ops, "pause checkout at 6 for 8h because load test")
+			w.posted("holding at 6")
+			w.click(oncall, w.ask("pause checkout at 5 for 4h --auto-resume because backup", "Please confirm"), "Pause anyway")
+			w.posted("holding at 5")
+			w.change("pause checkout at 3 for 1h --auto-resume because migration", "holding at 3")
+		}},
+		"warm-up": {apps: one, waits: true, play: func(w *world) {
+			w.runPods(checkout(), 3)
+			w.change("pause checkout at 3 for 1h because migration", "holding at 3")
+			w.change("resume checkout at 6", "6 wanted, 3 ready")
+		}},
+		"outside": {apps: one, alerts: true, play: func(w *world) {
+			until := time.Now().Add(5 * time.Second).UTC().Format(time.RFC3339)
+			w.patch("checkout", `{"metadata":{"annotations":{"`+keda.PausedReplicas+`":"4",
+				"kedabot.dev/until":"`+until+`","kedabot.dev/reason":"migration","kedabot.dev/paused-by":"pipeline"}}}`)
+			w.posted("time is up", "outside Slack")
+		}},
+		"outside-under-pause": {apps: one, alerts: true, play: func(w *world) {
+			w.shell(0, "pause checkout --replicas 4 --for 4h --reason migration")
+			w.awaitRecords("Pause", 1)
+			w.click(oncall, w.ask("pause checkout at 3 for 1h --auto-resume", "Please confirm"), "Pause anyway")
+			w.posted("holding at 3")
+		}},
+		"terminal": {apps: one, alerts: true, play: func(w *world) {
+			w.shell(0, "pause checkout --replicas 4 --for 1h --auto-resume --reason migration")
+			w.awaitRecords("Pause", 1)
+		}},
+		"notes": {apps: two, play: func(w *world) {
+			w.change("freeze app-000", "holding at 2") // by now the leader watches
+			w.annotate("app-001", keda.PausedReplicas, `"4"`)
+			w.awaitRecords("Operation", 2)
+			w.annotate("app-001", keda.PausedReplicas, "null")
+			w.awaitRecords("Operation", 3)
+		}},
+		"offered": {apps: append(apps("app", 2), checkout()), play: func(w *world) {
+			w.confirm("freeze app-* for 1h because outage", "freeze of 2")
+			w.posted("2 done")
+			w.change("pause checkout at 3 for 2h", "holding at 3")
+			w.clickInHome(oncall, "Hand over all…")
+			require.Empty(w, w.submit(oncall, map[string]string{"person": lead}))
+			w.posted("asks you to take over", "3 autoscalers")
+		}},
+		"packed": {apps: two, play: func(w *world) {
+			w.confirm("pause app-* at 3 for 1h because outage", "pause at 3 of 2")
+			w.posted("2 done")
+			// The resume records the annotations that it finds. In JSON this one passes 1 MiB, and it packs into very little.
+			w.annotate("app-000", "kedabot.dev/reason", `"`+strings.Repeat("<", 200_000)+`"`)
+			w.confirm("resume app-*", "resume of 2")
+			w.posted("resume of 2", "2 done")
+			require.True(w, slices.ContainsFunc(w.storedRecords(), func(record json.RawMessage) bool { return packedField.Match(record) }))
+		}},
 	}
 }
 
+// clickInHome opens a user's Home tab, and presses the button with that label.
+func (w *world) clickInHome(user, label string) {
+	w.Helper()
+	w.deliver(fakeslack.NewVisit(user, "home"))
+	w.eventually("the Home tab", func() bool { return len(w.slack.Homes()[user].Blocks) > 0 })
+	home := w.slack.Homes()[user]
+	buttons := home.Content().Buttons()
+	i := slices.IndexFunc(buttons, func(button fakeslack.Button) bool { return button.Text.Text == label })
+	require.GreaterOrEqual(w, i, 0, "no button %q", label)
+	request, err := fakeslack.NewHomeClick(user, home, buttons[i].Value)
+	require.NoError(w, err)
+	w.deliver(request)
+}
+
 func (w *world) record(situation situation) recording {
-	recorded := recording{Namespace: w.ns, Channel: w.ops}
+	w.options.Config = situation.config
 	if situation.alerts {
 		w.alerting("")
-		recorded.Config = w.options.Config
 	}
+	recorded := recording{Namespace: w.ns, Channel: w.ops, Config: w.options.Config}
 	if situation.validator {
 		recorded.Validator = w.serveExampleValidator()
 		w.addValidator("platform", `url: "http://`+recorded.Validator+`", timeout: 5s`)
@@ -134,7 +217,9 @@ func (w *world) record(situation situation) recording {
 	w.deploy(situation.apps...)
 	w.start()
 	situation.play(w)
-	w.settled()
+	if !situation.waits {
+		w.settled()
+	}
 	// A message is noted in its record only after it has been posted.
 	w.eventually("the records to stop changing", func() bool {
 		before := w.storedRecords()
@@ -177,23 +262,39 @@ func (w *world) storedScaler(app sandbox.App) recordedScaler {
 	require.NoError(w, err)
 	replicas, err := w.workload(app).Replicas(w.Context())
 	require.NoError(w, err)
+	pods, err := w.box.Client.CoreV1().Pods(w.ns).List(w.Context(), metav1.ListOptions{LabelSelector: "app=" + app.Name})
+	require.NoError(w, err)
 
-	byManager := map[string]map[string]string{}
-	for key, value := range object.GetAnnotations() {
+	managerOf := func(field string) string {
 		entries := object.GetManagedFields()
 		i := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
-			return strings.Contains(entry.FieldsV1.String(), `"f:`+key+`"`)
+			return strings.Contains(entry.FieldsV1.String(), `"f:`+field+`"`)
 		})
-		require.GreaterOrEqual(w, i, 0, "%s has no field manager", key)
-		manager := entries[i].Manager
-		if byManager[manager] == nil {
-			byManager[manager] = map[string]string{}
-		}
-		byManager[manager][key] = value
+		require.GreaterOrEqual(w, i, 0, "%s has no field manager", field)
+		return entries[i].Manager
 	}
-	return recordedScaler{
-		Name: app.Name, UID: string(object.GetUID()), Replicas: replicas, Min: app.Min, Max: app.Max, CPU: app.CPU, Annotations: byManager,
+	stored := recordedScaler{
+		Name: app.Name, UID: string(object.GetUID()), Replicas: replicas, Min: app.Min, Max: app.Max, CPU: app.CPU, Pods: len(pods.Items),
+		Annotations: byManager[string]{}, Bounds: byManager[int32]{},
 	}
+	for key, value := range object.GetAnnotations() {
+		stored.Annotations.set(managerOf(key), key, value)
+	}
+	scaler := w.scaler(keda.ScaledObject, app.Name)
+	if scaler.Min() != app.Min {
+		stored.Bounds.set(managerOf(keda.MinField), keda.MinField, scaler.Min())
+	}
+	if scaler.Max() != app.Max {
+		stored.Bounds.set(managerOf(keda.MaxField), keda.MaxField, scaler.Max())
+	}
+	return stored
+}
+
+func (fields byManager[T]) set(manager, field string, value T) {
+	if fields[manager] == nil {
+		fields[manager] = map[string]T{}
+	}
+	fields[manager][field] = value
 }
 
 func (w *world) save(path string, recorded recording) {

@@ -2,15 +2,23 @@ package test
 
 import (
 	"encoding/json"
+	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/process"
 )
 
 // releases has a folder of recordings for each release that is pinned.
 const releases = "testdata/releases"
+
+// packedField finds an Operation's spec.packed, which is gzipped JSON in base64.
+var packedField = regexp.MustCompile(`"packed": ?("[^"]+")`)
 
 // recording is what a released binary left behind in one situation. It uses none of the product's types, which may change.
 type recording struct {
@@ -36,8 +44,27 @@ type recordedScaler struct {
 	Min      int32  `json:"min"`
 	Max      int32  `json:"max"`
 	CPU      int    `json:"cpu,omitempty"`
-	// Annotations are grouped by their field manager, by which the bot tells its own writes from those of others.
-	Annotations map[string]map[string]string `json:"annotations,omitempty"`
+	// Pods counts those that were ready, in a situation that has any.
+	Pods        int               `json:"pods,omitempty"`
+	Annotations byManager[string] `json:"annotations,omitempty"`
+	// Bounds are the fields of the spec that no longer held Min and Max.
+	Bounds byManager[int32] `json:"bounds,omitempty"`
+}
+
+// byManager groups fields by their field manager, by which the bot tells its own writes from those of others.
+type byManager[T string | int32] map[string]map[string]T
+
+// runPods plays the controllers and the kubelet, which leave an app with so many ready Pods.
+func (w *world) runPods(app sandbox.App, count int) {
+	w.Helper()
+	ready := []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`)
+	for i := range count {
+		name := fmt.Sprint(app.Name, "-", i)
+		w.apply(sandbox.Pod(app.Name, name))
+		_, err := w.box.Client.CoreV1().Pods(w.ns).Patch(w.Context(), name, types.MergePatchType, ready, metav1.PatchOptions{}, "status")
+		require.NoError(w, err)
+	}
+	require.NoError(w, w.workload(app).Report(w.Context(), count, "null"))
 }
 
 // serveExampleValidator runs the example validator, and returns its address.

@@ -18,7 +18,7 @@ import (
 func (w *world) shell(status int, line string) string {
 	w.Helper()
 	env := []string{"KUBECONFIG=" + w.box.AdminKubeconfig(), "KEDABOT_NAMESPACE=" + w.botNS}
-	stdout, stderr, got := run(w.T, binary, "", env, append(strings.Fields(line), "-n", w.ns)...)
+	stdout, stderr, got := run(w.T, w.options.Binary, "", env, append(strings.Fields(line), "-n", w.ns)...)
 	require.Equal(w, status, got, "kedabot %s:\n%s%s", line, stdout, stderr)
 	if strings.Contains(line, "-o ") {
 		return stdout

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -51,27 +52,28 @@ func TestUpgradeRepeatsAndChangesNothing(t *testing.T) {
 			w.deploy(sandbox.App{Name: "witness", Replicas: 2, Min: 1, Max: 4})
 			w.patch("witness", `{"metadata":{"labels":{"owner":"tests"}}}`) // the example validator asks for one
 			w.load(path, 0)
-			before := w.annotationsBesides("witness")
+			before := w.holdsBesides("witness")
 			w.start()
 
 			// By this reminder, the leader has been through the old records, and any alert has settled.
 			w.change("freeze witness for 5s", "witness` is holding")
 			w.posted("time is up", "witness")
-			assert.Equal(t, before, w.annotationsBesides("witness"))
+			assert.Equal(t, before, w.holdsBesides("witness"))
 		})
 	}
 }
 
-func (w *world) annotationsBesides(name string) map[string]map[string]string {
+// holdsBesides returns the annotations and bounds of every other ScaledObject.
+func (w *world) holdsBesides(name string) map[string]string {
 	w.Helper()
 	list, err := w.keda().Scalers(keda.ScaledObject, w.ns).List(w.Context(), metav1.ListOptions{})
 	require.NoError(w, err)
-	annotations := map[string]map[string]string{}
+	holds := map[string]string{}
 	for _, scaler := range list.Items {
-		annotations[scaler.Name] = scaler.Annotations
+		holds[scaler.Name] = fmt.Sprint(scaler.Annotations, scaler.Bounds())
 	}
-	delete(annotations, name)
-	return annotations
+	delete(holds, name)
+	return holds
 }
 
 func TestUpgradeResumeOnAReminder(t *testing.T) {

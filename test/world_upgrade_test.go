@@ -1,10 +1,15 @@
 package test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -66,14 +71,15 @@ func (w *world) load(path string, age time.Duration) []message {
 	require.NoError(w, json.Unmarshal(content, &original))
 
 	here := w.prepareFor(original)
-	text := here.Replace(string(content))
-	text = w.rehash(text, original.Records, here)
-	text = w.shiftTimes(text, time.Since(original.At).Truncate(time.Second)-age)
-	require.NoError(w, json.Unmarshal([]byte(text), &moved))
+	shift := time.Since(original.At).Truncate(time.Second) - age
+	move := func(text string) string {
+		return w.shiftTimes(w.rehash(here.Replace(text), original.Records, here), shift)
+	}
+	require.NoError(w, json.Unmarshal([]byte(w.repack(move(string(content)), move)), &moved))
 
 	w.options.Config = moved.Config
 	for _, scaler := range moved.ScaledObjects {
-		w.restoreAnnotations(scaler)
+		w.restoreHold(scaler)
 	}
 	for _, record := range moved.Records {
 		w.restoreRecord(record)
@@ -94,7 +100,11 @@ func (w *world) prepareFor(original recording) *strings.Replacer {
 		pairs = append(pairs, original.Validator, w.serveExampleValidator())
 	}
 	for _, scaler := range original.ScaledObjects {
-		w.deploy(sandbox.App{Name: scaler.Name, Replicas: scaler.Replicas, Min: scaler.Min, Max: scaler.Max, CPU: scaler.CPU})
+		app := sandbox.App{Name: scaler.Name, Replicas: scaler.Replicas, Min: scaler.Min, Max: scaler.Max, CPU: scaler.CPU}
+		w.deploy(app)
+		if scaler.Pods > 0 {
+			w.runPods(app, scaler.Pods)
+		}
 		pairs = append(pairs, scaler.UID, string(w.scaler(keda.ScaledObject, scaler.Name).UID))
 	}
 	return strings.NewReplacer(pairs...)
@@ -169,12 +179,35 @@ func (w *world) shiftTimes(text string, by time.Duration) string {
 	})
 }
 
-func (w *world) restoreAnnotations(scaler recordedScaler) {
+// repack edits the text inside each spec.packed.
+func (w *world) repack(text string, edit func(string) string) string {
+	w.Helper()
+	return packedField.ReplaceAllStringFunc(text, func(field string) string {
+		var packed []byte
+		require.NoError(w, json.Unmarshal([]byte(packedField.FindStringSubmatch(field)[1]), &packed))
+		reader, err := gzip.NewReader(bytes.NewReader(packed))
+		require.NoError(w, err)
+		plain, err := io.ReadAll(reader)
+		require.NoError(w, err)
+		var edited bytes.Buffer
+		writer := gzip.NewWriter(&edited)
+		_, err = io.WriteString(writer, edit(string(plain)))
+		require.NoError(w, errors.Join(err, writer.Close()))
+		return `"packed": "` + base64.StdEncoding.EncodeToString(edited.Bytes()) + `"`
+	})
+}
+
+func (w *world) restoreHold(scaler recordedScaler) {
 	w.Helper()
 	for manager, annotations := range scaler.Annotations {
 		encoded, err := json.Marshal(annotations)
 		require.NoError(w, err)
 		w.patchAs(manager, scaler.Name, `{"metadata":{"annotations":`+string(encoded)+`}}`)
+	}
+	for manager, bounds := range scaler.Bounds {
+		encoded, err := json.Marshal(bounds)
+		require.NoError(w, err)
+		w.patchAs(manager, scaler.Name, `{"spec":`+string(encoded)+`}`)
 	}
 	if w.holds(scaler.Name) != "" {
 		w.eventually("KEDA to pause "+scaler.Name, func() bool {

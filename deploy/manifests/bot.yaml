@@ -99,7 +99,7 @@ spec:
               app.kubernetes.io/instance: "kedabot"
       containers:
         - name: kedabot
-          image: kedabot:0.2.0
+          image: kedabot:0.3.0
           imagePullPolicy: IfNotPresent
           args: [run]
           env:

@@ -2,11 +2,15 @@ package api_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"encoding/base64"
 	"encoding/json"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,6 +31,21 @@ func reencode[T any](t *testing.T, stored []byte) []byte {
 	return encoded
 }
 
+// unpack takes spec.packed out of a record, since another release of Go may compress the same JSON differently.
+func unpack(t *testing.T, record []byte) (rest, packed string) {
+	t.Helper()
+	var outline struct{ Spec struct{ Packed []byte } }
+	require.NoError(t, json.Unmarshal(record, &outline))
+	if outline.Spec.Packed == nil {
+		return string(record), "null"
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(outline.Spec.Packed))
+	require.NoError(t, err)
+	plain, err := io.ReadAll(reader)
+	require.NoError(t, err)
+	return strings.Replace(string(record), base64.StdEncoding.EncodeToString(outline.Spec.Packed), "", 1), string(plain)
+}
+
 func TestReleasedRecordsLoseNothing(t *testing.T) {
 	kinds := map[string]func(*testing.T, []byte) []byte{
 		"Operation": reencode[api.Operation], "Pause": reencode[api.Pause], "Alert": reencode[api.Alert],
@@ -44,7 +63,10 @@ func TestReleasedRecordsLoseNothing(t *testing.T) {
 			var header struct{ Kind string }
 			require.NoError(t, json.Unmarshal(stored, &header), path)
 			require.Contains(t, kinds, header.Kind, path)
-			assert.JSONEq(t, string(stored), string(kinds[header.Kind](t, stored)), path)
+			got, gotPacked := unpack(t, kinds[header.Kind](t, stored))
+			want, wantPacked := unpack(t, stored)
+			assert.JSONEq(t, want, got, path)
+			assert.JSONEq(t, wantPacked, gotPacked, path)
 			seen[header.Kind] = true
 		}
 	}

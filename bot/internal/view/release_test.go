@@ -34,5 +34,6 @@ func TestReleasedButtonsParse(t *testing.T) {
 	// Any word parses as a verb, so this is what notices one that was renamed.
 	assert.Subset(t, verbs, []view.Verb{
 		view.Resume, view.Extend, view.TakeOver, view.Undo, view.Confirm, view.Cancel, view.Silence, view.Unsilence, view.Recheck,
+		view.WarmUp, view.Explain, view.Accept,
 	})
 }
