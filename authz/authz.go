@@ -18,9 +18,12 @@ type Subject struct {
 	Groups []string
 }
 
+// ChannelGroup is the Kubernetes group of everyone in a channel.
+func ChannelGroup(channelID string) string { return "slack:channel:" + channelID }
+
 // NewSubject maps Slack IDs to an identity. It drops system: groups, since some of them can do anything.
 func NewSubject(userID, channelID string, groups ...string) Subject {
-	subject := Subject{User: "slack:user:" + userID, Groups: []string{"slack:channel:" + channelID}}
+	subject := Subject{User: "slack:user:" + userID, Groups: []string{ChannelGroup(channelID)}}
 	for _, group := range groups {
 		if !strings.HasPrefix(group, "system:") && !slices.Contains(subject.Groups, group) {
 			subject.Groups = append(subject.Groups, group)

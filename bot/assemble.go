@@ -103,7 +103,9 @@ func (b *bot) addServices() (err error) {
 	}
 	b.journal = journal.New(b.records)
 	poster, notifier := journal.NewPoster(b.journal), notify.New(b.slack, b.thresholds, b.log)
-	box := &outbox.Outbox{Journal: b.journal, Poster: poster, Notifier: notifier, Routes: b.routes}
+	box := &outbox.Outbox{
+		Journal: b.journal, Poster: poster, Notifier: notifier, Routes: b.routes, Resumers: access.NewResumers(b.fleet, b.settings).Of,
+	}
 	gate := &access.Gate{Directory: b.slack, Clusters: b.fleet, Config: b.settings, Log: b.log}
 	b.health = &health.Reporter{Journal: b.journal, Poster: poster, Config: b.settings, Notifier: notifier}
 	b.lockout = &health.Lockout{ForbiddenAt: b.local.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}

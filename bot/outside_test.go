@@ -52,6 +52,112 @@ func TestAnOutsidePauseRemindsEveryRouteAndMentionsNobody(t *testing.T) {
 	})
 }
 
+func (r *rig) bind(resource, name, channel string) {
+	namespace := fakecluster.Namespace
+	if resource == "clusterrolebindings" {
+		namespace = ""
+	}
+	r.cluster.Put(resource, fmt.Sprintf(`{"apiVersion":"rbac.authorization.k8s.io/v1","kind":%q,"metadata":{"namespace":%q,"name":%q},
+		"subjects":[{"kind":"Group","name":"slack:channel:%s"}]}`,
+		map[string]string{"rolebindings": "RoleBinding", "clusterrolebindings": "ClusterRoleBinding"}[resource], namespace, name, channel))
+}
+
+func TestWithNoRouteAnOutsidePauseRemindsThoseWhoMayResumeIt(t *testing.T) {
+	for _, resource := range []string{"rolebindings", "clusterrolebindings"} {
+		t.Run(resource, func(t *testing.T) {
+			play(t, "", one(), func(r *rig) {
+				r.bind(resource, "responders", ops)
+				r.bind(resource, "viewers", routed)
+				r.deny(routed, "resume", "patch")
+				r.script("kubectl-annotate", "cart", time.Minute, false)
+				time.Sleep(time.Minute)
+				require.Len(r, r.slack.Messages(), 1)
+				assert.Equal(r, ops, r.saw("time is up").Channel)
+				assert.NotContains(r, r.logged(), "nobody will be reminded")
+				r.click(lead, r.saw("time is up"), "Resume")
+				r.assertHolds("cart", "free")
+			})
+		})
+	}
+}
+
+func TestAPauseThatRemindsNobodyIsLoggedAndWaitsForABinding(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.script("kubectl-annotate", "cart", time.Minute, false)
+		time.Sleep(time.Hour)
+		assert.Equal(r, 1, strings.Count(r.logged(), "nobody will be reminded"))
+		assert.Empty(r, r.slack.Messages())
+		r.bind("rolebindings", "responders", ops)
+		time.Sleep(2 * time.Minute)
+		r.saw("time is up")
+	})
+}
+
+// pauseAll is a script that pauses apps one after the other, all until the same time.
+func (r *rig) pauseAll(apps []string, until time.Time, reason string) {
+	for _, app := range apps {
+		r.cluster.Patch("scaledobjects", app, "kubectl-annotate", fmt.Sprintf(`{"metadata":{"annotations":{%q:"2",%q:%q,%q:%q}}}`,
+			keda.PausedReplicas, api.AnnotationUntil, until.UTC().Format(time.RFC3339), api.AnnotationReason, reason))
+		time.Sleep(100 * time.Millisecond)
+	}
+}
+
+func TestOutsidePausesWithTheSameTermsAreOneReminder(t *testing.T) {
+	apps := make([]string, 30)
+	for i := range apps {
+		apps[i] = fmt.Sprint("app-", i)
+	}
+	for name, length := range map[string]time.Duration{"due later": time.Minute, "due already": -time.Minute} {
+		t.Run(name, func(t *testing.T) {
+			play(t, alerting, apps, func(r *rig) {
+				until := time.Now().Add(length)
+				r.pauseAll(apps[1:], until, "upgrade")
+				r.pauseAll(apps[:1], until, "something else")
+				time.Sleep(2 * time.Minute)
+				require.Len(r, r.slack.Messages(), 2)
+				r.saw("time is up", "`shop/app-0`", "something else")
+				reminder := r.saw("time is up", "29 autoscalers are still paused", "upgrade")
+
+				r.click(lead, reminder, "Resume")
+				time.Sleep(time.Minute)
+				r.assertHolds("app-0", "at 2")
+				for _, app := range apps[1:] {
+					r.assertHolds(app, "free")
+				}
+				assert.Contains(r, r.now(reminder).Shown(), "Answered")
+			})
+		})
+	}
+}
+
+func TestEachRouteHearsOnlyOfItsOwnPartOfAnOutsideBatch(t *testing.T) {
+	play(t, "alerts: {routes: [{channel: "+routed+", labels: {team: a}}, {channel: "+ops+", labels: {team: b}}]}", two(), func(r *rig) {
+		r.cluster.Patch("scaledobjects", "cart", "helm", `{"metadata":{"labels":{"team":"a"}}}`)
+		r.cluster.Patch("scaledobjects", "db", "helm", `{"metadata":{"labels":{"team":"b"}}}`)
+		r.pauseAll(two(), time.Now().Add(time.Minute), "upgrade")
+		time.Sleep(2 * time.Minute)
+		require.Len(r, r.slack.Messages(), 2)
+		assert.Equal(r, routed, r.saw("`shop/cart` is still paused").Channel)
+		r.click(lead, r.saw("`shop/db` is still paused"), "Resume")
+		r.assertHolds("cart", "at 2")
+		r.assertHolds("db", "free")
+	})
+}
+
+func TestAPauseThatJoinsABatchLaterKeepsItsOwnTime(t *testing.T) {
+	play(t, alerting, two(), func(r *rig) {
+		until := time.Now().Add(3 * time.Hour)
+		r.pauseAll([]string{"cart"}, until, "upgrade")
+		time.Sleep(2 * time.Hour)
+		r.pauseAll([]string{"db"}, until, "upgrade")
+		assert.WithinDuration(r, time.Now(), r.record("db").Spec.Since.Time, 2*time.Second)
+		r.send(oncall, "history since 1h")
+		assert.NotContains(r, r.saw("`shop/db`", "outside Slack").Shown(), "cart")
+		time.Sleep(time.Hour)
+		r.saw("time is up", "2 autoscalers")
+	})
+}
+
 func TestAnOutsidePauseIsTakenOver(t *testing.T) {
 	play(t, alerting, one(), func(r *rig) {
 		r.script("kubectl-annotate", "cart", time.Minute, false)

@@ -244,6 +244,14 @@ func Begun(phase Phase) OperationStatus {
 	return OperationStatus{Phase: phase, StartedAt: &metav1.Time{Time: second}, StartedMicros: now.Sub(second).Microseconds()}
 }
 
+// Began is exactly when the change to a target began.
+func (o *Operation) Began(target *Target) time.Time {
+	if target.Since != nil {
+		return target.Since.Time
+	}
+	return o.Started()
+}
+
 // Started is exactly when it began, or the zero time.
 func (o *Operation) Started() time.Time {
 	if o.Status.StartedAt == nil {

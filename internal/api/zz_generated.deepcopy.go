@@ -1258,6 +1258,10 @@ func (in *Target) DeepCopyInto(out *Target) {
 		*out = new(Peak)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Since != nil {
+		in, out := &in.Since, &out.Since
+		*out = (*in).DeepCopy()
+	}
 	if in.Previous != nil {
 		in, out := &in.Previous, &out.Previous
 		*out = new(int32)

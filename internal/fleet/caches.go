@@ -47,6 +47,7 @@ type Inventory struct {
 	limitRanges     *kube.Cache[rules.LimitRange]
 	namespaceNotes  *kube.Cache[partial]
 	bindings        *kube.Cache[binding]
+	clusterBindings *kube.Cache[binding]
 	// admission holds the policies and webhooks, only to learn when they change.
 	admission []*kube.Cache[partial]
 	// admissionChanged is true once one of them has, since the caches were filled.
@@ -173,6 +174,7 @@ func (v *Inventory) makeCaches(client *keda.Client, builtin kube.Clients) {
 		keda.ClusterTriggerAuthentication: authentications(keda.ClusterTriggerAuthentication, nil),
 	}
 	v.bindings = watched(v, newBindings(v.Namespaces, builtin))
+	v.clusterBindings = watched(v, newClusterBindings(builtin))
 	v.namespaceNotes = v.names(corev1.SchemeGroupVersion.WithResource("namespaces"), nil)
 	for _, resource := range AdmissionResources() {
 		v.admission = append(v.admission, v.names(admissionregistrationv1.SchemeGroupVersion.WithResource(resource), nil))

@@ -65,3 +65,11 @@ func (f Fleet) Address(object api.ObjectRef) route.Address {
 	}
 	return route.Address{Cluster: object.Cluster, Namespace: object.Namespace}
 }
+
+// BoundChannels lists the Slack channels that a binding names for an object's namespace.
+func (f Fleet) BoundChannels(object api.ObjectRef) []string {
+	if cluster := f[object.Cluster]; cluster != nil {
+		return cluster.BoundChannels(object.Namespace)
+	}
+	return nil
+}

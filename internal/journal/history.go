@@ -91,10 +91,10 @@ func entriesOf(op *api.Operation) (entries []Entry) {
 	}
 	for i, result := range op.Status.Results {
 		target := &op.Spec.Targets[i]
-		add(target.Object, op.Started(), i, nil)
+		add(target.Object, op.Began(target), i, nil)
 		if ending := result.Ending; ending != nil && ending.By == nil && intent.MakesPause(target) {
 			// Its time has lost its fraction of a second, and must not come before the start.
-			add(target.Object, slices.MaxFunc([]time.Time{ending.At.Time, op.Started().Add(1)}, time.Time.Compare), i, ending)
+			add(target.Object, slices.MaxFunc([]time.Time{ending.At.Time, op.Began(target).Add(1)}, time.Time.Compare), i, ending)
 		}
 	}
 	return entries

@@ -3,7 +3,6 @@
 package outbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,16 +69,18 @@ type Outbox struct {
 	Notifier Notifier
 	// Routes lists the channels that look after an object's pauses.
 	Routes func(api.ObjectRef) []string
+	// Resumers lists the channels that may resume an object.
+	Resumers func(context.Context, api.ObjectRef) ([]string, error)
 
 	channels parallel.Locks
 }
 
-// Reach gives an owner who is outside Slack the first of the object's routes for a channel, if it has one.
-func (o *Outbox) Reach(owner api.Person, object api.ObjectRef) api.Person {
-	if owner.User == "" {
-		owner.Channel = cmp.Or(o.Routes(object)...)
+// Audience lists the channels that are told of an object's pause if that has no owner in Slack.
+func (o *Outbox) Audience(ctx context.Context, object api.ObjectRef) ([]string, error) {
+	if routes := o.Routes(object); len(routes) > 0 {
+		return routes, nil
 	}
-	return owner
+	return o.Resumers(ctx, object)
 }
 
 // InTurn runs post, or returns ErrBusy.

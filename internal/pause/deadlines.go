@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -34,19 +36,16 @@ func tasks(record *api.Pause, settings config.Reminders, routes []string, now ti
 	if spec.Until == nil {
 		return due
 	}
-	deadline, heard := spec.Until.Time, spec.Owned() || len(routes) > 0
+	deadline := spec.Until.Time
 	if spec.Hold.WarmUp && status.Obstacle != nil && status.ExtendedAt == nil {
 		deadline = spec.Since.Time // its author is waiting for the resume
 	}
 	if spec.AutoResume != "" && status.Obstacle == nil {
 		due[task{}] = deadline
-		if heard && !status.Warned && now.Before(deadline) {
+		if !status.Warned && now.Before(deadline) {
 			length := deadline.Sub(cmp.Or(status.ExtendedAt, &spec.Since).Time)
 			due[task{purpose: api.PurposeWarning}] = deadline.Add(-min(settings.WarnBefore.Duration, length/2))
 		}
-		return due
-	}
-	if !heard {
 		return due
 	}
 	last := cmp.Or(status.RemindedAt, spec.Until).Time
@@ -66,7 +65,18 @@ type sharedTask struct {
 	// terms holds all that such a message says of every one of them.
 	terms     string
 	reminders int32
+	// audience names the channels that are told, with spaces between.
+	audience string
 }
+
+func (t sharedTask) channels() []string { return strings.Fields(t.audience) }
+
+const (
+	// joinWithin is how long a script may take between two pauses of a batch that is already due, and still get one reminder.
+	joinWithin = 3 * time.Second
+	// audienceEvery is how often a pause that nobody can be told of is looked at again.
+	audienceEvery = time.Minute
+)
 
 // deadlines does what the deadlines of pauses call for.
 type deadlines struct {
@@ -76,12 +86,18 @@ type deadlines struct {
 	config   *config.Live
 	reminder *reminder
 	expirer  *expirer
+	log      *slog.Logger
 }
 
 // due groups the records by what is due for them now, and says how soon something else will be.
-func (d *deadlines) due(records []*api.Pause) (due map[sharedTask][]*api.Pause, next time.Duration) {
+func (d *deadlines) due(ctx context.Context, records []*api.Pause) (due map[sharedTask][]*api.Pause, next time.Duration) {
 	due = map[sharedTask][]*api.Pause{}
 	now := time.Now()
+	for _, record := range records {
+		if quiet := record.CreationTimestamp.Add(joinWithin); !record.Spec.Owned() && quiet.After(now) {
+			return nil, quiet.Sub(now)
+		}
+	}
 	for _, record := range records {
 		spec := &record.Spec
 		times := tasks(record, d.config.Current().Reminders, d.outbox.Routes(spec.Object), now)
@@ -93,9 +109,10 @@ func (d *deadlines) due(records []*api.Pause) (due map[sharedTask][]*api.Pause, 
 				next = kube.Soonest(next, at.Sub(now))
 				continue
 			}
-			shared := sharedTask{task: task, terms: fmt.Sprint(spec.Key(), spec.Owner.Channel, spec.Notify, spec.Reason)}
-			if task.purpose == api.PurposeReminder {
-				shared.reminders = record.Status.Reminders
+			shared := d.share(ctx, task, record)
+			if shared.audience == "" && task.purpose != "" {
+				next = kube.Soonest(next, audienceEvery)
+				continue
 			}
 			due[shared] = append(due[shared], record)
 		}
@@ -103,9 +120,28 @@ func (d *deadlines) due(records []*api.Pause) (due map[sharedTask][]*api.Pause, 
 	return due, next
 }
 
+// share adds to a task what must be the same for two pauses to share its message.
+func (d *deadlines) share(ctx context.Context, task task, record *api.Pause) sharedTask {
+	spec := &record.Spec
+	shared := sharedTask{
+		task: task, terms: fmt.Sprint(spec.Key(), spec.Owner.Channel, spec.Notify, spec.Reason), audience: cmp.Or(task.channel, spec.Owner.Channel),
+	}
+	if task.purpose == api.PurposeReminder {
+		shared.reminders = record.Status.Reminders
+	}
+	if !spec.Owned() {
+		channels, err := d.outbox.Audience(ctx, spec.Object)
+		if err != nil {
+			d.log.WarnContext(ctx, "cannot tell whom to remind", "error", err, spec.Object.LogAttr())
+		}
+		shared.audience = strings.Join(channels, " ")
+	}
+	return shared
+}
+
 // step deals with the pauses of one Operation.
 func (d *deadlines) step(ctx context.Context, operation string) (time.Duration, error) {
-	due, again := d.due(d.records.cache.With(operation))
+	due, again := d.due(ctx, d.records.cache.With(operation))
 	var errs []error
 	// A resume comes first, since it makes the rest needless.
 	for _, next := range slices.SortedFunc(maps.Keys(due), func(a, b sharedTask) int { return cmp.Compare(a.purpose, b.purpose) }) {
@@ -114,7 +150,7 @@ func (d *deadlines) step(ctx context.Context, operation string) (time.Duration, 
 		if next.purpose == "" {
 			err = run()
 		} else {
-			err = d.outbox.InTurn(cmp.Or(next.channel, due[next][0].Spec.Owner.Channel), run)
+			err = d.outbox.InTurn(next.channels()[0], run)
 		}
 		switch {
 		case errors.Is(err, outbox.ErrBusy):
@@ -134,11 +170,11 @@ func (d *deadlines) run(ctx context.Context, operation string, next sharedTask) 
 	if err != nil {
 		return err
 	}
-	switch due, _ := d.due(records); {
+	switch due, _ := d.due(ctx, records); {
 	case len(due[next]) == 0:
 		return nil
 	case next.purpose == "":
-		return d.expirer.expire(ctx, due[next])
+		return d.expirer.expire(ctx, next, due[next])
 	default:
 		return d.reminder.remind(ctx, next, due[next])
 	}

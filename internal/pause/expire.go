@@ -34,11 +34,13 @@ type expirer struct {
 }
 
 // expire lifts pauses that share their terms and whose time is up, and notes in each other one what stands in the way.
-func (e *expirer) expire(ctx context.Context, records []*api.Pause) error {
+func (e *expirer) expire(ctx context.Context, next sharedTask, records []*api.Pause) error {
 	first := records[0].Spec
 	made := e.journal.Cached(first.Operation)
+	by := first.Owner
+	by.Channel = cmp.Or(next.channels()...)
 	wanted := intent.Intent{
-		Kind: intent.Expire, By: e.requests.outbox.Reach(first.Owner, first.Object), Of: []string{first.Operation},
+		Kind: intent.Expire, By: by, Of: []string{first.Operation},
 		Terms: api.Terms{Window: foundIn(records[0], made).Window}, Batch: len(records) > 1 || made != nil && intent.Of(made).Batch,
 	}
 	targets, obstacles := make([]*api.Target, len(records)), make([]*api.Obstacle, len(records))

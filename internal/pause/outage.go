@@ -1,7 +1,9 @@
 package pause
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -25,9 +27,10 @@ func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time,
 		if since.IsZero() || !ledLast() {
 			continue
 		}
-		for key, due := range missed(s.records.cache.All(), since) {
+		for key, due := range missed(s.records.cache.All(), since, box.Routes) {
 			first := due[0].Record.Spec
-			to := box.Reach(first.Owner, first.Object)
+			to := first.Owner
+			to.Channel = cmp.Or(append([]string{to.Channel}, box.Routes(first.Object)...)...)
 			if told[key] || to.Channel == "" {
 				continue
 			}
@@ -42,7 +45,7 @@ func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time,
 }
 
 // missed groups the pauses whose owners have heard nothing of their deadline.
-func missed(records []*api.Pause, downSince time.Time) map[string][]outbox.Due {
+func missed(records []*api.Pause, downSince time.Time, routes func(api.ObjectRef) []string) map[string][]outbox.Due {
 	byTerms := map[string][]outbox.Due{}
 	for _, record := range records {
 		spec, patience := &record.Spec, reminderOutage
@@ -51,6 +54,9 @@ func missed(records []*api.Pause, downSince time.Time) map[string][]outbox.Due {
 		}
 		if spec.Until != nil && record.Status.Reminders == 0 && min(time.Since(spec.Until.Time), time.Since(downSince)) >= patience {
 			key := spec.Operation + " " + spec.Key()
+			if !spec.Owned() {
+				key += fmt.Sprint(routes(spec.Object))
+			}
 			byTerms[key] = append(byTerms[key], outbox.Due{Record: record})
 		}
 	}

@@ -40,7 +40,7 @@ func newRecord(op *api.Operation, target *api.Target) *api.Pause {
 	record := &api.Pause{
 		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(target.Object), Labels: map[string]string{labelOperation: op.Name}},
 		Spec: api.PauseSpec{
-			Object: target.Object, Hold: *target.Hold, Operation: op.Name, Terms: terms, Since: *op.Status.StartedAt,
+			Object: target.Object, Hold: *target.Hold, Operation: op.Name, Terms: terms, Since: metav1.NewTime(op.Began(target)).Rfc3339Copy(),
 			Written: annotationsFor(op, target), Before: target.Before, Earlier: target.Earlier, NotReady: target.NotReady,
 			Previous: target.Previous,
 		},

@@ -37,21 +37,19 @@ func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.P
 	if len(notice.Due) == 0 {
 		return nil
 	}
-	if next.purpose == api.PurposeEscalation {
-		notice.To.Channel = next.channel
-	} else {
+	if next.purpose != api.PurposeEscalation && first.Owned() {
 		notice.Fallback = r.outbox.Routes(first.Object)
 	}
 	var copies []api.Message
 	return r.outbox.Poster.Post(ctx, journal.Post{
 		Key: fmt.Sprint(first.Operation, next), Records: len(records),
 		Send: func(ctx context.Context) (api.Message, error) {
-			sent, err := r.send(ctx, notice)
+			sent, err := r.send(ctx, notice, next.channels())
 			if len(sent) == 0 {
-				return api.Message{}, cmp.Or(err, errors.New("it has no alert route"))
+				return api.Message{}, err
 			}
 			if err != nil {
-				r.log.WarnContext(ctx, "a route has missed a reminder", "operation", first.Operation, "error", err)
+				r.log.WarnContext(ctx, "a channel has missed a reminder", "operation", first.Operation, "error", err)
 			}
 			r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation,
 				"user", notice.To.User, first.Object.LogAttr())
@@ -64,12 +62,8 @@ func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.P
 	})
 }
 
-// send posts a notice to its owner or, if it has none, to each of the object's routes.
-func (r *reminder) send(ctx context.Context, notice outbox.Notice) (sent []api.Message, _ error) {
-	channels := []string{notice.To.Channel}
-	if notice.To.User == "" {
-		channels, notice.Fallback = notice.Fallback, nil
-	}
+// send posts a notice in each of the channels.
+func (r *reminder) send(ctx context.Context, notice outbox.Notice, channels []string) (sent []api.Message, _ error) {
 	var errs []error
 	for _, notice.To.Channel = range channels {
 		message, err := outbox.Send(ctx, r.outbox.Notifier, notice)

@@ -71,10 +71,10 @@ func NewService(needs Needs) *Service {
 			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
 			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
 		},
-		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, config: needs.Config, log: log},
+		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log},
 		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
 		deadlines: &deadlines{
-			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config,
+			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log,
 			reminder: &reminder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
 			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
 		},
@@ -162,7 +162,7 @@ func (s *Service) followOutside(ctx context.Context) {
 			look := func(object api.ObjectRef) {
 				_, scaler := noter.objects.cached(object)
 				if scaler != nil && asksForRecord(scaler) {
-					toRecord.Add(object)
+					toRecord.Add(batchOf(cluster.ID, scaler))
 				}
 				if noter.differs(object, scaler) {
 					toNote.AddAfter(object, noteOutsideAfter)

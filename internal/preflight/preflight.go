@@ -55,6 +55,8 @@ func (c Checker) needs(duties Duties) []need {
 	if len(c.Cluster.Namespaces) == 0 {
 		all = append(all,
 			need{verbs: watch, group: keda.Group, resource: "clustertriggerauthentications", without: "it cannot tell that one is missing"},
+			need{verbs: watch, group: "rbac.authorization.k8s.io", resource: "clusterrolebindings",
+				without: "a channel that only one of those names is not reminded of a script's pause"},
 			need{verbs: watch, resource: "namespaces", without: "it cannot route alerts by a namespace's annotation"})
 		for _, resource := range fleet.AdmissionResources() {
 			all = append(all, need{verbs: watch, group: admissionregistrationv1.GroupName, resource: resource,

@@ -3,10 +3,8 @@ package preflight
 import (
 	"context"
 	"slices"
-	"strings"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,30 +20,6 @@ func (c Checker) Identity(ctx context.Context) string {
 		return "an unknown user"
 	}
 	return review.Status.UserInfo.Username
-}
-
-// BoundChannels lists the Slack channels that are bound where the bot watches. Its own ServiceAccount sees only RoleBindings.
-func (c Checker) BoundChannels(ctx context.Context) []string {
-	var subjects []rbacv1.Subject
-	for _, namespace := range c.watched() {
-		if list, err := c.Cluster.Clients.RBAC.RoleBindings(namespace).List(ctx, metav1.ListOptions{}); err == nil {
-			for i := range list.Items {
-				subjects = append(subjects, list.Items[i].Subjects...)
-			}
-		}
-	}
-	if list, err := c.Cluster.Clients.RBAC.ClusterRoleBindings().List(ctx, metav1.ListOptions{}); err == nil {
-		for i := range list.Items {
-			subjects = append(subjects, list.Items[i].Subjects...)
-		}
-	}
-	var channels []string
-	for _, subject := range subjects {
-		if channel, is := strings.CutPrefix(subject.Name, "slack:channel:"); is {
-			channels = append(channels, channel)
-		}
-	}
-	return channels
 }
 
 // HasClusterRole reports whether the ClusterRole is known to exist.

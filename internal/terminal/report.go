@@ -61,7 +61,7 @@ func (r *Report) addTerms(terms api.Terms) {
 		return
 	}
 	r.Until, r.AutoResume = terms.Until.UTC(), terms.AutoResume != ""
-	then := "reminds the object's alert routes"
+	then := "reminds the object's alert routes, or else the channels that may resume it"
 	if r.AutoResume {
 		then = "resumes it, unless Git owns the pause or that would be a surprise"
 	}

@@ -3,17 +3,19 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/preflight"
+	"github.com/kedabot/kedabot/internal/route"
 )
 
 func (v *visit) checkChannels(ctx context.Context) {
@@ -31,7 +33,7 @@ func (v *visit) checkChannels(ctx context.Context) {
 		}
 	}
 	for _, cluster := range v.readable {
-		channels = append(channels, (preflight.Checker{Cluster: cluster}).BoundChannels(ctx)...)
+		channels = append(channels, cluster.BoundChannels("")...)
 	}
 	channels = slices.Compact(slices.Sorted(slices.Values(append(channels, routed...))))
 	if len(channels) == 0 {
@@ -40,6 +42,29 @@ func (v *visit) checkChannels(ctx context.Context) {
 	for _, id := range channels {
 		v.checkChannel(ctx, id, slices.Contains(routed, id))
 	}
+}
+
+// checkReminders looks for autoscalers whose pause by a script would remind nobody. The terminal cannot know that.
+func (v *visit) checkReminders(ctx context.Context) {
+	resumers := access.NewResumers(v.Fleet, config.NewLive(v.Config))
+	var objects []api.ObjectRef
+	for _, cluster := range v.readable {
+		for _, scaler := range cluster.Scalers() {
+			if object := cluster.RefOf(scaler); len(route.ForPause(v.Config.Alerts, cluster.Address(object))) == 0 {
+				objects = append(objects, object)
+			}
+		}
+	}
+	unheard, err := parallel.Filter(ctx, objects, func(ctx context.Context, object api.ObjectRef) (bool, error) {
+		channels, err := resumers.Of(ctx, object)
+		return len(channels) == 0, err
+	})
+	if err != nil || len(unheard) == 0 { // the check of each channel has named a review that fails
+		return
+	}
+	first := slices.MinFunc(unheard, func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })
+	v.warn(fmt.Sprintf("A pause by a script or from a terminal would remind nobody, for %d of the autoscalers, such as %s",
+		len(unheard), v.Fleet.Name(first)), "add an alert route that takes them, or bind a channel that may resume them")
 }
 
 func (v *visit) checkChannel(ctx context.Context, id string, routed bool) {
@@ -90,11 +115,7 @@ func (v *visit) checkMembership(ctx context.Context, id string) (name string, pu
 
 // rights words what any member of a channel may do, with the places that have the same verbs together.
 func (v *visit) rights(ctx context.Context, channel string, settings config.Channel) (lines []string, writes bool, err error) {
-	groups := make([]string, len(settings.Groups))
-	for i, group := range settings.Groups {
-		groups[i] = string(group)
-	}
-	subject, places := authz.NewSubject("anyone", channel, groups...), map[string][]string{}
+	subject, places := access.AnyMember(v.Config, channel), map[string][]string{}
 	for _, cluster := range v.readable {
 		namespaces := []string{"", string(settings.Namespace)}
 		for _, scaler := range cluster.Scalers() {

@@ -53,6 +53,7 @@ func (d Doctor) Examine(ctx context.Context, out io.Writer) error {
 		v.checkCluster(ctx, d.Fleet[id])
 	}
 	v.checkChannels(ctx)
+	v.checkReminders(ctx)
 	v.checkValidators(ctx)
 	v.checkRoutes(ctx)
 	v.print(fmt.Sprintf("\nFailed: %d. Warnings: %d.", v.failures, v.warnings))

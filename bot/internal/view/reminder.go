@@ -163,7 +163,10 @@ func Warning(due []outbox.Due) Message {
 	spec := due[0].Record.Spec
 	message := headed(format("⏳ %s I will *resume* %s *automatically* %s. Extend if it needs longer.",
 		audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
-	if !spec.Owned() {
+	if !spec.Owned() && len(due) > 1 {
+		message = headed(format("⏳ %s I will *resume* %s *automatically* %s. If they need longer, take them over and extend.",
+			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	} else if !spec.Owned() {
 		message = headed(format("⏳ %s I will *resume* %s *automatically* %s. If it needs longer: `/keda adopt %s for 1h`.",
 			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time), sentence(spec.Object.Path())))
 	}
@@ -220,7 +223,8 @@ func ReminderAnswered(op *api.Operation) Message {
 		subject = format("the %s of %s", sortOf(op.Spec.Targets[0].Hold), plural(len(outcomes), "autoscaler"))
 	}
 	if len(slices.Compact(outcomes)) != 1 {
-		return headed("⏰ Answered: each hold that this was about has ended, or has a new owner or deadline. The batch's own message shows them.")
+		return headed("⏰ Answered: each hold that this was about has ended, or has a new owner or deadline. " +
+			"`/keda list --paused` shows what is still held.")
 	}
 	return headed(format("⏰ Answered: %s. %s", subject, outcomes[0]))
 }

@@ -1285,6 +1285,11 @@ spec:
                       description: Replicas is the count that was found.
                       format: int32
                       type: integer
+                    since:
+                      description: Since is when a pause from outside Slack began.
+                        Such pauses join their Operation one by one.
+                      format: date-time
+                      type: string
                     terms:
                       description: Terms are those of a pause that is carried on.
                         A new one takes them from the request.
