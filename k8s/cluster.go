@@ -161,7 +161,11 @@ func (c *Cluster) explain(ctx context.Context, ref Ref, err error) error {
 		scaler = &keda.Scaler{TypeMeta: metav1.TypeMeta{Kind: ref.Kind}, ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name}}
 	}
 	if denial := denialOf(err, scaler); denial != nil {
+		denial.Quote = c.private(ctx, ref).Hide(denial.Quote)
 		return denial
+	}
+	if apierrors.IsForbidden(err) && readErr == nil { // other kinds of admission answer so too
+		err = c.private(ctx, ref).HideIn(err)
 	}
 	return fmt.Errorf("patch %s %s/%s: %w", ref.Kind, ref.Namespace, ref.Name, err)
 }

@@ -1,21 +1,25 @@
 package k8s
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Denial is admission refusing a write. Admission judges the whole object, so the cause is seldom the pause itself.
 type Denial struct {
 	// Summary says who refused and why, in plain words.
 	Summary string
-	// Quote is the message of the webhook or policy that refused.
+	// Quote is the message of the webhook or policy that refused, without the values of the triggers' metadata and of a Job's environment.
 	Quote string
 	// Advice introduces Commands.
 	Advice string
@@ -51,6 +55,16 @@ var (
 	unknownKind    = regexp.MustCompile(`no matches for kind "` + plainName + `"`)
 	plainWord      = regexp.MustCompile(`^` + plainName + `$`)
 )
+
+// private reads what a refusal must not repeat. A Scaler lacks some of that.
+func (c *Cluster) private(ctx context.Context, ref Ref) keda.Private {
+	var whole json.RawMessage
+	address := path.Join(kube.APIPath(keda.GroupVersion().String()), "namespaces", ref.Namespace, keda.Resource(ref.Kind), ref.Name)
+	if c.builtin.GetJSON(ctx, address, &whole) != nil {
+		return keda.Private{}
+	}
+	return keda.PrivateOf(whole)
+}
 
 // denialOf returns nil if err is not a refusal by admission.
 func denialOf(err error, scaler *keda.Scaler) *Denial {

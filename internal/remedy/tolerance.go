@@ -138,7 +138,7 @@ func patchTolerance(ctx context.Context, cluster *fleet.Cluster, object api.Obje
 		result := cluster.Clients.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(address).
 			Param("fieldManager", keda.FieldManager).SetHeader("Accept", runtime.ContentTypeJSON).Body(patch).Do(ctx)
 		if err := result.Error(); err != nil {
-			return kube.WriteError(err)
+			return keda.PrivateOf(before).HideIn(kube.WriteError(err))
 		}
 		after, _ := result.Raw() // its error is the one above
 		return kube.WriteError(json.Unmarshal(after, &stored))

@@ -143,7 +143,7 @@ func (e *endpoint) ask(ctx context.Context, request *wire.ValidateRequest, scale
 	switch {
 	case err == nil:
 		delete(e.choked, object)
-		return findingsOf(e.record.Name, scaler, said), true
+		return findingsOf(e.record.Name, scaler, request, said), true
 	case expired(ctx) && !errors.Is(err, errSlow):
 		e.hurriedUntil = time.Now().Add(time.Minute)
 	default:

@@ -51,8 +51,13 @@ func checkReply(response *wire.ValidateResponse) error {
 	return nil
 }
 
-// findingsOf makes one finding of all that a validator has said under one rule.
-func findingsOf(validator string, scaler *keda.Scaler, said []*wire.Finding) []rules.Finding {
+// findingsOf makes one finding of all that a validator has said under one rule. It hides the values that it was sent.
+func findingsOf(validator string, scaler *keda.Scaler, request *wire.ValidateRequest, said []*wire.Finding) []rules.Finding {
+	if len(said) == 0 {
+		return nil
+	}
+	sent, _ := request.GetObject().MarshalJSON() // without it, no text passes
+	private := keda.PrivateOf(sent)
 	var findings []rules.Finding
 	for _, one := range said {
 		rule, severity := validator+"/"+one.GetRule(), config.Severity(one.GetSeverity())
@@ -62,7 +67,8 @@ func findingsOf(validator string, scaler *keda.Scaler, said []*wire.Finding) []r
 			i, findings = len(findings), append(findings, rules.Finding{Rule: rule, Object: object, Ignored: rules.Ignores(scaler, rule)})
 		}
 		finding := &findings[i]
-		finding.Message, finding.Fix = oneLine(finding.Message+" "+one.GetMessage()), oneLine(finding.Fix+" "+one.GetFix())
+		finding.Message = oneLine(finding.Message + " " + private.Hide(one.GetMessage()))
+		finding.Fix = oneLine(finding.Fix + " " + private.Hide(one.GetFix()))
 		if severity.Rank() > finding.Severity.Rank() {
 			finding.Severity = severity
 		}

@@ -58,6 +58,13 @@ func TestWhatIsSent(t *testing.T) {
 			{"host": "amqp://REDACTED@mq/vhost", "saslPassword": "REDACTED", "apiKey": "REDACTED", "passwordFromEnv": "PASS", "keyspace": "shop"}}]}}`, protojson.Format(object))
 }
 
+func TestAFindingDoesNotRepeatASetting(t *testing.T) {
+	request, err := newRequest("local", sourceCheck, []byte(`{"spec": {"triggers": [{"metadata": {"url": "http://api/t/hunter2"}}]}}`))
+	require.NoError(t, err)
+	found := findingsOf("v", &keda.Scaler{}, request, []*wire.Finding{{Message: "http://api/t/hunter2 is not allowed", Fix: "Drop hunter2."}})
+	assert.Equal(t, []string{"… is not allowed", "Drop …."}, []string{found[0].Message, found[0].Fix})
+}
+
 func TestNonsense(t *testing.T) {
 	finding := `{"rule": "a", "severity": "info", "message": "m"}`
 	for _, reply := range []string{
@@ -137,7 +144,9 @@ func TestABadSpecIsNamed(t *testing.T) {
 }
 
 func TestFindingsOfOneRuleAreOne(t *testing.T) {
-	findings := findingsOf("v", &keda.Scaler{},
+	request, err := newRequest("local", sourceProbe, []byte(sample))
+	require.NoError(t, err)
+	findings := findingsOf("v", &keda.Scaler{}, request,
 		[]*wire.Finding{{Rule: "a", Severity: "info", Message: "One.\x1b\n"}, {Rule: "a", Severity: "critical", Message: "Two."}})
 	assert.Equal(t, []rules.Finding{{Rule: "v/a", Severity: config.Critical, Message: "One. Two."}}, findings)
 }
