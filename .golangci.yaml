@@ -103,6 +103,8 @@ linters:
       forbid:
         - pattern: ^api\.(OperationSpec\.(Intent|Automatic|Adopts|Renews|Undoes|AlsoUndoes|Bulk|Window)|Target\.HandsBack)$
           msg: only the codec in internal/intent knows the stored flags
+        - pattern: ^keda\.RawText\.Reveal$
+          msg: KEDA's errors can hold secrets, so say Scaler.Cause
     gosec:
       # Reading the files and running the programs that the operator names is the job.
       excludes: [G204, G304, G703]

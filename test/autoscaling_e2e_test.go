@@ -40,10 +40,10 @@ func TestAFailingSourceIsOneAlert(t *testing.T) {
 	w.loaded("two", 40, w.box.Loads.Trigger("extra", "extra"))
 
 	w.breakSource("shared", true)
-	alert := w.posted("The metric source metrics-api at 127.0.0.1", "api returned 503")
+	alert := w.posted("The metric source metrics-api at 127.0.0.1", "HTTP 503")
 	w.becomes(alert, "and 2 more", "/a`", "/b`", "/c`")
 	assert.Equal(t, []string{sre}, alert.Notified)
-	w.answers("why a", "⚠️", "Stuck at 3: the metric source of `queue` is failing", "api returned 503")
+	w.answers("why a", "⚠️", "Stuck at 3: the metric source of `queue` is failing", "HTTP 503")
 	w.breakSource("shared", false)
 	w.becomes(alert, "Resolved")
 

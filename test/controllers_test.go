@@ -50,7 +50,7 @@ func TestWhyNamesTheFallback(t *testing.T) {
 	w.eventually("why to give the error, or to say where it is", func() bool {
 		detail := "Its operator's log has it"
 		if len(w.events("KEDAScalerFailed")) > 0 {
-			detail = "api returned 503"
+			detail = "HTTP 503"
 		}
 		return w.answersNow("why checkout", "On its fallback at 6, and not on the real load", detail)
 	})

@@ -101,7 +101,7 @@ func TestKEDAFailsOnWhatIsCalledCritical(t *testing.T) {
 				return strings.Contains(refusals[i].Error(), c.complaint)
 			}
 			name := fmt.Sprint("case-", i)
-			said := w.scaler(keda.ScaledObject, name).Condition(keda.ConditionReady).Message
+			said := string(w.scaler(keda.ScaledObject, name).Condition(keda.ConditionReady).Message)
 			for _, event := range w.events("KEDAScalerFailed") {
 				if event.InvolvedObject.Name == name {
 					said += event.Message

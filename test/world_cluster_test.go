@@ -77,6 +77,7 @@ func (w *world) scaler(kind, name string) *keda.Scaler {
 	w.Helper()
 	scaler, err := w.keda().Scalers(kind, w.ns).Get(w.Context(), name, metav1.GetOptions{})
 	require.NoError(w, err)
+	scaler.Kind = kind
 	return scaler
 }
 

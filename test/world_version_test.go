@@ -25,5 +25,5 @@ func (w *world) refusesTolerance(name string) bool {
 	return true
 }
 
-// complaint is what KEDA says of a ScaledObject that it cannot run. Its words differ between releases.
+// complaint is why KEDA cannot run a ScaledObject. What it tells differs between releases.
 func (w *world) complaint(name string) string { return w.scaler(keda.ScaledObject, name).NotReady() }

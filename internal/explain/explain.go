@@ -35,7 +35,7 @@ type Snapshot struct {
 
 	Outage rules.Outage
 	// Failure is the latest error of a trigger.
-	Failure string
+	Failure keda.RawText
 	// Unconfirmed says why its pause is not seen to hold.
 	Unconfirmed []string
 	// Unseen says what could not be read.
@@ -80,6 +80,8 @@ type Reason struct {
 	Raise int32
 	// Evidence, Quotes and Unseen follow the sentence. They are plain text.
 	Evidence, Quotes, Unseen []string
+	// Error is the one that Quotes sums up, if any.
+	Error keda.RawText
 }
 
 // Of explains a snapshot.
@@ -137,10 +139,13 @@ func troubled(label, claim, because string, quotes ...string) *Reason {
 	return reason
 }
 
-// said leads a quote in, unless that is empty.
-func said(lead, quote string) string {
-	if quote == "" {
-		return ""
+// causedBy adds what kind of failure an error is, and how to read it whole. from may name its source.
+func (s *Snapshot) causedBy(reason *Reason, err keda.RawText, from, seeWhole string) *Reason {
+	if from != "" {
+		from = ", from " + from
 	}
-	return lead + ": " + quote
+	if err != "" {
+		reason.Error, reason.Quotes = err, []string{"Cause: " + s.Scaler.Cause(err) + from + ". " + seeWhole}
+	}
+	return reason
 }

@@ -1,6 +1,7 @@
 package explain_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -186,8 +187,11 @@ func TestTheEvidenceGivesThePointsOfScaling(t *testing.T) {
 func TestAFallbackWithNoEventSaysWhereTheErrorIs(t *testing.T) {
 	s := snapshot(condition(keda.ConditionFallback, metav1.ConditionTrue, ""))
 	assert.Contains(t, explain.Of(s).Evidence[0], "Its operator's log has it")
-	s.Failure = "api returned 503"
-	assert.Equal(t, []string{"KEDA's latest error: api returned 503"}, explain.Of(s).Quotes)
+	s.Failure = "/t/hunter2: api returned 503"
+	assert.Contains(t, explain.Of(s).Quotes[0], "Cause: HTTP 503 (Service Unavailable)")
+	assert.Contains(t, explain.Of(s).Quotes[0], "describe scaledobject")
+	assert.NotContains(t, fmt.Sprint(explain.Of(s)), "hunter2")
+	assert.Equal(t, s.Failure, explain.Of(s).Error)
 	assert.NotContains(t, explain.Of(s).Evidence[0], "log")
 }
 

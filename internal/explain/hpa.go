@@ -16,6 +16,9 @@ func (s *Snapshot) stopped() *Reason {
 	unknown := func(label, because string) *Reason {
 		return &Reason{Label: label, Claim: "I cannot tell whether it scales", Because: because}
 	}
+	faulty := func(label, because string) *Reason {
+		return s.causedBy(troubled(label, s.stuck(), because), s.HPA.Fault.Message, "", s.Scaler.SeeWholeOfHPA())
+	}
 	switch hpa := s.HPA; {
 	case s.HPAUnknown:
 		return unknown("its HPA cannot be read", "I cannot read its HPA")
@@ -24,9 +27,9 @@ func (s *Snapshot) stopped() *Reason {
 	case !hpa.Reported:
 		return unknown("no word from its HPA", "its HPA has not reported yet")
 	case hpa.LacksMetrics():
-		return troubled("its HPA gets no metrics", s.stuck(), "its HPA cannot get its metrics", said("The HPA says", hpa.Fault.Message))
+		return faulty("its HPA gets no metrics", "its HPA cannot get its metrics")
 	case hpa.Stopped():
-		return troubled("its HPA has stopped", s.stuck(), "its HPA cannot scale it", said("The HPA says", hpa.Fault.Message))
+		return faulty("its HPA has stopped", "its HPA cannot scale it")
 	case len(hpa.Failing()) > 0:
 		return troubled("a metric is missing", "Cannot scale in", "its HPA cannot get "+code(s.Scaler.NameOf(hpa.Failing()[0])))
 	}

@@ -64,7 +64,7 @@ func (s *Snapshot) conflict() *Reason {
 }
 
 func (s *Snapshot) failing() *Reason {
-	scaler, failure := s.Scaler, said("KEDA's latest error", s.Failure)
+	scaler := s.Scaler
 	var names []string
 	for _, metric := range s.HPA.Failing() {
 		names = append(names, code(scaler.NameOf(metric)))
@@ -74,23 +74,27 @@ func (s *Snapshot) failing() *Reason {
 	}
 	cause := "the metric source of " + cmp.Or(strings.Join(names, " and "), "one of its triggers") + " is failing"
 	several := len(scaler.Spec.Triggers) > 1 && len(names) < len(scaler.Spec.Triggers)
+	failed := func(label, claim, because string) *Reason {
+		return s.causedBy(troubled(label, claim, because), s.Failure, scaler.Sources(s.HPA.Failing()), scaler.SeeWhole())
+	}
 	switch {
 	case scaler.Is(keda.ConditionFallback):
-		reason := troubled("on its fallback", "On its fallback"+s.at()+", and not on the real load", cause, failure)
-		if failure == "" {
-			reason.Evidence = []string{"I cannot quote the error: KEDA may write no Event while it falls back. Its operator's log has it."}
+		reason := failed("on its fallback", "On its fallback"+s.at()+", and not on the real load", cause)
+		if s.Failure == "" {
+			reason.Evidence = []string{"I cannot see the error: KEDA may write no Event while it falls back. Its operator's log has it."}
 		}
 		return reason
 	case !scaler.TriggerFails() && scaler.NotReady() != "":
-		return troubled("not ready", s.stuck(), "KEDA cannot run it", said("KEDA says", scaler.NotReady()))
+		return s.causedBy(troubled("not ready", s.stuck(), "KEDA cannot run it"), scaler.Condition(keda.ConditionReady).Message, "",
+			scaler.SeeWhole())
 	case !scaler.TriggerFails() && (s.Failure == "" || !s.HPA.LacksExternalMetrics()):
 		return nil
 	case several && scaler.Kind == keda.ScaledJob:
-		return troubled("a trigger fails", "Starts Jobs only for its other triggers", cause, failure)
+		return failed("a trigger fails", "Starts Jobs only for its other triggers", cause)
 	case several:
-		return troubled("a trigger fails", "Cannot scale in"+strings.Replace(s.at(), "at", "from", 1), cause, failure)
+		return failed("a trigger fails", "Cannot scale in"+strings.Replace(s.at(), "at", "from", 1), cause)
 	}
-	return troubled("its metric source is failing", s.stuck(), cause+", and it stays there until that recovers", failure)
+	return failed("its metric source is failing", s.stuck(), cause+", and it stays there until that recovers")
 }
 
 // unlimited is for a limit that has not reached the HPA.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -35,11 +34,11 @@ const (
 type evidence struct {
 	// clients do not count towards the cluster's health: an adapter that is down answers as an API server that is down would.
 	clients  kube.Clients
-	failures *kube.Memo[string]
+	failures *kube.Memo[keda.RawText]
 }
 
 func newEvidence(clients kube.Clients) *evidence {
-	return &evidence{clients: clients, failures: kube.NewMemo[string](time.Minute)}
+	return &evidence{clients: clients, failures: kube.NewMemo[keda.RawText](time.Minute)}
 }
 
 // load asks KEDA for the total of a metric. Ask only while the object's HPA does so too: for any other, KEDA connects to
@@ -79,20 +78,21 @@ func (e *evidence) latestEvent(ctx context.Context, namespace string, about fiel
 			message, latest = event.Message, at
 		}
 	}
-	return api.Clip(keda.Redact(message), longestError), nil
+	return message, nil
 }
 
 // failure reads the latest error of a trigger. KEDA's conditions name none.
-func (e *evidence) failure(ctx context.Context, scaler *keda.Scaler) (string, error) {
-	return e.latestEvent(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
+func (e *evidence) failure(ctx context.Context, scaler *keda.Scaler) (keda.RawText, error) {
+	message, err := e.latestEvent(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
 		"KEDAScalerFailed", "KEDAMetricSourceFailed")
+	return keda.RawText(message), err
 }
 
 // recentFailure is failure for the rules, which run often. It is empty if that cannot be read.
-func (e *evidence) recentFailure(ctx context.Context, scaler *keda.Scaler) string {
+func (e *evidence) recentFailure(ctx context.Context, scaler *keda.Scaler) keda.RawText {
 	// KEDA writes the Event before the condition, so a change of that is worth a new look.
 	key := fmt.Sprint(scaler.UID, scaler.Status.Conditions)
-	failure, _ := e.failures.Get(ctx, key, func(ctx context.Context) (string, error) {
+	failure, _ := e.failures.Get(ctx, key, func(ctx context.Context) (keda.RawText, error) {
 		failure, _ := e.failure(ctx, scaler) // the start-up check names a right that is missing
 		return failure, nil
 	})
@@ -120,9 +120,7 @@ func (e *evidence) pods(ctx context.Context, scaler *keda.Scaler, selector strin
 	}
 	// A Deployment says in its status why it cannot create a Pod, and other kinds only in an Event.
 	if target := scaler.Target(); pods.Stuck == "" && existing < wanted && target.Kind != "Deployment" {
-		about := fields.Set{"involvedObject.kind": target.Kind, "involvedObject.name": target.Name}
-		refusal, _ := e.latestEvent(ctx, scaler.Namespace, about, "FailedCreate") // the count stands without it
-		pods.Stuck = refusalOfPod(refusal)
+		pods.Stuck = e.failedCreate(ctx, scaler.Namespace, target)
 	}
 	return pods, nil
 }
@@ -151,15 +149,4 @@ func whyStuck(pod *corev1.Pod) string {
 		}
 	}
 	return ""
-}
-
-// aboutOnePod is the part of a refusal that differs with each try.
-var aboutOnePod = regexp.MustCompile(`^.*pods "[^"]*" is forbidden: `)
-
-func refusalOfPod(message string) string {
-	message = aboutOnePod.ReplaceAllString(message, "")
-	if quota, exceeded := strings.CutPrefix(message, "exceeded quota: "); exceeded {
-		return "quota exceeded (" + quota + ")"
-	}
-	return api.Clip(message, longestError)
 }

@@ -10,7 +10,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/explain"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -68,7 +67,7 @@ func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *con
 		func() {
 			var err error
 			snapshot.Pods, err = w.Pods(ctx, seen)
-			unseen[0] = cannot("count its ready Pods", "list pods", err)
+			unseen[0] = cannot(scaler, "count its ready Pods", "list pods", err)
 		},
 		func() { unseen[1] = w.readLoad(ctx, snapshot, settings) },
 		func() {
@@ -76,7 +75,7 @@ func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *con
 			if !scaler.Stopped() && (scaler.TriggerFails() || scaler.Is(keda.ConditionFallback) || snapshot.HPA.LacksExternalMetrics()) {
 				var err error
 				snapshot.Failure, err = w.evidence.failure(ctx, scaler)
-				unseen[2] = cannot("read KEDA's error", "list events", err)
+				unseen[2] = cannot(scaler, "read KEDA's error", "list events", err)
 			}
 		},
 	)
@@ -126,7 +125,7 @@ func (w *Witness) readLoad(ctx context.Context, snapshot *explain.Snapshot, sett
 		}
 		return nil
 	})
-	return cannot("read the load itself", "list external.metrics.k8s.io", cmp.Or(errs...))
+	return cannot(snapshot.Scaler, "read the load itself", "list external.metrics.k8s.io", cmp.Or(errs...))
 }
 
 // Pods counts a workload's ready Pods, live. It returns nil for a ScaledJob, and if no controller runs the workload.
@@ -144,12 +143,12 @@ func (w *Witness) Pods(ctx context.Context, seen *k8s.Observation) (*explain.Pod
 }
 
 // cannot words a failed read, or is empty.
-func cannot(what, right string, err error) string {
+func cannot(scaler *keda.Scaler, what, right string, err error) string {
 	switch {
 	case err == nil:
 		return ""
 	case apierrors.IsForbidden(err):
 		return fmt.Sprintf("I cannot %s: I may not %s. The chart of this release grants that.", what, right)
 	}
-	return fmt.Sprintf("I cannot %s: %s", what, api.Clip(keda.Redact(err.Error()), longestError))
+	return fmt.Sprintf("I cannot %s: %s.", what, scaler.Cause(keda.RawText(err.Error())))
 }

@@ -106,7 +106,7 @@ func (s *slimmer) deployment(deployment *appsv1.Deployment) *rules.Workload {
 	}
 	for _, condition := range deployment.Status.Conditions {
 		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			workload.Failure = refusalOfPod(condition.Message)
+			workload.Failure = refusalOfPod(condition.Message, keda.PrivateOfWorkload(deployment, &deployment.Spec.Template.Spec))
 		}
 	}
 	return workload

@@ -136,7 +136,7 @@ type Condition struct {
 	Type    string                 `json:"type"`
 	Status  metav1.ConditionStatus `json:"status"`
 	Reason  string                 `json:"reason,omitempty"`
-	Message string                 `json:"message,omitempty"`
+	Message RawText                `json:"message,omitempty"`
 }
 
 // The types of Condition.
@@ -168,13 +168,21 @@ func (s *Scaler) Ready() bool {
 	return s.Is(ConditionReady) || s.Condition(ConditionReady).Message == "ScaledObject paused replicas are being scaled"
 }
 
-// NotReady returns KEDA's complaint, or nothing if it has none.
+// NotReady sums up KEDA's complaint and says how to read it whole. It is empty if KEDA has none.
 func (s *Scaler) NotReady() string {
 	ready := s.Condition(ConditionReady)
 	if ready.Status != metav1.ConditionFalse || s.Ready() {
 		return ""
 	}
-	return cmp.Or(Redact(ready.Message), ready.Reason, "no reason given")
+	return s.Cause(ready.Message) + ". " + s.SeeWhole()
+}
+
+// Restate takes a stored NotReady. Earlier releases stored KEDA's own words, which it sums up.
+func (s *Scaler) Restate(notReady string) string {
+	if notReady == "" || strings.HasSuffix(notReady, s.SeeWhole()) {
+		return notReady
+	}
+	return s.Cause(RawText(notReady)) + ". " + s.SeeWhole()
 }
 
 // TriggerFails reports whether KEDA says that at least one of the triggers gives errors.

@@ -71,24 +71,24 @@ func (t Trigger) Threshold() (key, value string) {
 	return "", ""
 }
 
-// Address finds where the trigger reads from, and keeps only its host. Each scaler has its own name for it.
+// Address finds where the trigger reads from, and keeps only its host, if that is certain. Each scaler has its own name for it.
 func (t Trigger) Address() (key, host string) {
 	for _, key := range []string{
 		"serverAddress", "url", "host", "address", "addresses", "bootstrapServers", "endpoint", "queueURL", "serverURL",
 		"managementEndpoint", "natsServerMonitoringEndpoint", "scalerAddress", "adminURL", "prometheusAddress", "endpoints",
 	} {
 		if value := strings.TrimSpace(t.Metadata[key]); value != "" {
-			value = value[strings.LastIndex(value, "@")+1:]
-			if _, rest, isURL := strings.Cut(value, "://"); isURL {
-				value = rest
+			if found := plainAddress.FindStringSubmatch(value); found != nil {
+				host = found[1]
 			}
-			return key, hostAndPort.FindString(value)
+			return key, host
 		}
 	}
 	return "", ""
 }
 
-var hostAndPort = regexp.MustCompile(`^[\w.-]*(:\d+)?`)
+// plainAddress can be read in one way only. With an "@" after a "/" or a "#", either side may be a part of a password or a token.
+var plainAddress = regexp.MustCompile(`^(?:[\w+.-]+://)?(?:[^/?#,;\s]*@)?([\w.-]+(?::\d+)?)(?:[/?#,;][^@]*)?$`)
 
 // Source is "prometheus at prometheus.monitoring:9090", or only the type where the address is not in the trigger.
 func (t Trigger) Source() string {
@@ -96,6 +96,20 @@ func (t Trigger) Source() string {
 		return t.Type + " at " + host
 	}
 	return t.Type
+}
+
+// Sources names those behind some metrics. With none, it names that of the only trigger, or is empty.
+func (s *Scaler) Sources(metrics []string) string {
+	var sources []string
+	for _, metric := range metrics {
+		if trigger := s.TriggerOf(metric); trigger.Type != "" && !trigger.IsResource() {
+			sources = append(sources, trigger.Source())
+		}
+	}
+	if len(sources) == 0 && len(s.Spec.Triggers) == 1 {
+		return s.Spec.Triggers[0].Source()
+	}
+	return strings.Join(slices.Compact(sources), " and ")
 }
 
 var passwordInURL = regexp.MustCompile(`^\s*[\w+.-]+://[^/@]*:[^/@$]+@`)
@@ -108,6 +122,16 @@ var variableName = regexp.MustCompile(`^\s*[\w.-]{1,100}\s*$`)
 // NamesVariable is false for a …FromEnv setting that holds the value itself, which may be a secret.
 func NamesVariable(value string) bool { return variableName.MatchString(value) }
 
+// IsPlain reports whether a setting is one that holds no credential: a number, a switch, a choice or a schedule.
+func (t Trigger) IsPlain(key string) bool { return t.isPlain(facts.Of(t.Type), key) }
+
+func (t Trigger) isPlain(scaler facts.Scaler, key string) bool {
+	threshold, _ := t.Threshold()
+	typed := func(s facts.Setting) bool { return s.Numeric() || s.Boolean() || s.Allowed != nil }
+	return t.IsResource() || t.Type == "cron" || key == threshold || scaler.Has(key, typed) ||
+		slices.Contains([]string{"identityOwner", "mode", "protocol", "metricType"}, key)
+}
+
 // ReadSettings returns its metadata with only the values that the rules read. The rest is long, and may hold credentials.
 func (t Trigger) ReadSettings() map[string]string {
 	const withheld = "…"
@@ -115,9 +139,7 @@ func (t Trigger) ReadSettings() map[string]string {
 		return t.Metadata
 	}
 	scaler, read := facts.Of(t.Type), make(map[string]string, len(t.Metadata))
-	threshold, _ := t.Threshold()
 	address, host := t.Address()
-	typed := func(s facts.Setting) bool { return s.Numeric() || s.Boolean() || s.Allowed != nil }
 	for key, value := range t.Metadata {
 		switch {
 		case key == address && HoldsPassword(value):
@@ -125,9 +147,8 @@ func (t Trigger) ReadSettings() map[string]string {
 		case key == address && strings.Contains(value, "://"):
 			value = "scheme://" + host
 		case key == address:
-			value = host
-		case strings.TrimSpace(value) == "", key == threshold, scaler.Has(key, typed), strings.Contains(key, "FromEnv") && NamesVariable(value),
-			slices.Contains([]string{"identityOwner", "mode", "protocol", "metricType"}, key):
+			value = cmp.Or(host, withheld)
+		case strings.TrimSpace(value) == "", t.isPlain(scaler, key), strings.Contains(key, "FromEnv") && NamesVariable(value):
 		default:
 			value = withheld
 		}

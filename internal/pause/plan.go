@@ -97,7 +97,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
 	target.Ends, target.Bounds, target.Questions, target.Caveats = nil, nil, nil, nil
 	if status.record != nil {
-		target.NotReady = cmp.Or(target.NotReady, status.record.Spec.NotReady)
+		target.NotReady = cmp.Or(target.NotReady, seen.Parts().Scaler.Restate(status.record.Spec.NotReady))
 	}
 	if target.Hold != nil {
 		target.Peak, target.Previous = status.Peak, previousOf(status)

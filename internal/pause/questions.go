@@ -60,7 +60,7 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 		ask(api.TopicNotReady, "There is nothing to hold: "+seen.Missing)
 	} else if forecast.NoWayBack && target.NotReady != "" {
 		ask(api.TopicNotReady, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
-			"KEDA says: "+target.NotReady)
+			"Cause: "+target.NotReady)
 	}
 	const mayGoIdle = "it may scale to zero, and its cooldown has run out."
 	if forecast.DropsToZero {

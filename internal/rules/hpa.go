@@ -48,7 +48,8 @@ const (
 // HPAFault is why an HPA does not scale, or does not scale in.
 type HPAFault struct {
 	// Reason and Message are those of the condition that has stopped it. They are empty if only scaling in has stopped.
-	Reason, Message string
+	Reason  string
+	Message keda.RawText
 	// Failing lists the metrics that it could not get.
 	Failing []string
 }
@@ -99,11 +100,11 @@ func SlimHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	able, active := ConditionOf(hpa, autoscalingv2.AbleToScale), ConditionOf(hpa, autoscalingv2.ScalingActive)
 	switch {
 	case able.Status == corev1.ConditionFalse:
-		fault.Reason, fault.Message = able.Reason, keda.Redact(able.Message)
+		fault.Reason, fault.Message = able.Reason, keda.RawText(able.Message)
 	case active.Status == corev1.ConditionTrue: // otherwise ScalingLimited is left over from before
 		slim.Limit = limitOf(ConditionOf(hpa, autoscalingv2.ScalingLimited).Reason, able.Reason)
 	case active.Status == corev1.ConditionFalse && active.Reason != "ScalingDisabled": // that is normal at zero
-		fault.Reason, fault.Message = active.Reason, keda.Redact(active.Message)
+		fault.Reason, fault.Message = active.Reason, keda.RawText(active.Message)
 	}
 	if fault.Reason != "" || len(fault.Failing) > 0 {
 		slim.Fault = &fault

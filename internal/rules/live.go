@@ -17,8 +17,7 @@ import (
 )
 
 func notReady(s *Snapshot) []Finding {
-	complaint := s.Scaler.NotReady()
-	if complaint == "" {
+	if s.Scaler.NotReady() == "" {
 		return nil
 	}
 	effect := "it may not be scaled"
@@ -28,12 +27,8 @@ func notReady(s *Snapshot) []Finding {
 	if s.Scaler.TriggerFails() && s.Failure != "" {
 		return s.fromSource(effect)
 	}
-	return []Finding{problem("KEDA reports it as not ready, so %s. KEDA says: %s", effect, complaint).fix("%s", s.describe())}
-}
-
-func (s *Snapshot) describe() string {
-	return fmt.Sprintf("Its Events name the cause: kubectl -n %s describe %s %s", s.Scaler.Namespace,
-		strings.ToLower(s.Scaler.Kind), s.Scaler.Name)
+	cause := s.Scaler.Cause(s.Scaler.Condition(keda.ConditionReady).Message)
+	return []Finding{problem("KEDA reports it as not ready, so %s. Cause: %s.", effect, cause).fix("%s", s.Scaler.SeeWhole())}
 }
 
 func fallbackActive(s *Snapshot) []Finding {
@@ -47,7 +42,7 @@ func fallbackActive(s *Snapshot) []Finding {
 	return []Finding{problem("A trigger has failed more than %d times in a row, so KEDA uses its fallback (%d replicas, %s) and "+
 		"not the real load.",
 		ptr.Deref(fallback.FailureThreshold, 0), ptr.Deref(fallback.Replicas, 0),
-		cmp.Or(fallback.Behavior, "static")).fix("Mend the trigger's source. %s", s.describe())}
+		cmp.Or(fallback.Behavior, "static")).fix("Mend the trigger's source. %s", s.Scaler.SeeWhole())}
 }
 
 func atMax(s *Snapshot) []Finding {
@@ -76,7 +71,7 @@ func pauseBlocked(s *Snapshot) []Finding {
 	if probe.Resume {
 		verb = "resume"
 	}
-	finding := problem("A %s would fail. %s It said: %s", verb, probe.Summary, probe.Quote).fix("%s", probe.Advice)
+	finding := problem("A %s would fail. %s Its reason: %s", verb, probe.Summary, probe.Quote).fix("%s", probe.Advice)
 
 	finding.Group = s.groupOf(probe.Refuser, probe.Quote)
 	return []Finding{finding}

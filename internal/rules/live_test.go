@@ -45,7 +45,7 @@ func fault(reason string, failing ...string) edit {
 	return func(s *rules.Snapshot) { s.HPAs[0].Fault = &rules.HPAFault{Reason: reason, Failing: failing} }
 }
 
-func failure(text string) edit { return func(s *rules.Snapshot) { s.Failure = text } }
+func failure(text keda.RawText) edit { return func(s *rules.Snapshot) { s.Failure = text } }
 
 func TestLiveRules(t *testing.T) {
 	notReady := condition(keda.ConditionReady, metav1.ConditionFalse, "TriggerError")
@@ -112,7 +112,7 @@ func TestLiveRules(t *testing.T) {
 }
 
 func TestOneSourceThatFailsIsOneGroup(t *testing.T) {
-	finding := func(name, text string) rules.Finding {
+	finding := func(name string, text keda.RawText) rules.Finding {
 		found := live(name, condition(keda.ConditionReady, metav1.ConditionFalse, "TriggerError"), failure(text)).Findings
 		require.Len(t, found, 1)
 		return found[0]
@@ -123,6 +123,33 @@ func TestOneSourceThatFailsIsOneGroup(t *testing.T) {
 	assert.Equal(t, first.Group, finding("b", `Get "http://prom.ops:9090/api/rate": connection refused`).Group)
 	assert.Equal(t, finding("a", "at /shop/a: 503").Group, finding("b", "at /shop/a: 503").Group)
 	assert.NotEqual(t, first.Group, finding("c", "bad query").Group)
+	assert.NotEqual(t, finding("a", "lookup mq-1: no such host").Group, finding("b", "lookup mq-2: no such host").Group)
+}
+
+func TestNoFindingQuotesAnError(t *testing.T) {
+	const text = `Get "https://api.example/hunter2": connection refused`
+	stoppedBy := func(reason string) edit {
+		return func(s *rules.Snapshot) { s.HPAs[0].Fault = &rules.HPAFault{Reason: reason, Message: text} }
+	}
+	notReady := func(s *rules.Snapshot) {
+		s.Scaler.Status.Conditions = []keda.Condition{{Type: keda.ConditionReady, Status: metav1.ConditionFalse, Message: text}}
+	}
+	for _, c := range []struct {
+		edits    []edit
+		describe string
+	}{
+		{[]edit{notReady}, "scaledobject a"},
+		{[]edit{condition(keda.ConditionFallback, metav1.ConditionTrue, ""), failure(text)}, "scaledobject a"},
+		{[]edit{stoppedBy("FailedGetExternalMetric")}, "hpa keda-hpa-a"},
+		{[]edit{stoppedBy("FailedGetResourceMetric")}, "hpa keda-hpa-a"},
+		{[]edit{stoppedBy("FailedUpdateScale")}, "hpa keda-hpa-a"},
+	} {
+		found := live("a", c.edits...).Findings
+		require.Len(t, found, 1)
+		assert.Contains(t, found[0].Message, "Cause: connection refused.")
+		assert.Contains(t, found[0].Fix, "describe "+c.describe)
+		assert.NotContains(t, fmt.Sprint(found), "hunter2")
+	}
 }
 
 func TestFlaps(t *testing.T) {

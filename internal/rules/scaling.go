@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -63,30 +62,20 @@ func untouched(s *Snapshot) []Finding {
 	return []Finding{finding}
 }
 
-// pathInError differs between the workloads that read one source.
-var pathInError = regexp.MustCompile(`(://[^/\s"]+|\s)/[^\s"]*`)
-
 // fromSource words a trigger's error. All the objects that get it from one source share a message.
 func (s *Snapshot) fromSource(effect string) []Finding {
-	var sources []string
-	for _, metric := range s.ownHPA().Failing() {
-		if trigger := s.Scaler.TriggerOf(metric); trigger.Type != "" && !trigger.IsResource() {
-			sources = append(sources, trigger.Source())
-		}
-	}
-	if triggers := s.Scaler.Spec.Triggers; len(sources) == 0 && len(triggers) == 1 {
-		sources = []string{triggers[0].Source()}
-	}
-	cause := "A trigger's metric source"
-	if len(sources) > 0 {
-		cause = "The metric source " + strings.Join(slices.Compact(sources), " and ")
+	subject := "A trigger's metric source"
+	if sources := s.Scaler.Sources(s.ownHPA().Failing()); sources != "" {
+		subject = "The metric source " + sources
 	}
 	if s.Failure == "" {
-		return []Finding{problem("%s is failing, so %s.", cause, effect).fix("%s", s.describe())}
+		return []Finding{problem("%s is failing, so %s.", subject, effect).fix("%s", s.Scaler.SeeWhole())}
 	}
-	finding := problem("%s is failing, so %s. KEDA's latest error: %s", cause, effect, s.Failure).
-		fix("Mend that source, or the trigger that reads it.")
-	finding.Group = s.groupOf(cause, pathInError.ReplaceAllString(s.Failure, "$1"))
+	cause := s.Scaler.Cause(s.Failure)
+	finding := problem("%s is failing, so %s. Cause: %s.", subject, effect, cause).
+		fix("Mend that source, or the trigger that reads it. %s", s.Scaler.SeeWhole())
+	// A host that comes from a Secret is only in the error.
+	finding.Group = s.groupOf(subject, cause+" "+s.Failure.Peer().Digest())
 	return []Finding{finding}
 }
 
@@ -111,19 +100,16 @@ func metricsMissing(s *Snapshot) []Finding {
 		return s.fromSource("it stays at its present count")
 	case !hpa.Stopped():
 		return []Finding{problem("Its HPA cannot get the metric %s, so it cannot scale in.", s.Scaler.NameOf(hpa.Failing()[0])).
-			fix("%s", s.describeHPA())}
+			fix("%s", s.Scaler.SeeWholeOfHPA())}
 	}
-	finding := problem("Its HPA cannot get its metrics, so the count does not follow the load. The HPA says: %s", hpa.Fault.Message).
-		fix("%s", s.describeHPA())
+	cause := s.Scaler.Cause(hpa.Fault.Message)
+	finding := problem("Its HPA cannot get its metrics, so the count does not follow the load. Cause: %s.", cause).
+		fix("%s", s.Scaler.SeeWholeOfHPA())
 	if !hpa.LacksExternalMetrics() {
-		finding = finding.fix("Check that metrics-server runs and sees its Pods: kubectl top pods -A")
-		finding.Group = s.groupOf("metrics-server", hpa.Fault.Message)
+		finding = finding.fix("Check that metrics-server runs and sees its Pods: kubectl top pods -A\n%s", finding.Fix)
+		finding.Group = s.groupOf("metrics-server", cause)
 	}
 	return []Finding{finding}
-}
-
-func (s *Snapshot) describeHPA() string {
-	return "Its Events name the cause: kubectl -n " + s.Scaler.Namespace + " describe hpa " + s.Scaler.HPAName()
 }
 
 func cannotScale(s *Snapshot) []Finding {
@@ -131,8 +117,8 @@ func cannotScale(s *Snapshot) []Finding {
 	if !hpa.Stopped() || hpa.LacksMetrics() {
 		return nil
 	}
-	return []Finding{problem("Its HPA has stopped scaling it (%s). The HPA says: %s", hpa.Fault.Reason, hpa.Fault.Message).
-		fix("%s", s.describeHPA())}
+	return []Finding{problem("Its HPA has stopped scaling it (%s). Cause: %s.", hpa.Fault.Reason, s.Scaler.Cause(hpa.Fault.Message)).
+		fix("%s", s.Scaler.SeeWholeOfHPA())}
 }
 
 func podsStuck(s *Snapshot) []Finding {

@@ -67,7 +67,7 @@ type Snapshot struct {
 	// Outage, Failure and Stuck are read only once the rest shows that something is wrong.
 	Outage Outage
 	// Failure is the latest error of a trigger, from KEDA's Events.
-	Failure string
+	Failure keda.RawText
 	// Stuck says why Pods do not become ready.
 	Stuck string
 

@@ -36,6 +36,10 @@ func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
 			Object: objectOf(s.status.Object), State: stateName(reason.State), Summary: sentence(reason), Replicas: snapshot.Replicas,
 			Evidence: slices.Concat(reason.Quotes, reason.Evidence), Unseen: reason.Unseen,
 		}
+		if reason.Error != "" {
+			//nolint:forbidigo // it was read under the caller's own rights
+			why.Evidence = slices.Insert(why.Evidence, len(reason.Quotes), "The whole error: "+reason.Error.Reveal())
+		}
 		if snapshot.Pods != nil {
 			why.Ready = &snapshot.Pods.Ready
 		}

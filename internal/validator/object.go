@@ -9,11 +9,15 @@ import (
 
 	"google.golang.org/protobuf/types/known/structpb"
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/kedabot/kedabot/internal/keda"
 )
 
-var secretKey = regexp.MustCompile("(?i)" + keda.SecretName)
+const redacted = "REDACTED"
+
+var (
+	secretKey = regexp.MustCompile(
+		`(?i)password|passwd|secret|token|credential|connection|dsn|(?:api|access|private|auth|account|shared|license)_?key`)
+	userInURL = regexp.MustCompile(`://\S*@`)
+)
 
 // outgoing is what a validator sees of an object. docs/guardrails.md promises exactly this.
 func outgoing(whole []byte) (*structpb.Struct, error) {
@@ -33,9 +37,9 @@ func outgoing(whole []byte) (*structpb.Struct, error) {
 	for _, trigger := range inside(fields["spec"])["triggers"].GetListValue().GetValues() {
 		settings := inside(inside(trigger)["metadata"])
 		for key, value := range settings {
-			text := keda.RedactURLs(value.GetStringValue())
+			text := userInURL.ReplaceAllString(value.GetStringValue(), "://"+redacted+"@")
 			if secretKey.MatchString(key) && !strings.HasSuffix(key, "FromEnv") {
-				text = keda.Redacted
+				text = redacted
 			}
 			settings[key] = structpb.NewStringValue(text)
 		}

@@ -127,7 +127,7 @@ func (o *Operator) reconcile(ctx context.Context, key string, woken bool) (time.
 }
 
 func set(scaler *keda.Scaler, conditionType string, value bool, message string) {
-	condition := keda.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: "StandIn", Message: message}
+	condition := keda.Condition{Type: conditionType, Status: metav1.ConditionFalse, Reason: "StandIn", Message: keda.RawText(message)}
 	if value {
 		condition.Status = metav1.ConditionTrue
 	}

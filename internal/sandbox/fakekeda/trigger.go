@@ -100,7 +100,9 @@ func anyActive(ctx context.Context, scaler *keda.Scaler) (active bool, first err
 
 // reportFailing keeps the error out of the condition, as KEDA does, and puts it in an Event.
 func (o *Operator) reportFailing(ctx context.Context, scaler *keda.Scaler, failing *triggerError) error {
-	ready := keda.Condition{Type: keda.ConditionReady, Status: metav1.ConditionFalse, Reason: "TriggerError", Message: "A trigger fails"}
+	ready := keda.Condition{
+		Type: keda.ConditionReady, Status: metav1.ConditionFalse, Reason: "TriggerError", Message: "Its triggers are not working correctly",
+	}
 	if scaler.Is(keda.ConditionActive) {
 		ready.Status, ready.Reason = metav1.ConditionUnknown, "PartialTriggerError"
 	}
