@@ -95,7 +95,9 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 	stored := e.alerts.of(object)
 	specs, ignored := map[string]api.AlertSpec{}, map[string]bool{}
 	for name, alert := range stored {
-		specs[name] = alert.Spec
+		spec := alert.Spec
+		spec.Message = api.WithoutEarlierQuote(spec.Message)
+		specs[name] = spec
 	}
 	found := map[string]bool{}
 	for _, finding := range inspection.Configured(settings.Alerts.Rules).Findings {
@@ -145,7 +147,8 @@ func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api
 	if stored != nil {
 		spec.Group = stored.Spec.Group // it stays with the message that it is in
 		if asking && stored.Open() {
-			spec.Message = stored.Spec.Message // admission's answer may change the wording: edit once, when it is in
+			// Admission's answer may change the wording: edit once, when it is in.
+			spec.Message = api.WithoutEarlierQuote(stored.Spec.Message)
 		}
 	}
 	return spec
@@ -155,8 +158,13 @@ func (e *engine) enact(ctx context.Context, cluster *fleet.Cluster, alert *api.A
 	switch {
 	case next.prune && !slices.ContainsFunc(alert.Status.Posts, func(post api.Post) bool { return post.Shows != shows(alert) }):
 		return e.alerts.delete(ctx, alert)
-	case next.state == "" && (alert == nil || !alert.Open()):
+	case next.state == "" && alert == nil:
 		return nil
+	case next.state == "" && !alert.Open(): // it stays as it was when it closed, but for a quote
+		spec = alert.Spec
+		if spec.Message = api.WithoutEarlierQuote(spec.Message); spec.Message == alert.Spec.Message {
+			return nil
+		}
 	}
 	silence := e.silenceFor(&spec)
 	if next.state == "" && equality.Semantic.DeepEqual(alert.Spec, spec) && equality.Semantic.DeepEqual(alert.Status.Silence, silence) {

@@ -40,7 +40,7 @@ func entryOf(found journal.Entry) Entry {
 	}
 	switch note, edit := op.Spec.Note, op.Spec.Edit; {
 	case note != nil:
-		entry.Event, entry.Summary, entry.Reason = string(note.Event), note.Summary, note.Detail
+		entry.Event, entry.Summary, entry.Reason = string(note.Event), note.Summary, note.ShownDetail()
 	case found.Ending != nil:
 		entry.Event, entry.Summary = endingWords(found.Ending)
 	case edit != nil:

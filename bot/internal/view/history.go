@@ -42,7 +42,7 @@ func entryDetail(entry journal.Entry) string {
 	const longest = 300
 	switch spec := entry.Operation.Spec; {
 	case spec.Note != nil:
-		return clip(spec.Note.Detail, longest)
+		return clip(spec.Note.ShownDetail(), longest)
 	case spec.Reason != "" && entry.Ending == nil:
 		return "Reason: " + clip(spec.Reason, longest)
 	}
