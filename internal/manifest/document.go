@@ -91,8 +91,12 @@ func (s *Set) toJSON(doc *document) ([]byte, error) {
 	}
 	parts := reportedLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // the library leaves out the first line
-	return nil, &fault{doc.line + max(line-1, 0), fmt.Sprintf("broken YAML at or just after this line: %.200s", parts[2])}
+	cause := quotesValue.ReplaceAllString(parts[2], "$1")
+	return nil, &fault{doc.line + max(line-1, 0), fmt.Sprintf("broken YAML at or just after this line: %.200s", cause)}
 }
+
+// quotesValue matches the library's complaints that repeat a value, such as a password that begins with "*" and has no quotes.
+var quotesValue = regexp.MustCompile(`(?s)(unknown anchor|invalid map key|unsupported map key|cannot decode !!\w+).*`)
 
 func (s *Set) convert(doc *document) ([]byte, error) {
 	if err := s.checkAliases(doc); err != nil {

@@ -100,6 +100,9 @@ func fits(fieldType string, value any) bool {
 	return false
 }
 
+// mayBeSecret matches a trigger or its metadata as a whole, a container's environment, and a token in an authentication.
+var mayBeSecret = regexp.MustCompile(`^spec\.triggers(?:\[\](?:\.metadata)?)?$|\.env(?:\[\](?:\.value)?)?$|\.credential(?:\.token)?$`)
+
 func (s *shape) mismatch(where at, fieldType string, value any) {
 	want := map[string]string{
 		"object": `"key: value" lines`, "map": `"key: value" lines`, "array": "a list", "string": "a string, in quotes if need be",
@@ -111,6 +114,10 @@ func (s *shape) mismatch(where at, fieldType string, value any) {
 		is = "a mapping"
 	case []any:
 		is = "a list"
+	default:
+		if mayBeSecret.MatchString(where.path) {
+			is = "a single value"
+		}
 	}
 	s.refuse(where, "is "+is+", which is of the wrong type", "Make "+where.shown+" "+want+".")
 	s.found.Variables = append(s.found.Variables, where.path) // what was meant is as unknown as a variable

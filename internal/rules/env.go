@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -53,7 +54,10 @@ func envMissing(s *Snapshot) []Finding {
 	}
 	return s.eachTrigger(func(t *trigger) (faults []Finding) {
 		look := func(setting, variable, container, field string) {
-			if variable != "" && !keda.NamesVariable(variable) && !HasVariable(variable) {
+			if s.Files != nil && HasVariable(variable) {
+				return
+			}
+			if variable != "" && !keda.NamesVariable(variable) {
 				faults = append(faults, problem("has a value in %s, where the name of a variable belongs, so it stays empty.", setting).
 					fix("Put the value into a variable of the container, and give its name."))
 			} else if at := named(container); at >= 0 && variable != "" && !containers[at].sets(variable) {
@@ -87,9 +91,16 @@ func (t *trigger) envParameters() []keda.Parameter {
 	return t.auth.Env
 }
 
+// usualVariable is a name like TOKEN or DB_PASSWORD. Any other may be the password itself, put there by mistake.
+var usualVariable = regexp.MustCompile(`^(?:[A-Z]+|[A-Z][A-Z0-9]*(?:_+[A-Z0-9]+)+)$`)
+
 func envFault(setting, variable, field string, read Container, all []Container) []Finding {
-	fault := problem("takes %s from the variable %s, which the container %s does not have, so it stays empty.", setting, variable, read.Name)
-	switch other := slices.IndexFunc(all, func(c Container) bool { return c.sets(variable) }); {
+	other, named := slices.IndexFunc(all, func(c Container) bool { return c.sets(variable) }), "a variable"
+	if other >= 0 || usualVariable.MatchString(variable) {
+		named = "the variable " + variable
+	}
+	fault := problem("takes %s from %s, which the container %s does not have, so it stays empty.", setting, named, read.Name)
+	switch {
 	case read.sets(anyVariable):
 		return nil
 	case other >= 0:

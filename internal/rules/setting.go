@@ -2,6 +2,7 @@ package rules
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,17 +107,33 @@ func (s *Snapshot) valueFault(t *trigger, setting facts.Setting, key string) Fin
 	case setting.RemovedIn != "" && s.lost(setting.RemovedIn):
 		return problem("has %s, which KEDA removed in %s and now fails on.", key, setting.RemovedIn).fix("Use %s.", facts.Successor(key))
 	case allowed != nil && slices.ContainsFunc(strings.Split(value, ","), outside):
-		return problem("has the %s %.60q, %s.", key, value, cannotBuild).fix("For %s, use one of: %s.", key, strings.Join(allowed, ", "))
+		return problem("has the %s %s, %s.", key, quoted(value), cannotBuild).fix("For %s, use one of: %s.", key, strings.Join(allowed, ", "))
 	case setting.Whole() && notWhole != nil:
-		return problem("has the %s %.60q, which is not a whole number, %s.", key, value, cannotBuild).fix("Give digits only, with no unit.")
+		return problem("has the %s %s, which is not a whole number, %s.", key, quoted(value), cannotBuild).
+			fix("Give digits only, with no unit.")
 	case setting.Numeric() && (notNumber != nil || math.IsNaN(number) || math.IsInf(number, 0)):
-		return problem("has the %s %.60q, which is not a number, %s.", key, value, cannotBuild).fix(`Give a plain number, like "0.5" or "1000".`)
+		return problem("has the %s %s, which is not a number, %s.", key, quoted(value), cannotBuild).
+			fix(`Give a plain number, like "0.5" or "1000".`)
 	case setting.Boolean() && notBoolean != nil:
-		return problem("has the %s %.60q, %s.", key, value, cannotBuild).fix(`For %s, write "true" or "false".`, key)
+		return problem("has the %s %s, %s.", key, quoted(value), cannotBuild).fix(`For %s, write "true" or "false".`, key)
 	case t.Type == "rabbitmq" && key == "mode" && value != "QueueLength" && t.value("protocol") == "amqp":
 		return problem("has the mode %s with the protocol amqp, %s.", value, cannotBuild).fix("That mode needs the protocol http.")
 	}
 	return Finding{}
+}
+
+// slip is a number with a unit, a few words, or a bare variable: what is typed by mistake for a number, a switch or a choice.
+var slip = regexp.MustCompile(`^(?:[-+]?[\d.,_ ]{1,12}[a-zA-Z%/ ]{0,9}|(?:[A-Za-z ,_-]{1,30}(?:256|512)?)|[${(]+[ \w.:-]+[})]*)$`)
+
+// quoted hides any other value, which may be a secret under the wrong key.
+func quoted(value string) string {
+	switch {
+	case slip.MatchString(value):
+		return strconv.Quote(value)
+	case HasVariable(value):
+		return `"${…}"`
+	}
+	return `"…"`
 }
 
 // zeroTarget allows a zero beside a target that is in use, since that is how some scalers switch one off.

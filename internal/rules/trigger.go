@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,8 +40,13 @@ func triggerInvalid(s *Snapshot) []Finding {
 		}
 	}
 	for _, value := range s.unquoted() {
-		if !value.Annotation {
+		switch {
+		case value.Annotation:
+		case slices.ContainsFunc(triggers, func(t keda.Trigger) bool { return t.Metadata[value.Key] == value.Value && t.IsPlain(value.Key) }):
 			found = append(found, value.fault("A trigger's"))
+		default:
+			found = append(found, problem("A trigger's %s is not a string in YAML, so the API server refuses it.", value.Key).
+				fix("Put the value of %s in quotes.", value.Key))
 		}
 	}
 	return found
