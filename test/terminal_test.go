@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/terminal"
 )
 
@@ -55,13 +57,26 @@ func TestTheTerminalRefusesWhatTheBotWouldAskAbout(t *testing.T) {
 	w.posted("no longer paused")
 }
 
+func TestFlagsMeanWhatWasTyped(t *testing.T) {
+	w := newWorld(t)
+	w.deploy(checkout())
+	w.shell(0, "pause checkout --replicas 010 --reason -5%")
+	assert.Equal(t, "paused-replicas=10", w.holds("checkout"))
+	w.shell(0, "pause checkout --replicas 08 --reason=--wait --yes")
+	assert.Equal(t, "paused-replicas=8", w.holds("checkout"))
+	assert.Equal(t, "--wait", w.scaler(keda.ScaledObject, "checkout").Annotations[api.AnnotationReason])
+}
+
 func TestBadUsageExitsWithTwo(t *testing.T) {
 	t.Parallel()
 	for line, complaint := range map[string]string{
 		"pause": "usage: kedabot pause NAME", "pause a b": "received 2", "pause a --replicas -1": "below zero", "pause a --replicas x": "invalid",
 		"pause a --for 5": "--for", "pause a --for ever --auto-resume": "no time to resume", "freeze a --replicas 1": "unknown flag",
 		"resume a --timeout soon": "--timeout", "why a -o yaml": "text or json", "why payments/checkout": "-n", "why a -n A_": "--namespace",
-		"history --since then": "--since", "pause a --timeout 1m": "add --wait",
+		"history --since then": "--since", "pause a --timeout 1m": "add --wait", "pause a --replicas 0x10": "whole number",
+		"pause a --reason --wait": "--reason needs a value", "resume a --reason -y": "--reason needs a value",
+		"freeze --reason --for=1h a": "--reason needs a value", "pause a -yn --wait": "--namespace needs a value",
+		"history --by --since=1h": "--by needs a value", "check . --exclude --complete": "--exclude needs a value",
 	} {
 		_, stderr, status := run(t, binary, "", nil, strings.Fields(line)...)
 		assert.Equal(t, 2, status, line)

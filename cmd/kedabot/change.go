@@ -23,7 +23,7 @@ NAME is an autoscaler's or its workload's, or KIND/NAME. What the bot would ask 
 Exits with 0 when done, 1 when refused or not confirmed in time, and 2 for bad usage.`
 
 type changeFlags struct {
-	replicas                int32
+	replicas                count
 	length, reason, timeout string
 	autoResume, wait, yes   bool
 }
@@ -32,7 +32,7 @@ func pauseCommand() *cobra.Command {
 	var flags changeFlags
 	command := flags.command("pause", "Hold a workload at a count, or stop a ScaledJob starting Jobs",
 		"  kedabot pause checkout -n payments --replicas 0 --for 1h --reason migration --wait")
-	command.Flags().Int32Var(&flags.replicas, "replicas", 0, "the count to hold, zero included; without it, the count that runs now")
+	command.Flags().Var(&flags.replicas, "replicas", "the count to hold, zero included; without it, the count that runs now")
 	flags.addTerms(command)
 	return command
 }
@@ -100,8 +100,6 @@ func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	case cmd.Flags().Changed("timeout") && !f.wait:
 		// Ignoring it would let a script go on while the Pods still run.
 		return request, errors.New("--timeout is how long --wait waits: add --wait, or leave --timeout out")
-	case f.replicas < 0:
-		return request, errors.New("--replicas cannot be below zero")
 	case utf8.RuneCountInString(request.Terms.Reason) > longestReason:
 		return request, fmt.Errorf("--reason can have %d characters", longestReason)
 	case forever && f.autoResume:
@@ -114,7 +112,7 @@ func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	}
 	request.Hold = &api.Hold{Mode: api.ModeCurrent}
 	if cmd.Flags().Changed("replicas") {
-		request.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: &f.replicas}
+		request.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: new(int32(f.replicas))}
 	}
 	if f.autoResume {
 		request.Terms.AutoResume = api.AutoResumeSafe

@@ -29,7 +29,11 @@ func main() {
 			command.Example = strings.ReplaceAll(command.Example, "  kedabot ", "  kubectl keda ")
 		}
 	}
-	if err := root.Execute(); err != nil {
+	err := checkValues(root, os.Args[1:])
+	if err == nil {
+		err = root.Execute()
+	}
+	if err != nil {
 		exit := &exitError{status: 1, cause: err}
 		if errors.As(err, &exit); exit.cause != nil {
 			fmt.Fprintln(os.Stderr, "kedabot:", exit.cause)
