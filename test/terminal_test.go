@@ -1,10 +1,14 @@
 package test
 
 import (
+	"bufio"
 	"encoding/json"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -65,6 +69,40 @@ func TestFlagsMeanWhatWasTyped(t *testing.T) {
 	w.shell(0, "pause checkout --replicas 08 --reason=--wait --yes")
 	assert.Equal(t, "paused-replicas=8", w.holds("checkout"))
 	assert.Equal(t, "--wait", w.scaler(keda.ScaledObject, "checkout").Annotations[api.AnnotationReason])
+}
+
+func TestAnInterruptedWaitSaysThatThePauseStays(t *testing.T) {
+	t.Parallel()
+	for format, interruption := range map[string]syscall.Signal{"text": syscall.SIGINT, "json": syscall.SIGTERM} {
+		t.Run(format, func(t *testing.T) {
+			w := newWorld(t)
+			w.deploy(checkout())
+			w.runPods(checkout(), 1) // nothing ends it, so the wait goes on
+			command := exec.CommandContext(t.Context(), w.options.Binary, "pause", "checkout", "-n", w.ns, "--replicas=0", "--wait", "-o", format)
+			var stdout strings.Builder
+			command.Env, command.Stdout = append([]string{"KUBECONFIG=" + w.box.AdminKubeconfig()}, box.BotEnv...), &stdout
+			pipe, err := command.StderrPipe()
+			require.NoError(t, err)
+			require.NoError(t, command.Start())
+			stderr := bufio.NewReader(pipe)
+			first, err := stderr.ReadString('\n')
+			require.NoError(t, err)
+			require.Contains(t, first, "waiting:")
+
+			require.NoError(t, command.Process.Signal(interruption))
+			said, err := io.ReadAll(stderr)
+			require.NoError(t, err)
+			assert.EqualError(t, command.Wait(), "signal: "+interruption.String(), "a shell stops its script only for this")
+			if format == "json" {
+				var report terminal.Report
+				require.NoError(t, json.Unmarshal([]byte(stdout.String()), &report))
+				assert.Equal(t, terminal.NotConfirmed, report.Outcome)
+				said = []byte(report.Text())
+			}
+			assert.Regexp(t, "(?s)interrupted.*The pause stays.*kedabot resume scaledobject/checkout -n "+w.ns, string(said))
+			assert.Equal(t, "paused-replicas=0", w.holds("checkout"))
+		})
+	}
 }
 
 func TestBadUsageExitsWithTwo(t *testing.T) {

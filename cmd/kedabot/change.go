@@ -69,6 +69,8 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 		}
 		request.Progress = func(line string) { cmd.PrintErrln("waiting:", terminal.Printable(line)) }
 		request.Subject, err = cluster.subject(args[0])
+		ctx, finish := postponeSignal(cmd.Context())
+		defer finish()
 		var report terminal.Report
 		switch {
 		case errors.As(err, new(*exitError)):
@@ -76,7 +78,7 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 		case err != nil:
 			report = terminal.Refusal(args[0], err)
 		default:
-			report = terminal.Change(cmd.Context(), request)
+			report = terminal.Change(ctx, request)
 		}
 		switch {
 		case report.Outcome.Succeeded():
@@ -84,7 +86,8 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 		case cluster.output == "json":
 			return &exitError{1, cluster.print(cmd.OutOrStdout(), report)}
 		}
-		return errors.New(strings.TrimSpace(report.Text()))
+		cmd.PrintErr("kedabot: ", report.Text())
+		return &exitError{status: 1}
 	}
 	return command
 }

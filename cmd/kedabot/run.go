@@ -1,13 +1,10 @@
 package main
 
 import (
-	"context"
 	"log/slog"
 	"os"
-	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -47,10 +44,7 @@ For guardrails, which are off by default:
 			if os.Getenv("GOGC") == "" {
 				options.Loaded = tightenCollector
 			}
-			// The other commands have nothing to finish, so a signal just ends them.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
-			context.AfterFunc(ctx, stop) // a second signal ends the process at once
-			return bot.Run(ctx, options)
+			return bot.Run(interruptible(cmd.Context()), options)
 		},
 	}
 }

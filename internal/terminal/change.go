@@ -121,9 +121,16 @@ func (r Request) await(ctx context.Context, change *pause.Change, report *Report
 			r.Progress(now)
 		}
 	}
+	why := "that was not confirmed within " + duration.Format(r.WaitFor)
+	if errors.Is(ctx.Err(), context.Canceled) {
+		why = "the wait was interrupted before that was confirmed"
+	}
 	report.Outcome = NotConfirmed
-	report.Summary = fmt.Sprintf("It was asked to be %s, but that was not confirmed within %s. The request stays in force.",
-		describe(report.Kind, r.Hold), duration.Format(r.WaitFor))
+	report.Summary = fmt.Sprintf("It was asked to be %s, but %s. The request stays in force.", describe(report.Kind, r.Hold), why)
+	if r.Hold != nil {
+		report.Notes = append(report.Notes, fmt.Sprintf("The pause stays until it is resumed: kedabot resume %s/%s -n %s",
+			strings.ToLower(report.Kind), report.Name, report.Namespace))
+	}
 }
 
 func describe(kind string, hold *api.Hold) string {
