@@ -36,14 +36,14 @@ linters:
       rules:
         below-bot:
           files:
-            - "${base-path}/internal/{terminal,pause,alert,window,admission,check,remedy,edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{terminal,pause,alert,window,admission,check,remedy,edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
         below-life-cycles:
           files:
             - "!$test" # the rules' cases are read as a user's files are
-            - "${base-path}/internal/{edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/internal/terminal, desc: imports point down}
@@ -55,7 +55,7 @@ linters:
             - {pkg: github.com/kedabot/kedabot/internal/remedy, desc: imports point down}
         below-shared-steps:
           files:
-            - "${base-path}/internal/{access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/internal/edit, desc: imports point down}
@@ -66,7 +66,7 @@ linters:
             - {pkg: github.com/kedabot/kedabot/internal/health, desc: imports point down}
         below-gate-and-records:
           files:
-            - "${base-path}/internal/{intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
             - "${base-path}/{authz,k8s,scheduler}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/internal/access, desc: imports point down}
@@ -76,7 +76,7 @@ linters:
             - {pkg: github.com/kedabot/kedabot/internal/route, desc: imports point down}
         below-mechanics:
           files:
-            - "${base-path}/internal/{rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/internal/intent, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/authz, desc: imports point down}
@@ -84,7 +84,7 @@ linters:
             - {pkg: github.com/kedabot/kedabot/scheduler, desc: imports point down}
         below-rules:
           files:
-            - "${base-path}/internal/{keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,facts}/**"
+            - "${base-path}/internal/{keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
           deny:
             - {pkg: github.com/kedabot/kedabot/internal/rules, desc: imports point down}
             - {pkg: github.com/kedabot/kedabot/internal/explain, desc: imports point down}

@@ -13,6 +13,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/internal/printable"
 	"github.com/kedabot/kedabot/internal/terminal"
 )
 
@@ -67,7 +68,7 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 		if err != nil {
 			return usageError(err)
 		}
-		request.Progress = func(line string) { cmd.PrintErrln("waiting:", terminal.Printable(line)) }
+		request.Progress = func(line string) { cmd.PrintErrln("waiting:", printable.Line(line)) }
 		request.Subject, err = cluster.subject(args[0])
 		ctx, finish := postponeSignal(cmd.Context())
 		defer finish()
@@ -94,7 +95,7 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 
 func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	const longestReason = 500
-	request := terminal.Request{Yes: f.yes, Terms: api.Terms{Reason: strings.Join(strings.Fields(f.reason), " ")}}
+	request := terminal.Request{Yes: f.yes, Terms: api.Terms{Reason: strings.Join(strings.Fields(printable.Line(f.reason)), " ")}}
 	timeout, err := duration.Parse(f.timeout)
 	forever := f.length == "ever" || f.length == "forever"
 	switch {

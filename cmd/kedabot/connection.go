@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/printable"
 	"github.com/kedabot/kedabot/internal/terminal"
 )
 
@@ -87,11 +87,10 @@ func (c *connection) subject(name string) (terminal.Subject, error) {
 
 // print writes a result as JSON if that was asked for, and otherwise as text.
 func (c *connection) print(out io.Writer, result interface{ Text() string }) error {
-	if c.output != "json" {
-		_, err := io.WriteString(out, result.Text())
-		return err
+	text := result.Text()
+	if c.output == "json" {
+		text = printable.JSON(result)
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(result)
+	_, err := io.WriteString(out, text)
+	return err
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/internal/printable"
 	"github.com/kedabot/kedabot/internal/terminal"
 )
 
@@ -47,7 +47,7 @@ It needs the right to list operations.kedabot.dev in the bot's namespace. What t
 		if err != nil {
 			return err
 		}
-		defer cmd.PrintErrln(strings.Join(history.Notices, "\n"))
+		defer cmd.PrintErr(printable.Lines(history.Notices...))
 		if cluster.output == "csv" {
 			_, err = io.WriteString(cmd.OutOrStdout(), history.CSV())
 			return err

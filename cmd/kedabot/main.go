@@ -10,6 +10,8 @@ import (
 	_ "time/tzdata" // "until 18:00" needs the caller's time zone, wherever this runs
 
 	"github.com/spf13/cobra"
+
+	"github.com/kedabot/kedabot/internal/printable"
 )
 
 func main() {
@@ -36,7 +38,7 @@ func main() {
 	if err != nil {
 		exit := &exitError{status: 1, cause: err}
 		if errors.As(err, &exit); exit.cause != nil {
-			fmt.Fprintln(os.Stderr, "kedabot:", exit.cause)
+			fmt.Fprint(os.Stderr, "kedabot: ", printable.Error(exit.cause))
 		}
 		os.Exit(exit.status)
 	}

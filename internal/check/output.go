@@ -2,13 +2,12 @@ package check
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // The exit statuses.
@@ -50,21 +49,12 @@ func (r Result) JSON() string {
 	for i, problem := range r.Problems {
 		unreadable[i] = omission{problem.File, problem.Line, problem.Cause}
 	}
-	return encode(struct {
+	return printable.JSON(struct {
 		Findings   []Finding  `json:"findings"`
 		Summary    summary    `json:"summary"`
 		PassedOver []omission `json:"passedOver"`
 		Unreadable []omission `json:"unreadable"`
 	}{append([]Finding{}, r.Findings...), summary{r.Checked, r.Files, len(r.PassedOver), len(r.Problems)}, omissions, unreadable})
-}
-
-func encode[T any](document T) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(document) // strings and numbers always encode
-	return out.String()
 }
 
 func counted(count int, noun string) string {
@@ -76,14 +66,15 @@ func counted(count int, noun string) string {
 
 // Text is the findings and a summary, for people.
 func (r Result) Text() string {
-	var out strings.Builder
+	var lines []string
 	counts := map[config.Severity]int{}
 	for _, f := range r.Findings {
-		if counts[f.Severity]++; f.File != "" {
-			fmt.Fprintf(&out, "%s:%d: ", f.File, f.Line)
+		counts[f.Severity]++
+		headline := fmt.Sprintf("%s %s: %s %s/%s", f.Severity, f.Rule, f.Kind, f.Namespace, f.Name)
+		if f.File != "" {
+			headline = fmt.Sprintf("%s:%d: %s", f.File, f.Line, headline)
 		}
-		fmt.Fprintf(&out, "%s %s: %s %s/%s\n  %s\n  Fix: %s\n\n", f.Severity, f.Rule, f.Kind, f.Namespace,
-			f.Name, indented(f.Message), indented(f.Fix))
+		lines = append(lines, headline, "  "+f.Message, "  Fix: "+f.Fix, "")
 	}
 	var parts []string
 	for _, severity := range []config.Severity{config.Critical, config.Warning, config.Info} {
@@ -91,42 +82,29 @@ func (r Result) Text() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
 		}
 	}
-	fmt.Fprintf(&out, "Checked %s: %s.", counted(r.Checked, "autoscaler"), cmp.Or(strings.Join(parts, ", "), "no findings"))
+	summary := fmt.Sprintf("Checked %s: %s.", counted(r.Checked, "autoscaler"), cmp.Or(strings.Join(parts, ", "), "no findings"))
 	if r.Files > 1 || len(r.PassedOver) > 0 {
-		fmt.Fprintf(&out, " Read %s, and passed over %s.", counted(r.Files, "file"), counted(len(r.PassedOver), "path"))
+		summary += fmt.Sprintf(" Read %s, and passed over %s.", counted(r.Files, "file"), counted(len(r.PassedOver), "path"))
 	}
 	if len(r.Problems) > 0 {
-		out.WriteString(" Some input could not be read.")
+		summary += " Some input could not be read."
 	}
-	out.WriteString("\n")
-	return printable(out.String())
+	return printable.Lines(append(lines, summary)...)
 }
 
 // Complaints is what could not be read or checked, for standard error.
 func (r Result) Complaints() string {
-	var out strings.Builder
+	var lines []string
 	for _, left := range r.PassedOver {
 		if !left.Routine {
-			fmt.Fprintf(&out, "%s: passed over: %s\n", left.Place, left.Cause)
+			lines = append(lines, fmt.Sprintf("%s: passed over: %s", left.Place, left.Cause))
 		}
 	}
 	for _, problem := range r.Problems {
-		fmt.Fprintf(&out, "%s: cannot read: %s\n", problem.Place, problem.Cause)
+		lines = append(lines, fmt.Sprintf("%s: cannot read: %s", problem.Place, problem.Cause))
 	}
 	if r.Caveat != "" {
-		out.WriteString(r.Caveat + "\n")
+		lines = append(lines, r.Caveat)
 	}
-	return printable(out.String())
-}
-
-func indented(text string) string { return strings.ReplaceAll(text, "\n", "\n    ") }
-
-// printable keeps a manifest from sending escape sequences to the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	return printable.Lines(lines...)
 }

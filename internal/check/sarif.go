@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/printable"
 	"github.com/kedabot/kedabot/internal/rules"
 )
 
@@ -90,5 +91,5 @@ func (r Result) SARIF() string {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications,
 			sarifResult{Level: "error", Message: sarifText{"cannot read: " + problem.Cause}, Locations: locations(problem.File, problem.Line)})
 	}
-	return encode(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return printable.JSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

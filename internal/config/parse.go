@@ -22,7 +22,11 @@ func Parse(name string, data []byte, rules []string) (*File, error) {
 	if problems == nil {
 		return file, nil
 	}
-	return nil, errors.New(name + ": " + strings.Join(problems[:min(len(problems), mostProblems)], "\n"+name+": "))
+	var errs []error
+	for _, problem := range problems[:min(len(problems), mostProblems)] {
+		errs = append(errs, errors.New(name+": "+problem))
+	}
+	return nil, errors.Join(errs...)
 }
 
 func parse(data []byte, rules []string) (*File, []string) {

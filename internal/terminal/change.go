@@ -74,7 +74,7 @@ func (r Request) carryOut(ctx context.Context, s session, report *Report) error 
 		report.Summary, report.Notes = "Nothing was changed.", nil
 		report.Problems = slices.DeleteFunc([]string{failure.Summary, failure.Quote}, func(text string) bool { return text == "" })
 		if len(failure.Commands) > 0 {
-			report.Notes = []string{failure.Advice + "\n    " + strings.Join(failure.Commands, "\n    ")}
+			report.Notes = append([]string{failure.Advice}, failure.Commands...)
 		}
 		return nil
 	}

@@ -3,11 +3,10 @@ package terminal
 import (
 	"path"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // Outcome is how far a change has got. The names are in the JSON output.
@@ -72,16 +71,9 @@ func (r *Report) addTerms(terms api.Terms) {
 func (r Report) Text() string { return lines(r.Object, r.Summary, r.Problems, r.Notes) }
 
 func lines(object Object, summary string, details ...[]string) string {
-	headline := path.Join(object.Namespace, object.Name) + ": " + summary
-	return Printable(strings.Join(append([]string{headline}, slices.Concat(details...)...), "\n  ")) + "\n"
-}
-
-// Printable keeps other people's text from sending commands to a terminal.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return ' '
-		}
-		return r
-	}, text)
+	text := printable.Lines(path.Join(object.Namespace, object.Name) + ": " + summary)
+	for _, detail := range slices.Concat(details...) {
+		text += printable.Lines("  " + detail)
+	}
+	return text
 }

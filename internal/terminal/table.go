@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/printable"
 )
 
 func stamp(at time.Time) string {
@@ -46,10 +47,8 @@ var formulaStart = regexp.MustCompile(`(^|;)([\s\p{Z}\p{Cf}"]*[-=+@＝＋－＠]
 
 // inert keeps a spreadsheet from running other people's text as a formula.
 func inert(cell string) string {
-	return formulaStart.ReplaceAllString(oneLine(cell), "$1'$2")
+	return formulaStart.ReplaceAllString(printable.Line(cell), "$1'$2")
 }
-
-func oneLine(text string) string { return strings.ReplaceAll(Printable(text), "\n", " ") }
 
 // Text is a table for people.
 func (h History) Text() string {
@@ -73,7 +72,8 @@ func (h History) Text() string {
 		if e.Reason != "" {
 			what += ": " + e.Reason
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", stamp(e.Time), object, oneLine(cmp.Or(e.By, e.User, "-")), oneLine(what))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", stamp(e.Time), printable.Line(object),
+			printable.Line(cmp.Or(e.By, e.User, "-")), printable.Line(what))
 	}
 	_ = table.Flush()
 	return out.String()

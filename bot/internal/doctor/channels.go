@@ -19,7 +19,7 @@ import (
 )
 
 func (v *visit) checkChannels(ctx context.Context) {
-	v.print("\nChannels")
+	v.print("", "Channels")
 	var channels, routed []string
 	for id := range v.Config.Channels {
 		channels = append(channels, string(id))

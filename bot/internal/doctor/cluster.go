@@ -18,7 +18,7 @@ import (
 )
 
 func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
-	v.print("\nCluster " + cluster.ID)
+	v.print("", "Cluster "+cluster.ID)
 	checker := preflight.Checker{Cluster: cluster}
 	duties := preflight.Duties{AlertsOnly: v.Config.AlertsOnly}
 	if cluster.ID == api.LocalCluster {
@@ -68,7 +68,7 @@ func (v *visit) checkValidators(ctx context.Context) {
 	if err != nil || len(list.Items) == 0 { // the cluster's check has named any failure
 		return
 	}
-	v.print("\nValidators, as the running bot finds them")
+	v.print("", "Validators, as the running bot finds them")
 	for i := range list.Items {
 		switch name, ready := list.Items[i].Name, meta.FindStatusCondition(list.Items[i].Status.Conditions, "Ready"); {
 		case ready == nil:
@@ -82,7 +82,7 @@ func (v *visit) checkValidators(ctx context.Context) {
 }
 
 func (v *visit) checkRoutes(ctx context.Context) {
-	v.print("\nAlerts today, without silences, validators and dry runs")
+	v.print("", "Alerts today, without silences, validators and dry runs")
 	settings := v.Config.Alerts
 	counts, unrouted := make([]int, len(settings.Routes)), 0
 	for _, cluster := range v.readable {

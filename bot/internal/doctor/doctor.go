@@ -16,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // Doctor holds the parts of a bot that is not running.
@@ -56,15 +57,15 @@ func (d Doctor) Examine(ctx context.Context, out io.Writer) error {
 	v.checkReminders(ctx)
 	v.checkValidators(ctx)
 	v.checkRoutes(ctx)
-	v.print(fmt.Sprintf("\nFailed: %d. Warnings: %d.", v.failures, v.warnings))
+	v.print("", fmt.Sprintf("Failed: %d. Warnings: %d.", v.failures, v.warnings))
 	if v.failures > 0 {
 		return errors.New("the setup needs mending")
 	}
 	return v.writeErr
 }
 
-func (v *visit) print(line string) {
-	_, err := fmt.Fprintln(v.out, line)
+func (v *visit) print(lines ...string) {
+	_, err := io.WriteString(v.out, printable.Lines(lines...))
 	v.writeErr = cmp.Or(v.writeErr, err)
 }
 
@@ -72,10 +73,10 @@ func (v *visit) ok(what string) { v.print("  ok    " + what) }
 
 func (v *visit) warn(what, fix string) {
 	v.warnings++
-	v.print("  WARN  " + what + "\n        Fix: " + fix)
+	v.print("  WARN  "+what, "        Fix: "+fix)
 }
 
 func (v *visit) fail(what, fix string) {
 	v.failures++
-	v.print("  FAIL  " + what + "\n        Fix: " + fix)
+	v.print("  FAIL  "+what, "        Fix: "+fix)
 }
