@@ -30,8 +30,8 @@ func (w *world) assertKept(secret string) {
 
 func TestARefusalRepeatsNoSetting(t *testing.T) {
 	w := newWorld(t)
-	w.box.Loads.Set("t/hunter2", 20)
-	w.deploy(sandbox.App{Name: "checkout", Replicas: 2, Min: 1, Max: 9, Triggers: []string{w.box.Loads.Trigger("queue", "t/hunter2")}})
+	const trigger = `{type: cron, metadata: {timezone: UTC, start: 0 8 * * *, end: 0 9 * * *, desiredReplicas: "2", url: "http://api/t/hunter2"}}`
+	w.deploy(sandbox.App{Name: "checkout", Replicas: 2, Min: 1, Max: 9, Triggers: []string{trigger}})
 	w.applyClusterWide(fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

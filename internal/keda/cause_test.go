@@ -105,7 +105,7 @@ func secretFrom(random *rand.Rand) string {
 }
 
 func TestASecretAnywhereInAnErrorStaysThere(t *testing.T) {
-	random, known := rand.New(rand.NewPCG(1, 2)), append(errorsOfSources(), complaints()...) //nolint:gosec // to be repeatable
+	random, known := rand.New(rand.NewPCG(1, 2)), append(errorsOfSources(), complaints()...)
 	for range 5000 {
 		secret, pick := secretFrom(random), func() string { return known[random.IntN(len(known))][0] }
 		// A source's error comes first, and may go on to imitate any other.

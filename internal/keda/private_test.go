@@ -32,7 +32,7 @@ func TestARefusalStaysReadable(t *testing.T) {
 }
 
 func TestNoValuePassesInARefusal(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // to be repeatable
+	random := rand.New(rand.NewPCG(3, 4))
 	for range 300 {
 		secret := fmt.Sprintf("zq%x", random.Uint64()|1<<63)[:4+random.IntN(14)] + "7"
 		for _, shape := range []string{"%s", "amqp://app:%s#1@mq", "https://api.example/t/%s/depth", "Server=db;Pwd=%s;", "a\"<\n%s", "é %s"} {
