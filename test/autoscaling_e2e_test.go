@@ -3,7 +3,9 @@
 package test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/sandbox"
 )
@@ -26,6 +29,42 @@ func TestAOneWayPauseIsNamed(t *testing.T) {
 	w.box.Loads.Set("checkout", 10)
 	w.answers("why checkout", "Wants 1, at 4 because a pause keeps it from scaling in")
 	assert.Equal(t, 4, w.replicas(app))
+}
+
+func TestAnOwnerHearsOfALoadThatTheHPAMayNotFollow(t *testing.T) {
+	w := autoscaling(t)
+	w.start()
+	w.loaded("checkout", 30)
+	if w.refusesOneDirection("checkout") {
+		return
+	}
+	w.change("freeze checkout --only scale-out", "will not scale out")
+	w.box.Loads.Set("checkout", 70)
+	record := w.pauses()[0]
+	record.Spec.Since.Time = record.Spec.Since.Add(-time.Hour) // the HPA has had its time to act
+	_, err := w.records().Pauses.Update(t.Context(), &record, metav1.UpdateOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{oncall}, w.posted("outgrown", "The load calls for 7; it is held at 3.").Notified)
+}
+
+// KEDA keeps the scalers that it builds to answer for a paused object, and uses them for the next object of that name.
+func TestLookingAtAPausedObjectLeavesNoTraceInKEDA(t *testing.T) {
+	w := autoscaling(t)
+	w.start()
+	app := w.loaded("checkout", 40)
+	w.change("freeze checkout", "holding at 4")
+	w.answers("why checkout", "Held at 4 by a pause.")
+	w.ask("resume checkout --dry-run", "would go through")
+	w.shell(0, "why checkout")
+
+	scalers := w.keda().Scalers(keda.ScaledObject, w.ns)
+	require.NoError(t, scalers.Delete(t.Context(), "checkout", metav1.DeleteOptions{}))
+	w.posted("deleted")
+	w.box.Loads.Set("other", 80)
+	app.Replicas, app.Triggers = 4, []string{w.box.Loads.Trigger("queue", "other")}
+	_, scaledObject, _ := strings.Cut(app.Manifests(), "---")
+	w.apply(scaledObject)
+	w.awaitCount(app, 8)
 }
 
 func TestAFailingSourceIsOneAlert(t *testing.T) {
