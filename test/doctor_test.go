@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
@@ -58,4 +59,16 @@ func TestDoctorMakesNoConnectionThatCouldSwallowACommand(t *testing.T) {
 	assert.Zero(t, w.slack.Greeted())
 	w.start()
 	assert.Equal(t, 1, w.slack.Greeted())
+}
+
+func TestDoctorWarnsWhereAScriptsPauseWouldRemindNobody(t *testing.T) {
+	const warning = "would remind nobody"
+	w := newWorld(t)
+	w.deploy(checkout())
+	output, _ := w.doctor()
+	assert.NotContains(t, output, warning, "a channel may resume it")
+
+	require.NoError(t, w.box.Client.RbacV1().RoleBindings(w.ns).DeleteCollection(t.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	output, _ = w.doctor()
+	assert.Regexp(t, "WARN .*"+warning+".*checkout", output)
 }
