@@ -31,7 +31,7 @@ func (w *world) assertKept(secret string) {
 func TestARefusalRepeatsNoSetting(t *testing.T) {
 	w := newWorld(t)
 	const trigger = `{type: cron, metadata: {timezone: UTC, start: 0 8 * * *, end: 0 9 * * *, desiredReplicas: "2", url: "http://api/t/hunter2"}}`
-	w.deploy(sandbox.App{Name: "checkout", Replicas: 2, Min: 1, Max: 9, Triggers: []string{trigger}})
+	w.deploy(sandbox.App{Name: "checkout", Replicas: 2, Min: 1, Max: 9, Load: sandbox.Idle, Triggers: []string{trigger}})
 	w.applyClusterWide(fmt.Sprintf(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
