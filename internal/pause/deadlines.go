@@ -124,7 +124,8 @@ func (d *deadlines) due(ctx context.Context, records []*api.Pause) (due map[shar
 func (d *deadlines) share(ctx context.Context, task task, record *api.Pause) sharedTask {
 	spec := &record.Spec
 	shared := sharedTask{
-		task: task, terms: fmt.Sprint(spec.Key(), spec.Owner.Channel, spec.Notify, spec.Reason), audience: cmp.Or(task.channel, spec.Owner.Channel),
+		task: task, terms: fmt.Sprint(spec.Key(), spec.Owner.Channel, spec.Notify, spec.Reason),
+		audience: cmp.Or(task.channel, spec.Owner.Channel),
 	}
 	if task.purpose == api.PurposeReminder {
 		shared.reminders = record.Status.Reminders

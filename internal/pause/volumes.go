@@ -39,7 +39,8 @@ func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *ap
 		from = max(from, floor)
 	}
 	to, lowers := lowestUnder(target.Hold, scaler)
-	if !lowers || to >= floor || to >= from || seen.Missing != "" || slices.Contains([]string{"Deployment", "ReplicaSet", "Rollout"}, workload.Kind) {
+	stateless := slices.Contains([]string{"Deployment", "ReplicaSet", "Rollout"}, workload.Kind)
+	if !lowers || to >= floor || to >= from || seen.Missing != "" || stateless {
 		return
 	}
 	if workload.Kind != "StatefulSet" {

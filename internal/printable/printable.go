@@ -41,11 +41,11 @@ func Error(err error) string {
 	if errors.As(err, &several) {
 		parts := several.Unwrap()
 		if lead, joined := strings.CutSuffix(err.Error(), fmt.Sprint(errors.Join(parts...))); joined {
-			text := Line(lead)
-			for _, part := range parts {
-				text += Error(part)
+			lines := make([]string, len(parts))
+			for i, part := range parts {
+				lines[i] = Error(part)
 			}
-			return text
+			return Line(lead) + strings.Join(lines, "")
 		}
 	}
 	return Lines(err.Error())

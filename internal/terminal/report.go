@@ -71,9 +71,9 @@ func (r *Report) addTerms(terms api.Terms) {
 func (r Report) Text() string { return lines(r.Object, r.Summary, r.Problems, r.Notes) }
 
 func lines(object Object, summary string, details ...[]string) string {
-	text := printable.Lines(path.Join(object.Namespace, object.Name) + ": " + summary)
+	all := []string{path.Join(object.Namespace, object.Name) + ": " + summary}
 	for _, detail := range slices.Concat(details...) {
-		text += printable.Lines("  " + detail)
+		all = append(all, "  "+detail)
 	}
-	return text
+	return printable.Lines(all...)
 }
