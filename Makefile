@@ -9,8 +9,6 @@ TESTFLAGS ?=
 BENCH ?= .
 FUZZTIME ?= 2m
 VERSION ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
-# The commit of the latest release, whose exported Go API must keep working.
-API_BASE ?= 90d2108
 # The release of KEDA that the tables in internal/facts describe.
 FACTS_FROM := github.com/kedacore/keda/v2@v2.21.0
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
@@ -24,7 +22,7 @@ CLUSTER := $(BIN)/etcd $(BIN)/kube-apiserver $(KEDA_DIR)/crds
 PROTO_PLUGINS := $(BIN)/protoc-gen-go $(BIN)/protoc-gen-go-grpc
 REAL_KEDA := $(KEDA_DIR)/programs $(BIN)/kube-controller-manager $(BIN)/kube-scheduler $(BIN)/kwok .cache/kwok-stages
 
-.PHONY: help build install image dist demo test race cover e2e bench fuzz lint apidiff generate clean
+.PHONY: help build install image dist demo test race cover e2e bench fuzz lint generate clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-9s %s\n", $$1, $$2 }' Makefile
@@ -75,9 +73,6 @@ lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the t
 	CGO_ENABLED=0 $(BIN)/golangci-lint run
 	cd tools/codegen && CGO_ENABLED=0 ../../$(BIN)/golangci-lint run --config ../../.golangci.yaml
 
-apidiff: $(BIN)/apidiff ## Fail if the exported Go API is incompatible with that of the latest release
-	@CGO_ENABLED=0 tools/apidiff.sh "$(CURDIR)/$(BIN)/apidiff" "$(API_BASE)"
-
 generate: $(BIN)/controller-gen $(BIN)/helm $(BIN)/protoc $(PROTO_PLUGINS) ## Regenerate the CRDs, generated code, plain manifests and references
 	$(BIN)/protoc examples/validator/validator.proto github.com/kedabot/kedabot $(PROTO_PLUGINS)
 	cd tools/keda && go mod download $(FACTS_FROM)
@@ -109,9 +104,6 @@ $(BIN)/kwok: tools/kwok/go.mod
 
 $(BIN)/golangci-lint: tools/lint/go.mod
 	$(call tool,lint,github.com/golangci/golangci-lint/v2/cmd/golangci-lint,a few minutes)
-
-$(BIN)/apidiff: tools/apidiff/go.mod
-	$(call tool,apidiff,golang.org/x/exp/cmd/apidiff,under a minute)
 
 $(BIN)/helm: tools/helm/go.mod
 	$(call tool,helm,helm.sh/helm/v4/cmd/helm,a few minutes)

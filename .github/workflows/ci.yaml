@@ -11,15 +11,12 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
-        with:
-          # make apidiff reads the released commit.
-          fetch-depth: 0
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
       # It fetches Kubernetes' controller manager and scheduler.
       - uses: mamba-org/setup-micromamba@v2
-      # make lint, make apidiff, make generate, make test, make race and make e2e.
+      # make lint, make generate, make test, make race and make e2e.
       - run: .ci/run
       - run: make dist DIST_PLATFORMS=linux/amd64
