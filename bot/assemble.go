@@ -18,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/health"
@@ -29,7 +30,6 @@ import (
 	"github.com/kedabot/kedabot/internal/preflight"
 	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/route"
-	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/validator"
 	"github.com/kedabot/kedabot/internal/window"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/sandbox"
 )
 
-const casesFolder = "../internal/rules/testdata/cases"
+const casesFolder = "../internal/diagnose/rules/testdata/cases"
 
 func runCheck(t *testing.T, stdin string, env []string, args ...string) (stdout, stderr string, status int) {
 	t.Helper()

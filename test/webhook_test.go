@@ -22,7 +22,7 @@ import (
 // KEDA's own webhook and operator are the second opinion on the rules.
 func TestTheCasesAgainstKEDA(t *testing.T) {
 	t.Parallel()
-	paths, err := filepath.Glob("../internal/rules/testdata/*/*.yaml")
+	paths, err := filepath.Glob("../internal/diagnose/rules/testdata/*/*.yaml")
 	require.NoError(t, err)
 	// Those name hosts that KEDA would look up. The test below stands in for them.
 	paths = slices.DeleteFunc(paths, func(path string) bool { return strings.Contains(path, "/reports/") })

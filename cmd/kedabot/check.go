@@ -13,8 +13,8 @@ import (
 
 	"github.com/kedabot/kedabot/internal/check"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 type checkFlags struct {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Forbidden is a request that RBAC does not allow. It says the same whether or not the object exists.

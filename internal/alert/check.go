@@ -8,9 +8,9 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Check runs the rules on an object now, and returns its findings and the rules that could not be decided.

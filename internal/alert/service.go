@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/health"
@@ -18,7 +19,6 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/refusal"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Notifier delivers alerts.

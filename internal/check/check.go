@@ -15,12 +15,12 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/manifest"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/manifest"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/preflight"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Finding is one row of the output. Its JSON is a contract.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/printable"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // The part of SARIF 2.1.0 that code scanning reads.

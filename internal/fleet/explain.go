@@ -11,10 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/diagnose/explain"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/k8s"
 )
 

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/rules"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
 func TestAPeakLastsAnHour(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // snapshot gathers from the caches what the rules read. scaler stands in for any cached object of its name.

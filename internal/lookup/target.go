@@ -4,8 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Target is how an object was named. Only Name is always set.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/intent"
@@ -22,7 +23,6 @@ import (
 	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/refusal"
 	"github.com/kedabot/kedabot/internal/request"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // ManifestKeeper keeps the manifest of an HPA where the author of its removal will find it.

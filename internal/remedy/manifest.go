@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedabot/kedabot/internal/rules"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
 // manifestOf returns what would restore an HPA.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 

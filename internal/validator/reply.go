@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/validator/wire"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/refusal"
-	"github.com/kedabot/kedabot/internal/rules"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/explain"
+	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/intent"
 	"github.com/kedabot/kedabot/internal/lookup"
 	"github.com/kedabot/kedabot/internal/pause"

@@ -8,7 +8,7 @@ import (
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/rules"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
 func mark(severity string) mrkdwn {

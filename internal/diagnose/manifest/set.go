@@ -1,8 +1,8 @@
 package manifest
 
 import (
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Set is the objects of any number of files.

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/kedabot/kedabot/internal/manifest"
-	"github.com/kedabot/kedabot/internal/rules"
+	"github.com/kedabot/kedabot/internal/diagnose/manifest"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // The steps here are KEDA's, which come before the HPA's. Each returns nil if it does not decide the count.

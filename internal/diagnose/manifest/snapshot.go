@@ -9,8 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Snapshots yields each ScaledObject and ScaledJob in the order read. With complete, the files are one cluster and all of it.

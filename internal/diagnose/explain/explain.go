@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 // Snapshot is what is known of one autoscaler. From the caches alone it has no Metrics, and gives the same State in fewer words.

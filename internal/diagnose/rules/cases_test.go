@@ -13,9 +13,9 @@ import (
 
 	"github.com/kedabot/kedabot/internal/check"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/golden"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/rules"
 )
 
 func findings(t *testing.T, manifests, version string, complete bool) []check.Finding {
@@ -68,5 +68,5 @@ func TestReference(t *testing.T) {
 		}
 		fmt.Fprintf(&out, "| `%s` | %s | %s | %s |\n", rule.Name, rule.Severity, needs, rule.When)
 	}
-	golden.Section(t, "../../docs/rules.md", out.String())
+	golden.Section(t, "../../../docs/rules.md", out.String())
 }
