@@ -16,8 +16,8 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/refusal"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/fleet"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
 )
 
 // checks runs the rules on demand.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/duration"
-	"github.com/kedabot/kedabot/internal/fleet"
 )
 
 // mostPoints is Block Kit's limit for a series.
