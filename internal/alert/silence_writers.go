@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/refusal"
 )
 
 const silenceChanged = "Someone has just changed that silence, so I left it as they have it. `/keda alerts` shows it."

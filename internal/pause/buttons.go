@@ -5,12 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
-	"github.com/kedabot/kedabot/internal/journal"
-	"github.com/kedabot/kedabot/internal/refusal"
-	"github.com/kedabot/kedabot/internal/request"
+	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 )
 
 // Click is a press of a button that is about the pauses of one Operation.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/intent"
 )
 
 func eventFor(op *api.Operation, target *api.Target) fleet.Event {

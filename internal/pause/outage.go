@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/outbox"
 )
 
 // How long past a deadline an outage must last before the owner hears of it. A restart of the API server only delays a reminder.

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 )
 
 // OwnedBy returns someone's pauses, soonest first, in groups that one request has made and that share their terms.

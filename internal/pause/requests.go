@@ -10,14 +10,14 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
-	"github.com/kedabot/kedabot/internal/journal"
+	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/outbox"
-	"github.com/kedabot/kedabot/internal/refusal"
-	"github.com/kedabot/kedabot/internal/request"
 	"github.com/kedabot/kedabot/k8s"
 )
 

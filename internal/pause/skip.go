@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 func skipped(detail string) *api.Skip { return &api.Skip{Why: api.SkipOther, Detail: detail} }

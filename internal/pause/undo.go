@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
-	"github.com/kedabot/kedabot/internal/refusal"
-	"github.com/kedabot/kedabot/internal/request"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 )
 
 // HoldAgain renews, for their owners, those of the pauses shown that were disturbed or lifted outside kedabot.

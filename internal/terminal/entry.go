@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/duration"
-	"github.com/kedabot/kedabot/internal/intent"
-	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 

@@ -3,7 +3,7 @@ package command
 import (
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 )
 
 var errUnknownButton = refusal.New("I do not know that button, so I changed nothing. Type the command instead.")

@@ -10,12 +10,12 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/lookup"
+	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/lookup"
-	"github.com/kedabot/kedabot/internal/refusal"
-	"github.com/kedabot/kedabot/internal/request"
 )
 
 // call is one request on its way.

@@ -6,8 +6,8 @@ import (
 	"regexp"
 
 	"github.com/kedabot/kedabot/bot/internal/send"
-	"github.com/kedabot/kedabot/internal/access"
-	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 )
 
 var leadingMention = regexp.MustCompile(`^[\s\x{a0}]*<@(\w+)(?:\|[^>]*)?>[:,]?`)

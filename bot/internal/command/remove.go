@@ -6,9 +6,9 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/alert"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/journal"
-	"github.com/kedabot/kedabot/internal/refusal"
 	"github.com/kedabot/kedabot/internal/remedy"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/journal"
 	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/printable"
 )

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/lookup"
 )
 
 // Operand is what a command takes besides its options.

@@ -7,8 +7,8 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/outbox"
-	"github.com/kedabot/kedabot/internal/refusal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 )
 
 // postEdit announces an Edit in its author's channel, or else to its author. That message is never edited.

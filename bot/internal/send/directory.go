@@ -8,7 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/change/access"
 )
 
 // directoryMaxAge is how long a deactivation can go unnoticed.

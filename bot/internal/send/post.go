@@ -7,7 +7,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/change/access"
 )
 
 // Place locates a message.

@@ -8,9 +8,9 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/outbox"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 

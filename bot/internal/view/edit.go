@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // inState keeps the parts of an Edit that are in one of some states.

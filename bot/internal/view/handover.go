@@ -5,7 +5,7 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/kedabot/kedabot/internal/outbox"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 )
 
 // FieldPerson is the block ID of the field that picks someone.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/access"
+	"github.com/kedabot/kedabot/internal/change/access"
 )
 
 // Note is a short answer. text is our own, and may set other words off in backticks.

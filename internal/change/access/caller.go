@@ -17,9 +17,9 @@ import (
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/refusal"
 )
 
 // directoryWithin allows for one of Slack's shorter rate limits.

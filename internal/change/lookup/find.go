@@ -10,12 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kedabot/kedabot/authz"
-	"github.com/kedabot/kedabot/internal/access"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/refusal"
 )
 
 // VerbFor gives the verb that a request takes on an object of a kind.

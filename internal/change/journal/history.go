@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/intent"
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // Entry is one line of history: what an Operation did to one object, how that ended outside kedabot, or a Note.
