@@ -20,11 +20,11 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/health"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
@@ -44,7 +44,7 @@ type bot struct {
 	local      *fleet.Cluster
 	records    *api.Client
 	journal    *journal.Journal
-	editor     *edit.Editor
+	editor     *request.Editor
 	health     *health.Reporter
 	pauses     *pause.Service
 	alerts     *alert.Service
@@ -111,9 +111,9 @@ func (b *bot) addServices() (err error) {
 	b.lockout = &health.Lockout{ForbiddenAt: b.local.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}
 
 	// Each service adds the writers of its own kinds of Edit.
-	b.editor = &edit.Editor{
+	b.editor = &request.Editor{
 		Journal: b.journal, Outbox: box, Fleet: b.fleet, Log: b.log,
-		Writers: map[intent.Kind]edit.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet}},
+		Writers: map[intent.Kind]request.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet}},
 	}
 	hpas := remedy.NewHPAs(b.fleet, b.settings, b.editor, notifier)
 	b.pauses = pause.NewService(pause.Needs{

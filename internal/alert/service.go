@@ -12,10 +12,10 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/health"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
@@ -51,7 +51,7 @@ type Service struct {
 	Notifier   Notifier
 	Health     *health.Reporter
 	Poster     *journal.Poster
-	Editor     *edit.Editor
+	Editor     *request.Editor
 	// MayRemoveHPA reports whether the bot could remove an HPA that is in conflict with an object.
 	MayRemoveHPA func(context.Context, api.ObjectRef) bool
 	Config       *config.Live

@@ -16,7 +16,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
@@ -25,7 +24,7 @@ type Silencer struct {
 	client *gentype.ClientWithList[*api.Silence, *api.SilenceList]
 	cache  *kube.Cache[api.Silence]
 	fleet  fleet.Fleet
-	editor *edit.Editor
+	editor *request.Editor
 }
 
 // Damaged says why each Silence that is left out cannot be read.

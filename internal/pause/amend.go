@@ -16,17 +16,16 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// Amender gives pauses new terms. It is the edit.Writer of extensions and take-overs.
+// Amender gives pauses new terms. It is the request.Writer of extensions and take-overs.
 type Amender struct {
 	objects objects
 	records *records
 	reader  *Reader
 	journal *journal.Journal
-	editor  *edit.Editor
+	editor  *request.Editor
 	log     *slog.Logger
 }
 
@@ -157,7 +156,7 @@ func Amended(kind intent.Kind, before, after api.Terms) string {
 	return "extended"
 }
 
-// Write implements edit.Writer.
+// Write implements request.Writer.
 func (a *Amender) Write(ctx context.Context, op *api.Operation, part int) error {
 	amendment := &op.Spec.Edit.Amendments[part]
 	record, err := a.records.get(ctx, amendment.Object)
@@ -211,7 +210,7 @@ func (a *Amender) annotate(ctx context.Context, record *api.Pause) {
 	}
 }
 
-// Look implements edit.Writer.
+// Look implements request.Writer.
 func (a *Amender) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
 	amendment := &op.Spec.Edit.Amendments[part]
 	if a.journal.Found(op, amendment) {

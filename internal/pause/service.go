@@ -14,9 +14,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
@@ -30,7 +30,7 @@ type Needs struct {
 	Fleet   fleet.Fleet
 	Journal *journal.Journal
 	Outbox  *outbox.Outbox
-	Editor  *edit.Editor
+	Editor  *request.Editor
 	Config  *config.Live
 	// MayRemoveHPA reports whether the bot could remove an HPA that blocks a write to an object.
 	MayRemoveHPA func(context.Context, api.ObjectRef) bool

@@ -20,7 +20,6 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 )
@@ -31,18 +30,18 @@ type ManifestKeeper interface {
 	KeepManifest(ctx context.Context, op *api.Operation, manifest string) (api.Message, error)
 }
 
-// HPAs removes an HPA that is in conflict with a ScaledObject. It is the edit.Writer of that change.
+// HPAs removes an HPA that is in conflict with a ScaledObject. It is the request.Writer of that change.
 type HPAs struct {
 	fleet  fleet.Fleet
 	config *config.Live
-	editor *edit.Editor
+	editor *request.Editor
 	keeper ManifestKeeper
 	// allowed remembers in which namespaces the bot may delete HPAs.
 	allowed *kube.Memo[bool]
 }
 
 // NewHPAs makes no request.
-func NewHPAs(clusters fleet.Fleet, settings *config.Live, editor *edit.Editor, keeper ManifestKeeper) *HPAs {
+func NewHPAs(clusters fleet.Fleet, settings *config.Live, editor *request.Editor, keeper ManifestKeeper) *HPAs {
 	h := &HPAs{fleet: clusters, config: settings, editor: editor, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute)}
 	editor.Writers[intent.RemoveHPA] = h
 	return h
@@ -142,7 +141,7 @@ func (h *HPAs) get(ctx context.Context, ref api.ObjectRef) (*autoscalingv2.Horiz
 	return &list.Items[0], nil
 }
 
-// Write implements edit.Writer. It deletes nothing until the manifest has been kept.
+// Write implements request.Writer. It deletes nothing until the manifest has been kept.
 func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
 	ref := *op.Spec.Edit.HPA
 	hpa, err := h.removable(ctx, Conflict{op.Spec.Edit.Scope.Ref(), ref})
@@ -169,7 +168,7 @@ func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
 	return kube.WriteError(err)
 }
 
-// Look implements edit.Writer.
+// Look implements request.Writer.
 func (h *HPAs) Look(ctx context.Context, op *api.Operation, _ int) (api.EditState, error) {
 	if op.Status.Message(api.PurposeManifest) == nil {
 		return api.EditPending, nil // no deletion has been sent, so if the HPA is gone, that was somebody else

@@ -18,7 +18,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/crontab"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
 )
@@ -30,7 +29,7 @@ type Requests struct {
 	schedules *Schedules
 	fleet     fleet.Fleet
 	pauses    *pause.Requests
-	editor    *edit.Editor
+	editor    *request.Editor
 }
 
 // CannotStartError is a window whose pause would be refused. Tried is the dry run that showed it.

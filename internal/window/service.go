@@ -11,8 +11,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/pause"
 )
@@ -25,7 +25,7 @@ type Needs struct {
 	Pauses   *pause.Service
 	Journal  *journal.Journal
 	Poster   *journal.Poster
-	Editor   *edit.Editor
+	Editor   *request.Editor
 	Notifier Notifier
 	Log      *slog.Logger
 }

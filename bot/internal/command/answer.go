@@ -7,7 +7,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/request"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/pause"
 )
 
@@ -16,7 +15,7 @@ type questions struct {
 	changer changer
 	journal *journal.Journal
 	buttons *pause.Buttons
-	editor  *edit.Editor
+	editor  *request.Editor
 	// run serves the command that a choice stands for.
 	run func(context.Context, *call, string) (view.Message, error)
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/pause"
 )
@@ -46,7 +45,7 @@ func (f failures) explain(ctx context.Context, c *call, err error) (_ view.Messa
 	log := f.log.With("user", c.delivery.User, "channel", c.delivery.Channel)
 	ctx, cancel := context.WithTimeout(ctx, checkWithin)
 	defer cancel()
-	_, recorded := errors.AsType[*edit.FailedError](err)
+	_, recorded := errors.AsType[*request.FailedError](err)
 
 	message, refused := f.refusal(ctx, c, err)
 	switch {

@@ -19,8 +19,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/remedy"
@@ -35,7 +35,7 @@ type Needs struct {
 	Gate     *access.Gate
 	Fleet    fleet.Fleet
 	Journal  *journal.Journal
-	Editor   *edit.Editor
+	Editor   *request.Editor
 	Pauses   *pause.Service
 	Alerts   *alert.Service
 	Windows  *window.Service

@@ -14,8 +14,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/edit"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/remedy"
 )
@@ -23,7 +23,7 @@ import (
 // tolerances serves the command tolerance. Where the bot may not set one, it gives the YAML.
 type tolerances struct {
 	fleet  fleet.Fleet
-	editor *edit.Editor
+	editor *request.Editor
 }
 
 func withShare(current *resource.Quantity, share *grammar.Share) *resource.Quantity {
@@ -89,7 +89,7 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 	}
 
 	err = t.editor.Start(ctx, c.Origin, c.Operation(wanted.Spec()))
-	switch _, failed := errors.AsType[*edit.FailedError](err); {
+	switch _, failed := errors.AsType[*request.FailedError](err); {
 	case errors.Is(err, remedy.ErrToleranceDropped):
 		dropped := view.Mistake("The tolerance *did not reach the HPA* of " + name + ", so I left the ScaledObject as it was. " +
 			"KEDA drops the field before 2.18, and Kubernetes before 1.35 unless the gate `HPAConfigurableTolerance` is on.")

@@ -1,6 +1,4 @@
-// Package edit carries out the changes that write no pause annotation: record, write, note the outcome, announce.
-// Where a write's outcome is unclear, the leader finds out by looking, and never writes again.
-package edit
+package request
 
 import (
 	"cmp"
@@ -14,7 +12,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
-	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
@@ -51,7 +48,7 @@ type Editor struct {
 }
 
 // Submit authorizes an Edit and makes it.
-func (e *Editor) Submit(ctx context.Context, from request.Origin, wanted intent.Intent) error {
+func (e *Editor) Submit(ctx context.Context, from Origin, wanted intent.Intent) error {
 	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
 		return err
 	}
@@ -59,7 +56,7 @@ func (e *Editor) Submit(ctx context.Context, from request.Origin, wanted intent.
 }
 
 // Ask authorizes an Edit, and stores it to wait for its author's answer.
-func (e *Editor) Ask(ctx context.Context, from request.Origin, wanted intent.Intent) (*api.Operation, error) {
+func (e *Editor) Ask(ctx context.Context, from Origin, wanted intent.Intent) (*api.Operation, error) {
 	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
 		return nil, err
 	}
@@ -68,7 +65,7 @@ func (e *Editor) Ask(ctx context.Context, from request.Origin, wanted intent.Int
 }
 
 // Confirm authorizes, afresh, an Edit that was asked about, and makes it.
-func (e *Editor) Confirm(ctx context.Context, from request.Origin, asked *api.Operation) error {
+func (e *Editor) Confirm(ctx context.Context, from Origin, asked *api.Operation) error {
 	if err := from.Caller.Authorize(ctx, new(intent.Of(asked))); err != nil {
 		return err
 	}
@@ -77,7 +74,7 @@ func (e *Editor) Confirm(ctx context.Context, from request.Origin, asked *api.Op
 
 // Start records and makes an Edit that has been authorized. If no part of it could be made, it returns a
 // *FailedError for the caller to tell. An error that is kube.ErrUnclear means that the author will hear the outcome later.
-func (e *Editor) Start(ctx context.Context, from request.Origin, op *api.Operation) error {
+func (e *Editor) Start(ctx context.Context, from Origin, op *api.Operation) error {
 	// The time that deciding took must not cut the change short.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeWithin)
 	defer cancel()
