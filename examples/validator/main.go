@@ -17,7 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/kedabot/kedabot/internal/validator/wire"
+	"github.com/kedabot/kedabot/internal/alert/validator/wire"
 )
 
 type ownerPolicy struct {

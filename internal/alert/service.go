@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/kedabot/kedabot/internal/alert/health"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
@@ -16,7 +17,6 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/health"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
 )

@@ -14,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/alert"
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/journal"
@@ -23,7 +24,6 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
 )
 

@@ -8,6 +8,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/alert"
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
@@ -15,7 +16,6 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/alert"
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/remedy"
 )
 
 // removals serves the button that removes a rival HPA. Its question is answered like any other.

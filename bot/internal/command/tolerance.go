@@ -10,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
@@ -17,7 +18,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/remedy"
 )
 
 // tolerances serves the command tolerance. Where the bot may not set one, it gives the YAML.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/admission"
+	"github.com/kedabot/kedabot/internal/alert/admission"
 	"github.com/kedabot/kedabot/internal/api"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
 )
 

@@ -1,7 +1,7 @@
 package view
 
 import (
-	"github.com/kedabot/kedabot/internal/admission"
+	"github.com/kedabot/kedabot/internal/alert/admission"
 )
 
 // Rejection tells an alert route of a write that the webhook has denied.

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/window"
 )
 

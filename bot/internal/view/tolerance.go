@@ -8,10 +8,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/remedy"
 )
 
 func addThresholds(m *Message, t remedy.Thresholds) {

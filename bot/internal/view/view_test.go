@@ -16,7 +16,8 @@ import (
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/view"
-	"github.com/kedabot/kedabot/internal/admission"
+	"github.com/kedabot/kedabot/internal/alert/admission"
+	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
@@ -27,7 +28,6 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/remedy"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 	"github.com/kedabot/kedabot/internal/window"
 )

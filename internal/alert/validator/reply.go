@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/kedabot/kedabot/internal/alert/validator/wire"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/validator/wire"
 )
 
 const maxFindings = 20

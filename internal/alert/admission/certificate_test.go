@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/util/cert"
 
-	"github.com/kedabot/kedabot/internal/admission"
+	"github.com/kedabot/kedabot/internal/alert/admission"
 )
 
 func TestARotatedCertificateIsServed(t *testing.T) {

@@ -26,11 +26,11 @@ import (
 	grpcmetadata "google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/kedabot/kedabot/internal/alert/validator/wire"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/validator/wire"
 )
 
 const clean = `{"apiVersion": "validator.kedabot.dev/v1"`

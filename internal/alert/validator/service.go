@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/kedabot/kedabot/internal/alert/validator/wire"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
@@ -17,7 +18,6 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/parallel"
-	"github.com/kedabot/kedabot/internal/validator/wire"
 )
 
 // Why an endpoint is asked.

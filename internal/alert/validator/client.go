@@ -23,8 +23,8 @@ import (
 	grpcmetadata "google.golang.org/grpc/metadata"
 	"google.golang.org/protobuf/encoding/protojson"
 
+	"github.com/kedabot/kedabot/internal/alert/validator/wire"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/validator/wire"
 )
 
 const (
