@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 	"github.com/kedabot/kedabot/internal/sandbox/process"

@@ -20,8 +20,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/leader"
-	"github.com/kedabot/kedabot/internal/parallel"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 

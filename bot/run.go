@@ -22,8 +22,8 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/leader"
-	"github.com/kedabot/kedabot/internal/parallel"
 )
 
 // run stops in order: Slack's requests and the timers first, then the work that was acknowledged, and only then

@@ -10,7 +10,7 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Check runs the rules on an object now, and returns its findings and the rules that could not be decided.

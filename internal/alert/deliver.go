@@ -14,7 +14,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/route"
 )
 

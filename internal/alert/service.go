@@ -18,7 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Notifier delivers alerts.

@@ -13,7 +13,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // store is the Alerts, in memory and written through. A cache that lagged behind our own writes would post twice.

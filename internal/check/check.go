@@ -20,7 +20,7 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/manifest"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Finding is one row of the output. Its JSON is a contract.

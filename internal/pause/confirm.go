@@ -16,7 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 

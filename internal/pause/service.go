@@ -19,7 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 const workers = 8

@@ -23,7 +23,7 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/spelling"
 	"github.com/kedabot/kedabot/k8s"

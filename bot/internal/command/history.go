@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/lookup"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {

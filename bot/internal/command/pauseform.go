@@ -26,7 +26,7 @@ import (
 	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // reviewFormWithin leaves the rest of a trigger's three seconds for opening the form.

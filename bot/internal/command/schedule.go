@@ -13,7 +13,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/refusal"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/window"
 )
 

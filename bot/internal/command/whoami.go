@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // identities serves whoami.

@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/route"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/printable"
 )
 

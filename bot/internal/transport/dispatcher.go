@@ -11,7 +11,7 @@ import (
 	"github.com/slack-go/slack"
 	"k8s.io/apimachinery/pkg/util/cache"
 
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 const (

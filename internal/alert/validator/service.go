@@ -17,7 +17,7 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Why an endpoint is asked.

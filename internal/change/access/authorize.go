@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // NotListed says why an allow list stops someone.

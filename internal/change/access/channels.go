@@ -10,7 +10,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // AnyMember is the identity of someone in a channel who has no rights of their own.

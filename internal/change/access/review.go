@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Forbidden is a request that RBAC does not allow. It says the same whether or not the object exists.

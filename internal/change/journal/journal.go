@@ -17,7 +17,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // ErrHandled means that another delivery of the request, or another click, got there first.

@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 const (

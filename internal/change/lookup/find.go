@@ -15,7 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // VerbFor gives the verb that a request takes on an object of a kind.

@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 const (

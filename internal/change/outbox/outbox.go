@@ -13,7 +13,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Notice is something to tell someone.

@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 const (

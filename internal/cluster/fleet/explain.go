@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 

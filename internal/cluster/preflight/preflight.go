@@ -19,7 +19,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/parallel"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Checker checks one cluster.
