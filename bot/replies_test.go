@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kedabot/kedabot/internal/golden"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
+	"github.com/kedabot/kedabot/internal/sandbox/golden"
 )
 
 // dialogue writes down each step, and the messages that were posted or edited because of it.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
-	"github.com/kedabot/kedabot/internal/golden"
+	"github.com/kedabot/kedabot/internal/sandbox/golden"
 )
 
 func TestReference(t *testing.T) {

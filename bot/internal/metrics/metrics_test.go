@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/golden"
+	"github.com/kedabot/kedabot/internal/sandbox/golden"
 )
 
 func TestReference(t *testing.T) {

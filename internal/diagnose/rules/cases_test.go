@@ -14,8 +14,8 @@ import (
 	"github.com/kedabot/kedabot/internal/check"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/golden"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/sandbox/golden"
 )
 
 func findings(t *testing.T, manifests, version string, complete bool) []check.Finding {
