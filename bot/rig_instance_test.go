@@ -20,8 +20,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/leader"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 
@@ -71,7 +71,7 @@ func (r *rig) addInstance() *instance {
 	r.instances = append(r.instances, added)
 	identity := fmt.Sprint("instance-", len(r.instances))
 	r.mutex.Unlock()
-	elector, err := leader.New(added.local.Access, "bot", identity, added.log)
+	elector, err := kube.NewElector(added.local.Access, "bot", identity, added.log)
 	require.NoError(r, err)
 	ctx, cancel := context.WithCancel(klog.NewContext(r.Context(), klogFor(added.log)))
 	var running parallel.Group

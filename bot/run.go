@@ -23,7 +23,6 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/leader"
 )
 
 // run stops in order: Slack's requests and the timers first, then the work that was acknowledged, and only then
@@ -107,7 +106,7 @@ func (b *bot) checkRemote(ctx context.Context, cluster *fleet.Cluster) {
 }
 
 // standForElection does the leader's work for each term in office, and tells of outages that leave no leader.
-func (b *bot) standForElection(ctx context.Context, elector *leader.Elector) error {
+func (b *bot) standForElection(ctx context.Context, elector *kube.Elector) error {
 	var outages parallel.Group
 	defer outages.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -119,12 +118,12 @@ func (b *bot) standForElection(ctx context.Context, elector *leader.Elector) err
 }
 
 // elector names this instance by its host and its probes' address: no two can share both, and a restart keeps them.
-func (b *bot) elector(ops net.Listener) (*leader.Elector, error) {
+func (b *bot) elector(ops net.Listener) (*kube.Elector, error) {
 	host, err := os.Hostname()
 	if err != nil {
 		return nil, fmt.Errorf("name this instance: %w", err)
 	}
-	return leader.New(b.local.Access, b.env.Namespace, host+"_"+ops.Addr().String(), b.log)
+	return kube.NewElector(b.local.Access, b.env.Namespace, host+"_"+ops.Addr().String(), b.log)
 }
 
 func (b *bot) transport(ctx context.Context) (receive func(context.Context) error, connected func() bool, err error) {

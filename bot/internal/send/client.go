@@ -16,7 +16,6 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/leader"
 )
 
 const requestTimeout = 10 * time.Second
@@ -84,7 +83,7 @@ func (c *Client) Yielding() *Client {
 // call runs one Web API call. Slack counts each method apart, and messages by channel too.
 func (c *Client) call(ctx context.Context, method, channel string, attempt func() error) error {
 	do := func() error {
-		if err := leader.Check(ctx); err != nil {
+		if err := kube.CheckLeading(ctx); err != nil {
 			return err
 		}
 		err := attempt()

@@ -1,5 +1,4 @@
-// Package leader chooses, by a Lease, the one instance that runs timers and alerts.
-package leader
+package kube
 
 import (
 	"context"
@@ -40,8 +39,8 @@ type lock struct {
 	ours    atomic.Bool
 }
 
-// New makes no request. An instance that comes back under the same identity leads again at once.
-func New(config *rest.Config, namespace, identity string, log *slog.Logger) (*Elector, error) {
+// NewElector makes no request. An instance that comes back under the same identity leads again at once.
+func NewElector(config *rest.Config, namespace, identity string, log *slog.Logger) (*Elector, error) {
 	client, err := coordinationclient.NewForConfig(config)
 	if err != nil {
 		return nil, fmt.Errorf("create Lease client: %w", err)
@@ -154,9 +153,9 @@ type fenceKey struct{}
 // ErrDeposed means that work which is the leader's has outlasted its term.
 var ErrDeposed = errors.New("this instance no longer leads")
 
-// Check stops the leader's work from doing what cannot be taken back, once another instance may be doing it too.
+// CheckLeading stops the leader's work from doing what cannot be taken back, once another instance may be doing it too.
 // A process that was frozen wakes up in the middle of such work. Any other work passes.
-func Check(ctx context.Context) error {
+func CheckLeading(ctx context.Context) error {
 	if e, ok := ctx.Value(fenceKey{}).(*Elector); ok && !e.Leading() {
 		return ErrDeposed
 	}
