@@ -30,7 +30,6 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/route"
 	"github.com/kedabot/kedabot/internal/window"
 )
 
@@ -138,7 +137,7 @@ func (b *bot) addServices() (err error) {
 }
 
 func (b *bot) routes(object api.ObjectRef) []string {
-	return route.ForPause(b.settings.Current().Alerts, b.fleet.Address(object))
+	return config.ChannelsForHolds(b.settings.Current().Alerts, b.fleet.Address(object))
 }
 
 func (b *bot) thresholds(object api.ObjectRef) remedy.Thresholds {

@@ -15,7 +15,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 const (
@@ -105,7 +104,7 @@ func (e *engine) send(ctx context.Context, box *outbox, next *letter) (err error
 	for _, alert := range next.alerts {
 		if spec, cluster := &alert.Spec, e.Fleet[alert.Spec.Object.Cluster]; cluster != nil && alert.Open() && alert.Status.Silence == nil {
 			mentions = append(mentions,
-				route.Mentions(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), next.Channel)...)
+				config.MentionsFor(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), next.Channel)...)
 		}
 	}
 	if next.TS != "" {

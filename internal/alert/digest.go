@@ -9,7 +9,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 // digestWithin is how late a digest may still be posted, after a restart or an outage.
@@ -54,7 +53,7 @@ func (e *engine) postDigests(ctx context.Context, due time.Time) error {
 		}
 	}
 	for _, pause := range e.Pauses.Held() {
-		for _, channel := range route.ForPause(e.Config.Current().Alerts, e.Fleet[pause.Object.Cluster].Address(pause.Object)) {
+		for _, channel := range config.ChannelsForHolds(e.Config.Current().Alerts, e.Fleet[pause.Object.Cluster].Address(pause.Object)) {
 			channels[channel], paused[channel] = true, append(paused[channel], pause)
 		}
 	}

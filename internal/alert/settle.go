@@ -17,7 +17,6 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 const (
@@ -101,7 +100,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 	}
 	found := map[string]bool{}
 	for _, finding := range inspection.Configured(settings.Alerts.Rules).Findings {
-		unasked := rules.Named(finding.Rule).IsAdvice(finding.Severity) && !route.Wants(settings.Alerts, finding.Rule, finding.Severity)
+		unasked := rules.Named(finding.Rule).IsAdvice(finding.Severity) && !config.AnyRouteTakes(settings.Alerts, finding.Rule, finding.Severity)
 		if spec := specOf(cluster.ID, finding); spec.Object.Named() == object && !unasked {
 			name := spec.Name()
 			specs[name], found[name], ignored[name] = e.addressed(ctx, cluster, spec, stored[name], asking), true, finding.Ignored
@@ -142,7 +141,7 @@ func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) 
 
 // addressed adds to a finding where it goes and what can be done about it.
 func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api.AlertSpec, stored *api.Alert, asking bool) api.AlertSpec {
-	spec.Channels = route.Channels(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
+	spec.Channels = config.ChannelsFor(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
 	spec.Removable = spec.Rule == rules.HPAConflict && e.MayRemoveHPA(ctx, spec.Object)
 	if stored != nil {
 		spec.Group = stored.Spec.Group // it stays with the message that it is in
@@ -211,7 +210,7 @@ func (e *engine) report(ctx context.Context, cluster *fleet.Cluster, alert *api.
 	if !alert.Open() {
 		return
 	}
-	if _, err := route.Annotated(e.Config.Current().Alerts, cluster.Address(spec.Object)); err != nil {
+	if _, err := config.AnnotatedChannel(e.Config.Current().Alerts, cluster.Address(spec.Object)); err != nil {
 		log.WarnContext(ctx, "ignoring "+api.AnnotationAlertChannel, "error", err)
 	}
 	var reason strings.Builder

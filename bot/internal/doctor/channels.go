@@ -15,7 +15,6 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 func (v *visit) checkChannels(ctx context.Context) {
@@ -50,7 +49,7 @@ func (v *visit) checkReminders(ctx context.Context) {
 	var objects []api.ObjectRef
 	for _, cluster := range v.readable {
 		for _, scaler := range cluster.Scalers() {
-			if object := cluster.RefOf(scaler); len(route.ForPause(v.Config.Alerts, cluster.Address(object))) == 0 {
+			if object := cluster.RefOf(scaler); len(config.ChannelsForHolds(v.Config.Alerts, cluster.Address(object))) == 0 {
 				objects = append(objects, object)
 			}
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
@@ -93,11 +92,11 @@ func (v *visit) checkRoutes(ctx context.Context) {
 					continue
 				}
 				address, severity := cluster.Address(object), config.Severity(finding.Severity)
-				if len(route.Channels(settings, address, finding.Rule, severity)) == 0 && severity != config.Info {
+				if len(config.ChannelsFor(settings, address, finding.Rule, severity)) == 0 && severity != config.Info {
 					unrouted++
 				}
 				for i := range settings.Routes {
-					counts[i] += len(route.Channels(config.Alerts{Routes: settings.Routes[i : i+1]}, address, finding.Rule, severity))
+					counts[i] += len(config.ChannelsFor(config.Alerts{Routes: settings.Routes[i : i+1]}, address, finding.Rule, severity))
 				}
 			}
 		}

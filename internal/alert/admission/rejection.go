@@ -16,7 +16,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 const (
@@ -30,7 +29,7 @@ type Rejection struct {
 	User, Verb string
 	Object     api.ObjectRef
 	Findings   []rules.Finding
-	address    route.Address
+	address    config.Address
 }
 
 // key is the same for each try of one thing by one user.
@@ -88,7 +87,7 @@ func (a *Announcer) Run(ctx context.Context) {
 		case rejection := <-a.waiting:
 			var channels []string
 			for _, finding := range rejection.Findings {
-				channels = append(channels, route.Channels(a.config.Current().Alerts, rejection.address, finding.Rule, finding.Severity)...)
+				channels = append(channels, config.ChannelsFor(a.config.Current().Alerts, rejection.address, finding.Rule, finding.Severity)...)
 			}
 			slices.Sort(channels)
 			for _, channel := range slices.Compact(channels) {

@@ -14,7 +14,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 // Notifier shows a fault. With a TS, it edits that message. A nil cause means that the fault is mended.
@@ -69,7 +68,7 @@ func (r *Reporter) Resolve(ctx context.Context, key, outcome string) error {
 // each visits, for each channel, the stored record or a new one.
 func (r *Reporter) each(ctx context.Context, key string, visit func(*api.Operation, api.Message) error) error {
 	var errs []error
-	for _, channel := range route.ForBot(r.Config.Current().Alerts) {
+	for _, channel := range config.ChannelsForBot(r.Config.Current().Alerts) {
 		record, message := api.NewPost("trouble/"+key, channel), api.Message{Purpose: api.PurposeHealth, Channel: channel}
 		stored, err := r.Journal.Get(ctx, record.Name)
 		if stored != nil {

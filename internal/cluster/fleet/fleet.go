@@ -9,8 +9,8 @@ import (
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/route"
 )
 
 // Fleet is every cluster that the bot serves, by its fixed ID.
@@ -59,11 +59,11 @@ func (f Fleet) Where(id string) string {
 }
 
 // Address returns what routing reads of an object, as far as that is known.
-func (f Fleet) Address(object api.ObjectRef) route.Address {
+func (f Fleet) Address(object api.ObjectRef) config.Address {
 	if cluster := f[object.Cluster]; cluster != nil {
 		return cluster.Address(object)
 	}
-	return route.Address{Cluster: object.Cluster, Namespace: object.Namespace}
+	return config.Address{Cluster: object.Cluster, Namespace: object.Namespace}
 }
 
 // BoundChannels lists the Slack channels that a binding names for an object's namespace.

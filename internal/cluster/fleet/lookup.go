@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/route"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -79,7 +79,7 @@ func (v *Inventory) hpaRef(hpa metav1.Object) api.ObjectRef {
 }
 
 // Address returns what routing reads of an object and its namespace.
-func (v *Inventory) Address(object api.ObjectRef) route.Address {
+func (v *Inventory) Address(object api.ObjectRef) config.Address {
 	var own metav1.ObjectMeta
 	if scaler := v.Scaler(object); scaler != nil {
 		own = scaler.ObjectMeta
@@ -90,8 +90,8 @@ func (v *Inventory) Address(object api.ObjectRef) route.Address {
 }
 
 // AddressOf is Address for an object that need not be cached.
-func (v *Inventory) AddressOf(namespace string, object metav1.ObjectMeta) route.Address {
-	address := route.Address{
+func (v *Inventory) AddressOf(namespace string, object metav1.ObjectMeta) config.Address {
+	address := config.Address{
 		Cluster: v.ID, Namespace: namespace, Labels: object.Labels, Annotated: object.Annotations[api.AnnotationAlertChannel],
 	}
 	if notes := v.namespaceNotes.Get("", namespace); notes != nil {
