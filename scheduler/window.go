@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
-
-	"github.com/kedabot/kedabot/internal/crontab"
 )
 
 // Window is a stretch of time that comes once, or again and again.
@@ -34,7 +32,7 @@ func NewWindow(expression string, from time.Time, length time.Duration) (Window,
 	case strings.Contains(expression, "TZ=") || strings.HasPrefix(expression, "@every"):
 		return Window{}, errors.New("its cron must be five fields, with no time zone in it")
 	}
-	starts, err := crontab.Parse(strings.TrimSpace(expression))
+	starts, err := ParseCron(strings.TrimSpace(expression))
 	if err != nil {
 		return Window{}, fmt.Errorf("its cron is not valid: %w", err)
 	}

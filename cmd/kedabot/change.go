@@ -12,9 +12,9 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/printable"
 	"github.com/kedabot/kedabot/internal/terminal"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 const changeHelp = `
@@ -51,7 +51,7 @@ func resumeCommand() *cobra.Command {
 }
 
 func (f *changeFlags) addTerms(command *cobra.Command) {
-	command.Flags().StringVar(&f.length, "for", duration.Format(config.Defaults().Reminders.Default.Duration),
+	command.Flags().StringVar(&f.length, "for", scheduler.FormatDuration(config.Defaults().Reminders.Default.Duration),
 		`how long it is meant to last, like 90s or 2d, or "ever" for no reminder`)
 	command.Flags().BoolVar(&f.autoResume, "auto-resume", false, "have the running bot resume it when the time is up")
 }
@@ -96,7 +96,7 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	const longestReason = 500
 	request := terminal.Request{Yes: f.yes, Terms: api.Terms{Reason: strings.Join(strings.Fields(printable.Line(f.reason)), " ")}}
-	timeout, err := duration.Parse(f.timeout)
+	timeout, err := scheduler.ParseDuration(f.timeout)
 	forever := f.length == "ever" || f.length == "forever"
 	switch {
 	case err != nil:
@@ -123,7 +123,7 @@ func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	}
 	if !forever {
 		var length time.Duration
-		if length, err = duration.Parse(f.length); err != nil {
+		if length, err = scheduler.ParseDuration(f.length); err != nil {
 			return request, fmt.Errorf("--for: %w", err)
 		}
 		request.Terms.For = &metav1.Duration{Duration: length}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/printable"
 	"github.com/kedabot/kedabot/internal/terminal"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func historyCommand() *cobra.Command {
@@ -63,7 +63,7 @@ func parseSince(text string) (time.Time, error) {
 			return at, nil
 		}
 	}
-	ago, err := duration.Parse(text)
+	ago, err := scheduler.ParseDuration(text)
 	if err != nil {
 		return time.Time{}, fmt.Errorf("--since is neither a date like 2030-01-31 nor a length: %w", err)
 	}

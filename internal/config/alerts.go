@@ -13,7 +13,7 @@ import (
 	"github.com/robfig/cron/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kedabot/kedabot/internal/crontab"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // Alerts says when and where findings are posted.
@@ -136,7 +136,7 @@ func (c *Cron) UnmarshalText(text []byte) (err error) {
 	if bytes.Contains(text, []byte("TZ=")) || bytes.HasPrefix(text, []byte("@every")) {
 		return fmt.Errorf(`%q must be five fields like "0 9 * * 1-5", with its zone in timeZone`, text)
 	}
-	c.Schedule, err = crontab.Parse(string(text))
+	c.Schedule, err = scheduler.ParseCron(string(text))
 	if err != nil {
 		return fmt.Errorf(`%q is not a schedule like "0 9 * * 1-5": %w`, text, err)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // Each kind of value checks itself as it is read, and begins its complaint with its text, by which its line is found.
@@ -105,7 +105,7 @@ func (s *SlashCommand) UnmarshalText(text []byte) error {
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (d *Duration) UnmarshalText(text []byte) (err error) {
-	if d.Duration, err = duration.Parse(string(text)); err != nil {
+	if d.Duration, err = scheduler.ParseDuration(string(text)); err != nil {
 		return fmt.Errorf("%q is not a duration: %w", text, err)
 	}
 	return nil

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 const (
@@ -121,7 +121,7 @@ func (r Request) await(ctx context.Context, change *pause.Change, report *Report
 			r.Progress(now)
 		}
 	}
-	why := "that was not confirmed within " + duration.Format(r.WaitFor)
+	why := "that was not confirmed within " + scheduler.FormatDuration(r.WaitFor)
 	if errors.Is(ctx.Err(), context.Canceled) {
 		why = "the wait was interrupted before that was confirmed"
 	}

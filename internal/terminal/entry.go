@@ -8,8 +8,8 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // Entry is one thing that happened to one object, or for a silence to a scope.
@@ -106,7 +106,7 @@ func editWords(edit *api.Edit) string {
 	if change == nil {
 		return edit.Summary
 	}
-	words := fmt.Sprintf("%s: %s for %s", edit.Summary, pause.Describe(&change.Spec.Hold), duration.Format(change.Spec.For.Duration))
+	words := fmt.Sprintf("%s: %s for %s", edit.Summary, pause.Describe(&change.Spec.Hold), scheduler.FormatDuration(change.Spec.For.Duration))
 	if change.Spec.Cron != "" {
 		words += fmt.Sprintf(" at %q in %s", change.Spec.Cron, change.Spec.TimeZone)
 	} else {

@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // HistoryQuery picks a part of the bot's history. Whatever is left empty matches everything.
@@ -63,7 +63,7 @@ func (q HistoryQuery) pick(records []*api.Operation) History {
 	kept := config.Defaults().History
 	retention := fmt.Sprintf("Records older than the bot's retention are gone: by default, what ended over %s ago, "+
 		"and all but the latest %d of each sort. history.maxAge and history.maxRecords in its config keep more.",
-		duration.Format(kept.MaxAge.Duration), kept.MaxRecords)
+		scheduler.FormatDuration(kept.MaxAge.Duration), kept.MaxRecords)
 	if len(all) == 0 {
 		history.Notices = []string{fmt.Sprintf("There are no records in the namespace %s. If the bot runs in another, "+
 			"name that with --records-namespace.", q.Records), retention}

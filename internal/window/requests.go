@@ -17,9 +17,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/crontab"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 const mostWindows = 20
@@ -110,7 +110,7 @@ func includes(stored, added api.ScheduleSpec) bool {
 	if stored.Cron != "" {
 		sameStarts = stored.TimeZone == added.TimeZone && !added.From.Before(&stored.From)
 	}
-	return sameStarts && crontab.Same(stored.Cron, added.Cron) && stored.For == added.For && stored.Hold.Same(added.Hold)
+	return sameStarts && scheduler.SameCron(stored.Cron, added.Cron) && stored.For == added.For && stored.Hold.Same(added.Hold)
 }
 
 func hasTwin(object, window string) error {

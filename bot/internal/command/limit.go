@@ -12,8 +12,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // raise serves the button that gives a workload the room that its load called for.
@@ -54,7 +54,7 @@ func (p pauses) limitsOff(ctx context.Context, c *call, args grammar.Args, targe
 		command += " --cluster " + object.Cluster
 	}
 	if args.For > 0 {
-		command += " for " + duration.Format(args.For)
+		command += " for " + scheduler.FormatDuration(args.For)
 	}
 	return refusal.New(access.ErrLimitsOff.Error() + " The nearest that needs only an annotation is `" + command + "`, which " + effect + ".")
 }

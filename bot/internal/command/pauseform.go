@@ -23,10 +23,10 @@ import (
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // reviewFormWithin leaves the rest of a trigger's three seconds for opening the form.
@@ -99,7 +99,7 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 		}
 	}
 	if most := settings.MaxDuration.Duration; most > 0 && (args.Forever || args.For > most) {
-		wrong[view.FieldLength] = "A pause or a limit in this channel can last at most " + duration.Format(most) + "."
+		wrong[view.FieldLength] = "A pause or a limit in this channel can last at most " + scheduler.FormatDuration(most) + "."
 	}
 	if values[view.FieldAutoResume] != "" {
 		args.AutoResume = string(api.AutoResumeSafe)

@@ -15,6 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // windows serves the schedule commands.
@@ -38,7 +39,7 @@ func (w windows) add(ctx context.Context, c *call, args grammar.Args) (view.Mess
 	from := cmp.Or(args.From, time.Now()).In(zone).Truncate(time.Second)
 	if args.Ends != "" {
 		var err error
-		if args.For, err = window.LengthUntil(args.Ends, args.Cron, from, time.Now()); err != nil {
+		if args.For, err = scheduler.LengthUntil(args.Ends, args.Cron, from, time.Now()); err != nil {
 			return view.Message{}, refusal.New("I cannot keep a window until `" + args.Ends + "`: " + err.Error() + ".")
 		}
 	}

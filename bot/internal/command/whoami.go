@@ -12,9 +12,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // identities serves whoami.
@@ -52,7 +52,7 @@ func (i identities) whoami(ctx context.Context, c *call, args grammar.Args) (vie
 		remarks = append(remarks, "Every pause and limit needs a reason.")
 	}
 	if most := settings.MaxDuration.Duration; most > 0 {
-		remarks = append(remarks, "A pause or a limit can last at most `"+duration.Format(most)+"`.")
+		remarks = append(remarks, "A pause or a limit can last at most `"+scheduler.FormatDuration(most)+"`.")
 	}
 	if i.config.Fault() != nil {
 		remarks = append(remarks, "My config file has a bad edit, so this is by the last good one.")

@@ -7,7 +7,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // mostPoints is Block Kit's limit for a series.
@@ -31,10 +31,10 @@ func addChart(m *Message, history fleet.History, replicas int32) {
 	for i := range points {
 		ago := time.Duration(points-i) * width
 		counts[i] = history.Most(now.Add(-ago), now.Add(width-ago), replicas)
-		labels = append(labels, duration.Format(ago)+" ago")
+		labels = append(labels, scheduler.FormatDuration(ago)+" ago")
 		series.Data = append(series.Data, slack.NewDataVisualizationDataPoint(labels[i], float64(counts[i])))
 	}
-	title := "Replicas in the last " + duration.Format(time.Duration(points)*width)
+	title := "Replicas in the last " + scheduler.FormatDuration(time.Duration(points)*width)
 	m.add(slack.NewDataVisualizationBlock(title, slack.NewDataVisualizationBarChart(slack.NewDataVisualizationAxisConfig(labels...), series)))
 	m.chartAsText = format("%s: %s, from %s to %s", sentence(title), code(sparkline(counts)),
 		number(slices.Min(counts)), number(slices.Max(counts)))

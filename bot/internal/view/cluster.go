@@ -3,7 +3,7 @@ package view
 import (
 	"time"
 
-	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func inCluster(id string) mrkdwn {
@@ -16,7 +16,7 @@ func inCluster(id string) mrkdwn {
 // WithStaleNote says that a read shows a cluster as it was.
 func WithStaleNote(m Message, cluster string, since time.Time) Message {
 	m.say(format("⚠️ *I cannot reach the cluster*%s, so this is stale: it is from %s ago, %s.",
-		inCluster(cluster), sentence(duration.Format(time.Since(since))), moment(since)))
+		inCluster(cluster), sentence(scheduler.FormatDuration(time.Since(since))), moment(since)))
 	return m
 }
 

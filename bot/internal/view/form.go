@@ -8,8 +8,8 @@ import (
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // The block IDs of a form's fields.
@@ -112,7 +112,7 @@ func PauseForm(metadata string, offer FormOffer) slack.ModalViewRequest {
 	mode := slack.NewOptionsSelectBlockElement(slack.OptTypeStatic, nil, FieldMode, modes...).WithInitialOption(initial)
 	return form(title, submit, metadata, "The channel sees the change, and I remind you when the time is up.", slices.Concat(
 		[]slack.Block{field(FieldTarget, "Autoscaler", target), field(FieldMode, "Mode", mode)}, counts, []slack.Block{
-			lengthInput(duration.Format(offer.Length)),
+			lengthInput(scheduler.FormatDuration(offer.Length)),
 			input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason).WithOptional(!offer.NeedsReason),
 			field(FieldAutoResume, "Afterwards",
 				slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),

@@ -5,7 +5,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // History shows one page of the entries, counted from 1, in the order given. kept is how much the bot keeps.
@@ -29,7 +29,7 @@ func History(entries []journal.Entry, page int, kept config.History) Message {
 			number(page), number(len(paged)), number(page+1)))
 	} else {
 		message.aside(format("I keep %s of history, and at most %s each of changes, alerts and outside events. Anything older is *gone*.",
-			sentence(duration.Format(kept.MaxAge.Duration)), number(int(kept.MaxRecords))))
+			sentence(scheduler.FormatDuration(kept.MaxAge.Duration)), number(int(kept.MaxRecords))))
 	}
 	return message
 }

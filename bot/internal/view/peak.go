@@ -2,7 +2,7 @@ package view
 
 import (
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/duration"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // peakWords is "now 4, peak 40".
@@ -15,7 +15,7 @@ func peakWords(now *int32, peak *api.Peak) mrkdwn {
 
 func peakSpan(peak *api.Peak) mrkdwn {
 	if peak.Watched != nil {
-		return format("in the %s that I have been watching", sentence(duration.Format(peak.Watched.Duration)))
+		return format("in the %s that I have been watching", sentence(scheduler.FormatDuration(peak.Watched.Duration)))
 	}
 	return "in the last hour"
 }

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func windowWords(spec api.ScheduleSpec) mrkdwn {
@@ -18,7 +18,7 @@ func windowWords(spec api.ScheduleSpec) mrkdwn {
 }
 
 func windowTimes(spec api.ScheduleSpec) mrkdwn {
-	length := "for " + sentence(duration.Format(spec.For.Duration))
+	length := "for " + sentence(scheduler.FormatDuration(spec.For.Duration))
 	if spec.Cron == "" {
 		return length + ", once"
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func name(object api.ObjectRef) mrkdwn {
@@ -119,7 +119,7 @@ func thenResumes(auto api.AutoResume) mrkdwn {
 func lasting(op *api.Operation) mrkdwn {
 	words := untilPhrase(op.FirstTerms(&api.Target{}).Until)
 	if op.Spec.For != nil {
-		words = "for " + sentence(duration.Format(op.Spec.For.Duration))
+		words = "for " + sentence(scheduler.FormatDuration(op.Spec.For.Duration))
 		if op.Status.StartedAt != nil {
 			words += ", " + untilPhrase(op.FirstTerms(&api.Target{}).Until)
 		}

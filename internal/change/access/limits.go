@@ -8,8 +8,8 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // withinLimits applies the channel's rules, which can only take rights away.
@@ -46,7 +46,7 @@ func (c *Caller) allowsPause(request *intent.Intent) error {
 		length = time.Until(terms.Until.Time)
 	}
 	if most := c.Settings.MaxDuration.Duration; most > 0 && (length == 0 || length > most) {
-		return refusal.New("A pause or a limit in this channel can last at most `" + duration.Format(most) + "`. Ask for less.")
+		return refusal.New("A pause or a limit in this channel can last at most `" + scheduler.FormatDuration(most) + "`. Ask for less.")
 	}
 	return nil
 }
@@ -58,9 +58,9 @@ func (c *Caller) allowsDeadline(pause *api.FoundPause, until *metav1.Time) error
 	if most == 0 || until.Equal(pause.Until) || until != nil && !until.After(latest) {
 		return nil
 	}
-	limit := "This " + pause.Hold.Noun() + " can last at most `" + duration.Format(most) + "` in all, "
+	limit := "This " + pause.Hold.Noun() + " can last at most `" + scheduler.FormatDuration(most) + "` in all, "
 	if left := time.Until(latest); left >= time.Second {
-		return refusal.New(limit + "which is another `" + duration.Format(left) + "` from now. Ask for less.")
+		return refusal.New(limit + "which is another `" + scheduler.FormatDuration(left) + "` from now. Ask for less.")
 	}
 	return refusal.New(limit + "and has used that up. Resume it, or start a new one.")
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/change/refusal"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // Origin is one delivery of a command, a click or a form.
@@ -54,7 +54,7 @@ func OpenQuestion(ctx context.Context, records *journal.Journal, name, user stri
 	case op.Status.StartedAt != nil:
 		return nil, refusal.Needless("You have confirmed that already.")
 	case !journal.Open(op):
-		return nil, refusal.New("That question was answered, or was left for over " + duration.Format(journal.AnswerWithin) +
+		return nil, refusal.New("That question was answered, or was left for over " + scheduler.FormatDuration(journal.AnswerWithin) +
 			". Send the command again.")
 	}
 	return op, nil

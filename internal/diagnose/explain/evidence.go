@@ -8,8 +8,8 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // amount writes a value of a metric with its unit, where Kubernetes gives it one.
@@ -58,7 +58,7 @@ func window(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, out bool) s
 	if scaling == nil || scaling.StabilizationWindowSeconds == nil {
 		return ""
 	}
-	return "its stabilization window of " + duration.Format(time.Duration(*scaling.StabilizationWindowSeconds)*time.Second)
+	return "its stabilization window of " + scheduler.FormatDuration(time.Duration(*scaling.StabilizationWindowSeconds)*time.Second)
 }
 
 // evidence lists the facts behind any reason. Where it would scale is told only of one that works.

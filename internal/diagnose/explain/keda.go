@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/duration"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 // The steps here are KEDA's, which come before the HPA's. Each returns nil if it does not decide the count.
@@ -117,7 +117,7 @@ func (s *Snapshot) idle() *Reason {
 		return &Reason{State: Held, Claim: "Held at 0", Because: "a pause keeps it from scaling out"}
 	case *s.Replicas == 0 && (active && !s.quiet() || scaler.Floor() > 0):
 		return &Reason{State: Starting, Label: "starting", Claim: fmt.Sprint("At 0, and about to go to ", max(scaler.Min(), 1)),
-			Because: "KEDA starts it at its next poll, within " + duration.Format(scaler.PollsEvery())}
+			Because: "KEDA starts it at its next poll, within " + scheduler.FormatDuration(scaler.PollsEvery())}
 	case *s.Replicas == 0:
 		reason := &Reason{State: Scaling, Label: "idle", Claim: "Idle at 0", Because: "no trigger is active, so KEDA has scaled it to zero"}
 		if slices.ContainsFunc(s.Metrics, func(m keda.Metric) bool { return m.Value != nil && *m.Value > 0 }) {
@@ -129,7 +129,7 @@ func (s *Snapshot) idle() *Reason {
 	}
 	when := "at its next poll"
 	if left := scaler.CooldownEnds().Sub(s.Now); left >= time.Second {
-		when = "in " + duration.Format(left.Truncate(time.Second)) + ", when its cooldown ends"
+		when = "in " + scheduler.FormatDuration(left.Truncate(time.Second)) + ", when its cooldown ends"
 	}
 	return &Reason{
 		State: Scaling, Label: "cooling down", Claim: "Cooling down" + s.at(), Because: "no trigger is active, so KEDA scales it to 0 " + when,

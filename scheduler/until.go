@@ -1,11 +1,9 @@
-package window
+package scheduler
 
 import (
 	"errors"
 	"strings"
 	"time"
-
-	"github.com/kedabot/kedabot/scheduler"
 )
 
 // LengthUntil is the length of a window that ends at a typed time, such as "7:00" or "mon 9am". from has the window's time zone.
@@ -13,7 +11,7 @@ func LengthUntil(ends, cron string, from, now time.Time) (time.Duration, error) 
 	if cron == "" {
 		return onceUntil(ends, from, now.In(from.Location()))
 	}
-	window, err := scheduler.NewWindow(cron, from, time.Minute)
+	window, err := NewWindow(cron, from, time.Minute)
 	if err != nil {
 		return 0, err
 	}
@@ -24,7 +22,7 @@ func LengthUntil(ends, cron string, from, now time.Time) (time.Duration, error) 
 		// A window has one length, so a night on which the clocks change must not set it.
 		_, offset := start.Zone()
 		start = start.In(time.FixedZone("", offset))
-		end, err := scheduler.ParseTime(ends, start)
+		end, err := ParseTime(ends, start)
 		switch {
 		case err != nil:
 			return 0, err
@@ -45,7 +43,7 @@ func onceUntil(ends string, from, now time.Time) (time.Duration, error) {
 	if strings.Contains(ends, "today") || strings.Contains(ends, "tomorrow") {
 		after = now
 	}
-	end, err := scheduler.ParseTime(ends, after)
+	end, err := ParseTime(ends, after)
 	if err == nil && !end.After(from) {
 		err = errors.New("it is not after the start")
 	}

@@ -1,6 +1,4 @@
-// Package crontab parses kedabot's own cron expressions, in which Sunday is 0 or 7. It is not for KEDA's cron
-// triggers: KEDA refuses 7.
-package crontab
+package scheduler
 
 import (
 	"errors"
@@ -15,8 +13,9 @@ import (
 
 const lateSunday = 7
 
-// Parse reads five fields, or a word like @daily. The schedule keeps to the zone of the time that it is asked about.
-func Parse(expression string) (cron.Schedule, error) {
+// ParseCron reads five fields, or a word like @daily. The schedule keeps to the zone of the time that it is asked about.
+// Sunday is 0 or 7, so this is not for KEDA's cron triggers, which refuse 7.
+func ParseCron(expression string) (cron.Schedule, error) {
 	if strings.Contains(expression, "TZ=") {
 		return nil, errors.New("it must not name a time zone")
 	}
@@ -80,9 +79,9 @@ func dayNumber(text string) int {
 	return slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, strings.ToLower(text))
 }
 
-// Same reports whether two expressions name the same times, however they are spelt.
-func Same(a, b string) bool {
-	first, _ := Parse(a) // one that cannot be parsed is only the same as itself
-	second, _ := Parse(b)
+// SameCron reports whether two expressions name the same times, however they are spelt.
+func SameCron(a, b string) bool {
+	first, _ := ParseCron(a) // one that cannot be parsed is only the same as itself
+	second, _ := ParseCron(b)
 	return a == b || first != nil && reflect.DeepEqual(first, second)
 }

@@ -1,4 +1,4 @@
-package crontab_test
+package scheduler_test
 
 import (
 	"strings"
@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/crontab"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func TestSundayIsAlsoSeven(t *testing.T) {
@@ -35,7 +35,7 @@ func TestSundayIsAlsoSeven(t *testing.T) {
 		"sun-7":                   everyDay,
 		"mon-sun":                 everyDay,
 	} {
-		schedule, err := crontab.Parse("0 9 * * " + field)
+		schedule, err := scheduler.ParseCron("0 9 * * " + field)
 		require.NoError(t, err, field)
 		var days []string
 		for at := schedule.Next(monday); !at.IsZero() && at.Before(monday.AddDate(0, 0, 7)); at = schedule.Next(at) {
@@ -52,7 +52,7 @@ func TestWhatTheLibraryAcceptsKeepsItsMeaning(t *testing.T) {
 	} {
 		want, err := cron.ParseStandard(expression)
 		require.NoError(t, err, expression)
-		got, err := crontab.Parse(expression)
+		got, err := scheduler.ParseCron(expression)
 		require.NoError(t, err, expression)
 		assert.Equal(t, want, got, expression)
 	}
@@ -72,7 +72,7 @@ func TestAMistakeIsNamed(t *testing.T) {
 		"TZ=UTC":          "time zone",
 		"":                "empty",
 	} {
-		_, err := crontab.Parse(expression)
+		_, err := scheduler.ParseCron(expression)
 		assert.ErrorContains(t, err, complaint, expression)
 	}
 }

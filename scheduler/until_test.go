@@ -1,4 +1,4 @@
-package window_test
+package scheduler_test
 
 import (
 	"testing"
@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func TestLengthUntil(t *testing.T) {
@@ -28,7 +28,7 @@ func TestLengthUntil(t *testing.T) {
 		{"mon 7:00", "0 20 * * fri", 0, "59h0m0s"},
 		{"mon 7:00", "0 20 * * *", 0, "it would give the starts different lengths"},
 	} {
-		length, err := window.LengthUntil(c.ends, c.cron, friday.Add(c.startsIn), friday)
+		length, err := scheduler.LengthUntil(c.ends, c.cron, friday.Add(c.startsIn), friday)
 		if err != nil {
 			assert.ErrorContains(t, err, c.want, c.ends)
 		} else {
