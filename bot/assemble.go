@@ -28,9 +28,9 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/window"
 )
 
 type bot struct {
@@ -45,7 +45,7 @@ type bot struct {
 	journal    *journal.Journal
 	editor     *request.Editor
 	health     *health.Reporter
-	pauses     *pause.Service
+	pauses     *hold.Service
 	alerts     *alert.Service
 	validators *validator.Service
 	windows    *window.Service
@@ -115,7 +115,7 @@ func (b *bot) addServices() (err error) {
 		Writers: map[intent.Kind]request.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet}},
 	}
 	hpas := remedy.NewHPAs(b.fleet, b.settings, b.editor, notifier)
-	b.pauses = pause.NewService(pause.Needs{
+	b.pauses = hold.NewService(hold.Needs{
 		Records: b.records, Fleet: b.fleet, Journal: b.journal, Outbox: box, Editor: b.editor,
 		Config: b.settings, MayRemoveHPA: hpas.MayRemove, Log: b.log,
 	})

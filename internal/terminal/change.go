@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -90,7 +90,7 @@ func (r Request) carryOut(ctx context.Context, s session, report *Report) error 
 	return nil
 }
 
-func (r Request) await(ctx context.Context, change *pause.Change, report *Report) {
+func (r Request) await(ctx context.Context, change *hold.Change, report *Report) {
 	ctx, cancel := context.WithTimeout(ctx, r.WaitFor)
 	defer cancel()
 	var shown string
@@ -133,11 +133,11 @@ func (r Request) await(ctx context.Context, change *pause.Change, report *Report
 	}
 }
 
-func describe(kind string, hold *api.Hold) string {
-	if kind == keda.ScaledObject && hold != nil && hold.Mode == api.ModeCurrent {
+func describe(kind string, shape *api.Hold) string {
+	if kind == keda.ScaledObject && shape != nil && shape.Mode == api.ModeCurrent {
 		return "frozen"
 	}
-	return pause.Describe(hold)
+	return hold.Describe(shape)
 }
 
 // Refusal is the report of a request that could not begin.
@@ -146,7 +146,7 @@ func Refusal(name string, cause error) Report {
 }
 
 // stillWrong is empty once the result has been observed.
-func stillWrong(change *pause.Change) []string {
+func stillWrong(change *hold.Change) []string {
 	result := change.Status.Results[0]
 	switch stage, drain, pods := change.Stage(0), result.Drain, result.Pods; {
 	case stage == api.StageEnded && result.Ending.Cause == api.CauseDeleted:
@@ -171,7 +171,7 @@ func stillWrong(change *pause.Change) []string {
 	return nil
 }
 
-func confirmed(change *pause.Change) string {
+func confirmed(change *hold.Change) string {
 	target, result := change.Spec.Targets[0], change.Status.Results[0]
 	state := "It is holding"
 	switch {

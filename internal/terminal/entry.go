@@ -8,7 +8,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -106,7 +106,7 @@ func editWords(edit *api.Edit) string {
 	if change == nil {
 		return edit.Summary
 	}
-	words := fmt.Sprintf("%s: %s for %s", edit.Summary, pause.Describe(&change.Spec.Hold), scheduler.FormatDuration(change.Spec.For.Duration))
+	words := fmt.Sprintf("%s: %s for %s", edit.Summary, hold.Describe(&change.Spec.Hold), scheduler.FormatDuration(change.Spec.For.Duration))
 	if change.Spec.Cron != "" {
 		words += fmt.Sprintf(" at %q in %s", change.Spec.Cron, change.Spec.TimeZone)
 	} else {

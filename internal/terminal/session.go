@@ -22,9 +22,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/spelling"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -57,8 +57,8 @@ func ParseTarget(text string) (lookup.Target, error) {
 // session is one command's view of its object.
 type session struct {
 	cluster *fleet.Cluster
-	direct  *pause.Direct
-	status  *pause.Status
+	direct  *hold.Direct
+	status  *hold.Status
 }
 
 // open calls use while the namespace's caches run. Those hold what the caller may list, and add to what can be told.
@@ -87,7 +87,7 @@ func (s Subject) open(ctx context.Context, use func(context.Context, session) er
 			return err
 		}
 	}
-	direct := pause.NewDirect(cluster, preflight.Checker{Cluster: cluster}.Identity(starting))
+	direct := hold.NewDirect(cluster, preflight.Checker{Cluster: cluster}.Identity(starting))
 	status, err := direct.Status(starting, object)
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // Explanation is why a workload is at its count.
@@ -44,7 +44,7 @@ func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
 			why.Ready = &snapshot.Pods.Ready
 		}
 		if s.status.Pause != nil {
-			why.Hold = pause.DescribeFound(s.status.Pause)
+			why.Hold = hold.DescribeFound(s.status.Pause)
 		}
 		return nil
 	})

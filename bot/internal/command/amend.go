@@ -11,31 +11,31 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // amendments serves extend, adopt and take over.
 type amendments struct {
 	changer changer
 	fleet   fleet.Fleet
-	reader  *pause.Reader
-	amender *pause.Amender
-	buttons *pause.Buttons
+	reader  *hold.Reader
+	amender *hold.Amender
+	buttons *hold.Buttons
 	forms   forms
 }
 
 // named finds the one pause that a command names. The selection is empty if that was made outside kedabot.
-func (a amendments) named(ctx context.Context, c *call, args grammar.Args) (pause.Selection, api.Target, error) {
+func (a amendments) named(ctx context.Context, c *call, args grammar.Args) (hold.Selection, api.Target, error) {
 	if err := needsUnit(args); err != nil {
-		return pause.Selection{}, api.Target{}, err
+		return hold.Selection{}, api.Target{}, err
 	}
 	entry, err := c.one(ctx, args, authz.Freeze)
 	if err != nil {
-		return pause.Selection{}, api.Target{}, err
+		return hold.Selection{}, api.Target{}, err
 	}
 	selection, found, err := a.amender.Select(ctx, c.Origin, entry.ObjectRef, args.Verb)
 	if err != nil {
-		return pause.Selection{}, api.Target{}, err
+		return hold.Selection{}, api.Target{}, err
 	}
 	return selection, api.Target{Object: entry.ObjectRef, Hold: &found.Hold}, nil
 }
@@ -76,7 +76,7 @@ func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Actio
 	}
 	found := a.reader.Standing(entry.ObjectRef, entry.Scaler).Pause
 	if found == nil {
-		return view.Message{}, pause.ErrOver
+		return view.Message{}, hold.ErrOver
 	}
 	return a.adoptOutside(ctx, c, grammar.Args{}, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
 }

@@ -7,14 +7,14 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/request"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // questions serves the buttons on a question.
 type questions struct {
 	changer changer
 	journal *journal.Journal
-	buttons *pause.Buttons
+	buttons *hold.Buttons
 	editor  *request.Editor
 	// run serves the command that a choice stands for.
 	run func(context.Context, *call, string) (view.Message, error)

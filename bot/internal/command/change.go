@@ -8,11 +8,11 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/request"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // changer hands every change of pause annotations over, typed or clicked, and shows how far it got.
-type changer struct{ requests *pause.Requests }
+type changer struct{ requests *hold.Requests }
 
 func (r changer) submit(ctx context.Context, c *call, from request.Origin, wanted intent.Intent) (view.Message, error) {
 	noteByHand(c, wanted.Targets)
@@ -34,28 +34,28 @@ func (r changer) confirm(ctx context.Context, c *call, asked *api.Operation) (vi
 
 func noteByHand(c *call, targets []api.Target) {
 	if len(targets) == 1 {
-		c.byHand = pause.Kubectl(c.fleet, targets[0].Object, targets[0].Hold)
+		c.byHand = hold.Kubectl(c.fleet, targets[0].Object, targets[0].Hold)
 	}
 }
 
 // show has nothing to say of a change that has started: the outbox posts that.
-func show(c *call, outcome pause.Outcome, err error) (view.Message, error) {
-	if unfinished, is := errors.AsType[*pause.UnfinishedError](err); is {
+func show(c *call, outcome hold.Outcome, err error) (view.Message, error) {
+	if unfinished, is := errors.AsType[*hold.UnfinishedError](err); is {
 		return view.Stored(outcome.Operation, unfinished), nil
 	}
 	if err != nil {
 		return view.Message{}, err
 	}
 	switch op := outcome.Operation; outcome.Step {
-	case pause.Asked:
+	case hold.Asked:
 		return view.Questions(op), nil
-	case pause.AskedAgain:
+	case hold.AskedAgain:
 		return view.Questions(op).Remark("It has changed since I asked, so I am asking again."), nil
-	case pause.Tried:
+	case hold.Tried:
 		return view.DryRun(op), nil
-	case pause.AllSkipped:
+	case hold.AllSkipped:
 		return view.Message{}, refuseWith(errors.New("every object was skipped"), view.NothingLeft(op))
-	case pause.Started:
+	case hold.Started:
 		if op.Has(api.StageFailed) {
 			c.outcome = "blocked"
 		}

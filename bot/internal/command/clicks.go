@@ -12,36 +12,36 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // pauseClicks serves the buttons that end or replace the pauses of one Operation.
 type pauseClicks struct {
 	changer changer
-	buttons *pause.Buttons
+	buttons *hold.Buttons
 	journal *journal.Journal
 }
 
 // clickOf is for a button, or for the form that it has opened.
-func clickOf(c *call, action view.Action) pause.Click {
-	return pause.Click{Operation: action.Record, Shown: action.Showed(), TS: ptr.Deref(c.delivery.Click, transport.Click{}).TS}
+func clickOf(c *call, action view.Action) hold.Click {
+	return hold.Click{Operation: action.Record, Shown: action.Showed(), TS: ptr.Deref(c.delivery.Click, transport.Click{}).TS}
 }
 
 func (p pauseClicks) resume(ctx context.Context, c *call, action view.Action) (view.Message, error) {
-	return p.change(ctx, c, action, pause.Selection.Lift)
+	return p.change(ctx, c, action, hold.Selection.Lift)
 }
 
 func (p pauseClicks) warmUp(ctx context.Context, c *call, action view.Action) (view.Message, error) {
-	return p.change(ctx, c, action, pause.Selection.WarmUp)
+	return p.change(ctx, c, action, hold.Selection.WarmUp)
 }
 
 func (p pauseClicks) changeHold(ctx context.Context, c *call, action view.Action) (view.Message, error) {
-	return p.change(ctx, c, action, func(selection pause.Selection) (intent.Intent, error) {
+	return p.change(ctx, c, action, func(selection hold.Selection) (intent.Intent, error) {
 		return selection.ChangeHold(action.Verb == view.AtPeak)
 	})
 }
 
-func (p pauseClicks) change(ctx context.Context, c *call, action view.Action, intentOf func(pause.Selection) (intent.Intent, error)) (
+func (p pauseClicks) change(ctx context.Context, c *call, action view.Action, intentOf func(hold.Selection) (intent.Intent, error)) (
 	view.Message, error,
 ) {
 	selection, err := p.buttons.Select(ctx, c.Origin, clickOf(c, action))

@@ -16,8 +16,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/cluster/preflight"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // checkWithin bounds the look at the records that comes before an answer about a failure.
@@ -75,7 +75,7 @@ func (f failures) refusal(ctx context.Context, c *call, err error) (view.Message
 	if shown, is := errors.AsType[*shownRefusal](err); is {
 		return shown.message, true
 	}
-	if outdated, is := errors.AsType[*pause.Outdated](err); is {
+	if outdated, is := errors.AsType[*hold.Outdated](err); is {
 		return view.Outdated(outdated.Selection), true
 	}
 	if forbidden, is := errors.AsType[*access.Forbidden](err); is {

@@ -22,9 +22,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/window"
 )
 
 // decideWithin bounds everything before a change starts, so that a dead API server gets a prompt answer.
@@ -36,7 +36,7 @@ type Needs struct {
 	Fleet    fleet.Fleet
 	Journal  *journal.Journal
 	Editor   *request.Editor
-	Pauses   *pause.Service
+	Pauses   *hold.Service
 	Alerts   *alert.Service
 	Windows  *window.Service
 	HPAs     *remedy.HPAs

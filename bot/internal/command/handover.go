@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/refusal"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // handOvers offers all of someone's pauses to another person. An offer grants nothing: to accept is to take each over.
@@ -82,7 +82,7 @@ func (h handOvers) takeOver(ctx context.Context, c *call, action view.Action) (w
 	if err == nil && len(selection.Pauses) > 0 {
 		err = h.amendments.amender.TakeOver(ctx, selection, api.Terms{}, false)
 	}
-	if errors.Is(err, pause.ErrOver) {
+	if errors.Is(err, hold.ErrOver) {
 		return view.Message{}, true // nothing of it is left for anyone to look after
 	}
 	if err != nil {

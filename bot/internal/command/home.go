@@ -12,14 +12,14 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 )
 
 // home draws the Home tab. It shows what is someone's own, as a reminder does, so it asks for no right.
 type home struct {
 	slack     *send.Client
-	pauses    *pause.Reader
+	pauses    *hold.Reader
 	schedules *window.Schedules
 	local     *fleet.Cluster
 }

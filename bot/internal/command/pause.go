@@ -17,15 +17,15 @@ import (
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // pauses serves pause, freeze, limit and resume.
 type pauses struct {
 	changer changer
 	fleet   fleet.Fleet
-	reader  *pause.Reader
+	reader  *hold.Reader
 	journal *journal.Journal
 }
 
@@ -40,11 +40,11 @@ func (p pauses) pause(ctx context.Context, c *call, args grammar.Args) (view.Mes
 }
 
 func (p pauses) resume(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	var hold *api.Hold
+	var shape *api.Hold
 	if args.Previous || args.Replicas != nil {
-		hold = pause.WarmUp(args.Replicas)
+		shape = hold.WarmUp(args.Replicas)
 	}
-	return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Resume, Terms: api.Terms{Reason: args.Reason}}, hold)
+	return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Resume, Terms: api.Terms{Reason: args.Reason}}, shape)
 }
 
 // termsOf is the terms that were typed, with the default length if none was.
@@ -72,16 +72,16 @@ func holdOf(args grammar.Args) *api.Hold {
 }
 
 // changeNamed finds what a command names, and asks if that can be read in more than one way.
-func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, hold *api.Hold) (view.Message, error) {
+func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, shape *api.Hold) (view.Message, error) {
 	if args.Bulk() {
-		return p.changeMany(ctx, c, args, wanted, hold)
+		return p.changeMany(ctx, c, args, wanted, shape)
 	}
 	if !args.Peak {
 		typed := c.search.AsTyped(args.Query())
 		typed.Namespace = cmp.Or(typed.Namespace, "YOUR-NAMESPACE")
-		c.byHand = pause.Kubectl(c.fleet, typed, hold)
+		c.byHand = hold.Kubectl(c.fleet, typed, shape)
 	}
-	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(hold))
+	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(shape))
 	switch ambiguous, is := errors.AsType[*lookup.Ambiguous](err); {
 	case is:
 		return p.offer(ctx, c, args, wanted, whichTarget(args, ambiguous.Candidates, len(p.fleet) > 1))
@@ -90,15 +90,15 @@ func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wan
 	case len(args.Readings) > 0:
 		return p.offer(ctx, c, args, wanted, whichReading(args, p.fleet.Name(found.ObjectRef)))
 	}
-	wanted.Targets = []api.Target{{Object: found.ObjectRef, Hold: hold}}
+	wanted.Targets = []api.Target{{Object: found.ObjectRef, Hold: shape}}
 	return p.change(ctx, c, args, wanted)
 }
 
-func (p pauses) changeMany(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, hold *api.Hold) (view.Message, error) {
+func (p pauses) changeMany(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, shape *api.Hold) (view.Message, error) {
 	if len(args.Readings) > 0 {
 		return p.offer(ctx, c, args, wanted, whichReading(args, "these"))
 	}
-	entries, err := c.search.Many(ctx, args.Query(), hold)
+	entries, err := c.search.Many(ctx, args.Query(), shape)
 	if err != nil {
 		return view.Message{}, err
 	}
@@ -114,7 +114,7 @@ func (p pauses) changeMany(ctx context.Context, c *call, args grammar.Args, want
 		if args.Verb == "freeze" && entry.Kind == keda.ScaledJob {
 			wanted.Skipped = append(wanted.Skipped, api.Skip{Object: entry.ObjectRef, Why: api.SkipOther, Detail: "a freeze would stop its work"})
 		} else {
-			wanted.Targets = append(wanted.Targets, api.Target{Object: entry.ObjectRef, Hold: hold})
+			wanted.Targets = append(wanted.Targets, api.Target{Object: entry.ObjectRef, Hold: shape})
 		}
 	}
 	return p.change(ctx, c, args, wanted)

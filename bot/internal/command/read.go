@@ -15,14 +15,14 @@ import (
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
-	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 )
 
 // reads serves the commands that show how things stand.
 type reads struct {
 	fleet     fleet.Fleet
-	pauses    *pause.Reader
+	pauses    *hold.Reader
 	alerts    *alert.Service
 	schedules *window.Schedules
 	journal   *journal.Journal
@@ -54,7 +54,7 @@ func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Mes
 	if err != nil {
 		return view.Message{}, err
 	}
-	return r.describe(ctx, c, found, func(status *pause.Status, snapshot *explain.Snapshot) view.Message {
+	return r.describe(ctx, c, found, func(status *hold.Status, snapshot *explain.Snapshot) view.Message {
 		alerts := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool {
 			return !a.Open() || !slices.Contains(a.Spec.Parties(), found.ObjectRef)
 		})

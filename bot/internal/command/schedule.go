@@ -13,8 +13,8 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/window"
 	"github.com/kedabot/kedabot/scheduler"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -40,14 +40,14 @@ func (r reads) whyClicked(ctx context.Context, c *call, action view.Action) (vie
 }
 
 func (r reads) explain(ctx context.Context, c *call, found lookup.Entry) (view.Message, error) {
-	return r.describe(ctx, c, found, func(status *pause.Status, snapshot *explain.Snapshot) view.Message {
+	return r.describe(ctx, c, found, func(status *hold.Status, snapshot *explain.Snapshot) view.Message {
 		return view.Why(status, explain.Of(snapshot), r.fleet[found.Cluster].History(found.Scaler))
 	})
 }
 
 // describe reads one object, live. While its cluster is down, the answer is its line of the list.
 func (r reads) describe(
-	ctx context.Context, c *call, found lookup.Entry, show func(*pause.Status, *explain.Snapshot) view.Message,
+	ctx context.Context, c *call, found lookup.Entry, show func(*hold.Status, *explain.Snapshot) view.Message,
 ) (view.Message, error) {
 	cluster := r.fleet[found.Cluster]
 	if !cluster.DownSince().IsZero() {

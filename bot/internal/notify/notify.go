@@ -12,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/internal/hold/window"
 )
 
 // Notifier implements outbox.Notifier.

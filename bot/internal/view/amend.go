@@ -3,7 +3,7 @@ package view
 import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 func objectsOf(amendments []api.Amendment) []api.ObjectRef {
@@ -60,5 +60,5 @@ func amendmentWords(op *api.Operation, amendment api.Amendment, subject mrkdwn) 
 	if kind == intent.TakeOver {
 		return format("🤝 %s *took over* the %s from %s. It runs %s.", by, subject, who(before.Owner), runs)
 	}
-	return format("🕒 %s *%s* the %s: it now runs %s.", by, sentence(pause.Amended(kind, before, after)), subject, runs)
+	return format("🕒 %s *%s* the %s: it now runs %s.", by, sentence(hold.Amended(kind, before, after)), subject, runs)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
 )
 
 func proposal(op *api.Operation, target *api.Target) mrkdwn {
@@ -167,17 +167,17 @@ func annotationDiff(target *api.Target) string {
 }
 
 // Outdated answers a button whose pauses have changed since its message. It shows them as they are now, with new buttons.
-func Outdated(selection pause.Selection) Message {
+func Outdated(selection hold.Selection) Message {
 	return asItIsNow("✋ That has *changed since that message*, so I changed nothing. This is how it is now:", selection)
 }
 
 // NotTakenOver shows the pauses of an offer that are still somebody else's.
-func NotTakenOver(selection pause.Selection) Message {
+func NotTakenOver(selection hold.Selection) Message {
 	return asItIsNow(format("%s: *not yours*, as the terms have changed since the offer, or you lack the right. This is how it is now:",
 		andMore(selection.Changed[0].Spec.Object, len(selection.Changed))), selection)
 }
 
-func asItIsNow(headline mrkdwn, selection pause.Selection) Message {
+func asItIsNow(headline mrkdwn, selection hold.Selection) Message {
 	const mostGroups = 5
 	message := headed(headline)
 	var keys []string

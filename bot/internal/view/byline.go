@@ -7,7 +7,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // byline says who made a change to one object, on what terms, and which pause it ended.
@@ -31,12 +31,12 @@ func byline(op *api.Operation) mrkdwn {
 		return line + "."
 	}
 	switch noun := holdNoun(target.Object.Kind, &ends.Hold); {
-	case target.Hold != nil && op.Stage(0) != api.StageEnded && pause.Returning(op.FirstTerms(target), target.Earlier) != nil:
+	case target.Hold != nil && op.Stage(0) != api.StageEnded && hold.Returning(op.FirstTerms(target), target.Earlier) != nil:
 		return format("%s. After it, the %s comes back.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
-	case op.Stage(0) != api.StageEnded && pause.CoversLimit(target) && len(target.Earlier) > 0:
+	case op.Stage(0) != api.StageEnded && hold.CoversLimit(target) && len(target.Earlier) > 0:
 		return format("%s. The %s is set aside, and a resume asks whether to restore it.",
 			line, earlierWords(target.Object.Kind, target.Earlier[0]))
-	case len(target.Earlier) > 0 && target.Hold != nil && (pause.CoversLimit(target) || op.FirstTerms(target).AutoResume != ""):
+	case len(target.Earlier) > 0 && target.Hold != nil && (hold.CoversLimit(target) || op.FirstTerms(target).AutoResume != ""):
 		return format("%s, in place of the %s.", line, earlierWords(target.Object.Kind, target.Earlier[0]))
 	case !ends.Owned():
 		return format("%s, ending a %s made %s.", line, noun, ownership(ends))

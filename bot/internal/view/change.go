@@ -8,8 +8,8 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // Change is the one message about a change. With direct, it is worded for somewhere other than its own channel.
@@ -208,7 +208,7 @@ func NotInChannel(op *api.Operation) Message {
 }
 
 // Stored tells the author of a change that is made, while its own message has to wait for a slow cluster or for Slack.
-func Stored(op *api.Operation, unfinished *pause.UnfinishedError) Message {
+func Stored(op *api.Operation, unfinished *hold.UnfinishedError) Message {
 	later := mrkdwn("The cluster is slow")
 	if errors.Is(unfinished, outbox.ErrNotPosted) {
 		later = "Slack is not taking my posts here just now"

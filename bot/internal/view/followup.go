@@ -5,7 +5,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // An edit notifies nobody, so whatever someone is waiting for comes as a new message that mentions them.
@@ -58,7 +58,7 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 	kind, object := target.Object.Kind, name(target.Object)
 	if ends := target.Ends; ends != nil && ends.Owner.User == owner {
 		fate := mrkdwn("is over: %s ended it with")
-		if pause.CoversLimit(target) {
+		if hold.CoversLimit(target) {
 			fate = "is set aside: %s covered it with"
 		}
 		message.lead(format("%s your %s "+fate+" a %s, from %s.",

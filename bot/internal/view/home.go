@@ -8,7 +8,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/change/outbox"
-	"github.com/kedabot/kedabot/internal/window"
+	"github.com/kedabot/kedabot/internal/hold/window"
 )
 
 // The Home tab takes 100 blocks, of which an answer can have half. Each of its pauses takes up to three.

@@ -6,15 +6,15 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
 )
 
 // Row is one object in a list.
 type Row struct {
 	Object api.ObjectRef
 	Scaler *keda.Scaler
-	pause.Standing
+	hold.Standing
 	// Glance is what the caches show of it, and Reason what they explain.
 	Glance *explain.Snapshot
 	Reason explain.Reason

@@ -2,7 +2,7 @@ package view
 
 import (
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 func plannedRow(target *api.Target) row {
@@ -13,7 +13,7 @@ func plannedRow(target *api.Target) row {
 	}
 	if ends := target.Ends; ends != nil {
 		does := mrkdwn("ends")
-		if pause.CoversLimit(target) {
+		if hold.CoversLimit(target) {
 			does = "sets aside"
 		}
 		planned.line += format(" · %s the %s %s", does, holdNoun(target.Object.Kind, &ends.Hold), ownership(ends))

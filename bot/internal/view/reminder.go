@@ -9,7 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/outbox"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // mostNamed is how many of a batch's objects a follow-up names.
@@ -181,7 +181,7 @@ func Warning(due []outbox.Due) Message {
 	if len(due) == 1 && due[0].Drift != nil {
 		message.say(format("⚠️ It %s.", driftWords(spec.Object.Kind, due[0].Drift, due[0].Held)))
 	}
-	if earlier := pause.StillDue(spec.Earlier); len(earlier) > 0 && len(due) == 1 {
+	if earlier := hold.StillDue(spec.Earlier); len(earlier) > 0 && len(due) == 1 {
 		message.say(format("The earlier %s then comes back, if it is still due.", holdNoun(spec.Object.Kind, &earlier[0].Hold)))
 	}
 	addDetails(&message, due)

@@ -19,9 +19,9 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/window"
 )
 
 // Sample is one kind of view, filled with made-up facts, for Slack to judge.
@@ -62,7 +62,7 @@ func Samples() []Sample {
 	}}
 	rows := []Row{{
 		Object: target.Object, Scaler: &keda.Scaler{}, Glance: &explain.Snapshot{},
-		Standing: pause.Standing{Pause: &api.FoundPause{Hold: *target.Hold, Terms: terms, Operation: single.Name}},
+		Standing: hold.Standing{Pause: &api.FoundPause{Hold: *target.Hold, Terms: terms, Operation: single.Name}},
 	}}
 	windows := []window.Listed{{Schedule: &api.Schedule{
 		ObjectMeta: metav1.ObjectMeta{Name: "w-sample"},
@@ -73,7 +73,7 @@ func Samples() []Sample {
 		Need: intent.Need{Verb: authz.Pause}, Object: target.Object,
 		Caller: &access.Caller{Subject: authz.NewSubject(terms.Owner.User, terms.Owner.Channel)},
 	}
-	why := explained(&pause.Status{Object: target.Object, Standing: rows[0].Standing}, explain.Reason{State: explain.Held, Claim: "Held at 0"})
+	why := explained(&hold.Status{Object: target.Object, Standing: rows[0].Standing}, explain.Reason{State: explain.Held, Claim: "Held at 0"})
 	charted := why
 	addChart(&charted, fleet.History{}, 5)
 	return []Sample{

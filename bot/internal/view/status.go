@@ -8,13 +8,13 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
-	"github.com/kedabot/kedabot/internal/window"
 )
 
 // Status describes one object as it is now.
-func Status(status *pause.Status, reason explain.Reason, pods *explain.Pods, thresholds remedy.Thresholds) Message {
+func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thresholds remedy.Thresholds) Message {
 	found, seen, scaler := status.Pause, status.Seen, status.Seen.Parts().Scaler
 	message, verdict := explained(status, reason), seen.Verdict()
 	autoscales := found == nil || found.Hold.Limits()

@@ -26,10 +26,10 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/pause"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
-	"github.com/kedabot/kedabot/internal/window"
 )
 
 // hostile makes text that tries to mention, link, break out of markup and overflow.
@@ -107,7 +107,7 @@ func (h hostile) messages() []view.Message {
 	rows := make([]view.Row, h.IntN(60))
 	for i := range rows {
 		rows[i] = view.Row{
-			Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: pause.Standing{Pause: op.Spec.Targets[0].Ends},
+			Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: hold.Standing{Pause: op.Spec.Targets[0].Ends},
 			Glance: &explain.Snapshot{}, Reason: explain.Reason{State: explain.Troubled, Label: h.text()},
 		}
 	}
@@ -164,7 +164,7 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 			Status: api.PauseStatus{Obstacle: &api.Obstacle{Failure: api.Failure{Summary: h.text(), Commands: h.texts()}}},
 		}}
 	}
-	outdated := pause.Selection{Made: op, Changed: []*api.Pause{due[0].Record}}
+	outdated := hold.Selection{Made: op, Changed: []*api.Pause{due[0].Record}}
 	messages := []view.Message{
 		view.WithRerouteNote(view.Reminder(due), terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
 		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}},

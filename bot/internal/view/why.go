@@ -6,7 +6,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
-	"github.com/kedabot/kedabot/internal/pause"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 func stateIcon(state explain.State) mrkdwn {
@@ -27,7 +27,7 @@ func stateIcon(state explain.State) mrkdwn {
 }
 
 // explained opens a message with why an object is at its count, whose pause that is, and what the cluster has said.
-func explained(status *pause.Status, reason explain.Reason) Message {
+func explained(status *hold.Status, reason explain.Reason) Message {
 	state, claim := reason.State, "*"+sentence(reason.Claim)+"*"
 	icon := stateIcon(state)
 	if status.Pause != nil && state == explain.Scaling {
@@ -53,7 +53,7 @@ func explained(status *pause.Status, reason explain.Reason) Message {
 }
 
 // Why gives the reason for an object's count, and the evidence.
-func Why(status *pause.Status, reason explain.Reason, history fleet.History) Message {
+func Why(status *hold.Status, reason explain.Reason, history fleet.History) Message {
 	message := explained(status, reason)
 	message.bullets(reason.Evidence)
 	if replicas := status.Seen.Replicas; replicas != nil {

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/window"
 	"github.com/kedabot/kedabot/scheduler"
 )
 

@@ -1,0 +1,259 @@
+package hold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// try says whether anything may have been sent for an Operation before.
+type try bool
+
+const (
+	firstTry try = false
+	laterTry try = true
+)
+
+var (
+	errLate = errors.New("not applied within " + journal.ApplyWithin.String())
+	// errUnknown is a write that may have been stored, and then overwritten by somebody else.
+	errUnknown = errors.New("it has changed since a write whose outcome is unclear")
+	// errInFlight is a write that has been refused, while an earlier one may still be stored.
+	errInFlight = errors.New("an earlier write may still be stored")
+)
+
+// applier writes the annotations, and makes the Pause records agree with them.
+type applier struct {
+	objects      objects
+	records      *records
+	journal      *journal.Journal
+	ender        *ender
+	mayRemoveHPA func(context.Context, api.ObjectRef) bool
+	log          *slog.Logger
+}
+
+// UnfinishedError is a change that some objects are known to have, and whose records, message or other writes the leader must finish.
+type UnfinishedError struct {
+	// Stored counts those objects, and Unclear the ones whose write got no answer.
+	Stored, Unclear int
+	Cause           error
+}
+
+func (e *UnfinishedError) Error() string {
+	return fmt.Sprintf("stored for %d and unclear for %d, but not finished: %v", e.Stored, e.Unclear, e.Cause)
+}
+
+func (e *UnfinishedError) Unwrap() error { return e.Cause }
+
+// apply writes to each pending target. An error leaves that target pending, to be tried again.
+func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) error {
+	pending := op.In(api.StagePending)
+	if len(pending) == 0 {
+		return nil
+	}
+	results := make([]*api.Result, len(op.Spec.Targets))
+	writeErr := parallel.Each(len(pending), func(n int) (err error) {
+		results[pending[n]], err = a.applyTarget(ctx, op, &op.Spec.Targets[pending[n]], attempt)
+		return err
+	})
+	var written []*api.Target
+	unclear := 0
+	for _, i := range pending {
+		if results[i] == nil {
+			unclear++
+		} else if results[i].Written() {
+			written = append(written, &op.Spec.Targets[i])
+		}
+	}
+	err := errors.Join(writeErr, journal.Afterwards(ctx, len(written), func(ctx context.Context) error {
+		if err := a.handOver(ctx, op, written); err != nil {
+			return err
+		}
+		// A missing Event must not hold up the word that production has changed.
+		err := parallel.Each(len(written), func(i int) error {
+			return a.objects.fleet[written[i].Object.Cluster].Record(ctx, eventFor(op, written[i]))
+		})
+		if err != nil {
+			a.log.WarnContext(ctx, "the change has no Event", "operation", op.Name, "error", err)
+		}
+		return setResults(ctx, a.journal, op, results)
+	}))
+	if err != nil && len(written) > 0 {
+		return &UnfinishedError{Stored: len(written), Unclear: unclear, Cause: err}
+	}
+	return err
+}
+
+// applyTarget returns no result for a target that stays pending.
+func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *api.Target, attempt try) (*api.Result, error) {
+	by := op.Spec.By
+	log := a.log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel, target.Object.LogAttr())
+	write := a.write
+	if attempt == laterTry {
+		write = a.writeAgain
+	}
+	err := write(ctx, op, target)
+	failure := a.objects.failureOf(err, target)
+	switch {
+	case err == nil:
+		log.InfoContext(ctx, "changed", "change", Describe(target.Hold), "reason", op.Spec.Reason,
+			"until", annotationsFor(op, target)[api.AnnotationUntil], "automatic", intent.Of(op).Kind == intent.Expire)
+		return &api.Result{State: api.StateRequested, WrittenAt: new(metav1.Now())}, nil
+	case errors.Is(err, errInFlight):
+		return nil, nil
+	case failure == nil:
+		return nil, err
+	}
+	log.WarnContext(ctx, "refused", "why", err.Error())
+	if denial, is := errors.AsType[*k8s.Denial](err); is && denial.HPA != "" && a.mayRemoveHPA(ctx, target.Object) {
+		failure.Removable = denial.HPA
+	}
+	if wanted := intent.Of(op); wanted.Batch && !wanted.Kind.Rules().Unattended {
+		failure = &api.Failure{Summary: failure.Summary, Unclear: failure.Unclear} // a batch's message shows no more
+	}
+	return &api.Result{State: api.StateFailed, Failure: failure}, nil
+}
+
+func (a *applier) write(ctx context.Context, op *api.Operation, target *api.Target) error {
+	deadline := op.Status.StartedAt.Add(journal.ApplyWithin)
+	if !time.Now().Before(deadline) {
+		return errLate
+	}
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	return a.objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target)})
+}
+
+// writeAgain is write for a target to which an earlier write may have been sent. That one may have been stored, or may yet be,
+// so a failure is final only once that is ruled out.
+func (a *applier) writeAgain(ctx context.Context, op *api.Operation, target *api.Target) error {
+	inFlight := journal.InFlight(op)
+	live, stored, err := a.wasStored(ctx, op, target)
+	if stored || err != nil {
+		return err
+	}
+	if live == nil || !maps.Equal(live, target.Before) {
+		return errUnknown
+	}
+	err = a.write(ctx, op, target)
+	switch {
+	case errors.Is(err, k8s.ErrChanged), errors.Is(err, k8s.ErrGone):
+		return errInFlight // it may have been the earlier write that changed it, which the next look will show
+	case a.objects.failureOf(err, target) == nil:
+		return err
+	case inFlight:
+		return errInFlight
+	}
+	// It is too late to write, but admission may be able to say what was in the way.
+	dryRun := k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true}
+	if cause := a.objects.change(ctx, target.Object, dryRun); a.objects.failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
+		return cause
+	}
+	return err
+}
+
+// wasStored looks for proof that an earlier write was stored. live is nil if the object is gone.
+func (a *applier) wasStored(ctx context.Context, op *api.Operation, target *api.Target) (live map[string]string, stored bool, _ error) {
+	live, err := a.objects.annotations(ctx, target.Object)
+	if err != nil && !errors.Is(err, k8s.ErrGone) {
+		return nil, false, err
+	}
+	if err == nil && (live[api.AnnotationOperation] == op.Name || maps.Equal(live, annotationsFor(op, target))) {
+		return live, true, nil
+	}
+	if !intent.MakesPause(target) {
+		return live, false, nil
+	}
+	// A later request may have found our annotations and removed them, which leaves the object looking untouched.
+	// It is listed as applying until it has noted the ending in our record, so those are read in this order.
+	others, err := a.journal.Applying(ctx, target.Object)
+	if err != nil {
+		return nil, false, err
+	}
+	foundOurs := func(other *api.Operation) bool {
+		return predecessor(&other.Spec.Targets[other.IndexOf(target.Object)]) == op.Name
+	}
+	if slices.ContainsFunc(others, foundOurs) {
+		return live, true, nil
+	}
+	latest, err := a.journal.Get(ctx, op.Name)
+	result := latest.ResultFor(target.Object)
+	return live, result != nil && result.Ending != nil, err
+}
+
+// predecessor names the Operation whose pause a target was planned to end, if any.
+func predecessor(target *api.Target) string {
+	return cmp.Or(target.Before[api.AnnotationOperation], ptr.Deref(target.Ends, api.FoundPause{}).Operation)
+}
+
+// handOver makes the Pause records agree with the objects that op has just written to. It reads each record first
+// and its object second, so that of two requests that race, the one that wrote last keeps the record.
+func (a *applier) handOver(ctx context.Context, op *api.Operation, targets []*api.Target) error {
+	ended, needsRecord := make([][]ending, len(targets)), make([]bool, len(targets))
+	err := parallel.Each(len(targets), func(i int) error {
+		target := targets[i]
+		record, err := a.records.get(ctx, target.Object)
+		if err != nil {
+			return err
+		}
+		live, err := a.objects.annotations(ctx, target.Object)
+		if err != nil && !errors.Is(err, k8s.ErrGone) {
+			return err
+		}
+		inForce, before, how := live[api.AnnotationOperation], predecessor(target), endingBy(op, target)
+		recorded := ptr.Deref(record, api.Pause{}).Spec.Operation
+		needsRecord[i] = inForce == op.Name && recorded != op.Name
+		if record != nil && (needsRecord[i] || recorded == before) {
+			ended[i] = append(ended[i], ending{recorded, target.Object, record, how})
+		}
+		if before != "" && before != recorded { // it was overtaken before it had a record
+			ended[i] = append(ended[i], ending{before, target.Object, nil, how})
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.ender.end(ctx, slices.Concat(ended...)...); err != nil {
+		return err
+	}
+	return parallel.Each(len(targets), func(i int) error {
+		if !needsRecord[i] {
+			return nil
+		}
+		return a.records.create(ctx, newRecord(op, targets[i]))
+	})
+}
+
+// setResults stores the results that are not nil. It keeps what others have learned of the pause meanwhile:
+// the first to see an end knows best who caused it.
+func setResults(ctx context.Context, records *journal.Journal, op *api.Operation, results []*api.Result) error {
+	was := slices.Clone(op.Status.Results)
+	return records.Update(ctx, op, func(op *api.Operation) {
+		for i, result := range results {
+			stored := &op.Status.Results[i]
+			// Two processes may both have applied it, if one was slow. The first to note an outcome stands.
+			if result == nil || was[i].State == api.StatePending && stored.State != api.StatePending {
+				continue
+			}
+			next := *result
+			next.Ending, next.Terms, next.Drift = cmp.Or(stored.Ending, next.Ending), stored.Terms, stored.Drift
+			next.Overload = stored.Overload
+			*stored = next
+		}
+	})
+}

@@ -1,0 +1,57 @@
+package hold
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// assess is the result for an object whose annotations are still what was written.
+func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Observation, was api.Result) api.Result {
+	if target.Hold == nil || target.Hold.Limits() {
+		if was.Pods != nil {
+			was.Replicas = seen.Replicas // the count is the HPA's to move
+		}
+		if outage := o.outage(ctx, target.Object, seen); outage != "" {
+			return unconfirmed(was, append(seen.Verdict().Problems, outage))
+		}
+	}
+	now := judge(seen, was)
+	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
+		now.Pods = o.countPods(ctx, target.Object, seen, was.Pods)
+	}
+	return now
+}
+
+// judge is the part of assess that needs no further request.
+func judge(seen *k8s.Observation, was api.Result) api.Result {
+	if was.State == api.StateConfirmed && !ptr.Equal(was.Replicas, seen.Replicas) {
+		return noAllClear(was) // a count that moves after it was confirmed is drift, which the follower reports
+	}
+	verdict := seen.Verdict()
+	if len(verdict.Problems) > 0 {
+		return unconfirmed(was, verdict.Problems)
+	}
+	if len(verdict.Notes) > 0 && time.Since(was.WrittenAt.Time) < noteAfter {
+		return was
+	}
+	now := api.Result{
+		State: api.StateConfirmed, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt, Replicas: seen.Replicas, Notes: verdict.Notes,
+	}
+	if seen.Running != nil && (seen.Hold.Mode == k8s.ModeCurrent || seen.Hold.Mode == k8s.ModeReplicas) {
+		now.Drain = drainOf(seen.Running, was)
+	}
+	return now
+}
+
+func unconfirmed(was api.Result, problems []string) api.Result {
+	now := api.Result{State: api.StateStalled, Problems: problems, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt}
+	if was.Drain != nil && was.Drain.Awaited {
+		now.Drain = &api.Drain{Awaited: true}
+	}
+	return now
+}

@@ -1,0 +1,125 @@
+package hold
+
+import (
+	"context"
+	"maps"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// objects reads and writes autoscalers, in whichever cluster they are.
+type objects struct{ fleet fleet.Fleet }
+
+func (o objects) reach(object api.ObjectRef) (*fleet.Cluster, k8s.Ref, error) {
+	cluster, err := o.fleet.Get(object.Cluster)
+	if err != nil {
+		return nil, k8s.Ref{}, err
+	}
+	return cluster, k8s.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID}, cluster.Usable()
+}
+
+func (o objects) observe(ctx context.Context, object api.ObjectRef) (*k8s.Observation, error) {
+	cluster, ref, err := o.reach(object)
+	if err != nil {
+		return nil, err
+	}
+	seen, err := cluster.Observe(ctx, ref)
+	return seen, cluster.Explain(err)
+}
+
+func (o objects) annotations(ctx context.Context, object api.ObjectRef) (map[string]string, error) {
+	cluster, ref, err := o.reach(object)
+	if err != nil {
+		return nil, err
+	}
+	return cluster.Annotations(ctx, ref)
+}
+
+func (o objects) change(ctx context.Context, object api.ObjectRef, change k8s.Change) error {
+	cluster, ref, err := o.reach(object)
+	if err != nil {
+		return err
+	}
+	change.Ref, change.KEDAVersion = ref, cluster.KEDAVersion(ctx).String()
+	if scaler := cluster.Scaler(object); scaler != nil {
+		if cached := fleet.CachedChange(scaler); cached.Ref == ref && maps.Equal(cached.From, change.From) {
+			change.Version = cached.Version
+		}
+	}
+	return cluster.Apply(ctx, change)
+}
+
+func (o objects) disown(ctx context.Context, object api.ObjectRef) error {
+	cluster, ref, err := o.reach(object)
+	if err != nil {
+		return err
+	}
+	return cluster.Disown(ctx, ref)
+}
+
+// cached returns nil for an object that is not in the inventory, or has been re-created.
+func (o objects) cached(object api.ObjectRef) (*fleet.Cluster, *keda.Scaler) {
+	cluster := o.fleet[object.Cluster]
+	if cluster == nil {
+		return nil, nil
+	}
+	if scaler := cluster.Scaler(object); scaler != nil && scaler.UID == object.UID {
+		return cluster, scaler
+	}
+	return cluster, nil
+}
+
+// fingerprint changes whenever the caches show something new that bears on whether a change has taken effect.
+func (o objects) fingerprint(object api.ObjectRef) string {
+	cluster, scaler := o.cached(object)
+	if scaler == nil {
+		return "gone"
+	}
+	return cluster.Fingerprint(scaler)
+}
+
+// drift says how a pause has been disturbed, or returns nil. held is the count that it was seen to hold, if any.
+func (o objects) drift(ctx context.Context, record *api.Pause, held *int32, seen *k8s.Observation) *api.Drift {
+	switch {
+	case seen.Hold != liveHold(&record.Spec.Hold):
+		return &api.Drift{Hold: new(storedHold(seen.Hold)), Manager: outsider(seen.Manager)}
+	case held == nil || seen.Replicas == nil || *seen.Replicas == *held:
+		return nil
+	}
+	drift := &api.Drift{Replicas: seen.Replicas}
+	if count := o.fleet[record.Spec.Object.Cluster].CountOwners(ctx, record.Spec.Object); count.Replicas == *seen.Replicas {
+		drift.Manager = count.Manager
+	}
+	return drift
+}
+
+// outsider drops our own field manager, which is what is left when someone removes an annotation.
+func outsider(manager string) string {
+	if manager == keda.FieldManager {
+		return ""
+	}
+	return manager
+}
+
+// heldCount is the count that a pause was seen to hold, or nil. result may be nil.
+func heldCount(record *api.Pause, result *api.Result) *int32 {
+	if result == nil || result.State != api.StateConfirmed || !holdsCount(record.Spec.Object.Kind, &record.Spec.Hold) {
+		return nil
+	}
+	return result.Replicas
+}
+
+// outage says why a workload would not follow its load once it is resumed, or is empty.
+func (o objects) outage(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) string {
+	switch o.fleet[object.Cluster].Witness.Outages.Of(ctx, seen.Parts().Scaler, nil, true) {
+	case rules.AdapterDown:
+		return "KEDA's metrics adapter does not answer, so it will not follow its load until that is back."
+	case rules.OperatorDown:
+		return "KEDA's operator does not answer, so it will not follow its load until that is back."
+	}
+	return ""
+}

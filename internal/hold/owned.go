@@ -1,0 +1,55 @@
+package hold
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/outbox"
+)
+
+// OwnedBy returns someone's pauses, soonest first, in groups that one request has made and that share their terms.
+// It reads the records live, so that it shows a change which they have just made.
+func (r *Reader) OwnedBy(ctx context.Context, user string) ([][]outbox.Due, error) {
+	list, err := r.records.client.List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list the Pause records: %w", err)
+	}
+	slices.SortFunc(list.Items, func(a, b api.Pause) int { return cmp.Compare(a.Spec.Object.Path(), b.Spec.Object.Path()) })
+	groups := map[string][]outbox.Due{}
+	for i := range list.Items {
+		if record := &list.Items[i]; record.Damage() == "" && record.Spec.Owner.User == user {
+			key := record.Spec.Operation + " " + record.Spec.Owner.Channel + " " + record.Spec.Key()
+			groups[key] = append(groups[key], r.lastSeen(record))
+		}
+	}
+	deadline := func(group []outbox.Due) int64 {
+		if until := group[0].Record.Spec.Until; until != nil {
+			return until.Unix()
+		}
+		return math.MaxInt64
+	}
+	return slices.SortedFunc(maps.Values(groups), func(a, b []outbox.Due) int {
+		return cmp.Or(cmp.Compare(deadline(a), deadline(b)), cmp.Compare(a[0].Record.Spec.Object.Path(), b[0].Record.Spec.Object.Path()))
+	}), nil
+}
+
+// lastSeen adds what the record of its request says of a pause.
+func (r *Reader) lastSeen(record *api.Pause) outbox.Due {
+	op := r.journal.Cached(record.Spec.Operation)
+	result := op.ResultFor(record.Spec.Object)
+	if result == nil {
+		return outbox.Due{Record: record, Member: -1}
+	}
+	due := outbox.Due{Record: record, Member: op.IndexOf(record.Spec.Object), Drift: result.Drift, Held: heldCount(record, result)}
+	if stage := op.Stage(due.Member); stage == api.StageRequested || stage == api.StageStalled {
+		due.Problems = append([]string{"It is not confirmed."}, result.Problems...)
+	}
+	return due
+}

@@ -1,0 +1,137 @@
+package hold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// lookWithin keeps a cluster that does not answer from holding a reminder up.
+const lookWithin = 5 * time.Second
+
+// reminder sends reminders, warnings and escalations.
+type reminder struct {
+	objects objects
+	records *records
+	journal *journal.Journal
+	outbox  *outbox.Outbox
+	log     *slog.Logger
+}
+
+// remind tells of those of the records that are still paused.
+func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.Pause) error {
+	first := records[0].Spec
+	notice := outbox.Notice{Purpose: next.purpose, To: first.Owner, Due: r.stillPaused(ctx, records)}
+	if len(notice.Due) == 0 {
+		return nil
+	}
+	if next.purpose != api.PurposeEscalation && first.Owned() {
+		notice.Fallback = r.outbox.Routes(first.Object)
+	}
+	var copies []api.Message
+	return r.outbox.Poster.Post(ctx, journal.Post{
+		Key: fmt.Sprint(first.Operation, next), Records: len(records),
+		Send: func(ctx context.Context) (api.Message, error) {
+			sent, err := r.send(ctx, notice, next.channels())
+			if len(sent) == 0 {
+				return api.Message{}, err
+			}
+			if err != nil {
+				r.log.WarnContext(ctx, "a channel has missed a reminder", "operation", first.Operation, "error", err)
+			}
+			r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation,
+				"user", notice.To.User, first.Object.LogAttr())
+			copies = sent[1:]
+			return sent[0], nil
+		},
+		Note: func(ctx context.Context, message api.Message) error {
+			return r.note(ctx, next, notice.Due, append(copies, message))
+		},
+	})
+}
+
+// send posts a notice in each of the channels.
+func (r *reminder) send(ctx context.Context, notice outbox.Notice, channels []string) (sent []api.Message, _ error) {
+	var errs []error
+	for _, notice.To.Channel = range channels {
+		message, err := outbox.Send(ctx, r.outbox.Notifier, notice)
+		if err == nil {
+			sent = append(sent, message)
+		}
+		errs = append(errs, err)
+	}
+	return sent, errors.Join(errs...)
+}
+
+func (r *reminder) note(ctx context.Context, sent sharedTask, due []outbox.Due, messages []api.Message) error {
+	// The Operation keeps the message, to edit it once it has been answered.
+	err := r.journal.UpdateNamed(ctx, due[0].Record.Spec.Operation, func(op *api.Operation) {
+		for _, one := range due {
+			copyTerms(op, one.Record)
+		}
+		for _, message := range messages {
+			outbox.Remember(op, message)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	now := metav1.Now()
+	return parallel.Each(len(due), func(i int) error {
+		_, err := r.records.mark(ctx, due[i].Record, func(status *api.PauseStatus) {
+			if sent.purpose == api.PurposeReminder {
+				status.Reminders, status.RemindedAt = sent.reminders+1, &now
+			}
+			if sent.purpose == api.PurposeEscalation {
+				status.EscalatedTo = append(status.EscalatedTo, sent.channel)
+			}
+			status.Warned = status.Warned || sent.purpose == api.PurposeWarning
+		})
+		return err
+	})
+}
+
+// stillPaused leaves out only what is known to be over: an object that cannot be read may well be paused.
+func (r *reminder) stillPaused(ctx context.Context, records []*api.Pause) []outbox.Due {
+	ctx, cancel := context.WithTimeout(ctx, lookWithin)
+	defer cancel()
+	op := r.journal.Cached(records[0].Spec.Operation)
+	due := parallel.Map(records, func(record *api.Pause) outbox.Due {
+		object := record.Spec.Object
+		due := outbox.Due{Record: record, Member: -1, Held: heldCount(record, op.ResultFor(object))}
+		if op != nil {
+			due.Member = op.IndexOf(object)
+		}
+		seen, err := r.objects.observe(ctx, object)
+		switch {
+		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold.Mode == k8s.ModeNone:
+			return outbox.Due{}
+		case err != nil:
+			due.Problems = []string{"I cannot check it just now: " + err.Error()}
+		case cmp.Or(seen.Annotations[api.AnnotationOperation], record.Spec.Operation) != record.Spec.Operation && r.journal.SeemsBusy(object):
+			return outbox.Due{} // a request of ours is replacing it, and has yet to take its record away
+		default:
+			due.Drift = r.objects.drift(ctx, record, due.Held, seen)
+			if due.Drift == nil {
+				due.Problems, due.Replicas = seen.Verdict().Problems, seen.Replicas
+				if hpa := heldBack(seen); hpa != nil {
+					due.CallsFor = &hpa.Wanted
+				}
+			}
+		}
+		return due
+	})
+	return slices.DeleteFunc(due, func(d outbox.Due) bool { return d.Record == nil })
+}

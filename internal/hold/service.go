@@ -1,0 +1,184 @@
+// Package hold runs the life of a pause: record, patch, confirm, remind, end.
+// Whatever is owed follows from the stored records and the clock, so any step can be run again after a crash.
+package hold
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"time"
+
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/change/request"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
+)
+
+const workers = 8
+
+// Needs is what the package is given.
+type Needs struct {
+	Records *api.Client
+	Fleet   fleet.Fleet
+	Journal *journal.Journal
+	Outbox  *outbox.Outbox
+	Editor  *request.Editor
+	Config  *config.Live
+	// MayRemoveHPA reports whether the bot could remove an HPA that blocks a write to an object.
+	MayRemoveHPA func(context.Context, api.ObjectRef) bool
+	Log          *slog.Logger
+}
+
+// Service wires the parts together. The exported ones serve any instance, and the rest the leader.
+type Service struct {
+	Reader   *Reader
+	Requests *Requests
+	Buttons  *Buttons
+	Amender  *Amender
+	Backlog  kube.Backlog
+
+	needs     Needs
+	records   *records
+	runner    *runner
+	follower  *follower
+	deadlines *deadlines
+	overloads *overloads
+	recorder  *recorder
+}
+
+// NewService must be called before the fleet's caches are started.
+func NewService(needs Needs) *Service {
+	log, objects, records := needs.Log, objects{needs.Fleet}, newRecords(needs.Records)
+	reader := &Reader{objects: objects, records: records, journal: needs.Journal}
+	ender := &ender{records: records, journal: needs.Journal}
+	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
+	planner := &planner{objects: objects, reader: reader, config: needs.Config}
+	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, outbox: needs.Outbox, log: log}
+	s := &Service{
+		Reader: reader, Requests: requests, needs: needs, records: records,
+		overloads: &overloads{objects: objects, records: records, journal: needs.Journal},
+		Buttons:   &Buttons{records: records, journal: needs.Journal},
+		Amender:   &Amender{objects: objects, records: records, reader: reader, journal: needs.Journal, editor: needs.Editor, log: log},
+		runner: &runner{
+			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
+			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
+		},
+		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log},
+		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
+		deadlines: &deadlines{
+			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log,
+			reminder: &reminder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
+			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
+		},
+	}
+	needs.Editor.Writers[intent.Extend], needs.Editor.Writers[intent.TakeOver] = s.Amender, s.Amender
+	for _, cluster := range needs.Fleet {
+		cluster.HasRecord = func(object api.ObjectRef) bool { return records.cached(object) != nil }
+	}
+	records.cache.OnChange(func(before, after *api.Pause) {
+		if object := cmp.Or(after, before).Spec.Object; (before == nil || after == nil) && needs.Fleet[object.Cluster] != nil {
+			needs.Fleet[object.Cluster].Announce(fleet.Change{Object: object})
+		}
+	})
+	return s
+}
+
+// Cache holds the Pause records. Run it on every instance.
+func (s *Service) Cache() *kube.Cache[api.Pause] { return s.records.cache }
+
+// Lead follows up every stored Operation and Pause until ctx ends. Start it once their caches have been filled.
+// Only one instance may lead at a time.
+func (s *Service) Lead(ctx context.Context) {
+	log := s.needs.Log
+	operations, pauses, timers := kube.NewQueue(s.runner.step, log), kube.NewQueue(s.follower.step, log), kube.NewQueue(s.deadlines.step, log)
+	loads, jobs := kube.NewQueue(s.overloads.step, log), kube.NewQueue(s.runner.confirmer.recheck, log)
+	s.Backlog.Follow(operations.Len, pauses.Len, timers.Len)
+	defer s.Backlog.Follow()
+
+	s.needs.Journal.Cache().Follow(ctx, func(_, op *api.Operation) {
+		if op == nil {
+			return
+		}
+		if unfinished(op) {
+			operations.Add(op.Name)
+		}
+		for _, record := range s.records.cache.With(op.Name) {
+			pauses.Add(record.Spec.Object)
+			loads.Add(record.Spec.Object)
+			if record.Spec.Hold.WarmUp {
+				timers.Add(op.Name)
+			}
+		}
+	})
+	s.records.cache.Follow(ctx, func(before, record *api.Pause) {
+		if record != nil && record.Spec.Object.Kind == keda.ScaledJob && (before == nil || before.UID != record.UID) {
+			jobs.AddAfter(record.Spec.Object, time.Minute)
+		}
+		if record != nil {
+			pauses.Add(record.Spec.Object)
+			loads.Add(record.Spec.Object)
+			timers.Add(record.Spec.Operation)
+		}
+	})
+	for _, cluster := range s.needs.Fleet {
+		cluster.Listen(ctx, func(change fleet.Change) {
+			if record := s.records.cached(change.Object); record != nil {
+				pauses.Add(change.Object)
+				loads.Add(change.Object)
+				if op := s.needs.Journal.Cached(record.Spec.Operation); op != nil && op.Status.Phase == api.PhaseRunning {
+					operations.AddAfter(op.Name, fastestPoll)
+				}
+			}
+		})
+	}
+	parallel.Run(ctx, operations.Workers(workers), pauses.Workers(workers), timers.Workers(workers),
+		loads.Workers(2), jobs.Workers(2), s.followOutside, func(ctx context.Context) {
+			s.needs.Config.Follow(ctx, func() {
+				for _, record := range s.records.cache.All() {
+					timers.Add(record.Spec.Operation)
+				}
+			})
+		})
+}
+
+// followOutside looks after the pauses that are made outside Slack, until ctx ends.
+func (s *Service) followOutside(ctx context.Context) {
+	noter := &unrecorded{objects: s.recorder.objects, records: s.records, journal: s.needs.Journal}
+	toRecord, toNote := kube.NewQueue(s.recorder.step, s.needs.Log), kube.NewQueue(noter.step, s.needs.Log)
+	loops := []parallel.Loop{toRecord.Workers(2), toNote.Workers(1)}
+	for _, cluster := range s.needs.Fleet {
+		loops = append(loops, func(ctx context.Context) {
+			if cluster.AwaitSync(ctx) != nil {
+				return
+			}
+			look := func(object api.ObjectRef) {
+				_, scaler := noter.objects.cached(object)
+				if scaler != nil && asksForRecord(scaler) {
+					toRecord.Add(batchOf(cluster.ID, scaler))
+				}
+				if noter.differs(object, scaler) {
+					toNote.AddAfter(object, noteOutsideAfter)
+				}
+			}
+			for _, scaler := range cluster.Scalers() {
+				if isUnrecorded(scaler) {
+					noter.held.Store(cluster.RefOf(scaler), true)
+				}
+			}
+			cluster.Listen(ctx, func(change fleet.Change) { look(change.Object) })
+			for _, scaler := range cluster.Scalers() {
+				look(cluster.RefOf(scaler))
+			}
+			<-ctx.Done()
+		})
+	}
+	parallel.Run(ctx, loops...)
+}
