@@ -9,7 +9,7 @@ TESTFLAGS ?=
 BENCH ?= .
 FUZZTIME ?= 2m
 VERSION ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
-# The release of KEDA that the tables in internal/facts describe.
+# The release of KEDA that the tables in internal/keda describe.
 FACTS_FROM := github.com/kedacore/keda/v2@v2.21.0
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -76,7 +76,7 @@ lint: $(BIN)/golangci-lint $(BIN)/helm ## Run go vet and golangci-lint, on the t
 generate: $(BIN)/controller-gen $(BIN)/helm $(BIN)/protoc $(PROTO_PLUGINS) ## Regenerate the CRDs, generated code, plain manifests and references
 	$(BIN)/protoc examples/validator/validator.proto github.com/kedabot/kedabot $(PROTO_PLUGINS)
 	cd tools/keda && go mod download $(FACTS_FROM)
-	cd tools/codegen && $(COMPILE) run ./facts "$$(go env GOMODCACHE)/$(FACTS_FROM)" ../../internal/facts
+	cd tools/codegen && $(COMPILE) run ./facts "$$(go env GOMODCACHE)/$(FACTS_FROM)" ../../internal/keda
 	$(BIN)/controller-gen object paths=./internal/api paths=./internal/keda
 	$(BIN)/controller-gen crd paths=./internal/api output:crd:dir=deploy/chart/crds
 	for part in rbac policy bot; do \

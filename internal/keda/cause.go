@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/kedabot/kedabot/internal/facts"
 )
 
 const unknownCause = "an error that I do not recognise"
@@ -185,7 +183,7 @@ func settingIn(text string) (at int, cause string) {
 		return -1, ""
 	}
 	setting, state := "a setting", " is missing"
-	if name := found[1] + found[2] + found[3]; facts.AnyScalerHas(name) {
+	if name := found[1] + found[2] + found[3]; AnyTriggerHas(name) {
 		setting = "the setting " + name
 	}
 	if found[3] != "" {

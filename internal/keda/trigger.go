@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
-	"github.com/kedabot/kedabot/internal/facts"
 )
 
 // Trigger is one source of load.
@@ -123,11 +121,11 @@ var variableName = regexp.MustCompile(`^\s*[\w.-]{1,100}\s*$`)
 func NamesVariable(value string) bool { return variableName.MatchString(value) }
 
 // IsPlain reports whether a setting is one that holds no credential: a number, a switch, a choice or a schedule.
-func (t Trigger) IsPlain(key string) bool { return t.isPlain(facts.Of(t.Type), key) }
+func (t Trigger) IsPlain(key string) bool { return t.isPlain(SettingsOf(t.Type), key) }
 
-func (t Trigger) isPlain(scaler facts.Scaler, key string) bool {
+func (t Trigger) isPlain(scaler Settings, key string) bool {
 	threshold, _ := t.Threshold()
-	typed := func(s facts.Setting) bool { return s.Numeric() || s.Boolean() || s.Allowed != nil }
+	typed := func(s Setting) bool { return s.Numeric() || s.Boolean() || s.Allowed != nil }
 	return t.IsResource() || t.Type == "cron" || key == threshold || scaler.Has(key, typed) ||
 		slices.Contains([]string{"identityOwner", "mode", "protocol", "metricType"}, key)
 }
@@ -138,7 +136,7 @@ func (t Trigger) ReadSettings() map[string]string {
 	if t.IsResource() || t.Type == "cron" {
 		return t.Metadata
 	}
-	scaler, read := facts.Of(t.Type), make(map[string]string, len(t.Metadata))
+	scaler, read := SettingsOf(t.Type), make(map[string]string, len(t.Metadata))
 	address, host := t.Address()
 	for key, value := range t.Metadata {
 		switch {

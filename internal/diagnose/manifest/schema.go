@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
@@ -15,7 +14,7 @@ import (
 // schema is the fields of one of KEDA's kinds.
 type schema struct {
 	kind     string
-	fields   map[string]facts.Field
+	fields   map[string]keda.Field
 	paths    []string
 	children map[string][]string
 }
@@ -24,10 +23,10 @@ func (s *Set) schemaOf(kind string) *schema {
 	if s.schemas[kind] != nil {
 		return s.schemas[kind]
 	}
-	fields := facts.Fields(kind)
-	text, notes := facts.Field{Type: "string"}, facts.Field{Type: "map"}
-	whatever, list := facts.Field{Type: "object", Unchecked: true}, facts.Field{Type: "array", Unchecked: true}
-	maps.Copy(fields, map[string]facts.Field{
+	fields := keda.Fields(kind)
+	text, notes := keda.Field{Type: "string"}, keda.Field{Type: "map"}
+	whatever, list := keda.Field{Type: "object", Unchecked: true}, keda.Field{Type: "array", Unchecked: true}
+	maps.Copy(fields, map[string]keda.Field{
 		"": {Type: "object"}, "apiVersion": text, "kind": text, "status": whatever, "metadata": {Type: "object"},
 		"metadata.labels": notes, "metadata.annotations": notes, "metadata.ownerReferences": list, "metadata.finalizers": list,
 		"metadata.managedFields": list, "metadata.generation": {Type: "integer"}, "metadata.deletionGracePeriodSeconds": {Type: "integer"},
@@ -78,11 +77,11 @@ func (s *schema) hint(parent, name string, value any) (meant, fix string) {
 	if homes = nearest(homes, parent); len(homes) > 0 {
 		return "", name + " belongs under " + strings.Join(homes[:min(len(homes), 2)], " or ") + "."
 	}
-	if parent == "spec.triggers[]" && facts.AnyScalerHas(name) {
+	if parent == "spec.triggers[]" && keda.AnyTriggerHas(name) {
 		return "metadata", name + " belongs under that trigger's metadata."
 	}
 	for _, other := range keda.Kinds() {
-		if _, has := facts.Fields(other)[parent+"."+name]; has {
+		if _, has := keda.Fields(other)[parent+"."+name]; has {
 			return "", name + " is a field of a " + other + ", and not of a " + s.kind + ". Remove it."
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -123,12 +122,12 @@ func (s *shape) mismatch(where at, fieldType string, value any) {
 	s.found.Variables = append(s.found.Variables, where.path) // what was meant is as unknown as a variable
 }
 
-func (s *shape) checkRange(where at, field facts.Field, value any) {
+func (s *shape) checkRange(where at, field keda.Field, value any) {
 	text, isText := value.(string)
 	number, _ := value.(int64)
 	// The CRDs gained their ranges and most lists of values in 2.20.
 	enforced := !s.version.Before("2.20") || strings.Contains(where.path, "podIdentity")
-	switch successor := facts.ProviderSuccessor(text); {
+	switch successor := keda.ProviderSuccessor(text); {
 	case !enforced, judgedByOthers.MatchString(where.path), rules.HasVariable(text):
 	case strings.HasSuffix(where.path, ".provider") && successor != "":
 		if !s.version.Before("2.15") {
@@ -147,7 +146,7 @@ func (s *shape) checkRange(where at, field facts.Field, value any) {
 	}
 }
 
-func (s *shape) list(where at, field facts.Field, items []any) any {
+func (s *shape) list(where at, field keda.Field, items []any) any {
 	if len(items) > maxItems {
 		s.tooLong = &fault{s.lineOf(where.key), fmt.Sprintf("%s must be a list of at most %d", where.shown, maxItems)}
 		return nil
@@ -158,7 +157,7 @@ func (s *shape) list(where at, field facts.Field, items []any) any {
 	return items
 }
 
-func (s *shape) mapping(where at, field facts.Field, entries map[string]any) any {
+func (s *shape) mapping(where at, field keda.Field, entries map[string]any) any {
 	for _, again := range repeats(where.node) {
 		s.complain(rules.FieldIgnored, at{key: again}, where.field(again.Value).shown+" is set twice, and only the last counts.",
 			"Remove one. If they belong to two triggers, begin each with a dash.")
@@ -198,7 +197,7 @@ func (s *shape) mapping(where at, field facts.Field, entries map[string]any) any
 }
 
 func (s *shape) checkAge(where at) {
-	if added := facts.FieldAddedIn(where.path); added != "" && s.version.Before(added) {
+	if added := keda.FieldAddedIn(where.path); added != "" && s.version.Before(added) {
 		s.complain(rules.FieldIgnored, where, fmt.Sprintf("KEDA %s has no field %s yet, so kubectl refuses the object, and other tools "+
 			"drop the field.",
 			s.version, where.shown), "Upgrade to KEDA "+added+" or later, or remove it.")

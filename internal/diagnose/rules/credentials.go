@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
@@ -69,7 +68,7 @@ func credentialsMissing(s *Snapshot) []Finding {
 	return s.eachTrigger(func(t *trigger) (faults []Finding) {
 		provider, settings := t.cloudCredentials()
 		cloud, _, _ := strings.Cut(provider, "-")
-		switch successor := facts.ProviderSuccessor(t.provider()); {
+		switch successor := keda.ProviderSuccessor(t.provider()); {
 		case t.settings == nil:
 		case successor != "" && s.Files != nil: // field-invalid reports it, on the authentication
 		case successor != "" && s.lost("2.15"):
@@ -125,14 +124,14 @@ func credentialsUnused(s *Snapshot) []Finding {
 			}
 		}
 		for _, key := range t.keys() {
-			if t.settings.Has(key) && t.value(key) != "" && !t.settings.Has(key, facts.Setting.InMetadata) && !t.mayHave(key) && !t.copiesOver(key) {
+			if t.settings.Has(key) && t.value(key) != "" && !t.settings.Has(key, keda.Setting.InMetadata) && !t.mayHave(key) && !t.copiesOver(key) {
 				faults = append(faults, problem("has %s in its metadata, where KEDA does not read it.", key).fix("%s", t.howToGive(key)))
 			}
 		}
-		readable := t.settings.Names(facts.Setting.InAuthentication)
+		readable := t.settings.Names(keda.Setting.InAuthentication)
 		for _, parameter := range t.parameters {
 			// An authentication may serve several scalers, so another's parameter is no slip.
-			if meant := spelling.Typo(parameter, readable); meant != "" && !facts.AnyScalerHas(parameter) && !t.mentions(meant) {
+			if meant := spelling.Typo(parameter, readable); meant != "" && !keda.AnyTriggerHas(parameter) && !t.mentions(meant) {
 				faults = append(faults, problem("is given the parameter %s, which it does not read.", parameter).fix("Did you mean %s?", meant))
 			}
 		}

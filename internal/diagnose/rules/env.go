@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -80,7 +79,7 @@ func envMissing(s *Snapshot) []Finding {
 
 // reads reports whether its scaler takes a setting from a variable.
 func (t *trigger) reads(name string) bool {
-	return t.settings.Has(name, facts.Setting.InEnv) || strings.HasPrefix(t.Type, "aws-") && strings.HasPrefix(name, "aws") &&
+	return t.settings.Has(name, keda.Setting.InEnv) || strings.HasPrefix(t.Type, "aws-") && strings.HasPrefix(name, "aws") &&
 		t.provider() == ""
 }
 

@@ -6,7 +6,6 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
@@ -28,7 +27,7 @@ func settingIgnored(s *Snapshot) []Finding {
 
 func (s *Snapshot) insteadOf(t *trigger, key string) string {
 	name, fromEnv := strings.CutSuffix(key, "FromEnv")
-	switch release, instead := facts.Dropped(t.Type, key); {
+	switch release, instead := keda.DroppedSetting(t.Type, key); {
 	case release != "" && s.lost(release):
 		return key + " was removed in " + release + ": use " + instead + "."
 	case t.Type == "metrics-api" && key == "authModes" && s.Version.Before("2.18"):
@@ -40,7 +39,7 @@ func (s *Snapshot) insteadOf(t *trigger, key string) string {
 	case slices.Contains([]string{"pollingInterval", "cooldownPeriod", "minReplicaCount", "maxReplicaCount", "idleReplicaCount"}, key):
 		return key + " belongs under spec."
 	case fromEnv && t.settings.Has(name):
-		if t.settings.Has(name, facts.Setting.InEnv) || t.mayHave(name) {
+		if t.settings.Has(name, keda.Setting.InEnv) || t.mayHave(name) {
 			return ""
 		}
 		return t.howToGive(name)
@@ -49,9 +48,9 @@ func (s *Snapshot) insteadOf(t *trigger, key string) string {
 	switch {
 	case meant == "" || t.mentions(meant):
 		return ""
-	case fromEnv && t.settings.Has(meant, facts.Setting.InEnv):
+	case fromEnv && t.settings.Has(meant, keda.Setting.InEnv):
 		return "Did you mean " + meant + "FromEnv?"
-	case !fromEnv && t.settings.Has(meant, facts.Setting.InMetadata):
+	case !fromEnv && t.settings.Has(meant, keda.Setting.InMetadata):
 		return "Did you mean " + meant + "?"
 	}
 	return t.howToGive(meant)
@@ -59,7 +58,7 @@ func (s *Snapshot) insteadOf(t *trigger, key string) string {
 
 // meantBy finds the setting that an unknown key stands for: by its spelling, or as another scaler's name for the same thing.
 func (t *trigger) meantBy(key string) string {
-	names := t.settings.Names(func(s facts.Setting) bool { return s.RemovedIn == "" })
+	names := t.settings.Names(func(s keda.Setting) bool { return s.RemovedIn == "" })
 	if meant := spelling.Typo(key, names); meant != "" {
 		return meant
 	}
@@ -67,19 +66,19 @@ func (t *trigger) meantBy(key string) string {
 		if strings.EqualFold(name, key+"name") || strings.EqualFold(name+"name", key) && key != "metricName" {
 			return name
 		}
-		if len(key) > 7 && strings.HasPrefix(name, key) && t.settings.Has(name, facts.Setting.InMetadata) && key != "metricName" {
+		if len(key) > 7 && strings.HasPrefix(name, key) && t.settings.Has(name, keda.Setting.InMetadata) && key != "metricName" {
 			return name
 		}
-		if t.settings.Has(name, facts.Setting.InEnv) && spelling.Typo(key, []string{name + "FromEnv"}) != "" {
+		if t.settings.Has(name, keda.Setting.InEnv) && spelling.Typo(key, []string{name + "FromEnv"}) != "" {
 			return name
 		}
 	}
 	activates := func(name string) bool { return strings.HasPrefix(name, "activation") }
 	var same []string
 	switch {
-	case !facts.AnyScalerHas(key):
-	case facts.NamesTarget(key):
-		same = t.settings.Names(facts.Setting.IsTarget)
+	case !keda.AnyTriggerHas(key):
+	case keda.NamesTarget(key):
+		same = t.settings.Names(keda.Setting.IsTarget)
 	case activates(key):
 		same = slices.DeleteFunc(names, func(name string) bool { return !activates(name) })
 	}
@@ -113,7 +112,7 @@ func bareAddress(s *Snapshot) []Finding {
 		key, host := t.Address()
 		host, _, _ = strings.Cut(host, ":")
 		if host == "" || host == "localhost" || strings.ContainsAny(host, "._") || host != strings.ToLower(host) || key == "queueURL" ||
-			!t.settings.Has(key, facts.Setting.InMetadata) || HasVariable(t.Metadata[key]) || s.hostsKEDA(s.Scaler.Namespace) {
+			!t.settings.Has(key, keda.Setting.InMetadata) || HasVariable(t.Metadata[key]) || s.hostsKEDA(s.Scaler.Namespace) {
 			return nil
 		}
 		var namespaces []string

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/spelling"
 )
@@ -14,7 +13,7 @@ import (
 type trigger struct {
 	keda.Trigger
 	// settings is nil for a type that is not KEDA's own.
-	settings facts.Scaler
+	settings keda.Settings
 	// auth is nil if it has none, or that is not known.
 	auth       *keda.AuthenticationSpec
 	parameters []string
@@ -26,7 +25,7 @@ type trigger struct {
 func (s *Snapshot) eachTrigger(faults func(*trigger) []Finding) (found []Finding) {
 	if s.triggers == nil {
 		for _, given := range s.Scaler.Spec.Triggers {
-			t := &trigger{Trigger: given, settings: facts.Of(given.Type), auth: s.Authentications[given.Authentication.Defaulted()].Spec}
+			t := &trigger{Trigger: given, settings: keda.SettingsOf(given.Type), auth: s.Authentications[given.Authentication.Defaulted()].Spec}
 			complete := given.Authentication.Name == ""
 			if t.auth != nil {
 				t.parameters, complete = t.auth.Parameters()
@@ -59,9 +58,9 @@ func (t *trigger) mentions(names ...string) bool {
 // mayHave reports whether one of the names is given, or may be, in a way that its scaler reads.
 func (t *trigger) mayHave(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool {
-		reads := func(way func(facts.Setting) bool) bool { return t.settings.Has(name, way) || !t.settings.Has(name) }
-		return t.value(name) != "" && reads(facts.Setting.InMetadata) || t.value(name+"FromEnv") != "" && reads(facts.Setting.InEnv) ||
-			(t.opaque || slices.Contains(t.parameters, name)) && reads(facts.Setting.InAuthentication)
+		reads := func(way func(keda.Setting) bool) bool { return t.settings.Has(name, way) || !t.settings.Has(name) }
+		return t.value(name) != "" && reads(keda.Setting.InMetadata) || t.value(name+"FromEnv") != "" && reads(keda.Setting.InEnv) ||
+			(t.opaque || slices.Contains(t.parameters, name)) && reads(keda.Setting.InAuthentication)
 	})
 }
 
@@ -78,7 +77,7 @@ func (s *Snapshot) lost(release string) bool {
 func triggerUnknown(s *Snapshot) []Finding {
 	const effect = "so KEDA admits the object and never scales it"
 	return s.eachTrigger(func(t *trigger) []Finding {
-		switch added, lower := facts.TypeAddedIn(t.Type), strings.ToLower(t.Type); {
+		switch added, lower := keda.TypeAddedIn(t.Type), strings.ToLower(t.Type); {
 		case added != "" && s.Version.Before(added):
 			return []Finding{problem("has a type that KEDA %s does not have yet, %s.", s.Version, effect).fix("Upgrade to KEDA %s or later.", added)}
 		case t.settings != nil, t.Type == "", lower == "cpu", lower == "memory", lower == "cron": // trigger-invalid has those
@@ -96,7 +95,7 @@ func triggerUnknown(s *Snapshot) []Finding {
 
 // typesMeant is nil for a type that may be a vendor's, such as kedify-http.
 func typesMeant(typed string) (meant []string) {
-	types := facts.Types()
+	types := keda.TriggerTypes()
 	if near := spelling.Typo(typed, types); near != "" {
 		return []string{near}
 	}

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/facts"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -30,9 +29,9 @@ func settingMissing(s *Snapshot) []Finding {
 			}
 		}
 		// A target is optional in the schema where a formula can stand in for it.
-		targets := t.settings.Names(facts.Setting.IsTarget)
+		targets := t.settings.Names(keda.Setting.IsTarget)
 		if targets != nil && !s.hasFormula() && t.Type != "rabbitmq" &&
-			!slices.ContainsFunc(t.settings, func(s facts.Setting) bool { return s.IsTarget() && (s.HasDefault() || s.Required()) }) {
+			!slices.ContainsFunc(t.settings, func(s keda.Setting) bool { return s.IsTarget() && (s.HasDefault() || s.Required()) }) {
 			needed = append(needed, targets)
 		}
 		for _, names := range needed {
@@ -46,13 +45,13 @@ func settingMissing(s *Snapshot) []Finding {
 
 func (t *trigger) howToGive(name string) string {
 	var ways []string
-	if t.settings.Has(name, facts.Setting.InMetadata) {
+	if t.settings.Has(name, keda.Setting.InMetadata) {
 		ways = append(ways, "in its metadata")
 	}
-	if t.settings.Has(name, facts.Setting.InEnv) {
+	if t.settings.Has(name, keda.Setting.InEnv) {
 		ways = append(ways, "as "+name+"FromEnv")
 	}
-	if t.settings.Has(name, facts.Setting.InAuthentication) || !t.settings.Has(name) {
+	if t.settings.Has(name, keda.Setting.InAuthentication) || !t.settings.Has(name) {
 		ways = append(ways, "as a parameter of its authentication")
 	}
 	return "Give " + name + " " + strings.Join(ways, ", or ") + "."
@@ -81,7 +80,7 @@ func settingInvalid(s *Snapshot) []Finding {
 }
 
 // allowed adds the lists that a scaler checks in its own code.
-func (t *trigger) allowed(setting facts.Setting) []string {
+func (t *trigger) allowed(setting keda.Setting) []string {
 	switch t.Type + " " + setting.Names[0] {
 	case "rabbitmq mode":
 		return []string{"QueueLength", "MessageRate", "DeliverGetRate", "PublishedToDeliveredRatio", "ExpectedQueueConsumptionTime"}
@@ -91,7 +90,7 @@ func (t *trigger) allowed(setting facts.Setting) []string {
 	return setting.Allowed
 }
 
-func (s *Snapshot) valueFault(t *trigger, setting facts.Setting, key string) Finding {
+func (s *Snapshot) valueFault(t *trigger, setting keda.Setting, key string) Finding {
 	value, allowed := t.value(key), t.allowed(setting)
 	number, notNumber := strconv.ParseFloat(value, 64)
 	_, notWhole := strconv.ParseInt(value, 10, 64)
@@ -105,7 +104,7 @@ func (s *Snapshot) valueFault(t *trigger, setting facts.Setting, key string) Fin
 	switch {
 	case value == "" || !setting.InMetadata():
 	case setting.RemovedIn != "" && s.lost(setting.RemovedIn):
-		return problem("has %s, which KEDA removed in %s and now fails on.", key, setting.RemovedIn).fix("Use %s.", facts.Successor(key))
+		return problem("has %s, which KEDA removed in %s and now fails on.", key, setting.RemovedIn).fix("Use %s.", keda.SettingSuccessor(key))
 	case allowed != nil && slices.ContainsFunc(strings.Split(value, ","), outside):
 		return problem("has the %s %s, %s.", key, quoted(value), cannotBuild).fix("For %s, use one of: %s.", key, strings.Join(allowed, ", "))
 	case setting.Whole() && notWhole != nil:
@@ -139,7 +138,7 @@ func quoted(value string) string {
 // zeroTarget allows a zero beside a target that is in use, since that is how some scalers switch one off.
 func (s *Snapshot) zeroTarget(t *trigger) []Finding {
 	var zero string
-	for _, key := range t.settings.Names(facts.Setting.IsTarget) {
+	for _, key := range t.settings.Names(keda.Setting.IsTarget) {
 		switch number, err := strconv.ParseFloat(t.value(key), 64); {
 		case t.value(key) == "":
 		case err != nil || number > 0:

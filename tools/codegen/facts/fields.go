@@ -47,7 +47,7 @@ func fields(source string) (lines []string, _ error) {
 	return lines, nil
 }
 
-// flatten writes the format that internal/facts documents.
+// flatten writes the format that internal/keda documents.
 func flatten(path string, field schema, required bool) []string {
 	kind := field.Type
 	switch {

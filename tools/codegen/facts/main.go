@@ -1,4 +1,4 @@
-// Command facts writes the tables of internal/facts from a release of KEDA: facts KEDA-SOURCE OUTPUT-FOLDER.
+// Command facts writes the tables of internal/keda from a release of KEDA: facts KEDA-SOURCE OUTPUT-FOLDER.
 package main
 
 import (

@@ -102,7 +102,7 @@ func likeliest(files []map[string]declaration, parameters []parameter) map[strin
 	return found
 }
 
-// describe writes the format that internal/facts documents.
+// describe writes the format that internal/keda documents.
 func describe(p parameter, declared declaration) string {
 	name := p.Name
 	if declared.names != nil {

@@ -1,4 +1,4 @@
-package facts
+package keda
 
 // What the tables of one release cannot say, from the history of KEDA's source since 2.13.
 
@@ -43,8 +43,8 @@ func FieldAddedIn(path string) string {
 	return ""
 }
 
-// Dropped describes a setting that KEDA once read and now ignores: since which release, and what to use. It is empty for any other.
-func Dropped(triggerType, key string) (release, instead string) {
+// DroppedSetting describes a setting that KEDA once read and now ignores: since which release, and what to use. It is empty for any other.
+func DroppedSetting(triggerType, key string) (release, instead string) {
 	switch triggerType + " " + key {
 	case "prometheus cortexOrgID":
 		return "2.15", "customHeaders: X-Scope-OrgID=ID"
@@ -58,8 +58,8 @@ func Dropped(triggerType, key string) (release, instead string) {
 	return "", ""
 }
 
-// Successor is the setting to use for one that has a RemovedIn.
-func Successor(key string) string {
+// SettingSuccessor is the setting to use for one that has a RemovedIn.
+func SettingSuccessor(key string) string {
 	switch key {
 	case "subscriptionSize":
 		return "mode: SubscriptionSize and value"

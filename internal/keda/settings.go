@@ -1,5 +1,4 @@
-// Package facts holds what KEDA's scalers and CRDs accept, as tables that are generated from its newest release.
-package facts
+package keda
 
 import (
 	_ "embed" // for the tables
@@ -57,11 +56,11 @@ var targetName = regexp.MustCompile(`^(?:target\w+|threshold\w*|\w+Target|(?:lag
 // NamesTarget reports whether a key reads like the name of a scaler's target.
 func NamesTarget(key string) bool { return targetName.MatchString(key) }
 
-// Scaler is the settings of one trigger type. They are not all that it reads, so they are no list of what is allowed.
-type Scaler []Setting
+// Settings is the settings of one trigger type. They are not all that it reads, so they are no list of what is allowed.
+type Settings []Setting
 
-// Types lists the trigger types.
-func Types() (types []string) {
+// TriggerTypes lists the trigger types.
+func TriggerTypes() (types []string) {
 	for line := range strings.Lines(scalers) {
 		if name, _, _ := strings.Cut(line, " "); name != "#" {
 			types = append(types, name)
@@ -70,8 +69,8 @@ func Types() (types []string) {
 	return types
 }
 
-// Of returns nil for a type that the newest KEDA does not have.
-func Of(triggerType string) (scaler Scaler) {
+// SettingsOf returns nil for a type that the newest KEDA does not have.
+func SettingsOf(triggerType string) (scaler Settings) {
 	if strings.ContainsAny(triggerType, " \n") {
 		return nil
 	}
@@ -90,13 +89,13 @@ func Of(triggerType string) (scaler Scaler) {
 	return scaler
 }
 
-// AnyScalerHas reports whether a key is a setting of some scaler.
-func AnyScalerHas(key string) bool {
+// AnyTriggerHas reports whether a key is a setting of some scaler.
+func AnyTriggerHas(key string) bool {
 	return strings.Contains(scalers, " "+key+":") || strings.Contains(scalers, " "+key+"|") || strings.Contains(scalers, "|"+key+":")
 }
 
 // Has reports whether a key names a setting of which all the conditions hold.
-func (s Scaler) Has(key string, conditions ...func(Setting) bool) bool {
+func (s Settings) Has(key string, conditions ...func(Setting) bool) bool {
 	return slices.ContainsFunc(s, func(setting Setting) bool {
 		return slices.Contains(setting.Names, key) && !slices.ContainsFunc(conditions,
 			func(holds func(Setting) bool) bool { return !holds(setting) })
@@ -104,7 +103,7 @@ func (s Scaler) Has(key string, conditions ...func(Setting) bool) bool {
 }
 
 // Names lists every name of the settings that match.
-func (s Scaler) Names(matches func(Setting) bool) (names []string) {
+func (s Settings) Names(matches func(Setting) bool) (names []string) {
 	for _, setting := range s {
 		if matches(setting) {
 			names = append(names, setting.Names...)

@@ -1,4 +1,4 @@
-package facts
+package keda
 
 import (
 	_ "embed" // for the tables
