@@ -6,7 +6,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Forecast is what would follow from changing an object's hold.
@@ -98,17 +97,17 @@ func (o *Observation) impossible(next Hold, version keda.Version) string {
 func (o *Observation) contested(next Hold) string {
 	switch tool, name := o.scaler.PauseTool(); {
 	case !next.pauses() && !o.Hold.pauses(): // no pause annotation changes
-	case tool == kube.Git:
+	case tool == keda.Git:
 		return "Git owns its pause annotation (" + name +
 			"), so the next sync can undo this. Remove the annotation from Git, or make the change there."
 	case next.Mode == ModeNone && o.Manager != name:
 		return ""
-	case tool == kube.Flagger:
+	case tool == keda.Flagger:
 		return "Flagger sets and removes its pause annotation, and can undo this. Set spec.suspend on its Canary meanwhile."
-	case tool == kube.Downscaler:
+	case tool == keda.Downscaler:
 		return "Its pause annotation is rewritten on a schedule by " + name +
 			`, which can undo this. Annotate it with downscaler/exclude: "true" meanwhile.`
-	case tool == kube.OtherController:
+	case tool == keda.OtherController:
 		return "The controller " + name + " owns its pause annotation, and can undo this. Make the change through that controller."
 	}
 	if owner := metav1.GetControllerOf(o.scaler); owner != nil && next.Mode != ModeNone {

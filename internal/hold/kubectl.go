@@ -7,7 +7,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Kubectl returns the command that does the same by hand. A nil hold resumes, and so does a warm-up.
@@ -30,8 +29,8 @@ func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string 
 	} else {
 		command += " annotate --overwrite " + named + " " + strings.Join(annotationWords(object.Kind, hold), " ")
 	}
-	if kube.Deployer(scaler) == kube.Flux {
-		command += " --field-manager=" + kube.KeptByFlux
+	if keda.Deployer(scaler) == keda.Flux {
+		command += " --field-manager=" + keda.KeptByFlux
 	}
 	return command
 }

@@ -193,7 +193,7 @@ func mayEndByItself(scaler *keda.Scaler) bool {
 
 func ownedByGit(scaler *keda.Scaler) bool {
 	tool, _ := scaler.PauseTool()
-	return tool == kube.Git
+	return tool == keda.Git
 }
 
 // replacedOutside reports whether the annotations of an object that is still held are those of a newer pause than its record's.

@@ -13,7 +13,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -97,7 +96,7 @@ func quirks(cluster *fleet.Cluster, version keda.Version, target *api.Target, se
 	primary := target.Object
 	primary.Name += "-primary"
 	if other := cluster.Scaler(primary); hold != nil && other != nil {
-		if tool, _ := other.PauseTool(); tool == kube.Flagger {
+		if tool, _ := other.PauseTool(); tool == keda.Flagger {
 			ask(api.TopicCanary, "This is Flagger's canary, which rests at 0. Production is scaled by "+primary.Name+
 				". If you mean that one, cancel and name it.")
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -34,7 +33,7 @@ func isUnrecorded(scaler *keda.Scaler) bool {
 		return false
 	}
 	tool, _ := scaler.PauseTool()
-	return tool != kube.Flagger && tool != kube.Downscaler
+	return tool != keda.Flagger && tool != keda.Downscaler
 }
 
 // differs reports whether an object is not as it was last seen.

@@ -167,9 +167,9 @@ func (s *Scaler) BoundsDeployer(fields []string) string {
 	}
 	// The field's own manager does not tell: an earlier limit has taken the field from it.
 	for _, entry := range s.ManagedFields {
-		if kube.ToolOf(entry.Manager) == kube.Git && kube.Owns(entry, "spec") {
+		if ToolOf(entry.Manager) == Git && kube.Owns(entry, "spec") {
 			return entry.Manager
 		}
 	}
-	return kube.Deployer(s)
+	return Deployer(s)
 }

@@ -102,7 +102,7 @@ func (s *Scaler) PauseWriter() metav1.ManagedFieldsEntry {
 	for _, entry := range s.ManagedFields {
 		owns := slices.ContainsFunc(PauseKeys(), func(key string) bool { return kube.Owns(entry, key) })
 		// Someone else's part in a pause matters more than ours, and a tool's more than a person's.
-		if owns && (writer.Manager == "" || writer.Manager == FieldManager || kube.ToolOf(entry.Manager) != kube.NoTool) {
+		if owns && (writer.Manager == "" || writer.Manager == FieldManager || ToolOf(entry.Manager) != NoTool) {
 			writer = entry
 		}
 	}
@@ -110,29 +110,29 @@ func (s *Scaler) PauseWriter() metav1.ManagedFieldsEntry {
 }
 
 // PauseTool names the program that manages the object's pause annotations, if there is one.
-func (s *Scaler) PauseTool() (tool kube.Tool, name string) {
-	if writer := s.PauseWriter().Manager; kube.ToolOf(writer) != kube.NoTool {
-		return kube.ToolOf(writer), writer
+func (s *Scaler) PauseTool() (tool Tool, name string) {
+	if writer := s.PauseWriter().Manager; ToolOf(writer) != NoTool {
+		return ToolOf(writer), writer
 	}
 	applied := s.Annotations[corev1.LastAppliedConfigAnnotation]
-	if deployer := kube.Deployer(s); deployer != "" && strings.Contains(applied, `"`+Paused) {
-		return kube.Git, deployer
+	if deployer := Deployer(s); deployer != "" && strings.Contains(applied, `"`+Paused) {
+		return Git, deployer
 	}
 	for _, entry := range s.ManagedFields {
-		if tool := kube.ToolOf(entry.Manager); tool == kube.Flagger || tool == kube.Downscaler {
+		if tool := ToolOf(entry.Manager); tool == Flagger || tool == Downscaler {
 			return tool, entry.Manager
 		}
 	}
 	if slices.ContainsFunc(s.OwnerReferences,
 		func(owner metav1.OwnerReference) bool { return strings.HasPrefix(owner.APIVersion, "flagger.app/") }) {
-		return kube.Flagger, "flagger"
+		return Flagger, "flagger"
 	}
 	for key := range s.Annotations {
 		if strings.HasPrefix(key, "downscaler/") && s.Annotations["downscaler/exclude"] != "true" {
-			return kube.Downscaler, "a downscaler"
+			return Downscaler, "a downscaler"
 		}
 	}
-	return kube.NoTool, ""
+	return NoTool, ""
 }
 
 // Slim drops what no cache needs. PauseWriter still works afterwards.

@@ -45,3 +45,8 @@ func SlimMeta(object metav1.Object) metav1.ObjectMeta {
 	}
 	return slim
 }
+
+// Owns reports whether a manager's entry covers a field or an annotation of that name, anywhere outside the status.
+func Owns(entry metav1.ManagedFieldsEntry, field string) bool {
+	return entry.Subresource != "status" && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`))
+}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 func notReady(s *Snapshot) []Finding {
@@ -79,7 +78,7 @@ func pauseBlocked(s *Snapshot) []Finding {
 
 // TooLongAt is when a pause that nobody follows becomes a finding. It is the zero time if there is no such pause.
 func (s *Snapshot) TooLongAt() time.Time {
-	if tool, _ := s.Scaler.PauseTool(); !s.Scaler.Paused() || s.Followed || tool != kube.NoTool {
+	if tool, _ := s.Scaler.PauseTool(); !s.Scaler.Paused() || s.Followed || tool != keda.NoTool {
 		return time.Time{}
 	}
 	return cmp.Or(s.Scaler.PauseWriter().Time, &s.Scaler.CreationTimestamp).Add(s.LongPause)

@@ -1,13 +1,14 @@
-package kube
+package keda
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Tool is a kind of program that writes to objects by itself, and undoes what others write.
@@ -64,15 +65,10 @@ func Deployer(object metav1.Object) string {
 	return ""
 }
 
-// Owns reports whether a manager's entry covers a field or an annotation of that name, anywhere outside the status.
-func Owns(entry metav1.ManagedFieldsEntry, field string) bool {
-	return entry.Subresource != "status" && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:`+field+`"`))
-}
-
 // ReplicaOwners names the field manager that last set a workload's replicas, and the tool that would set them again.
 func ReplicaOwners(workload metav1.Object) (manager, declarer string) {
 	for _, entry := range workload.GetManagedFields() {
-		if !Owns(entry, "replicas") {
+		if !kube.Owns(entry, "replicas") {
 			continue
 		}
 		manager = entry.Manager
