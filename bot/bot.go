@@ -3,7 +3,6 @@ package bot
 
 import (
 	"context"
-	"io"
 	"log/slog"
 
 	"k8s.io/client-go/rest"
@@ -53,14 +52,14 @@ func Run(ctx context.Context, options Options) error {
 	return b.run(ctx, options.Loaded)
 }
 
-// Doctor checks what Run would need, and writes what it finds, with the fix beside each failure. It changes nothing.
+// Doctor checks what Run would need, and prints what it finds, with the fix beside each failure. It changes nothing.
 // It returns an error if any check has failed.
-func Doctor(ctx context.Context, options Options, out io.Writer) error {
+func Doctor(ctx context.Context, options Options, printLines func(...string)) error {
 	b, err := assemble(options)
 	if err != nil {
 		return err
 	}
 	return doctor.Doctor{Env: b.env, Config: b.settings.Current(), Slack: b.slack, Fleet: b.fleet,
 		Alerts: b.alerts, Journal: b.journal, Records: b.records}.
-		Examine(klog.NewContext(ctx, klogFor(b.log)), out)
+		Examine(klog.NewContext(ctx, klogFor(b.log)), printLines)
 }

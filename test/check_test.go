@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/check"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/sandbox"
 )
 
@@ -36,9 +36,9 @@ func run(t *testing.T, program, stdin string, env []string, args ...string) (std
 	return out.String(), errOut.String(), command.ProcessState.ExitCode()
 }
 
-func findingsIn(t *testing.T, output string) []check.Finding {
+func findingsIn(t *testing.T, output string) []terminal.Finding {
 	t.Helper()
-	var decoded struct{ Findings []check.Finding }
+	var decoded struct{ Findings []terminal.Finding }
 	require.NoError(t, json.Unmarshal([]byte(output), &decoded), output)
 	return decoded.Findings
 }

@@ -10,10 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/printable"
-	"github.com/kedabot/kedabot/internal/terminal"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -68,7 +67,7 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 		if err != nil {
 			return usageError(err)
 		}
-		request.Progress = func(line string) { cmd.PrintErrln("waiting:", printable.Line(line)) }
+		request.Progress = func(line string) { cmd.PrintErrln("waiting:", terminal.OneLine(line)) }
 		request.Subject, err = cluster.subject(args[0])
 		ctx, finish := postponeSignal(cmd.Context())
 		defer finish()
@@ -95,7 +94,7 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 
 func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
 	const longestReason = 500
-	request := terminal.Request{Yes: f.yes, Terms: api.Terms{Reason: strings.Join(strings.Fields(printable.Line(f.reason)), " ")}}
+	request := terminal.Request{Yes: f.yes, Terms: api.Terms{Reason: strings.Join(strings.Fields(terminal.OneLine(f.reason)), " ")}}
 	timeout, err := scheduler.ParseDuration(f.timeout)
 	forever := f.length == "ever" || f.length == "forever"
 	switch {

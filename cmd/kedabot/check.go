@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/kedabot/kedabot/internal/check"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -23,8 +23,8 @@ type checkFlags struct {
 	exclude                                         []string
 }
 
-func formats() map[string]func(check.Result) string {
-	return map[string]func(check.Result) string{"text": check.Result.Text, "json": check.Result.JSON, "sarif": check.Result.SARIF}
+func formats() map[string]func(terminal.CheckResult) string {
+	return map[string]func(terminal.CheckResult) string{"text": terminal.CheckResult.Text, "json": terminal.CheckResult.JSON, "sarif": terminal.CheckResult.SARIF}
 }
 
 func checkCommand() *cobra.Command {
@@ -41,20 +41,20 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			result, err := flags.run(cmd, paths)
 			if err != nil {
-				return &exitError{check.Unreadable, err}
+				return &exitError{terminal.Unreadable, err}
 			}
 			if _, err := io.WriteString(cmd.OutOrStdout(), formats()[flags.output](result)); err != nil {
-				return &exitError{check.Unreadable, err}
+				return &exitError{terminal.Unreadable, err}
 			}
 			cmd.PrintErr(result.Complaints())
-			if status := result.Status(); status != check.Clean {
+			if status := result.Status(); status != terminal.Clean {
 				return &exitError{status: status}
 			}
 			return nil
 		},
 	}
 	// Status 1 would read as a finding.
-	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return &exitError{check.Unreadable, err} })
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return &exitError{terminal.Unreadable, err} })
 	set := command.Flags()
 	set.BoolVar(&flags.complete, "complete", false, "the files are everything: report workloads and authentications that are not in them")
 	set.StringVarP(&flags.output, "output", "o", "text", "text, json or sarif")
@@ -71,8 +71,8 @@ Exits with 0 if it is clean, 1 on a finding of warning or above, and 2 if any in
 	return command
 }
 
-func (f checkFlags) run(cmd *cobra.Command, paths []string) (check.Result, error) {
-	options := check.Options{Version: keda.ParseVersion(f.version), Namespace: f.namespace, Exclude: f.exclude}
+func (f checkFlags) run(cmd *cobra.Command, paths []string) (terminal.CheckResult, error) {
+	options := terminal.CheckOptions{Version: keda.ParseVersion(f.version), Namespace: f.namespace, Exclude: f.exclude}
 	var err error
 	switch {
 	case formats()[f.output] == nil:
@@ -93,13 +93,13 @@ func (f checkFlags) run(cmd *cobra.Command, paths []string) (check.Result, error
 		options.Config, err = config.Load(f.config, rules.Names())
 	}
 	if err != nil {
-		return check.Result{}, err
+		return terminal.CheckResult{}, err
 	}
 	if !f.cluster && f.version == "" {
 		options.Version = keda.ParseVersion(string(options.Config.KEDAVersion))
 	}
 	if f.cluster {
-		return check.Cluster(cmd.Context(), f.kubeContext, options)
+		return terminal.CheckCluster(cmd.Context(), f.kubeContext, options)
 	}
-	return check.Files(paths, cmd.InOrStdin(), f.complete, options), nil
+	return terminal.CheckFiles(paths, cmd.InOrStdin(), f.complete, options), nil
 }

@@ -12,9 +12,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/printable"
-	"github.com/kedabot/kedabot/internal/terminal"
 )
 
 const badUsage = 2
@@ -89,7 +88,7 @@ func (c *connection) subject(name string) (terminal.Subject, error) {
 func (c *connection) print(out io.Writer, result interface{ Text() string }) error {
 	text := result.Text()
 	if c.output == "json" {
-		text = printable.JSON(result)
+		text = terminal.JSON(result)
 	}
 	_, err := io.WriteString(out, text)
 	return err

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"cmp"
+	"io"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kedabot/kedabot/bot"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 )
 
 func doctorCommand() *cobra.Command {
@@ -22,7 +25,12 @@ It changes nothing. Exits with 1 if a check has failed; a warning alone does not
 			if err != nil {
 				return err
 			}
-			return bot.Doctor(cmd.Context(), options, cmd.OutOrStdout())
+			var writeErr error
+			err = bot.Doctor(cmd.Context(), options, func(lines ...string) {
+				_, err := io.WriteString(cmd.OutOrStdout(), terminal.Lines(lines...))
+				writeErr = cmp.Or(writeErr, err)
+			})
+			return cmp.Or(err, writeErr)
 		},
 	}
 }

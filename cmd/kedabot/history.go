@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedabot/kedabot/internal/printable"
-	"github.com/kedabot/kedabot/internal/terminal"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -47,7 +46,7 @@ It needs the right to list operations.kedabot.dev in the bot's namespace. What t
 		if err != nil {
 			return err
 		}
-		defer cmd.PrintErr(printable.Lines(history.Notices...))
+		defer cmd.PrintErr(terminal.Lines(history.Notices...))
 		if cluster.output == "csv" {
 			_, err = io.WriteString(cmd.OutOrStdout(), history.CSV())
 			return err

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kedabot/kedabot/internal/printable"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 )
 
 func main() {
@@ -38,7 +38,7 @@ func main() {
 	if err != nil {
 		exit := &exitError{status: 1, cause: err}
 		if errors.As(err, &exit); exit.cause != nil {
-			fmt.Fprint(os.Stderr, "kedabot: ", printable.Error(exit.cause))
+			fmt.Fprint(os.Stderr, "kedabot: ", terminal.ErrorLines(exit.cause))
 		}
 		os.Exit(exit.status)
 	}

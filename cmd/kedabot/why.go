@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/kedabot/kedabot/internal/terminal"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 )
 
 func whyCommand() *cobra.Command {

@@ -2,11 +2,9 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/kedabot/kedabot/bot/internal/send"
@@ -16,7 +14,6 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
-	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // Doctor holds the parts of a bot that is not running.
@@ -33,9 +30,8 @@ type Doctor struct {
 // visit is one examination.
 type visit struct {
 	Doctor
-	out                io.Writer
+	print              func(lines ...string)
 	failures, warnings int
-	writeErr           error
 	// slackWorks and readable say which later checks can be made.
 	slackWorks bool
 	readable   []*fleet.Cluster
@@ -43,8 +39,8 @@ type visit struct {
 }
 
 // Examine writes a line for each check, and returns an error if any has failed.
-func (d Doctor) Examine(ctx context.Context, out io.Writer) error {
-	v := &visit{Doctor: d, out: out}
+func (d Doctor) Examine(ctx context.Context, printLines func(...string)) error {
+	v := &visit{Doctor: d, print: printLines}
 	defer v.caches.Wait()
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
@@ -61,12 +57,7 @@ func (d Doctor) Examine(ctx context.Context, out io.Writer) error {
 	if v.failures > 0 {
 		return errors.New("the setup needs mending")
 	}
-	return v.writeErr
-}
-
-func (v *visit) print(lines ...string) {
-	_, err := io.WriteString(v.out, printable.Lines(lines...))
-	v.writeErr = cmp.Or(v.writeErr, err)
+	return nil
 }
 
 func (v *visit) ok(what string) { v.print("  ok    " + what) }

@@ -11,22 +11,22 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/check"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/golden"
 )
 
-func findings(t *testing.T, manifests, version string, complete bool) []check.Finding {
+func findings(t *testing.T, manifests, version string, complete bool) []terminal.Finding {
 	t.Helper()
-	result := check.Files([]string{"-"}, strings.NewReader(manifests), complete,
-		check.Options{Config: config.Defaults(), Version: keda.ParseVersion(version)})
+	result := terminal.CheckFiles([]string{"-"}, strings.NewReader(manifests), complete,
+		terminal.CheckOptions{Config: config.Defaults(), Version: keda.ParseVersion(version)})
 	require.Empty(t, result.Problems)
 	return result.Findings
 }
 
-func names(found []check.Finding) string {
+func names(found []terminal.Finding) string {
 	var all []string
 	for _, finding := range found {
 		all = append(all, finding.Rule)

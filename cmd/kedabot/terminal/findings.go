@@ -1,4 +1,4 @@
-package check
+package terminal
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // The exit statuses.
@@ -18,7 +17,7 @@ const (
 )
 
 // Status is the exit status. Input that could not be read outweighs findings, and info is no failure.
-func (r Result) Status() int {
+func (r CheckResult) Status() int {
 	switch {
 	case len(r.Problems) > 0:
 		return Unreadable
@@ -29,7 +28,7 @@ func (r Result) Status() int {
 }
 
 // JSON is the findings, as an array even if there are none, and what they cover.
-func (r Result) JSON() string {
+func (r CheckResult) JSON() string {
 	type omission struct {
 		Path   string `json:"path"`
 		Line   int    `json:"line"`
@@ -49,7 +48,7 @@ func (r Result) JSON() string {
 	for i, problem := range r.Problems {
 		unreadable[i] = omission{problem.File, problem.Line, problem.Cause}
 	}
-	return printable.JSON(struct {
+	return JSON(struct {
 		Findings   []Finding  `json:"findings"`
 		Summary    summary    `json:"summary"`
 		PassedOver []omission `json:"passedOver"`
@@ -65,7 +64,7 @@ func counted(count int, noun string) string {
 }
 
 // Text is the findings and a summary, for people.
-func (r Result) Text() string {
+func (r CheckResult) Text() string {
 	var lines []string
 	counts := map[config.Severity]int{}
 	for _, f := range r.Findings {
@@ -89,11 +88,11 @@ func (r Result) Text() string {
 	if len(r.Problems) > 0 {
 		summary += " Some input could not be read."
 	}
-	return printable.Lines(append(lines, summary)...)
+	return Lines(append(lines, summary)...)
 }
 
 // Complaints is what could not be read or checked, for standard error.
-func (r Result) Complaints() string {
+func (r CheckResult) Complaints() string {
 	var lines []string
 	for _, left := range r.PassedOver {
 		if !left.Routine {
@@ -106,5 +105,5 @@ func (r Result) Complaints() string {
 	if r.Caveat != "" {
 		lines = append(lines, r.Caveat)
 	}
-	return printable.Lines(lines...)
+	return Lines(lines...)
 }

@@ -1,4 +1,4 @@
-package check
+package terminal
 
 import (
 	"fmt"
@@ -8,7 +8,6 @@ import (
 
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // The part of SARIF 2.1.0 that code scanning reads.
@@ -74,7 +73,7 @@ func locations(file string, line int) []sarifLocation {
 }
 
 // SARIF is the findings for code scanning.
-func (r Result) SARIF() string {
+func (r CheckResult) SARIF() string {
 	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: len(r.Problems) == 0}}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Rules = "kedabot", []sarifRule{}
@@ -91,5 +90,5 @@ func (r Result) SARIF() string {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications,
 			sarifResult{Level: "error", Message: sarifText{"cannot read: " + problem.Cause}, Locations: locations(problem.File, problem.Line)})
 	}
-	return printable.JSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return JSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

@@ -1,5 +1,4 @@
-// Package check runs the rules once, on files or a cluster, and writes what they find.
-package check
+package terminal
 
 import (
 	"cmp"
@@ -37,8 +36,8 @@ type Finding struct {
 	Line int    `json:"line"`
 }
 
-// Result is the outcome of one run.
-type Result struct {
+// CheckResult is the outcome of one run.
+type CheckResult struct {
 	Findings []Finding
 	// Checked counts the autoscalers, and Files those that were read.
 	Checked, Files int
@@ -49,8 +48,8 @@ type Result struct {
 	Caveat string
 }
 
-// Options apply to files and clusters alike.
-type Options struct {
+// CheckOptions apply to files and clusters alike.
+type CheckOptions struct {
 	Config *config.File
 	// Version overrides the one that a cluster reports.
 	Version keda.Version
@@ -61,7 +60,7 @@ type Options struct {
 }
 
 // add keeps the findings that belong to the object that was checked, so that a conflict comes once.
-func (r *Result) add(report rules.Report, options Options, name string, place manifest.Place) {
+func (r *CheckResult) add(report rules.Report, options CheckOptions, name string, place manifest.Place) {
 	for _, found := range report.Configured(options.Config.Alerts.Rules).Shown() {
 		if found.Object.Name == name {
 			r.Findings = append(r.Findings, Finding{
@@ -72,14 +71,14 @@ func (r *Result) add(report rules.Report, options Options, name string, place ma
 	}
 }
 
-// Files checks files and folders. The path "-" is stdin. With complete, they are one cluster, in which nothing else exists.
-func Files(paths []string, stdin io.Reader, complete bool, options Options) Result {
+// CheckFiles checks files and folders. The path "-" is stdin. With complete, they are one cluster, in which nothing else exists.
+func CheckFiles(paths []string, stdin io.Reader, complete bool, options CheckOptions) CheckResult {
 	set := manifest.NewSet(manifest.Options{Namespace: cmp.Or(options.Namespace, metav1.NamespaceDefault), Version: options.Version})
 	if slices.Contains(paths, "-") {
 		set.Read("-", stdin)
 	}
 	set.ReadPaths(slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == "-" }), options.Exclude)
-	result := Result{Problems: set.Problems, PassedOver: set.PassedOver, Files: set.Files}
+	result := CheckResult{Problems: set.Problems, PassedOver: set.PassedOver, Files: set.Files}
 	if complete && (len(set.Problems) > 0 || set.Partial) {
 		result.Caveat = "Missing workloads and authentications are not reported, since they may be in what was not read."
 	}
@@ -94,15 +93,15 @@ func Files(paths []string, stdin io.Reader, complete bool, options Options) Resu
 	return result
 }
 
-// Cluster checks the cluster of a kubeconfig's context, with the live rules too. It changes nothing.
-func Cluster(ctx context.Context, kubeContext string, options Options) (Result, error) {
+// CheckCluster checks the cluster of a kubeconfig's context, with the live rules too. It changes nothing.
+func CheckCluster(ctx context.Context, kubeContext string, options CheckOptions) (CheckResult, error) {
 	access, err := fleet.Config(nil, kubeContext)
 	if err != nil {
-		return Result{}, err
+		return CheckResult{}, err
 	}
 	cluster, err := fleet.NewCluster(api.LocalCluster, access, strings.Fields(options.Namespace), slog.New(slog.DiscardHandler))
 	if err != nil {
-		return Result{}, err
+		return CheckResult{}, err
 	}
 	var running parallel.Group
 	defer running.Wait()
@@ -111,11 +110,11 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 	starting, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	if err := (preflight.Checker{Cluster: cluster}).CheckReadable(starting); err != nil {
-		return Result{}, err
+		return CheckResult{}, err
 	}
 	running.Go(ctx, cluster.Run)
 	if err := cluster.AwaitSync(starting); err != nil {
-		return Result{}, err
+		return CheckResult{}, err
 	}
 
 	settings := cluster.Settings(starting, options.Config)
@@ -137,9 +136,9 @@ func Cluster(ctx context.Context, kubeContext string, options Options) (Result, 
 		return ctx.Err()
 	})
 	if err != nil {
-		return Result{}, err
+		return CheckResult{}, err
 	}
-	var result Result
+	var result CheckResult
 	for i, object := range objects {
 		result.Checked++
 		result.add(reports[i], options, object.Name, manifest.Place{})

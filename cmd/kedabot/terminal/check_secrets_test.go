@@ -1,4 +1,4 @@
-package check_test
+package terminal_test
 
 import (
 	"fmt"

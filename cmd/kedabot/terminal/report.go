@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/printable"
 )
 
 // Outcome is how far a change has got. The names are in the JSON output.
@@ -75,5 +74,5 @@ func lines(object Object, summary string, details ...[]string) string {
 	for _, detail := range slices.Concat(details...) {
 		all = append(all, "  "+detail)
 	}
-	return printable.Lines(all...)
+	return Lines(all...)
 }

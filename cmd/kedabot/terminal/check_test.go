@@ -1,4 +1,4 @@
-package check_test
+package terminal_test
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/check"
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/config"
 )
 
@@ -24,17 +24,17 @@ const (
 
 type tree = map[string]string
 
-func run(t *testing.T, files tree, complete bool, exclude ...string) check.Result {
+func run(t *testing.T, files tree, complete bool, exclude ...string) terminal.CheckResult {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, content := range files {
 		require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o750))
 		require.NoError(t, os.WriteFile(name, []byte(content), 0o600))
 	}
-	return check.Files([]string{".", "."}, nil, complete, check.Options{Config: config.Defaults(), Exclude: exclude})
+	return terminal.CheckFiles([]string{".", "."}, nil, complete, terminal.CheckOptions{Config: config.Defaults(), Exclude: exclude})
 }
 
-func outcome(result check.Result) string {
+func outcome(result terminal.CheckResult) string {
 	out := fmt.Sprintf("exit %d, %d checked, %d passed over", result.Status(), result.Checked, len(result.PassedOver))
 	for _, finding := range result.Findings {
 		out += fmt.Sprintf("; %s %s", finding.Severity, finding.Rule)

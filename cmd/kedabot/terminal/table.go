@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/printable"
 )
 
 func stamp(at time.Time) string {
@@ -47,7 +46,7 @@ var formulaStart = regexp.MustCompile(`(^|;)([\s\p{Z}\p{Cf}"]*[-=+@＝＋－＠]
 
 // inert keeps a spreadsheet from running other people's text as a formula.
 func inert(cell string) string {
-	return formulaStart.ReplaceAllString(printable.Line(cell), "$1'$2")
+	return formulaStart.ReplaceAllString(OneLine(cell), "$1'$2")
 }
 
 // Text is a table for people.
@@ -72,8 +71,8 @@ func (h History) Text() string {
 		if e.Reason != "" {
 			what += ": " + e.Reason
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", stamp(e.Time), printable.Line(object),
-			printable.Line(cmp.Or(e.By, e.User, "-")), printable.Line(what))
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", stamp(e.Time), OneLine(object),
+			OneLine(cmp.Or(e.By, e.User, "-")), OneLine(what))
 	}
 	_ = table.Flush()
 	return out.String()
