@@ -24,6 +24,7 @@ func TestNoFindingRepeatsASecret(t *testing.T) {
 		fmt.Sprintf(rabbit, mq+"mode: Length") + "\nstatus: {conditions: [{type: Ready, status: 'False', message: 'password: 7351'}]}": "has the mode",
 		"{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {name: j}, spec: {jobTargetRef: {template: {spec: " +
 			"{containers: [{name: a, env: [{name: PIN, value: 7351}]}]}}}}}": "",
+		head + "spec: {triggers: [{type: cron, metadata: {start: 'pw7351 * * * *', end: 0 9 * * *, timezone: pw7351/x, desiredReplicas: pw7351}}]}": "not a schedule",
 	} {
 		result := run(t, tree{"a.yaml": manifest}, false)
 		all := fmt.Sprint(result.Findings) + result.Complaints()

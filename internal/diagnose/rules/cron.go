@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,9 +30,11 @@ func readCron(trigger keda.Trigger) (w window, faults []Finding) {
 			text += " " // the library panics on a zone with nothing after it
 		}
 		parsed, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(text)
-		if err != nil {
-			faults = append(faults, problem("has the %s %q, which is not a schedule: %v.", key, setting(key), err).
-				fix(`Give five fields, like "0 8 * * 1-5". Sunday is 0.`))
+		const fields = `Give five fields, like "0 8 * * 1-5". Sunday is 0.`
+		if err != nil && cronLike.MatchString(setting(key)) {
+			faults = append(faults, problem("has the %s %q, which is not a schedule: %v.", key, setting(key), err).fix(fields))
+		} else if err != nil { // the library's error repeats the value
+			faults = append(faults, problem("has the %s %s, which is not a schedule.", key, quoted(setting(key))).fix(fields))
 		}
 		return parsed
 	}
@@ -43,12 +46,12 @@ func readCron(trigger keda.Trigger) (w window, faults []Finding) {
 	var err error
 	w.zone, err = time.LoadLocation(setting("timezone"))
 	if err != nil || setting("timezone") == "" {
-		faults = append(faults, problem("has the timezone %q, which does not exist.",
-			setting("timezone")).fix("Give an IANA name, like Europe/Berlin or Etc/UTC."))
+		faults = append(faults, problem("has the timezone %s, which does not exist.",
+			quoted(setting("timezone"))).fix("Give an IANA name, like Europe/Berlin or Etc/UTC."))
 	}
 	w.replicas, err = strconv.ParseInt(setting("desiredReplicas"), 10, 64)
 	if err != nil || w.replicas <= 0 {
-		faults = append(faults, problem("has desiredReplicas %q, and KEDA needs a whole number above 0.", setting("desiredReplicas")).
+		faults = append(faults, problem("has desiredReplicas %s, and KEDA needs a whole number above 0.", quoted(setting("desiredReplicas"))).
 			fix("Give the count to run inside the window. Outside it, minReplicaCount applies."))
 	}
 	return w, faults
@@ -169,3 +172,6 @@ func (w window) isUnder(other window) bool {
 	}
 	return true
 }
+
+// cronLike has only numbers, signs and the names of days and months.
+var cronLike = regexp.MustCompile(`^(?:@[a-z]+|(?:(?:\d{1,4}|[A-Za-z]{3}|[*?LW#])?(?:[-,/# ]+|$))+)$`)

@@ -121,8 +121,8 @@ func (s *Snapshot) valueFault(t *trigger, setting keda.Setting, key string) Find
 	return Finding{}
 }
 
-// slip is a number with a unit, a few words, or a bare variable: what is typed by mistake for a number, a switch or a choice.
-var slip = regexp.MustCompile(`^(?:[-+]?[\d.,_ ]{1,12}[a-zA-Z%/ ]{0,9}|(?:[A-Za-z ,_-]{1,30}(?:256|512)?)|[${(]+[ \w.:-]+[})]*)$`)
+// slip is a number with a unit, a few words, or a bare variable: what is typed by mistake for a number, a choice or a zone.
+var slip = regexp.MustCompile(`^(?:[-+]?[\d.,_ ]{1,12}[a-zA-Z%/ ]{0,9}|(?:[A-Za-z ,/_-]{1,30}(?:256|512)?)|[${(]+[ \w.:-]+[})]*)$`)
 
 // quoted hides any other value, which may be a secret under the wrong key.
 func quoted(value string) string {
