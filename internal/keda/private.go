@@ -81,7 +81,7 @@ func (p podEnv) private(names ...string) Private {
 }
 
 const (
-	unchecked = "the reason is left out, since I cannot read the object to check it for secrets"
+	unchecked = "I leave the reason for the refusal out, since I cannot check it for secrets; kubectl shows it"
 	// shortestSecret spares the small numbers and words of a refusal.
 	shortestSecret = 4
 	// telltale is how much of a value, from anywhere in it, is no coincidence.

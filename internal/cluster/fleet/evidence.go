@@ -60,14 +60,14 @@ func (e *evidence) load(ctx context.Context, scaler *keda.Scaler, metric string)
 	return total, err
 }
 
-// latestEvent returns the message of an object's latest warning with one of the reasons, or nothing.
-func (e *evidence) latestEvent(ctx context.Context, namespace string, about fields.Set, reasons ...string) (string, error) {
+// latestEvent returns an object's latest warning with one of the reasons, or an empty Event.
+func (e *evidence) latestEvent(ctx context.Context, namespace string, about fields.Set, reasons ...string) (corev1.Event, error) {
 	about["type"] = corev1.EventTypeWarning
 	events, err := e.clients.Core.Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
 	if err != nil {
-		return "", err
+		return corev1.Event{}, err
 	}
-	message, latest := "", time.Now().Add(-eventsFor)
+	found, latest := corev1.Event{}, time.Now().Add(-eventsFor)
 	for i := range events.Items {
 		event := &events.Items[i]
 		at := cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
@@ -75,17 +75,17 @@ func (e *evidence) latestEvent(ctx context.Context, namespace string, about fiel
 			at = event.Series.LastObservedTime.Time
 		}
 		if slices.Contains(reasons, event.Reason) && !at.Before(latest) {
-			message, latest = event.Message, at
+			found, latest = *event, at
 		}
 	}
-	return message, nil
+	return found, nil
 }
 
 // failure reads the latest error of a trigger. KEDA's conditions name none.
 func (e *evidence) failure(ctx context.Context, scaler *keda.Scaler) (keda.RawText, error) {
-	message, err := e.latestEvent(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
+	event, err := e.latestEvent(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
 		"KEDAScalerFailed", "KEDAMetricSourceFailed")
-	return keda.RawText(message), err
+	return keda.RawText(event.Message), err
 }
 
 // recentFailure is failure for the rules, which run often. It is empty if that cannot be read.

@@ -4,12 +4,16 @@ import (
 	"context"
 	"regexp"
 	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 var (
@@ -19,7 +23,7 @@ var (
 	overQuota = regexp.MustCompile(`^exceeded quota: [\w.-]+(?:, (?:requested|used|limited): (?:,?[\w./-]+=[\d.]+[a-zA-Z]{0,2})+)+$`)
 )
 
-// refusalOfPod words why a workload's controller cannot create a Pod.
+// refusalOfPod words why a workload's controller cannot create a Pod. private must be of the template that was refused.
 func refusalOfPod(message string, private keda.Private) string {
 	message = aboutOnePod.ReplaceAllString(message, "")
 	if !overQuota.MatchString(message) {
@@ -31,20 +35,52 @@ func refusalOfPod(message string, private keda.Private) string {
 	return api.Clip(message, longestError)
 }
 
+// privateAt is what a refusal from that time must not repeat. The values of an earlier template are no longer known,
+// and may still be valid. So if the template has been written since, no text can pass.
+func privateAt(refused time.Time, workload metav1.Object, pod *corev1.PodSpec) keda.Private {
+	for _, entry := range workload.GetManagedFields() {
+		if kube.Owns(entry, "template") && entry.Time != nil && entry.Time.After(refused) {
+			return keda.Private{}
+		}
+	}
+	return keda.PrivateOfWorkload(workload, pod)
+}
+
+// deploymentFailure words a Deployment's ReplicaFailure condition, if it has one.
+func deploymentFailure(deployment *appsv1.Deployment) string {
+	var failure *appsv1.DeploymentCondition
+	// In the middle of a rollout, the condition may be that of the old ReplicaSet.
+	settled := deployment.Status.UpdatedReplicas == 0 || deployment.Annotations["deployment.kubernetes.io/revision"] == "1"
+	for i, condition := range deployment.Status.Conditions {
+		settled = settled || condition.Reason == "NewReplicaSetAvailable"
+		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
+			failure = &deployment.Status.Conditions[i]
+		}
+	}
+	switch {
+	case failure == nil:
+		return ""
+	case !settled:
+		return refusalOfPod(failure.Message, keda.Private{})
+	}
+	return refusalOfPod(failure.Message, privateAt(failure.LastTransitionTime.Time, deployment, &deployment.Spec.Template.Spec))
+}
+
 // failedCreate reads that from an Event. It is empty if there is none, or that cannot be read.
 func (e *evidence) failedCreate(ctx context.Context, namespace string, target keda.ScaleTarget) string {
 	about := fields.Set{"involvedObject.kind": target.Kind, "involvedObject.name": target.Name}
-	message, _ := e.latestEvent(ctx, namespace, about, "FailedCreate") // the count stands without it
-	if message == "" {
+	event, _ := e.latestEvent(ctx, namespace, about, "FailedCreate") // the count stands without it
+	if event.Message == "" {
 		return ""
 	}
 	var private keda.Private
 	if target.Is(keda.ScaleTarget{APIVersion: "apps/v1", Kind: "StatefulSet", Name: target.Name}) {
 		// The cache holds no values, and the bot may list but not get.
 		named := metav1.ListOptions{FieldSelector: fields.Set{"metadata.name": target.Name}.String()}
-		if sets, err := e.clients.Apps.StatefulSets(namespace).List(ctx, named); err == nil && len(sets.Items) == 1 {
-			private = keda.PrivateOfWorkload(&sets.Items[0], &sets.Items[0].Spec.Template.Spec)
+		if sets, err := e.clients.Apps.StatefulSets(namespace).List(ctx, named); err == nil && len(sets.Items) == 1 &&
+			sets.Items[0].Status.CurrentRevision == sets.Items[0].Status.UpdateRevision {
+			private = privateAt(event.LastTimestamp.Time, &sets.Items[0], &sets.Items[0].Spec.Template.Spec)
 		}
 	}
-	return refusalOfPod(message, private)
+	return refusalOfPod(event.Message, private)
 }

@@ -2,10 +2,12 @@ package fleet
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/keda"
 )
@@ -28,4 +30,23 @@ func TestAWorkloadsFailureHasNoValueOfItsEnvironment(t *testing.T) {
 		assert.Equal(t, want, (&slimmer{}).deployment(deployment).Failure)
 	}
 	assert.NotContains(t, refusalOfPod("exceeded quota: hunter2", keda.Private{}), "hunter2", "of a workload that cannot be read")
+}
+
+func TestARefusalOfAnEarlierTemplateIsNotQuoted(t *testing.T) {
+	refused := metav1.NewTime(time.Unix(1000, 0))
+	for name, edit := range map[string]func(*appsv1.Deployment){
+		"written since": func(d *appsv1.Deployment) {
+			d.ManagedFields = []metav1.ManagedFieldsEntry{
+				{Time: new(metav1.NewTime(refused.Add(time.Second))), FieldsV1: metav1.NewFieldsV1(`{"f:spec":{"f:template":{}}}`)},
+			}
+		},
+		"in a rollout": func(d *appsv1.Deployment) { d.Status.UpdatedReplicas = 1 },
+	} {
+		deployment := &appsv1.Deployment{}
+		deployment.Status.Conditions = []appsv1.DeploymentCondition{
+			{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Message: "plain env PW=hunter2", LastTransitionTime: refused},
+		}
+		edit(deployment)
+		assert.Contains(t, deploymentFailure(deployment), "I leave the reason", name)
+	}
 }

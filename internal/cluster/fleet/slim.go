@@ -104,11 +104,7 @@ func (s *slimmer) deployment(deployment *appsv1.Deployment) *rules.Workload {
 	if deployment.Status.ObservedGeneration > 0 {
 		workload.Ready = deployment.Status.ReadyReplicas
 	}
-	for _, condition := range deployment.Status.Conditions {
-		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			workload.Failure = refusalOfPod(condition.Message, keda.PrivateOfWorkload(deployment, &deployment.Spec.Template.Spec))
-		}
-	}
+	workload.Failure = deploymentFailure(deployment)
 	return workload
 }
 
