@@ -122,6 +122,17 @@ func TestAWindowAsksAboutVolumesWhenItIsAdded(t *testing.T) {
 	})
 }
 
+func TestAYesToAWindowCoversNoMoreVolumesThanItNamed(t *testing.T) {
+	withDatabase(t, "Delete", func(r *rig) {
+		r.send(oncall, "schedule add db at 2 from 00:05 for 10m")
+		r.click(oncall, r.saw("deletes 1 volume"), "Schedule anyway")
+		r.cluster.Patch("scaledobjects", "db", "kubectl", `{"spec":{"minReplicaCount":5}}`)
+		time.Sleep(6 * time.Minute)
+		r.assertHolds("db", "free")
+		r.saw("did not start", "deletes 3 volumes")
+	})
+}
+
 func TestAWindowThatIsOverBeforeItsYesIsNotAdded(t *testing.T) {
 	withDatabase(t, "Delete", func(r *rig) {
 		r.send(oncall, "schedule add db at 0 from 00:01 for 1m")
@@ -138,7 +149,7 @@ func TestAStartThatFindsThePolicyNewlySetIsLeftOut(t *testing.T) {
 		r.deleteClaimsWhenScaled()
 		time.Sleep(5 * time.Minute)
 		r.assertHolds("db", "free")
-		assert.Len(r, r.showing("did not start", "deletes 5 volumes", "add it again"), 1)
+		assert.Len(r, r.showing("did not start", "deletes 3 volumes", "add it again"), 1)
 	})
 }
 

@@ -224,3 +224,8 @@ func (t *Target) Asks(topics ...Topic) *Question {
 
 // VolumesAtRisk returns the target's question about volumes, or nil.
 func (t *Target) VolumesAtRisk() *Question { return t.Asks(TopicDeletesVolumes, TopicVolumesUnknown) }
+
+// CoveredBy reports whether a yes to some questions is a yes to this one too.
+func (q Question) CoveredBy(agreed []Question) bool {
+	return slices.ContainsFunc(agreed, func(yes Question) bool { return yes.Topic == q.Topic && yes.Size >= q.Size })
+}

@@ -51,8 +51,8 @@ type ScheduleSpec struct {
 	For    metav1.Duration `json:"for"`
 	By     Person          `json:"by"`
 	Reason string          `json:"reason,omitempty"`
-	// DeletesVolumes is true if its author has agreed that a start may delete the workload's volumes.
-	DeletesVolumes bool `json:"deletesVolumes,omitempty"`
+	// Agreed is the loss of volumes that its author has accepted for each start.
+	Agreed []Question `json:"agreed,omitempty"`
 	// Skip lists starts to leave out.
 	Skip []metav1.Time `json:"skip,omitempty"`
 }

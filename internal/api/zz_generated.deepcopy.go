@@ -1067,6 +1067,11 @@ func (in *ScheduleSpec) DeepCopyInto(out *ScheduleSpec) {
 	in.From.DeepCopyInto(&out.From)
 	out.For = in.For
 	out.By = in.By
+	if in.Agreed != nil {
+		in, out := &in.Agreed, &out.Agreed
+		*out = make([]Question, len(*in))
+		copy(*out, *in)
+	}
 	if in.Skip != nil {
 		in, out := &in.Skip, &out.Skip
 		*out = make([]v1.Time, len(*in))

@@ -119,9 +119,7 @@ func mustAsk(planned intent.Intent) bool {
 
 // agreedTo reports whether agreeing to one plan of a target is agreement to a later one.
 func agreedTo(then, now api.Target) bool {
-	unasked := slices.ContainsFunc(now.Questions, func(question api.Question) bool {
-		return !slices.ContainsFunc(then.Questions, func(q api.Question) bool { return q.Topic == question.Topic && q.Size >= question.Size })
-	})
+	unasked := slices.ContainsFunc(now.Questions, func(question api.Question) bool { return !question.CoveredBy(then.Questions) })
 	// The terms can change without the annotations, if admission refuses writes to the object.
 	sameTerms := then.Ends == nil || now.Ends == nil || then.Ends.Key() == now.Ends.Key()
 	return !unasked && sameTerms && maps.Equal(then.Before, now.Before)

@@ -35,8 +35,8 @@ func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *ap
 	scaler := seen.Parts().Scaler
 	floor, workload := scaler.Under(keda.Bounds{}).Floor(), scaler.Target()
 	from := ptr.Deref(seen.Replicas, floor)
-	if kind == intent.OpenWindow { // it may be paused while the window is added, and not when that starts
-		from = max(from, floor)
+	if kind == intent.OpenWindow { // the count at a later start is not known, and KEDA takes it down to its floor anyway
+		from = floor
 	}
 	to, lowers := lowestUnder(target.Hold, scaler)
 	stateless := slices.Contains([]string{"Deployment", "ReplicaSet", "Rollout"}, workload.Kind)

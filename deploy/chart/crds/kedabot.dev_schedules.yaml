@@ -70,6 +70,26 @@ spec:
           spec:
             description: ScheduleSpec says what to pause, when, and in whose name.
             properties:
+              agreed:
+                description: Agreed is the loss of volumes that its author has accepted
+                  for each start.
+                items:
+                  description: Question is a surprise that a change would bring.
+                  properties:
+                    size:
+                      description: Size counts what would be lost. A yes does not
+                        cover more than that.
+                      type: integer
+                    text:
+                      type: string
+                    topic:
+                      description: Topic is what a Question is about.
+                      type: string
+                  required:
+                  - text
+                  - topic
+                  type: object
+                type: array
               by:
                 description: Person is someone in Slack, and the channel whose rights
                   they used. For someone outside Slack, it has at most a name.
@@ -92,10 +112,6 @@ spec:
                 description: Cron gives the starts, by the clocks of TimeZone. Without
                   it, From is the only one.
                 type: string
-              deletesVolumes:
-                description: DeletesVolumes is true if its author has agreed that
-                  a start may delete the workload's volumes.
-                type: boolean
               for:
                 type: string
               from:

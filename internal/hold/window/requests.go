@@ -77,7 +77,7 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 		wanted.Edit.Remark = lastingWarnings(target)
 	}
 	if risk := target.VolumesAtRisk(); risk != nil {
-		wanted.Edit.Schedule.Spec.DeletesVolumes = true
+		wanted.Edit.Schedule.Spec.Agreed = []api.Question{*risk}
 		wanted.Edit.Remark = strings.TrimSpace("At each start: " + risk.Text + " " + wanted.Edit.Remark)
 	}
 	return wanted, nil
@@ -119,7 +119,7 @@ func hasTwin(object, window string) error {
 
 // Add stores a window that Plan has returned. If that may delete volumes, it returns the question that it has stored instead.
 func (r *Requests) Add(ctx context.Context, from request.Origin, planned intent.Intent) (question *api.Operation, _ error) {
-	if planned.Edit.Schedule.Spec.DeletesVolumes {
+	if len(planned.Edit.Schedule.Spec.Agreed) > 0 {
 		return r.editor.Ask(ctx, from, planned)
 	}
 	return nil, r.editor.Start(ctx, from, from.Operation(planned.Spec()))
