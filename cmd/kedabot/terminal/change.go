@@ -66,6 +66,9 @@ func (r Request) carryOut(ctx context.Context, s session, report *Report) error 
 		}
 		return nil
 	}
+	for _, question := range target.Questions {
+		report.Notes = append(report.Notes, "Agreed to by --yes: "+question.Text)
+	}
 	change, err := s.direct.Apply(starting, target, r.Terms)
 	if err != nil {
 		return err
