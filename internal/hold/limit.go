@@ -94,7 +94,7 @@ func limitCaveats(target *api.Target, scaler *keda.Scaler) (caveats []string) {
 			"So the limit's bounds become its own.")
 	}
 	if scaler.Kind == keda.ScaledJob && target.Hold.Limits() && !scaler.KeepsJobs() {
-		caveats = append(caveats, "KEDA deletes its running Jobs whenever its maximum changes, at the limit's end too. "+
+		caveats = append(caveats, "KEDA deletes its running Jobs whenever its maximum changes, so the limit's end may have to wait for them. "+
 			"To keep them, set rollout.strategy to gradual.")
 	}
 	return caveats

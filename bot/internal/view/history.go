@@ -28,7 +28,8 @@ func History(entries []journal.Entry, page int, kept config.History) Message {
 		message.aside(format("Page %s of %s. Add `page %s` for earlier ones, or narrow it down with `since 2h` or `by @someone`.",
 			number(page), number(len(paged)), number(page+1)))
 	} else {
-		message.aside(format("I keep %s of history, and at most %s each of changes, alerts and outside events. Anything older is *gone*.",
+		message.aside(format("I keep %s of history, and at most %s each of people's changes, automatic ones, alerts and outside events. "+
+			"Anything older is *gone*.",
 			sentence(scheduler.FormatDuration(kept.MaxAge.Duration)), number(int(kept.MaxRecords))))
 	}
 	return message
