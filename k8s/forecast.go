@@ -51,12 +51,12 @@ func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) For
 		o.Replicas != nil && *o.Replicas != next.Replicas {
 		forecast.Write[keda.Paused] = "true"
 	}
-	if o.scaler.Kind == keda.ScaledJob {
-		forecast.Unprovable = next.full() && !o.Hold.pauses() && o.scaler.Is(keda.ConditionPaused)
-		if !next.pauses() && !o.scaler.KeepsJobs() {
+	if o.Scaler.Kind == keda.ScaledJob {
+		forecast.Unprovable = next.full() && !o.Hold.pauses() && o.Scaler.Is(keda.ConditionPaused)
+		if !next.pauses() && !o.Scaler.KeepsJobs() {
 			forecast.DeletesJobs = o.outdatedJobs
 			// New bounds make a new generation, and every running Job is of an older one.
-			if version.ResumeDeletesAllJobs() || len(after.Bounds().Differing(o.scaler.Bounds())) > 0 {
+			if version.ResumeDeletesAllJobs() || len(after.Bounds().Differing(o.Scaler.Bounds())) > 0 {
 				forecast.DeletesJobs = o.Running.Jobs
 			}
 		}
@@ -65,7 +65,7 @@ func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) For
 }
 
 func (o *Observation) under(hold Hold) *keda.Scaler {
-	return o.scaler.Under(keda.ParseBounds(hold.Limit))
+	return o.Scaler.Under(keda.ParseBounds(hold.Limit))
 }
 
 func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
@@ -79,8 +79,8 @@ func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
 // idle reports whether KEDA would go to its floor at once, unless a trigger is active just then.
 func (o *Observation) idle(now time.Time) bool {
 	// Under a one-way pause or a limit, KEDA keeps polling. Under a full pause, Active dates from before it, and the cooldown runs on.
-	active := !o.Hold.full() && o.scaler.Is(keda.ConditionActive)
-	return o.scaler.CanGoIdle() && !active && !o.scaler.CooldownEnds().After(now)
+	active := !o.Hold.full() && o.Scaler.Is(keda.ConditionActive)
+	return o.Scaler.CanGoIdle() && !active && !o.Scaler.CooldownEnds().After(now)
 }
 
 func (o *Observation) impossible(next Hold, version keda.Version) string {
@@ -95,7 +95,7 @@ func (o *Observation) impossible(next Hold, version keda.Version) string {
 }
 
 func (o *Observation) contested(next Hold) string {
-	switch tool, name := o.scaler.PauseTool(); {
+	switch tool, name := o.Scaler.PauseTool(); {
 	case !next.pauses() && !o.Hold.pauses(): // no pause annotation changes
 	case tool == keda.Git:
 		return "Git owns its pause annotation (" + name +
@@ -110,7 +110,7 @@ func (o *Observation) contested(next Hold) string {
 	case tool == keda.OtherController:
 		return "The controller " + name + " owns its pause annotation, and can undo this. Make the change through that controller."
 	}
-	if owner := metav1.GetControllerOf(o.scaler); owner != nil && next.Mode != ModeNone {
+	if owner := metav1.GetControllerOf(o.Scaler); owner != nil && next.Mode != ModeNone {
 		return "It belongs to the " + owner.Kind + " " + owner.Name + ", whose controller can replace it, and this hold with it."
 	}
 	return ""

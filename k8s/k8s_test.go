@@ -69,7 +69,7 @@ func observed(holds, conditions string, replicas int32, edits ...func(*Observati
 
 func hpa(low, high int32) func(*Observation) {
 	return func(o *Observation) {
-		o.hpa = &autoscalingv2.HorizontalPodAutoscaler{
+		o.HPA = &autoscalingv2.HorizontalPodAutoscaler{
 			ObjectMeta: metav1.ObjectMeta{Name: "keda-hpa-checkout"},
 			Spec:       autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: &low, MaxReplicas: high},
 		}
@@ -83,10 +83,10 @@ func noScaleIn() *autoscalingv2.HorizontalPodAutoscalerBehavior {
 }
 
 func TestVerdict(t *testing.T) {
-	liveNoScaleIn := func(o *Observation) { o.hpa.Spec.Behavior = noScaleIn() }
-	specNoScaleIn := func(o *Observation) { o.scaler.Spec.Advanced.HPA.Behavior = noScaleIn() }
+	liveNoScaleIn := func(o *Observation) { o.HPA.Spec.Behavior = noScaleIn() }
+	specNoScaleIn := func(o *Observation) { o.Scaler.Spec.Advanced.HPA.Behavior = noScaleIn() }
 	rival := func(o *Observation) { o.rivals = []string{"web-cpu"} }
-	idles := func(o *Observation) { o.scaler.Spec.IdleReplicaCount = new(int32(0)) }
+	idles := func(o *Observation) { o.Scaler.Spec.IdleReplicaCount = new(int32(0)) }
 	for name, test := range map[string]struct {
 		seen          *Observation
 		problem, note string
@@ -103,7 +103,7 @@ func TestVerdict(t *testing.T) {
 		"a rival HPA":                   {seen: observed("paused=true", "Paused", 7, rival), problem: "web-cpu is not KEDA's"},
 		"a rival HPA at zero":           {seen: observed("paused-replicas=0", "Paused", 0, rival), note: "web-cpu"},
 		"the HPAs are unreadable": {
-			seen: observed("paused=true", "Paused", 7, func(o *Observation) { o.hpaErr = errors.New("forbidden") }), problem: "forbidden",
+			seen: observed("paused=true", "Paused", 7, func(o *Observation) { o.HPAErr = errors.New("forbidden") }), problem: "forbidden",
 		},
 		"resumed":                       {seen: observed("", "", 2, hpa(2, 20))},
 		"resumed, Paused is stale":      {seen: observed("", "Paused", 2, hpa(2, 20)), note: "stale"},
@@ -129,9 +129,9 @@ func TestVerdict(t *testing.T) {
 
 func TestForecastOfADropToZero(t *testing.T) {
 	now := time.Now()
-	toZero := func(o *Observation) { o.scaler.Spec.MinReplicaCount = nil }
+	toZero := func(o *Observation) { o.Scaler.Spec.MinReplicaCount = nil }
 	activeAgo := func(ago time.Duration) func(*Observation) {
-		return func(o *Observation) { o.scaler.Status.LastActiveTime = new(metav1.NewTime(now.Add(-ago))) }
+		return func(o *Observation) { o.Scaler.Status.LastActiveTime = new(metav1.NewTime(now.Add(-ago))) }
 	}
 	for name, test := range map[string]struct {
 		seen  *Observation
@@ -142,11 +142,11 @@ func TestForecastOfADropToZero(t *testing.T) {
 		"in its cooldown": {observed("paused=true", "", 7, toZero, activeAgo(time.Minute)), false},
 		"a minimum":       {observed("paused=true", "", 7), false},
 		"an idle count": {
-			observed("paused=true", "", 7, func(o *Observation) { o.scaler.Spec.IdleReplicaCount = new(int32(0)) }), true,
+			observed("paused=true", "", 7, func(o *Observation) { o.Scaler.Spec.IdleReplicaCount = new(int32(0)) }), true,
 		},
 		"at zero already": {observed("paused-replicas=0", "", 0, toZero), false},
 		"cpu only": {
-			observed("paused=true", "", 7, toZero, func(o *Observation) { o.scaler.Spec.Triggers[0].Type = "cpu" }), false,
+			observed("paused=true", "", 7, toZero, func(o *Observation) { o.Scaler.Spec.Triggers[0].Type = "cpu" }), false,
 		},
 		"one way, idle":           {observed("paused-scale-in=true", "", 7, toZero), true},
 		"one way, Active is live": {observed("paused-scale-in=true", "Active", 7, toZero), false},
@@ -166,17 +166,17 @@ func TestForecastKnowsKEDAsReleases(t *testing.T) {
 	}
 
 	job := observed("paused=true", "", 0, func(o *Observation) {
-		o.scaler.Kind, o.Replicas, o.Running, o.outdatedJobs = keda.ScaledJob, nil, &Running{Jobs: []string{"old", "new"}}, []string{"old"}
+		o.Scaler.Kind, o.Replicas, o.Running, o.outdatedJobs = keda.ScaledJob, nil, &Running{Jobs: []string{"old", "new"}}, []string{"old"}
 	})
 	assert.Equal(t, []string{"old", "new"}, job.Forecast(Hold{}, "2.14.0", now).DeletesJobs)
 	assert.Equal(t, []string{"old"}, job.Forecast(Hold{}, "2.14.1", now).DeletesJobs)
-	job.scaler.Spec.Rollout.Strategy = "gradual"
+	job.Scaler.Spec.Rollout.Strategy = "gradual"
 	assert.Empty(t, job.Forecast(Hold{}, "2.14.0", now).DeletesJobs)
 }
 
 func TestDenials(t *testing.T) {
 	const fromKEDA = `admission webhook "vscaledobject.kb.io" denied the request: `
-	scaler := observed("", "", 1).scaler
+	scaler := observed("", "", 1).Scaler
 	for message, want := range map[string][2]string{
 		fromKEDA + "the workload 'web' of type 'apps/v1.Deployment' is already managed by the ScaledObject 'twin'": {"the ScaledObject twin",
 			"kubectl -n shop delete scaledobject twin"},

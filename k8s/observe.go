@@ -28,6 +28,7 @@ import (
 
 // Observation is what the cluster showed of one object at one moment.
 type Observation struct {
+	Scaler *keda.Scaler
 	// Annotations holds the pause annotations only.
 	Annotations map[string]string
 	// Hold is what they ask for.
@@ -43,15 +44,18 @@ type Observation struct {
 	// Running is set for a ScaledJob, and for a workload that is set to zero.
 	Running *Running
 
-	scaler   *keda.Scaler
+	// Selector finds the workload's Pods.
+	Selector string
+	// HPA is KEDA's own. It is nil if there is none, or with HPAErr.
+	HPA    *autoscalingv2.HorizontalPodAutoscaler
+	HPAErr error
+	// StrayJob names a Job that a ScaledJob has started since it was paused, if any.
+	StrayJob string
+
 	scaleErr error
-	selector string
-	hpa      *autoscalingv2.HorizontalPodAutoscaler
 	rivals   []string
-	hpaErr   error
 	// outdatedJobs run under an older generation of the ScaledJob.
 	outdatedJobs []string
-	strayJob     string
 }
 
 // Running is what has not finished yet, terminating Pods included.
@@ -71,15 +75,15 @@ func (c *Cluster) Observe(ctx context.Context, ref Ref) (*Observation, error) {
 	// Which workload and HPAs to read seldom changes, so they are read meanwhile, and again if the guess was wrong.
 	seen := &Observation{}
 	if c.Cached != nil && ref.Kind == keda.ScaledObject {
-		seen.scaler = c.Cached(ref)
+		seen.Scaler = c.Cached(ref)
 	}
 	parallel.Do(func() { scaler, err = c.get(ctx, ref) }, func() { c.observeScaling(ctx, seen) })
 	if err != nil {
 		return nil, err
 	}
-	if guess := seen.scaler; guess == nil || guess.UID != scaler.UID || guess.Generation != scaler.Generation ||
+	if guess := seen.Scaler; guess == nil || guess.UID != scaler.UID || guess.Generation != scaler.Generation ||
 		!maps.Equal(guess.Holding(), scaler.Holding()) {
-		seen = &Observation{scaler: scaler}
+		seen = &Observation{Scaler: scaler}
 		c.observeScaling(ctx, seen)
 	}
 	seen.describe(scaler)
@@ -90,31 +94,26 @@ func (c *Cluster) Observe(ctx context.Context, ref Ref) (*Observation, error) {
 }
 
 func (c *Cluster) observeScaling(ctx context.Context, seen *Observation) {
-	if seen.scaler != nil && seen.scaler.Kind == keda.ScaledObject {
+	if seen.Scaler != nil && seen.Scaler.Kind == keda.ScaledObject {
 		parallel.Do(func() { c.observeWorkload(ctx, seen) }, func() { c.observeHPAs(ctx, seen) })
 	}
 }
 
-// Parts gives kedabot's own packages the objects that were read.
-func (o *Observation) Parts() keda.Parts {
-	return keda.Parts{Scaler: o.scaler, HPA: o.hpa, HPAErr: o.hpaErr, Selector: o.selector, StrayJob: o.strayJob}
-}
-
 func (o *Observation) describe(scaler *keda.Scaler) {
-	o.scaler, o.Annotations, o.Hold = scaler, scaler.HoldAnnotations(), HoldOf(scaler.Kind, scaler.Holding())
+	o.Scaler, o.Annotations, o.Hold = scaler, scaler.HoldAnnotations(), HoldOf(scaler.Kind, scaler.Holding())
 	o.Manager, o.NotReady = cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()), scaler.NotReady()
 }
 
 func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {
-	scale, err := c.scale(ctx, seen.scaler.Namespace, seen.scaler.Target())
+	scale, err := c.scale(ctx, seen.Scaler.Namespace, seen.Scaler.Target())
 	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
-		seen.Missing = seen.scaler.Target().String() + " does not exist."
+		seen.Missing = seen.Scaler.Target().String() + " does not exist."
 	}
 	if err != nil {
 		seen.scaleErr = err
 		return
 	}
-	seen.Replicas, seen.selector = &scale.Spec.Replicas, scale.Status.Selector
+	seen.Replicas, seen.Selector = &scale.Spec.Replicas, scale.Status.Selector
 	if scale.Spec.Replicas > 0 {
 		return
 	}
@@ -169,7 +168,7 @@ func (c *Cluster) scale(ctx context.Context, namespace string, target keda.Scale
 }
 
 func (c *Cluster) observePods(ctx context.Context, seen *Observation, selector string) {
-	pods, err := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(seen.scaler.Namespace).
+	pods, err := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(seen.Scaler.Namespace).
 		List(ctx, metav1.ListOptions{LabelSelector: selector, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
 	if err != nil {
 		seen.Running.Unknown = err.Error()
@@ -181,17 +180,17 @@ func (c *Cluster) observePods(ctx context.Context, seen *Observation, selector s
 }
 
 func (c *Cluster) observeHPAs(ctx context.Context, seen *Observation) {
-	for _, selector := range c.hpaSelectors(seen.scaler) {
-		hpas, err := c.builtin.Autoscaling.HorizontalPodAutoscalers(seen.scaler.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
+	for _, selector := range c.hpaSelectors(seen.Scaler) {
+		hpas, err := c.builtin.Autoscaling.HorizontalPodAutoscalers(seen.Scaler.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
 		if err != nil {
-			seen.hpaErr = err
+			seen.HPAErr = err
 			return
 		}
 		for i := range hpas.Items {
 			switch hpa := &hpas.Items[i]; {
-			case seen.scaler.Owns(hpa):
-				seen.hpa = hpa
-			case seen.scaler.Scales(hpa.Spec.ScaleTargetRef):
+			case seen.Scaler.Owns(hpa):
+				seen.HPA = hpa
+			case seen.Scaler.Scales(hpa.Spec.ScaleTargetRef):
 				seen.rivals = append(seen.rivals, hpa.Name)
 			}
 		}
@@ -218,22 +217,22 @@ const stopsWithin = time.Minute
 
 func (c *Cluster) observeJobs(ctx context.Context, seen *Observation) {
 	seen.Running = &Running{}
-	selector := keda.JobOwnerLabel + "=" + seen.scaler.Name
-	jobs, err := c.builtin.Batch.Jobs(seen.scaler.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	selector := keda.JobOwnerLabel + "=" + seen.Scaler.Name
+	jobs, err := c.builtin.Batch.Jobs(seen.Scaler.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		seen.Running.Unknown = err.Error()
 		return
 	}
 	for i := range jobs.Items {
 		job := &jobs.Items[i]
-		if paused := seen.scaler.PauseWriter().Time; seen.Hold.full() && paused != nil && job.CreationTimestamp.Sub(paused.Time) > stopsWithin {
-			seen.strayJob = job.Name
+		if paused := seen.Scaler.PauseWriter().Time; seen.Hold.full() && paused != nil && job.CreationTimestamp.Sub(paused.Time) > stopsWithin {
+			seen.StrayJob = job.Name
 		}
 		if slices.ContainsFunc(job.Status.Conditions, finished) {
 			continue
 		}
 		seen.Running.Jobs = append(seen.Running.Jobs, job.Name)
-		if job.Annotations[keda.JobGenerationAnnotation] != strconv.FormatInt(seen.scaler.Generation, 10) {
+		if job.Annotations[keda.JobGenerationAnnotation] != strconv.FormatInt(seen.Scaler.Generation, 10) {
 			seen.outdatedJobs = append(seen.outdatedJobs, job.Name)
 		}
 	}

@@ -37,7 +37,7 @@ func TestARolloutsPodsAreThoseOfEveryRevision(t *testing.T) {
 
 func TestAControllerThatOwnsItIsNamed(t *testing.T) {
 	seen := observed("", "", 3, func(o *Observation) {
-		o.scaler.OwnerReferences = []metav1.OwnerReference{{Kind: "InferenceService", Name: "model", Controller: new(true)}}
+		o.Scaler.OwnerReferences = []metav1.OwnerReference{{Kind: "InferenceService", Name: "model", Controller: new(true)}}
 	})
 	assert.Contains(t, seen.Forecast(Hold{Mode: ModeCurrent}, "2.20.2", time.Now()).Contested, "InferenceService model")
 	assert.Empty(t, seen.Forecast(Hold{}, "2.20.2", time.Now()).Contested)

@@ -19,31 +19,31 @@ type Verdict struct {
 // No one of them is enough: the condition outlives the request that it describes.
 func (o *Observation) Verdict() Verdict {
 	var verdict Verdict
-	switch paused := o.scaler.Is(keda.ConditionPaused); {
+	switch paused := o.Scaler.Is(keda.ConditionPaused); {
 	case o.Hold.pauses() && !paused:
 		verdict.Problems = append(verdict.Problems, "KEDA does not report it as paused. Is its operator running, and watching this namespace?")
 	case !o.Hold.pauses() && paused:
 		verdict.Notes = append(verdict.Notes, "KEDA's Paused condition still says True. KEDA often leaves it stale after a resume.")
 	}
-	if o.scaler.Kind == keda.ScaledObject {
+	if o.Scaler.Kind == keda.ScaledObject {
 		verdict.Problems = append(verdict.Problems, o.workloadProblems()...)
 		verdict.Problems = append(verdict.Problems, o.hpaProblems()...)
 		o.judgeRivals(&verdict)
 	}
-	if o.scaler.Kind == keda.ScaledJob && o.Hold.Mode == ModeLimit {
+	if o.Scaler.Kind == keda.ScaledJob && o.Hold.Mode == ModeLimit {
 		verdict.Notes = append(verdict.Notes, "A ScaledJob has no HPA to show its maximum, so I have seen only that it is stored.")
 	}
-	if keda.OwnedNeedlessly(o.scaler) {
+	if keda.OwnedNeedlessly(o.Scaler) {
 		verdict.Notes = append(verdict.Notes, "kedabot is still the field manager of a part of its spec, so a server-side apply "+
 			"that changes that part needs --force-conflicts.")
 	}
-	if o.strayJob != "" {
-		verdict.Problems = append(verdict.Problems, "KEDA has started the Job "+o.strayJob+" since it was paused. Resume it, and pause it again.")
+	if o.StrayJob != "" {
+		verdict.Problems = append(verdict.Problems, "KEDA has started the Job "+o.StrayJob+" since it was paused. Resume it, and pause it again.")
 	}
 	if o.NotReady != "" {
 		complaint := "KEDA says it is not ready: " + o.NotReady
 		// A ScaledJob has no HPA or count to show that it works again.
-		if len(verdict.Problems) > 0 || o.scaler.Kind == keda.ScaledJob && !o.Hold.pauses() {
+		if len(verdict.Problems) > 0 || o.Scaler.Kind == keda.ScaledJob && !o.Hold.pauses() {
 			verdict.Problems = append(verdict.Problems, complaint)
 		} else {
 			verdict.Notes = append(verdict.Notes, complaint)
@@ -53,7 +53,7 @@ func (o *Observation) Verdict() Verdict {
 }
 
 func (o *Observation) workloadProblems() []string {
-	target := o.scaler.Target()
+	target := o.Scaler.Target()
 	workload := target.Kind + " " + target.Name
 	switch {
 	case o.Missing != "":
@@ -62,8 +62,8 @@ func (o *Observation) workloadProblems() []string {
 		return []string{fmt.Sprintf("The replica count of %s cannot be read: %v", workload, o.scaleErr)}
 	case o.Hold.Mode == ModeReplicas && *o.Replicas != o.Hold.Replicas:
 		return []string{fmt.Sprintf("%s is at %d, not %d.", workload, *o.Replicas, o.Hold.Replicas)}
-	case !o.Hold.pauses() && *o.Replicas > o.scaler.Max():
-		return []string{fmt.Sprintf("%s is at %d, above its maximum of %d.", workload, *o.Replicas, o.scaler.Max())}
+	case !o.Hold.pauses() && *o.Replicas > o.Scaler.Max():
+		return []string{fmt.Sprintf("%s is at %d, above its maximum of %d.", workload, *o.Replicas, o.Scaler.Max())}
 	case !o.Hold.pauses() && *o.Replicas < o.minimum():
 		return []string{fmt.Sprintf("%s is at %d, below its minimum of %d.", workload, *o.Replicas, o.minimum())}
 	}
@@ -71,41 +71,41 @@ func (o *Observation) workloadProblems() []string {
 }
 
 func (o *Observation) minimum() int32 {
-	if o.scaler.Is(keda.ConditionActive) {
-		return o.scaler.Min()
+	if o.Scaler.Is(keda.ConditionActive) {
+		return o.Scaler.Min()
 	}
-	return o.scaler.Floor()
+	return o.Scaler.Floor()
 }
 
 func (o *Observation) hpaProblems() []string {
 	switch {
-	case o.hpaErr != nil:
-		return []string{fmt.Sprintf("The HPAs cannot be read: %v", o.hpaErr)}
-	case o.Hold.full() && o.hpa != nil && !o.hpaPinned():
-		return []string{fmt.Sprintf("KEDA's HPA %s is still there, and can still scale it.", o.hpa.Name)}
+	case o.HPAErr != nil:
+		return []string{fmt.Sprintf("The HPAs cannot be read: %v", o.HPAErr)}
+	case o.Hold.full() && o.HPA != nil && !o.hpaPinned():
+		return []string{fmt.Sprintf("KEDA's HPA %s is still there, and can still scale it.", o.HPA.Name)}
 	case o.Hold.full():
 		return nil
-	case o.hpa == nil:
-		return []string{fmt.Sprintf("KEDA has not created its HPA %s.", o.scaler.HPAName())}
+	case o.HPA == nil:
+		return []string{fmt.Sprintf("KEDA has not created its HPA %s.", o.Scaler.HPAName())}
 	}
 	var problems []string
-	low, high := ptr.Deref(o.hpa.Spec.MinReplicas, 1), o.hpa.Spec.MaxReplicas
+	low, high := ptr.Deref(o.HPA.Spec.MinReplicas, 1), o.HPA.Spec.MaxReplicas
 	switch {
-	case low == max(o.scaler.Min(), 1) && high == o.scaler.Max():
+	case low == max(o.Scaler.Min(), 1) && high == o.Scaler.Max():
 	case low == high:
-		problems = append(problems, fmt.Sprintf("The HPA %s is still pinned at %d.", o.hpa.Name, low))
+		problems = append(problems, fmt.Sprintf("The HPA %s is still pinned at %d.", o.HPA.Name, low))
 	default:
-		problems = append(problems, fmt.Sprintf("The HPA %s still scales between %d and %d.", o.hpa.Name, low, high))
+		problems = append(problems, fmt.Sprintf("The HPA %s still scales between %d and %d.", o.HPA.Name, low, high))
 	}
 	heldIn, heldOut := o.Hold.directions()
-	specIn, specOut := keda.Disabled(o.scaler.Spec.Advanced.HPA.Behavior)
-	liveIn, liveOut := keda.Disabled(o.hpa.Spec.Behavior)
+	specIn, specOut := keda.Disabled(o.Scaler.Spec.Advanced.HPA.Behavior)
+	liveIn, liveOut := keda.Disabled(o.HPA.Spec.Behavior)
 	compare := func(direction string, want, got bool) {
 		switch {
 		case want && !got:
-			problems = append(problems, fmt.Sprintf("The HPA %s can still scale %s.", o.hpa.Name, direction))
+			problems = append(problems, fmt.Sprintf("The HPA %s can still scale %s.", o.HPA.Name, direction))
 		case got && !want:
-			problems = append(problems, fmt.Sprintf("The HPA %s still may not scale %s.", o.hpa.Name, direction))
+			problems = append(problems, fmt.Sprintf("The HPA %s still may not scale %s.", o.HPA.Name, direction))
 		}
 	}
 	compare("in", heldIn || specIn, liveIn)
@@ -117,7 +117,7 @@ func (o *Observation) hpaProblems() []string {
 // means that KEDA's loop still runs, and that loop ignores the freeze.
 func (o *Observation) hpaPinned() bool {
 	pin := max(o.Hold.Replicas, 1)
-	return o.Hold.Mode == ModeReplicas && ptr.Deref(o.hpa.Spec.MinReplicas, 1) == pin && o.hpa.Spec.MaxReplicas == pin
+	return o.Hold.Mode == ModeReplicas && ptr.Deref(o.HPA.Spec.MinReplicas, 1) == pin && o.HPA.Spec.MaxReplicas == pin
 }
 
 func (o *Observation) judgeRivals(verdict *Verdict) {

@@ -163,7 +163,7 @@ func (c *confirmer) untouchedByKEDA(target *api.Target) bool {
 func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Target, was api.Result) (api.Result, error) {
 	seen, err := c.objects.observe(ctx, target.Object)
 	// A crash can come between the end of a limit and the write that gives up its fields.
-	if err == nil && keda.OwnedNeedlessly(seen.Parts().Scaler) && c.objects.disown(ctx, target.Object) == nil {
+	if err == nil && keda.OwnedNeedlessly(seen.Scaler) && c.objects.disown(ctx, target.Object) == nil {
 		seen, err = c.objects.observe(ctx, target.Object)
 	}
 	switch {
@@ -223,7 +223,7 @@ func (c *confirmer) recheck(ctx context.Context, object api.ObjectRef) (time.Dur
 		return time.Minute, nil
 	}
 	seen, err := c.objects.observe(ctx, object)
-	if err != nil || seen.Parts().StrayJob == "" {
+	if err != nil || seen.StrayJob == "" {
 		return time.Minute, nil // the follower reports an object that is gone or out of reach
 	}
 	return time.Minute, c.journal.UpdateNamed(ctx, record.Spec.Operation, func(op *api.Operation) {

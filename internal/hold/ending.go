@@ -47,7 +47,7 @@ func endingOutside(hold *api.Hold, seen *k8s.Observation) api.Ending {
 	}
 	how := api.Ending{Cause: api.CauseOutside, At: metav1.Now(), Manager: outsider(seen.Manager)}
 	if hold.Limits() {
-		how.Bounds = boundsOf(seen.Parts().Scaler)
+		how.Bounds = boundsOf(seen.Scaler)
 	}
 	return how
 }

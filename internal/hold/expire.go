@@ -106,7 +106,7 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 		if busy, err := e.journal.Busy(ctx, object); busy || err != nil {
 			return nil, nil
 		}
-		if ownedByGit(status.Seen.Parts().Scaler) {
+		if ownedByGit(status.Seen.Scaler) {
 			return decline("Git owns its pause annotation, and would put it back. Remove it there.")
 		}
 		return decline("Its " + record.Spec.Hold.Noun() + " is no longer only what I wrote, and I undo only my own change.")
@@ -140,7 +140,7 @@ func notAgreed(record *api.Pause, made *api.Operation) []api.Topic {
 // untouched reports whether the annotations are still as they were recorded. The same values may have been written again by another.
 func untouched(record *api.Pause, seen *k8s.Observation) bool {
 	if record.Spec.Written[api.AnnotationOperation] == "" && seen.Annotations[api.AnnotationOperation] == "" { // made outside Slack
-		return maps.Equal(seen.Annotations, record.Spec.Written) && !ownedByGit(seen.Parts().Scaler)
+		return maps.Equal(seen.Annotations, record.Spec.Written) && !ownedByGit(seen.Scaler)
 	}
 	// Writing a value that is there leaves it with its manager.
 	shared := len(keda.Holding(record.Spec.Before)) > 0 && !record.Spec.Hold.Limits()

@@ -18,7 +18,7 @@ const overloadAfter = time.Minute
 // heldBack returns an object's HPA if a hold keeps that from a higher count which the load calls for, and otherwise nil.
 // Under a full pause nothing measures the load, and a fallback's metric is not the load.
 func heldBack(seen *k8s.Observation) *rules.HPA {
-	scaler, live := seen.Parts().Scaler, seen.Parts().HPA
+	scaler, live := seen.Scaler, seen.HPA
 	if live == nil || scaler.Stopped() || scaler.Is(keda.ConditionFallback) {
 		return nil
 	}

@@ -115,7 +115,7 @@ func heldCount(record *api.Pause, result *api.Result) *int32 {
 
 // outage says why a workload would not follow its load once it is resumed, or is empty.
 func (o objects) outage(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) string {
-	switch o.fleet[object.Cluster].Witness.Outages.Of(ctx, seen.Parts().Scaler, nil, true) {
+	switch o.fleet[object.Cluster].Witness.Outages.Of(ctx, seen.Scaler, nil, true) {
 	case rules.AdapterDown:
 		return "KEDA's metrics adapter does not answer, so it will not follow its load until that is back."
 	case rules.OperatorDown:

@@ -103,13 +103,13 @@ func (r *recorder) observe(ctx context.Context, batch outsideBatch, object api.O
 		return nil, err
 	}
 	seen, err := r.objects.observe(ctx, object)
-	if errors.Is(err, k8s.ErrGone) || err == nil && !batch.has(seen.Parts().Scaler) {
+	if errors.Is(err, k8s.ErrGone) || err == nil && !batch.has(seen.Scaler) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	scaler := seen.Parts().Scaler
+	scaler := seen.Scaler
 	target := &api.Target{
 		Object: object, Hold: new(storedHold(seen.Hold)), Before: seen.Annotations, Write: seen.Annotations, Replicas: seen.Replicas,
 		Terms: &api.Terms{Owner: api.Person{Name: batch.by}, Reason: batch.reason, Until: api.Deadline(seen.Annotations)},

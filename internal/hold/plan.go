@@ -70,7 +70,7 @@ func (p *planner) settleHold(kind intent.Kind, target *api.Target, status *Statu
 	switch hold, seen := target.Hold, status.Seen; {
 	case hold == nil:
 	case hold.Limits():
-		return planLimit(kind, target, seen.Parts().Scaler, p.config.Current().MaxLimitFactor)
+		return planLimit(kind, target, seen.Scaler, p.config.Current().MaxLimitFactor)
 	case target.Object.Kind == keda.ScaledJob && hold.Mode != api.ModeCurrent && (!hold.WarmUp || hold.Replicas != nil):
 		return errNoCount
 	case hold.WarmUp:
@@ -97,12 +97,12 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
 	target.Ends, target.Bounds, target.Questions, target.Caveats = nil, nil, nil, nil
 	if status.record != nil {
-		target.NotReady = cmp.Or(target.NotReady, seen.Parts().Scaler.Restate(status.record.Spec.NotReady))
+		target.NotReady = cmp.Or(target.NotReady, seen.Scaler.Restate(status.record.Spec.NotReady))
 	}
 	if target.Hold != nil {
 		target.Peak, target.Previous = status.Peak, previousOf(status)
 	}
-	if scaler := seen.Parts().Scaler; target.Hold.Limits() || !scaler.Limit().IsZero() {
+	if scaler := seen.Scaler; target.Hold.Limits() || !scaler.Limit().IsZero() {
 		target.Bounds, target.Caveats = boundsOf(scaler.Under(limitOf(target.Hold))), limitCaveats(target, scaler)
 	}
 	if target.Hold.Resumes() && !wanted.Batch && !wanted.Kind.Rules().Unattended {
@@ -127,7 +127,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	}
 	target.Earlier = earlierOf(wanted, target, status)
 	target.Questions = slices.Concat(questions(wanted, target, seen, forecast), quirks(cluster, version, target, seen))
-	target.Questions = append(target.Questions, limitQuestions(wanted, target, seen.Parts().Scaler)...)
+	target.Questions = append(target.Questions, limitQuestions(wanted, target, seen.Scaler)...)
 	p.checkVolumes(ctx, wanted.Kind, target, seen)
 	if forecast.Unprovable {
 		target.Caveats = append(target.Caveats,

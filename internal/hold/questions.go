@@ -82,7 +82,7 @@ func questions(wanted intent.Intent, target *api.Target, seen *k8s.Observation, 
 // quirks lists the surprises that come from KEDA's release, or from another tool.
 func quirks(cluster *fleet.Cluster, version keda.Version, target *api.Target, seen *k8s.Observation) (asked []api.Question) {
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
-	scaler, hold := seen.Parts().Scaler, target.Hold
+	scaler, hold := seen.Scaler, target.Hold
 	if hold != nil && hold.Mode == api.ModeReplicas && !ptr.Equal(hold.Replicas, seen.Replicas) && version.MayPauseByPolling() &&
 		(target.NotReady != "" || scaler.TriggerFails()) {
 		ask(api.TopicNeedsTriggers, fmt.Sprintf("KEDA before 2.20 cannot reach a count while it cannot connect to a trigger's source, "+

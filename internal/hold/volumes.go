@@ -32,7 +32,7 @@ func lowestUnder(hold *api.Hold, scaler *keda.Scaler) (int32, bool) {
 // checkVolumes asks before a hold takes a workload below its own floor, if that deletes volumes or may do so.
 // Down to that floor, KEDA deletes them every day, and their owner has chosen that.
 func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *api.Target, seen *k8s.Observation) {
-	scaler := seen.Parts().Scaler
+	scaler := seen.Scaler
 	floor, workload := scaler.Under(keda.Bounds{}).Floor(), scaler.Target()
 	from := ptr.Deref(seen.Replicas, floor)
 	if kind == intent.OpenWindow { // the count at a later start is not known, and KEDA takes it down to its floor anyway

@@ -82,15 +82,3 @@ func Disabled(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) (scaleIn,
 	}
 	return off(behavior.ScaleDown), off(behavior.ScaleUp)
 }
-
-// Parts is one live reading of an autoscaler and what belongs to it.
-type Parts struct {
-	Scaler *Scaler
-	// HPA is nil if it has none, or with HPAErr.
-	HPA    *autoscalingv2.HorizontalPodAutoscaler
-	HPAErr error
-	// Selector finds the workload's Pods.
-	Selector string
-	// StrayJob names a Job that a ScaledJob has started since it was paused, if any.
-	StrayJob string
-}

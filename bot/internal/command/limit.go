@@ -45,7 +45,7 @@ func (p pauses) limitsOff(ctx context.Context, c *call, args grammar.Args, targe
 	var own int32
 	if mayRead, _ := c.Caller.May(ctx, authz.Read, object); mayRead { // without the count, the advice is only less exact
 		if status, err := p.reader.Status(ctx, object); err == nil {
-			running, own = status.Seen.Replicas, status.Seen.Parts().Scaler.Max()
+			running, own = status.Seen.Replicas, status.Seen.Scaler.Max()
 		}
 	}
 	verb, how, effect := nearestPause(args, running, own)

@@ -15,7 +15,7 @@ import (
 
 // Status describes one object as it is now.
 func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thresholds remedy.Thresholds) Message {
-	found, seen, scaler := status.Pause, status.Seen, status.Seen.Parts().Scaler
+	found, seen, scaler := status.Pause, status.Seen, status.Seen.Scaler
 	message, verdict := explained(status, reason), seen.Verdict()
 	autoscales := found == nil || found.Hold.Limits()
 	if autoscales && reason.State != explain.Troubled {

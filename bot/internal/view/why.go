@@ -61,7 +61,7 @@ func Why(status *hold.Status, reason explain.Reason, history fleet.History) Mess
 		addChart(&message, history, *replicas)
 	}
 	message.footnotes(reason.Unseen...)
-	message.aside(settings(status.Seen.Parts().Scaler))
+	message.aside(settings(status.Seen.Scaler))
 	if reason.Raise > 0 {
 		message.buttons(raiseButton(status.Object, reason.Raise))
 	}

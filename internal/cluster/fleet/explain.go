@@ -60,8 +60,7 @@ func (w *Witness) begin(scaler *keda.Scaler, settings *config.File) *explain.Sna
 
 // Look adds to an observation the Pods, the load and KEDA's latest error. What it cannot read, the snapshot names.
 func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *config.File) *explain.Snapshot {
-	parts := seen.Parts()
-	scaler, snapshot := parts.Scaler, w.observed(seen, settings)
+	scaler, snapshot := seen.Scaler, w.observed(seen, settings)
 	var unseen [3]string
 	parallel.Do(
 		func() {
@@ -84,17 +83,16 @@ func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *con
 }
 
 func (w *Witness) observed(seen *k8s.Observation, settings *config.File) *explain.Snapshot {
-	parts := seen.Parts()
-	snapshot := w.begin(parts.Scaler, settings)
-	snapshot.Replicas, snapshot.Missing, snapshot.HPAUnknown = seen.Replicas, seen.Missing, parts.HPAErr != nil
+	snapshot := w.begin(seen.Scaler, settings)
+	snapshot.Replicas, snapshot.Missing, snapshot.HPAUnknown = seen.Replicas, seen.Missing, seen.HPAErr != nil
 	snapshot.Unconfirmed = seen.Verdict().Problems
-	switch hpa := parts.HPA; {
-	case parts.Scaler.Kind == keda.ScaledJob:
+	switch hpa := seen.HPA; {
+	case seen.Scaler.Kind == keda.ScaledJob:
 		if seen.Running.Unknown == "" {
 			snapshot.Jobs = new(len(seen.Running.Jobs))
 		}
 	case hpa == nil:
-	case parts.Scaler.Stopped(): // KEDA has yet to delete it, or has pinned it
+	case seen.Scaler.Stopped(): // KEDA has yet to delete it, or has pinned it
 		snapshot.HPA = rules.SlimHPA(hpa)
 	default:
 		snapshot.HPA, snapshot.Metrics = rules.SlimHPA(hpa), keda.MetricsOf(hpa)
@@ -130,12 +128,11 @@ func (w *Witness) readLoad(ctx context.Context, snapshot *explain.Snapshot, sett
 
 // Pods counts a workload's ready Pods, live. It returns nil for a ScaledJob, and if no controller runs the workload.
 func (w *Witness) Pods(ctx context.Context, seen *k8s.Observation) (*explain.Pods, error) {
-	parts := seen.Parts()
-	workload, _ := lookUp(w.inventory.workloadCache(parts.Scaler), parts.Scaler.Namespace, parts.Scaler.Target().Name)
-	if seen.Replicas == nil || parts.Selector == "" || workload != nil && workload.Ready < 0 {
+	workload, _ := lookUp(w.inventory.workloadCache(seen.Scaler), seen.Scaler.Namespace, seen.Scaler.Target().Name)
+	if seen.Replicas == nil || seen.Selector == "" || workload != nil && workload.Ready < 0 {
 		return nil, nil
 	}
-	pods, err := w.evidence.pods(ctx, parts.Scaler, parts.Selector, *seen.Replicas)
+	pods, err := w.evidence.pods(ctx, seen.Scaler, seen.Selector, *seen.Replicas)
 	if err == nil && workload != nil {
 		pods.Stuck = cmp.Or(workload.Failure, pods.Stuck)
 	}
