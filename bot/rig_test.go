@@ -25,7 +25,6 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 const (
@@ -249,16 +248,15 @@ func (r *rig) annotations(app string) map[string]string {
 
 // hold is "at 3", "max=5", "frozen" or "free".
 func (r *rig) hold(app string) string {
-	switch hold := k8s.HoldOf(keda.ScaledObject, r.annotations(app)); hold.Mode { //nolint:exhaustive // the stand-in knows no other
-	case k8s.ModeNone:
+	switch hold := keda.HoldOf(keda.ScaledObject, r.annotations(app)); {
+	case hold == nil:
 		return "free"
-	case k8s.ModeReplicas:
-		return fmt.Sprint("at ", hold.Replicas)
-	case k8s.ModeLimit:
-		return hold.Limit
-	default:
-		return "frozen"
+	case hold.Is(api.ModeReplicas):
+		return fmt.Sprint("at ", *hold.Replicas)
+	case hold.Limits():
+		return hold.Limit.String()
 	}
+	return "frozen"
 }
 
 func (r *rig) assertHolds(app, want string) {

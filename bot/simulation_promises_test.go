@@ -18,7 +18,6 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 func (s *simulation) checkPromises() {
@@ -65,9 +64,9 @@ func (s *simulation) checkRecord(app string) {
 
 // heldByHand reports whether kubectl made the latest change of an app's hold. Notes of ours may have stayed behind on it.
 func (s *simulation) heldByHand(app string) (byHand bool) {
-	var last k8s.Hold
+	var last *api.Hold
 	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
-		if hold := k8s.HoldOf(keda.ScaledObject, scaler.Annotations); scaler.Name == app && hold != last {
+		if hold := keda.HoldOf(keda.ScaledObject, scaler.Annotations); scaler.Name == app && !hold.Same(last) {
 			last, byHand = hold, s.byHand[scaler.ResourceVersion]
 		}
 	}
@@ -127,14 +126,14 @@ func (s *simulation) checkWrites() {
 	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
 		before, after := last[scaler.Name], scaler.HoldAnnotations()
 		last[scaler.Name] = after
-		if s.byHand[scaler.ResourceVersion] || k8s.HoldOf(keda.ScaledObject, before) == k8s.HoldOf(keda.ScaledObject, after) {
+		if s.byHand[scaler.ResourceVersion] || keda.HoldOf(keda.ScaledObject, before).Same(keda.HoldOf(keda.ScaledObject, after)) {
 			continue
 		}
 		assert.True(s, slices.ContainsFunc(operations, func(op *api.Operation) bool {
 			for i := range op.Status.Results {
 				target := &op.Spec.Targets[i]
 				if target.Object.Name == scaler.Name && op.Stage(i) != api.StageFailed && maps.Equal(target.Before, before) &&
-					k8s.HoldOf(keda.ScaledObject, target.Write) == k8s.HoldOf(keda.ScaledObject, after) &&
+					keda.HoldOf(keda.ScaledObject, target.Write).Same(keda.HoldOf(keda.ScaledObject, after)) &&
 					cmp.Or(after[api.AnnotationOperation], op.Name) == op.Name {
 					return true
 				}

@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -31,29 +32,28 @@ type Forecast struct {
 	Impossible string
 }
 
-// Forecast predicts the change to next, or to no hold, under a release of KEDA such as "2.20.2".
+// Forecast predicts the change to next, or to no hold, under a release of KEDA.
 // An unknown release is taken to be the newest.
-func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) Forecast {
-	version := keda.ParseVersion(kedaVersion)
-	after := o.under(next)
+func (o *Observation) Forecast(next *api.Hold, version keda.Version, now time.Time) Forecast {
+	after := o.Scaler.Under(next.Bounds())
 	forecast := Forecast{
-		Write:       next.Annotations(),
+		Write:       keda.AnnotationsFor(next),
 		Max:         after.Max(),
-		AboveMax:    next.Mode == ModeReplicas && next.Replicas > after.Max(),
-		NoWayBack:   next.full(),
+		AboveMax:    next.Is(api.ModeReplicas) && *next.Replicas > after.Max(),
+		NoWayBack:   next.Stops(),
 		DropsToZero: o.dropsToZero(next, now),
-		GoesIdle:    o.under(Hold{}).Floor() == 0 && o.idle(now),
+		GoesIdle:    o.Scaler.Under(api.Bounds{}).Floor() == 0 && o.idle(now),
 		Impossible:  o.impossible(next, version),
 		Contested:   o.contested(next),
 	}
 	// KEDA acts only when a value changes, so the same count alone would not undo a manual scale.
-	if _, nudged := o.Annotations[keda.Paused]; next == o.Hold && next.Mode == ModeReplicas && !nudged &&
-		o.Replicas != nil && *o.Replicas != next.Replicas {
+	if _, nudged := o.Annotations[keda.Paused]; next.Same(o.Hold) && next.Is(api.ModeReplicas) && !nudged &&
+		o.Replicas != nil && *o.Replicas != *next.Replicas {
 		forecast.Write[keda.Paused] = "true"
 	}
 	if o.Scaler.Kind == keda.ScaledJob {
-		forecast.Unprovable = next.full() && !o.Hold.pauses() && o.Scaler.Is(keda.ConditionPaused)
-		if !next.pauses() && !o.Scaler.KeepsJobs() {
+		forecast.Unprovable = next.Stops() && !o.Hold.Pauses() && o.Scaler.Is(keda.ConditionPaused)
+		if !next.Pauses() && !o.Scaler.KeepsJobs() {
 			forecast.DeletesJobs = o.outdatedJobs
 			// New bounds make a new generation, and every running Job is of an older one.
 			if version.ResumeDeletesAllJobs() || len(after.Bounds().Differing(o.Scaler.Bounds())) > 0 {
@@ -64,14 +64,10 @@ func (o *Observation) Forecast(next Hold, kedaVersion string, now time.Time) For
 	return forecast
 }
 
-func (o *Observation) under(hold Hold) *keda.Scaler {
-	return o.Scaler.Under(keda.ParseBounds(hold.Limit))
-}
-
-func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
-	keepsUp := func(hold Hold) bool {
-		scaleIn, _ := hold.directions()
-		return hold.full() || scaleIn || o.under(hold).Floor() > 0
+func (o *Observation) dropsToZero(next *api.Hold, now time.Time) bool {
+	keepsUp := func(hold *api.Hold) bool {
+		scaleIn, _ := hold.Directions()
+		return hold.Stops() || scaleIn || o.Scaler.Under(hold.Bounds()).Floor() > 0
 	}
 	return keepsUp(o.Hold) && !keepsUp(next) && o.Replicas != nil && *o.Replicas > 0 && o.idle(now)
 }
@@ -79,28 +75,28 @@ func (o *Observation) dropsToZero(next Hold, now time.Time) bool {
 // idle reports whether KEDA would go to its floor at once, unless a trigger is active just then.
 func (o *Observation) idle(now time.Time) bool {
 	// Under a one-way pause or a limit, KEDA keeps polling. Under a full pause, Active dates from before it, and the cooldown runs on.
-	active := !o.Hold.full() && o.Scaler.Is(keda.ConditionActive)
+	active := !o.Hold.Stops() && o.Scaler.Is(keda.ConditionActive)
 	return o.Scaler.CanGoIdle() && !active && !o.Scaler.CooldownEnds().After(now)
 }
 
-func (o *Observation) impossible(next Hold, version keda.Version) string {
-	oneWay := func(hold Hold) bool { return hold.pauses() && !hold.full() }
+func (o *Observation) impossible(next *api.Hold, version keda.Version) string {
+	oneWay := func(hold *api.Hold) bool { return hold.Pauses() && !hold.Stops() }
 	switch {
 	case oneWay(next) && !version.HoldsOneDirection():
 		return "Holding one direction needs KEDA 2.18 or later, and this cluster runs " + version.String() + ". Freeze it instead."
-	case next.Mode == ModeCurrent && oneWay(o.Hold) && version.IgnoresFreezeOverOneDirection():
+	case next.Is(api.ModeCurrent) && oneWay(o.Hold) && version.IgnoresFreezeOverOneDirection():
 		return "KEDA " + version.String() + " ignores a freeze that replaces a one-way pause. Resume first, then freeze."
 	}
 	return ""
 }
 
-func (o *Observation) contested(next Hold) string {
+func (o *Observation) contested(next *api.Hold) string {
 	switch tool, name := o.Scaler.PauseTool(); {
-	case !next.pauses() && !o.Hold.pauses(): // no pause annotation changes
+	case !next.Pauses() && !o.Hold.Pauses(): // no pause annotation changes
 	case tool == keda.Git:
 		return "Git owns its pause annotation (" + name +
 			"), so the next sync can undo this. Remove the annotation from Git, or make the change there."
-	case next.Mode == ModeNone && o.Manager != name:
+	case next == nil && o.Manager != name:
 		return ""
 	case tool == keda.Flagger:
 		return "Flagger sets and removes its pause annotation, and can undo this. Set spec.suspend on its Canary meanwhile."
@@ -110,7 +106,7 @@ func (o *Observation) contested(next Hold) string {
 	case tool == keda.OtherController:
 		return "The controller " + name + " owns its pause annotation, and can undo this. Make the change through that controller."
 	}
-	if owner := metav1.GetControllerOf(o.Scaler); owner != nil && next.Mode != ModeNone {
+	if owner := metav1.GetControllerOf(o.Scaler); owner != nil && next != nil {
 		return "It belongs to the " + owner.Kind + " " + owner.Name + ", whose controller can replace it, and this hold with it."
 	}
 	return ""

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -24,26 +25,6 @@ func annotations(text string) map[string]string {
 		all["autoscaling.keda.sh/"+key] = value
 	}
 	return all
-}
-
-func TestHoldOfReadsAnnotationsAsKEDADoes(t *testing.T) {
-	for text, want := range map[string]Hold{
-		"":                                 {},
-		"paused=false paused-scale-in=0":   {},
-		"paused=no":                        {Mode: ModeCurrent},
-		"paused=":                          {Mode: ModeCurrent},
-		"paused=false paused-replicas=3":   {Mode: ModeReplicas, Replicas: 3},
-		"paused=true paused-replicas=0":    {Mode: ModeReplicas},
-		"paused-replicas=few":              {Mode: ModeCurrent},
-		"paused=True paused-scale-in=true": {Mode: ModeCurrent},
-		"paused-scale-out=true":            {Mode: ModeScaleOut},
-		"paused-scale-in=true paused-scale-out=true": {Mode: ModeBothDirections},
-	} {
-		assert.Equal(t, want, HoldOf(keda.ScaledObject, annotations(text)), text)
-		assert.Equal(t, want, HoldOf(keda.ScaledObject, want.Annotations()), text)
-	}
-	assert.Equal(t, Hold{}, HoldOf(keda.ScaledJob, annotations("paused-replicas=0 paused-scale-in=true")))
-	assert.Equal(t, Hold{Mode: ModeCurrent}, HoldOf(keda.ScaledJob, annotations("paused-replicas=0 paused=true")))
 }
 
 // observed is checkout, of 2 to 20 replicas, with these annotations, true conditions and count.
@@ -152,26 +133,26 @@ func TestForecastOfADropToZero(t *testing.T) {
 		"one way, Active is live": {observed("paused-scale-in=true", "Active", 7, toZero), false},
 		"free to shrink anyway":   {observed("paused-scale-out=true", "", 7, toZero), false},
 	} {
-		assert.Equal(t, test.drops, test.seen.Forecast(Hold{}, "", now).DropsToZero, name)
+		assert.Equal(t, test.drops, test.seen.Forecast(nil, keda.ParseVersion(""), now).DropsToZero, name)
 	}
 }
 
 func TestForecastKnowsKEDAsReleases(t *testing.T) {
-	now, oneWay, freeze := time.Now(), Hold{Mode: ModeScaleIn}, Hold{Mode: ModeCurrent}
-	assert.Contains(t, observed("", "", 7).Forecast(oneWay, "2.17.3", now).Impossible, "needs KEDA 2.18")
-	assert.Contains(t, observed("paused-scale-in=true", "", 7).Forecast(freeze, "v2.19.0", now).Impossible, "Resume first")
+	now, oneWay, freeze := time.Now(), &api.Hold{Mode: api.ModeScaleIn}, &api.Hold{Mode: api.ModeCurrent}
+	assert.Contains(t, observed("", "", 7).Forecast(oneWay, keda.ParseVersion("2.17.3"), now).Impossible, "needs KEDA 2.18")
+	assert.Contains(t, observed("paused-scale-in=true", "", 7).Forecast(freeze, keda.ParseVersion("v2.19.0"), now).Impossible, "Resume first")
 	for _, version := range []string{"2.20.0", "main", ""} {
-		assert.Empty(t, observed("", "", 7).Forecast(oneWay, version, now).Impossible, version)
-		assert.Empty(t, observed("paused-scale-in=true", "", 7).Forecast(freeze, version, now).Impossible, version)
+		assert.Empty(t, observed("", "", 7).Forecast(oneWay, keda.ParseVersion(version), now).Impossible, version)
+		assert.Empty(t, observed("paused-scale-in=true", "", 7).Forecast(freeze, keda.ParseVersion(version), now).Impossible, version)
 	}
 
 	job := observed("paused=true", "", 0, func(o *Observation) {
 		o.Scaler.Kind, o.Replicas, o.Running, o.outdatedJobs = keda.ScaledJob, nil, &Running{Jobs: []string{"old", "new"}}, []string{"old"}
 	})
-	assert.Equal(t, []string{"old", "new"}, job.Forecast(Hold{}, "2.14.0", now).DeletesJobs)
-	assert.Equal(t, []string{"old"}, job.Forecast(Hold{}, "2.14.1", now).DeletesJobs)
+	assert.Equal(t, []string{"old", "new"}, job.Forecast(nil, keda.ParseVersion("2.14.0"), now).DeletesJobs)
+	assert.Equal(t, []string{"old"}, job.Forecast(nil, keda.ParseVersion("2.14.1"), now).DeletesJobs)
 	job.Scaler.Spec.Rollout.Strategy = "gradual"
-	assert.Empty(t, job.Forecast(Hold{}, "2.14.0", now).DeletesJobs)
+	assert.Empty(t, job.Forecast(nil, keda.ParseVersion("2.14.0"), now).DeletesJobs)
 }
 
 func TestDenials(t *testing.T) {
@@ -209,4 +190,24 @@ func observationOf(scaler *keda.Scaler) *Observation {
 	seen := &Observation{}
 	seen.describe(scaler)
 	return seen
+}
+
+func TestHoldOfReadsAnnotationsAsKEDADoes(t *testing.T) {
+	for text, want := range map[string]*api.Hold{
+		"":                                 nil,
+		"paused=false paused-scale-in=0":   nil,
+		"paused=no":                        {Mode: api.ModeCurrent},
+		"paused=":                          {Mode: api.ModeCurrent},
+		"paused=false paused-replicas=3":   {Mode: api.ModeReplicas, Replicas: new(int32(3))},
+		"paused=true paused-replicas=0":    {Mode: api.ModeReplicas, Replicas: new(int32(0))},
+		"paused-replicas=few":              {Mode: api.ModeCurrent},
+		"paused=True paused-scale-in=true": {Mode: api.ModeCurrent},
+		"paused-scale-out=true":            {Mode: api.ModeScaleOut},
+		"paused-scale-in=true paused-scale-out=true": {Mode: api.ModeBothDirections},
+	} {
+		assert.Equal(t, want, keda.HoldOf(keda.ScaledObject, annotations(text)), text)
+		assert.Equal(t, want, keda.HoldOf(keda.ScaledObject, keda.AnnotationsFor(want)), text)
+	}
+	assert.Nil(t, keda.HoldOf(keda.ScaledJob, annotations("paused-replicas=0 paused-scale-in=true")))
+	assert.Equal(t, &api.Hold{Mode: api.ModeCurrent}, keda.HoldOf(keda.ScaledJob, annotations("paused-replicas=0 paused=true")))
 }

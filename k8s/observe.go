@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
@@ -31,8 +32,8 @@ type Observation struct {
 	Scaler *keda.Scaler
 	// Annotations holds the pause annotations only.
 	Annotations map[string]string
-	// Hold is what they ask for.
-	Hold Hold
+	// Hold is what they ask for, or nil.
+	Hold *api.Hold
 	// Manager is the field manager that wrote them, if known.
 	Manager string
 	// NotReady is KEDA's complaint about the object, if it has one.
@@ -100,7 +101,7 @@ func (c *Cluster) observeScaling(ctx context.Context, seen *Observation) {
 }
 
 func (o *Observation) describe(scaler *keda.Scaler) {
-	o.Scaler, o.Annotations, o.Hold = scaler, scaler.HoldAnnotations(), HoldOf(scaler.Kind, scaler.Holding())
+	o.Scaler, o.Annotations, o.Hold = scaler, scaler.HoldAnnotations(), keda.HoldOf(scaler.Kind, scaler.Holding())
 	o.Manager, o.NotReady = cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()), scaler.NotReady()
 }
 
@@ -225,7 +226,7 @@ func (c *Cluster) observeJobs(ctx context.Context, seen *Observation) {
 	}
 	for i := range jobs.Items {
 		job := &jobs.Items[i]
-		if paused := seen.Scaler.PauseWriter().Time; seen.Hold.full() && paused != nil && job.CreationTimestamp.Sub(paused.Time) > stopsWithin {
+		if paused := seen.Scaler.PauseWriter().Time; seen.Hold.Stops() && paused != nil && job.CreationTimestamp.Sub(paused.Time) > stopsWithin {
 			seen.StrayJob = job.Name
 		}
 		if slices.ContainsFunc(job.Status.Conditions, finished) {

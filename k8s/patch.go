@@ -34,7 +34,7 @@ func holdPatch(change Change, scaler *keda.Scaler) ([]byte, error) {
 			annotations[key] = nil
 		}
 	}
-	limit := keda.ParseBounds(change.To[keda.Limit])
+	limit := keda.LimitOf(change.To)
 	if scaler != nil && (!limit.IsZero() || scaler.Annotations[keda.Limit] != "") {
 		annotations[keda.Limit], patch.Spec = nil, keda.SpecPatch(scaler, limit)
 		if !limit.IsZero() {

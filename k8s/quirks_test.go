@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -39,6 +40,6 @@ func TestAControllerThatOwnsItIsNamed(t *testing.T) {
 	seen := observed("", "", 3, func(o *Observation) {
 		o.Scaler.OwnerReferences = []metav1.OwnerReference{{Kind: "InferenceService", Name: "model", Controller: new(true)}}
 	})
-	assert.Contains(t, seen.Forecast(Hold{Mode: ModeCurrent}, "2.20.2", time.Now()).Contested, "InferenceService model")
-	assert.Empty(t, seen.Forecast(Hold{}, "2.20.2", time.Now()).Contested)
+	assert.Contains(t, seen.Forecast(&api.Hold{Mode: api.ModeCurrent}, keda.ParseVersion("2.20.2"), time.Now()).Contested, "InferenceService model")
+	assert.Empty(t, seen.Forecast(nil, keda.ParseVersion("2.20.2"), time.Now()).Contested)
 }

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -20,9 +21,9 @@ type Verdict struct {
 func (o *Observation) Verdict() Verdict {
 	var verdict Verdict
 	switch paused := o.Scaler.Is(keda.ConditionPaused); {
-	case o.Hold.pauses() && !paused:
+	case o.Hold.Pauses() && !paused:
 		verdict.Problems = append(verdict.Problems, "KEDA does not report it as paused. Is its operator running, and watching this namespace?")
-	case !o.Hold.pauses() && paused:
+	case !o.Hold.Pauses() && paused:
 		verdict.Notes = append(verdict.Notes, "KEDA's Paused condition still says True. KEDA often leaves it stale after a resume.")
 	}
 	if o.Scaler.Kind == keda.ScaledObject {
@@ -30,7 +31,7 @@ func (o *Observation) Verdict() Verdict {
 		verdict.Problems = append(verdict.Problems, o.hpaProblems()...)
 		o.judgeRivals(&verdict)
 	}
-	if o.Scaler.Kind == keda.ScaledJob && o.Hold.Mode == ModeLimit {
+	if o.Scaler.Kind == keda.ScaledJob && o.Hold.Is(api.ModeLimit) {
 		verdict.Notes = append(verdict.Notes, "A ScaledJob has no HPA to show its maximum, so I have seen only that it is stored.")
 	}
 	if keda.OwnedNeedlessly(o.Scaler) {
@@ -43,7 +44,7 @@ func (o *Observation) Verdict() Verdict {
 	if o.NotReady != "" {
 		complaint := "KEDA says it is not ready: " + o.NotReady
 		// A ScaledJob has no HPA or count to show that it works again.
-		if len(verdict.Problems) > 0 || o.Scaler.Kind == keda.ScaledJob && !o.Hold.pauses() {
+		if len(verdict.Problems) > 0 || o.Scaler.Kind == keda.ScaledJob && !o.Hold.Pauses() {
 			verdict.Problems = append(verdict.Problems, complaint)
 		} else {
 			verdict.Notes = append(verdict.Notes, complaint)
@@ -60,11 +61,11 @@ func (o *Observation) workloadProblems() []string {
 		return []string{o.Missing}
 	case o.Replicas == nil:
 		return []string{fmt.Sprintf("The replica count of %s cannot be read: %v", workload, o.scaleErr)}
-	case o.Hold.Mode == ModeReplicas && *o.Replicas != o.Hold.Replicas:
-		return []string{fmt.Sprintf("%s is at %d, not %d.", workload, *o.Replicas, o.Hold.Replicas)}
-	case !o.Hold.pauses() && *o.Replicas > o.Scaler.Max():
+	case o.Hold.Is(api.ModeReplicas) && *o.Replicas != *o.Hold.Replicas:
+		return []string{fmt.Sprintf("%s is at %d, not %d.", workload, *o.Replicas, *o.Hold.Replicas)}
+	case !o.Hold.Pauses() && *o.Replicas > o.Scaler.Max():
 		return []string{fmt.Sprintf("%s is at %d, above its maximum of %d.", workload, *o.Replicas, o.Scaler.Max())}
-	case !o.Hold.pauses() && *o.Replicas < o.minimum():
+	case !o.Hold.Pauses() && *o.Replicas < o.minimum():
 		return []string{fmt.Sprintf("%s is at %d, below its minimum of %d.", workload, *o.Replicas, o.minimum())}
 	}
 	return nil
@@ -81,9 +82,9 @@ func (o *Observation) hpaProblems() []string {
 	switch {
 	case o.HPAErr != nil:
 		return []string{fmt.Sprintf("The HPAs cannot be read: %v", o.HPAErr)}
-	case o.Hold.full() && o.HPA != nil && !o.hpaPinned():
+	case o.Hold.Stops() && o.HPA != nil && !o.hpaPinned():
 		return []string{fmt.Sprintf("KEDA's HPA %s is still there, and can still scale it.", o.HPA.Name)}
-	case o.Hold.full():
+	case o.Hold.Stops():
 		return nil
 	case o.HPA == nil:
 		return []string{fmt.Sprintf("KEDA has not created its HPA %s.", o.Scaler.HPAName())}
@@ -97,7 +98,7 @@ func (o *Observation) hpaProblems() []string {
 	default:
 		problems = append(problems, fmt.Sprintf("The HPA %s still scales between %d and %d.", o.HPA.Name, low, high))
 	}
-	heldIn, heldOut := o.Hold.directions()
+	heldIn, heldOut := o.Hold.Directions()
 	specIn, specOut := keda.Disabled(o.Scaler.Spec.Advanced.HPA.Behavior)
 	liveIn, liveOut := keda.Disabled(o.HPA.Spec.Behavior)
 	compare := func(direction string, want, got bool) {
@@ -116,13 +117,13 @@ func (o *Observation) hpaProblems() []string {
 // hpaPinned recognises how KEDA before 2.20 holds a count: by an HPA that has no room to move. Under a freeze, such an HPA
 // means that KEDA's loop still runs, and that loop ignores the freeze.
 func (o *Observation) hpaPinned() bool {
-	pin := max(o.Hold.Replicas, 1)
-	return o.Hold.Mode == ModeReplicas && ptr.Deref(o.HPA.Spec.MinReplicas, 1) == pin && o.HPA.Spec.MaxReplicas == pin
+	pin := max(ptr.Deref(o.Hold.Replicas, 0), 1)
+	return o.Hold.Is(api.ModeReplicas) && ptr.Deref(o.HPA.Spec.MinReplicas, 1) == pin && o.HPA.Spec.MaxReplicas == pin
 }
 
 func (o *Observation) judgeRivals(verdict *Verdict) {
 	// An HPA never scales a workload up from zero.
-	harmless := o.Hold.Mode == ModeNone || o.Hold.full() && o.Replicas != nil && *o.Replicas == 0
+	harmless := o.Hold == nil || o.Hold.Stops() && o.Replicas != nil && *o.Replicas == 0
 	for _, name := range o.rivals {
 		if harmless {
 			verdict.Notes = append(verdict.Notes, fmt.Sprintf("The HPA %s also targets this workload, and is not KEDA's.", name))

@@ -282,10 +282,10 @@ func (w *world) storedScaler(app sandbox.App) recordedScaler {
 	}
 	scaler := w.scaler(keda.ScaledObject, app.Name)
 	if scaler.Min() != app.Min {
-		stored.Bounds.set(managerOf(keda.MinField), keda.MinField, scaler.Min())
+		stored.Bounds.set(managerOf("minReplicaCount"), "minReplicaCount", scaler.Min())
 	}
 	if scaler.Max() != app.Max {
-		stored.Bounds.set(managerOf(keda.MaxField), keda.MaxField, scaler.Max())
+		stored.Bounds.set(managerOf("maxReplicaCount"), "maxReplicaCount", scaler.Max())
 	}
 	return stored
 }

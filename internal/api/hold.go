@@ -1,6 +1,10 @@
 package api
 
-import "k8s.io/utils/ptr"
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+)
 
 // Mode is what a hold keeps still.
 // +kubebuilder:validation:Enum=current;replicas;scale-in;scale-out;both-directions;limit
@@ -29,19 +33,30 @@ type Hold struct {
 	WarmUp bool `json:"warmUp,omitempty"`
 }
 
-// Bounds are a minReplicaCount and a maxReplicaCount. A limit leaves out one that it does not change.
-type Bounds struct {
-	// +kubebuilder:validation:Minimum=0
-	Min *int32 `json:"min,omitempty"`
-	// +kubebuilder:validation:Minimum=0
-	Max *int32 `json:"max,omitempty"`
+// Same compares two holds, which may be nil, by what they write.
+func (h *Hold) Same(other *Hold) bool {
+	if h == nil || other == nil {
+		return h == other
+	}
+	return h.Mode == other.Mode && ptr.Equal(h.Replicas, other.Replicas) && len(h.Limit.Differing(other.Limit)) == 0
 }
 
-// Same compares two holds by value.
-func (h Hold) Same(other Hold) bool {
-	return h.Mode == other.Mode && ptr.Equal(h.Replicas, other.Replicas) &&
-		ptr.Equal(h.Limit.Min, other.Limit.Min) && ptr.Equal(h.Limit.Max, other.Limit.Max)
+// Is reports whether a hold, which may be nil, has one of the modes.
+func (h *Hold) Is(modes ...Mode) bool { return h != nil && slices.Contains(modes, h.Mode) }
+
+// Pauses is false for a limit, and for no hold.
+func (h *Hold) Pauses() bool { return h != nil && h.Mode != ModeLimit }
+
+// Stops reports whether a hold, which may be nil, stops KEDA altogether.
+func (h *Hold) Stops() bool { return h.Is(ModeCurrent, ModeReplicas) }
+
+// Directions says in which of them a one-way pause stops scaling.
+func (h *Hold) Directions() (in, out bool) {
+	return h.Is(ModeScaleIn, ModeBothDirections), h.Is(ModeScaleOut, ModeBothDirections)
 }
+
+// Bounds are those of a limit, and zero for any other hold or for none.
+func (h *Hold) Bounds() Bounds { return ptr.Deref(h, Hold{}).Limit }
 
 // Limits reports whether a hold, which may be nil, is a limit.
 func (h *Hold) Limits() bool { return h != nil && h.Mode == ModeLimit }

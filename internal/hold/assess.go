@@ -42,7 +42,7 @@ func judge(seen *k8s.Observation, was api.Result) api.Result {
 	now := api.Result{
 		State: api.StateConfirmed, WrittenAt: was.WrittenAt, ChangedAt: was.ChangedAt, Replicas: seen.Replicas, Notes: verdict.Notes,
 	}
-	if seen.Running != nil && (seen.Hold.Mode == k8s.ModeCurrent || seen.Hold.Mode == k8s.ModeReplicas) {
+	if seen.Running != nil && seen.Hold.Stops() {
 		now.Drain = drainOf(seen.Running, was)
 	}
 	return now

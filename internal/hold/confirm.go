@@ -174,7 +174,7 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 		return was, nil
 	case err != nil:
 		return unconfirmed(was, []string{"It cannot be read: " + err.Error()}), nil
-	case seen.Hold != liveHold(target.Hold),
+	case !seen.Hold.Same(target.Hold),
 		intent.MakesPause(target) && cmp.Or(seen.Annotations[api.AnnotationOperation], op.Name) != op.Name:
 		return c.overtaken(ctx, op, target, seen, was)
 	}

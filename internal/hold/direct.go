@@ -41,9 +41,9 @@ func (d *Direct) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 		return nil, err
 	}
 	status, notes := &Status{Object: object, Seen: seen}, seen.Annotations
-	if seen.Hold.Mode != k8s.ModeNone {
+	if seen.Hold != nil {
 		status.Pause = &api.FoundPause{
-			Hold: storedHold(seen.Hold), Operation: notes[api.AnnotationOperation], Manager: outsider(seen.Manager),
+			Hold: *seen.Hold, Operation: notes[api.AnnotationOperation], Manager: outsider(seen.Manager),
 			Terms: api.Terms{Owner: api.Person{Name: notes[api.AnnotationPausedBy]}, Reason: notes[api.AnnotationReason],
 				Until: api.Deadline(notes)},
 		}

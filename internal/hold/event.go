@@ -41,7 +41,7 @@ func Describe(hold *api.Hold) string {
 	case hold == nil:
 		return "resumed"
 	case hold.Limits():
-		return "limited to " + limitOf(hold).String()
+		return "limited to " + hold.Bounds().String()
 	case hold.WarmUp:
 		return fmt.Sprintf("paused at %d to warm up", *hold.Replicas)
 	case hold.Mode == api.ModeReplicas:

@@ -51,7 +51,7 @@ func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duratio
 	if err != nil && !errors.Is(err, k8s.ErrGone) {
 		return 0, err
 	}
-	if seen == nil || seen.Hold.Mode == k8s.ModeNone || replacedOutside(record, seen.Annotations) {
+	if seen == nil || seen.Hold == nil || replacedOutside(record, seen.Annotations) {
 		return f.ifNotOurs(ctx, record, func() error { return f.end(ctx, record, seen) })
 	}
 	if result == nil {
@@ -126,7 +126,7 @@ func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Paus
 // end closes a pause whose end no request has noted. seen is nil if the object is gone.
 func (f *follower) end(ctx context.Context, record *api.Pause, seen *k8s.Observation) error {
 	spec, how := &record.Spec, endingOutside(&record.Spec.Hold, seen)
-	if seen != nil && seen.Hold.Mode != k8s.ModeNone {
+	if seen != nil && seen.Hold != nil {
 		how.Cause, how.Bounds = api.CauseReplaced, nil
 	}
 	// Our notes go, but KEDA's annotations are not ours to touch now.

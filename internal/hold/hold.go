@@ -4,28 +4,10 @@ import (
 	"maps"
 	"time"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/k8s"
 )
-
-func liveHold(hold *api.Hold) k8s.Hold {
-	if hold == nil {
-		return k8s.Hold{}
-	}
-	return k8s.Hold{Mode: k8s.Mode(hold.Mode), Replicas: ptr.Deref(hold.Replicas, 0), Limit: limitOf(hold).String()}
-}
-
-func storedHold(hold k8s.Hold) api.Hold {
-	stored := api.Hold{Mode: api.Mode(hold.Mode), Limit: api.Bounds(keda.ParseBounds(hold.Limit))}
-	if hold.Mode == k8s.ModeReplicas {
-		stored.Replicas = &hold.Replicas
-	}
-	return stored
-}
 
 // annotationsFor returns every pause annotation that the target should have afterwards.
 func annotationsFor(op *api.Operation, target *api.Target) map[string]string {

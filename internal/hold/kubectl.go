@@ -24,7 +24,7 @@ func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string 
 	}
 	command += "-n " + object.Namespace
 	if hold.Limits() || hold == nil && scaler.Held() && !scaler.Paused() {
-		spec, _ := json.Marshal(keda.SpecPatch(scaler, limitOf(hold))) // numbers always encode
+		spec, _ := json.Marshal(keda.SpecPatch(scaler, hold.Bounds())) // numbers always encode
 		command += " patch " + named + ` --type=merge -p '{"spec":` + string(spec) + `}'`
 	} else {
 		command += " annotate --overwrite " + named + " " + strings.Join(annotationWords(object.Kind, hold), " ")
@@ -36,7 +36,7 @@ func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string 
 }
 
 func annotationWords(kind string, hold *api.Hold) []string {
-	wanted := liveHold(hold).Annotations()
+	wanted := keda.AnnotationsFor(hold)
 	var words, removals []string
 	for _, key := range keda.PauseKeys() {
 		if value, ok := wanted[key]; ok {

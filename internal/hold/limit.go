@@ -12,23 +12,21 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-func limitOf(hold *api.Hold) keda.Bounds { return keda.Bounds(ptr.Deref(hold, api.Hold{}).Limit) }
-
 func boundsOf(scaler *keda.Scaler) *api.Bounds {
 	return &api.Bounds{Min: new(scaler.Min()), Max: new(scaler.Max())}
 }
 
 // planLimit refuses bounds that KEDA or the config would not take. A typed limit keeps the other bound of the limit in force.
 func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor config.Count) error {
-	typed := limitOf(target.Hold)
+	typed := target.Hold.Bounds()
 	if kind == intent.Pause {
-		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds(typed.Over(scaler.Limit()))}
+		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: typed.Over(scaler.Limit())}
 	}
 	impossible := func(format string, counts ...int64) error {
 		return &ImpossibleError{Why: fmt.Sprintf(format, counts[0], counts[1])}
 	}
-	limit := limitOf(target.Hold)
-	own, after := int64(scaler.Under(keda.Bounds{}).Max()), scaler.Under(limit)
+	limit := target.Hold.Bounds()
+	own, after := int64(scaler.Under(api.Bounds{}).Max()), scaler.Under(limit)
 	switch low, high := int64(after.Min()), int64(after.Max()); {
 	case scaler.Kind == keda.ScaledJob && limit.Min != nil:
 		return &ImpossibleError{Why: "A ScaledJob takes only `max`, which is how many Jobs may run at once."}
@@ -51,8 +49,8 @@ func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor
 // limitQuestions lists the surprises of a change that starts a limit, or sets one aside.
 func limitQuestions(wanted intent.Intent, target *api.Target, scaler *keda.Scaler) (asked []api.Question) {
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
-	limit, running := limitOf(target.Hold), ptr.Deref(target.Replicas, 0)
-	own, after := scaler.Under(keda.Bounds{}), scaler.Under(limit)
+	limit, running := target.Hold.Bounds(), ptr.Deref(target.Replicas, 0)
+	own, after := scaler.Under(api.Bounds{}), scaler.Under(limit)
 	if CoversLimit(target) && !holdsCount(scaler.Kind, target.Hold) && scaler.Kind == keda.ScaledObject {
 		ask(api.TopicLiftsLimit, fmt.Sprintf("This sets its limit aside, so its own bounds of %d–%d apply at once, "+
 			"even in the direction that you stop. It runs %d now. To keep the limit, give it another `min` or `max` instead.",

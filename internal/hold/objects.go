@@ -85,8 +85,8 @@ func (o objects) fingerprint(object api.ObjectRef) string {
 // drift says how a pause has been disturbed, or returns nil. held is the count that it was seen to hold, if any.
 func (o objects) drift(ctx context.Context, record *api.Pause, held *int32, seen *k8s.Observation) *api.Drift {
 	switch {
-	case seen.Hold != liveHold(&record.Spec.Hold):
-		return &api.Drift{Hold: new(storedHold(seen.Hold)), Manager: outsider(seen.Manager)}
+	case !seen.Hold.Same(&record.Spec.Hold):
+		return &api.Drift{Hold: seen.Hold, Manager: outsider(seen.Manager)}
 	case held == nil || seen.Replicas == nil || *seen.Replicas == *held:
 		return nil
 	}

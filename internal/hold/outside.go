@@ -111,7 +111,7 @@ func (r *recorder) observe(ctx context.Context, batch outsideBatch, object api.O
 	}
 	scaler := seen.Scaler
 	target := &api.Target{
-		Object: object, Hold: new(storedHold(seen.Hold)), Before: seen.Annotations, Write: seen.Annotations, Replicas: seen.Replicas,
+		Object: object, Hold: seen.Hold, Before: seen.Annotations, Write: seen.Annotations, Replicas: seen.Replicas,
 		Terms: &api.Terms{Owner: api.Person{Name: batch.by}, Reason: batch.reason, Until: api.Deadline(seen.Annotations)},
 		Since: new(metav1.NowMicro()),
 	}

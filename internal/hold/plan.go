@@ -76,7 +76,7 @@ func (p *planner) settleHold(kind intent.Kind, target *api.Target, status *Statu
 	case hold.WarmUp:
 		return planWarmUp(target, status)
 	// An older KEDA may still run its loop under a pause at a count, and that loop honours only a count.
-	case intent.MakesPause(target) && hold.Mode == api.ModeCurrent && seen.Hold.Mode == k8s.ModeReplicas && seen.Replicas != nil &&
+	case intent.MakesPause(target) && hold.Mode == api.ModeCurrent && seen.Hold.Is(api.ModeReplicas) && seen.Replicas != nil &&
 		version.MayPauseByPolling():
 		target.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: seen.Replicas}
 	}
@@ -93,7 +93,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	if err := p.settleHold(wanted.Kind, target, status, version); err != nil {
 		return err
 	}
-	forecast := seen.Forecast(liveHold(target.Hold), version.String(), time.Now())
+	forecast := seen.Forecast(target.Hold, version, time.Now())
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
 	target.Ends, target.Bounds, target.Questions, target.Caveats = nil, nil, nil, nil
 	if status.record != nil {
@@ -103,7 +103,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 		target.Peak, target.Previous = status.Peak, previousOf(status)
 	}
 	if scaler := seen.Scaler; target.Hold.Limits() || !scaler.Limit().IsZero() {
-		target.Bounds, target.Caveats = boundsOf(scaler.Under(limitOf(target.Hold))), limitCaveats(target, scaler)
+		target.Bounds, target.Caveats = boundsOf(scaler.Under(target.Hold.Bounds())), limitCaveats(target, scaler)
 	}
 	if target.Hold.Resumes() && !wanted.Batch && !wanted.Kind.Rules().Unattended {
 		if outage := p.objects.outage(ctx, target.Object, seen); outage != "" {

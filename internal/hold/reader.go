@@ -77,7 +77,7 @@ func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) (_ *Status, err error) {
 	cluster, scaler := r.objects.cached(object)
 	status := &Status{Object: object, Seen: seen, Peak: cluster.Peak(object, seen.Replicas)}
-	if seen.Hold.Mode == k8s.ModeNone {
+	if seen.Hold == nil {
 		return status, nil
 	}
 	if status.record, err = r.records.get(ctx, object); err != nil {
@@ -139,7 +139,7 @@ func standIn(op *api.Operation, object api.ObjectRef, annotations map[string]str
 // standing describes the pause that annotations ask for. The object's record may be nil.
 // Only our records say whose pause it is: anyone who may edit the object can write our annotations.
 func (r *Reader) standing(object api.ObjectRef, annotations map[string]string, record *api.Pause) Standing {
-	hold := storedHold(k8s.HoldOf(object.Kind, annotations))
+	hold := *keda.HoldOf(object.Kind, annotations)
 	if record == nil {
 		return Standing{Pause: &api.FoundPause{Hold: hold, Outside: true}, Member: -1}
 	}

@@ -116,7 +116,7 @@ func (r *reminder) stillPaused(ctx context.Context, records []*api.Pause) []outb
 		}
 		seen, err := r.objects.observe(ctx, object)
 		switch {
-		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold.Mode == k8s.ModeNone:
+		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold == nil:
 			return outbox.Due{}
 		case err != nil:
 			due.Problems = []string{"I cannot check it just now: " + err.Error()}

@@ -54,7 +54,7 @@ func skipOfPause(by api.Person, target *api.Target) *api.Skip {
 		return &api.Skip{Why: api.SkipPaused, Detail: whose(ends)} // a limit would start it
 	case ends.Window != "" && !ends.Outside:
 		return nil // a window would end by itself in the middle of the incident, so a pause takes over from it
-	case ends.Outside, ends.Owner.User != by.User, target.Terms != nil, mode == api.ModeCurrent, target.Hold.Same(ends.Hold):
+	case ends.Outside, ends.Owner.User != by.User, target.Terms != nil, mode == api.ModeCurrent, target.Hold.Same(&ends.Hold):
 		if ends.Hold.Limits() {
 			return &api.Skip{Why: api.SkipLimited, Detail: whose(ends)}
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 // noteOutsideAfter lets a script add its deadline, and the caches show a request of ours that is behind the change.
@@ -56,7 +55,7 @@ func (u *unrecorded) step(ctx context.Context, object api.ObjectRef) (time.Durat
 	switch {
 	case byUs, scaler == nil:
 	case !known:
-		summary := "it was " + Describe(new(storedHold(k8s.HoldOf(object.Kind, scaler.Holding())))) + " outside kedabot, with no deadline"
+		summary := "it was " + Describe(keda.HoldOf(object.Kind, scaler.Holding())) + " outside kedabot, with no deadline"
 		by := api.Clip(cmp.Or(scaler.Annotations[api.AnnotationPausedBy], outsider(scaler.PauseWriter().Manager)), longestName)
 		err = u.note(ctx, scaler, api.Note{
 			Event: api.EventPaused, Object: object, Summary: summary + byWhom(by), By: by, Detail: scaler.Annotations[api.AnnotationReason],

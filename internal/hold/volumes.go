@@ -24,7 +24,7 @@ func lowestUnder(hold *api.Hold, scaler *keda.Scaler) (int32, bool) {
 	case hold == nil || scaler.Kind != keda.ScaledObject:
 		return 0, false
 	case hold.Limits():
-		return scaler.Under(limitOf(hold)).Floor(), true
+		return scaler.Under(hold.Bounds()).Floor(), true
 	}
 	return ptr.Deref(hold.Replicas, 0), hold.Replicas != nil
 }
@@ -33,7 +33,7 @@ func lowestUnder(hold *api.Hold, scaler *keda.Scaler) (int32, bool) {
 // Down to that floor, KEDA deletes them every day, and their owner has chosen that.
 func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *api.Target, seen *k8s.Observation) {
 	scaler := seen.Scaler
-	floor, workload := scaler.Under(keda.Bounds{}).Floor(), scaler.Target()
+	floor, workload := scaler.Under(api.Bounds{}).Floor(), scaler.Target()
 	from := ptr.Deref(seen.Replicas, floor)
 	if kind == intent.OpenWindow { // the count at a later start is not known, and KEDA takes it down to its floor anyway
 		from = floor

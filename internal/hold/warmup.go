@@ -24,7 +24,7 @@ func WarmUp(count *int32) *api.Hold {
 
 // planWarmUp finds the count. Where the one from before is no higher than what runs, a plain resume does the same.
 func planWarmUp(target *api.Target, status *Status) error {
-	own, count := status.Seen.Scaler.Under(keda.Bounds{}), target.Hold.Replicas
+	own, count := status.Seen.Scaler.Under(api.Bounds{}), target.Hold.Replicas
 	found, running := status.Pause, ptr.Deref(status.Seen.Replicas, 0)
 	switch {
 	case count != nil && *count > own.Max():
@@ -49,7 +49,7 @@ func previousOf(status *Status) *int32 {
 		return found.Previous
 	}
 	if count := status.Seen.Replicas; count != nil {
-		return new(min(*count, status.Seen.Scaler.Under(keda.Bounds{}).Max()))
+		return new(min(*count, status.Seen.Scaler.Under(api.Bounds{}).Max()))
 	}
 	return nil
 }

@@ -1,15 +1,13 @@
 package keda
 
 import (
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
@@ -17,25 +15,7 @@ import (
 // It is written in one patch with the fields, so the object always says how to put them back.
 const Limit = "kedabot.dev/limit"
 
-// The fields that a limit writes.
-const (
-	MinField = "minReplicaCount"
-	MaxField = "maxReplicaCount"
-)
-
-// Bounds are a minReplicaCount and a maxReplicaCount. One that is nil is not set.
-type Bounds struct{ Min, Max *int32 }
-
 var boundPattern = regexp.MustCompile(`\b(min|max)=(\d+)(?: \(was (\d+|unset)\))?`)
-
-// ParseBounds reads what String writes.
-func ParseBounds(text string) Bounds {
-	var bounds Bounds
-	for _, found := range boundPattern.FindAllStringSubmatch(text, -1) {
-		*bounds.named(found[1]) = parseBound(found[2])
-	}
-	return bounds
-}
 
 func parseBound(text string) *int32 {
 	count, err := strconv.ParseInt(text, 10, 32)
@@ -45,68 +25,29 @@ func parseBound(text string) *int32 {
 	return new(int32(count))
 }
 
-func (b *Bounds) named(name string) **int32 {
-	if name == "min" {
-		return &b.Min
-	}
-	return &b.Max
-}
-
-// String is "min=20, max=30", without a bound that is not set.
-func (b Bounds) String() string { return b.join(func(string) string { return "" }) }
-
-func (b Bounds) join(suffix func(name string) string) string {
-	var parts []string
-	for _, name := range []string{"min", "max"} {
-		if count := *b.named(name); count != nil {
-			parts = append(parts, fmt.Sprint(name, "=", *count, suffix(name)))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// IsZero reports whether neither is set.
-func (b Bounds) IsZero() bool { return b.Min == nil && b.Max == nil }
-
-// Over fills in from other bounds what is not set.
-func (b Bounds) Over(other Bounds) Bounds {
-	return Bounds{Min: cmp.Or(b.Min, other.Min), Max: cmp.Or(b.Max, other.Max)}
-}
-
-// Differing names the fields in which two differ.
-func (b Bounds) Differing(other Bounds) (fields []string) {
-	if !ptr.Equal(b.Min, other.Min) {
-		fields = append(fields, MinField)
-	}
-	if !ptr.Equal(b.Max, other.Max) {
-		fields = append(fields, MaxField)
-	}
-	return fields
-}
-
 // Bounds are those in the spec now.
-func (s *Scaler) Bounds() Bounds {
-	return Bounds{Min: s.Spec.MinReplicaCount, Max: s.Spec.MaxReplicaCount}
+func (s *Scaler) Bounds() api.Bounds {
+	return api.Bounds{Min: s.Spec.MinReplicaCount, Max: s.Spec.MaxReplicaCount}
 }
 
 // readLimit returns the part of a limit that the spec still holds, and the bounds without it.
 // A field that someone has changed since is theirs, and no longer the limit's.
-func (s *Scaler) readLimit() (limit, own Bounds) {
+func (s *Scaler) readLimit() (limit, own api.Bounds) {
 	own = s.Bounds()
 	if s.Annotations[Limit] == "" {
 		return limit, own
 	}
 	for _, found := range boundPattern.FindAllStringSubmatch(s.Annotations[Limit], -1) {
-		field, written := own.named(found[1]), parseBound(found[2])
+		field, written := named(&own, found[1]), parseBound(found[2])
 		if found[3] != "" && written != nil && ptr.Equal(*field, written) {
-			*limit.named(found[1]), *field = written, parseBound(found[3])
+			*named(&limit, found[1]), *field = written, parseBound(found[3])
 		}
 	}
 	return limit, own
 }
 
 // Limit is the limit in force. It is zero if there is none.
-func (s *Scaler) Limit() Bounds {
+func (s *Scaler) Limit() api.Bounds {
 	limit, _ := s.readLimit()
 	return limit
 }
@@ -115,19 +56,19 @@ func (s *Scaler) Limit() Bounds {
 func (s *Scaler) Held() bool { return s.Paused() || !s.Limit().IsZero() }
 
 // Capped reports whether a limit has lowered the maximum.
-func (s *Scaler) Capped() bool { return s.Limit().Max != nil && s.Max() < s.Under(Bounds{}).Max() }
+func (s *Scaler) Capped() bool { return s.Limit().Max != nil && s.Max() < s.Under(api.Bounds{}).Max() }
 
 // Under returns the object as it would be under another limit, or with the zero value under none.
-func (s *Scaler) Under(limit Bounds) *Scaler { return s.with(limit.Over(s.ownBounds())) }
+func (s *Scaler) Under(limit api.Bounds) *Scaler { return s.with(limit.Over(s.ownBounds())) }
 
-func (s *Scaler) with(bounds Bounds) *Scaler {
+func (s *Scaler) with(bounds api.Bounds) *Scaler {
 	changed := *s
 	changed.Spec.MinReplicaCount, changed.Spec.MaxReplicaCount = bounds.Min, bounds.Max
 	return &changed
 }
 
 // ownBounds keeps a limit's bounds if those that it replaced no longer fit the rest of the spec, so that it can always be ended.
-func (s *Scaler) ownBounds() Bounds {
+func (s *Scaler) ownBounds() api.Bounds {
 	if _, own := s.readLimit(); s.with(own).BoundsFit() {
 		return own
 	}
@@ -161,7 +102,7 @@ func (s *Scaler) LimitWriter() string {
 
 // BoundsDeployer names the tool that would set one of the fields again from Git, if any.
 func (s *Scaler) BoundsDeployer(fields []string) string {
-	set := s.ownBounds().Differing(Bounds{})
+	set := s.ownBounds().Differing(api.Bounds{})
 	if !slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(set, field) }) {
 		return "" // a sync leaves alone what its manifest does not set
 	}
@@ -172,4 +113,19 @@ func (s *Scaler) BoundsDeployer(fields []string) string {
 		}
 	}
 	return Deployer(s)
+}
+
+// LimitOf reads the bounds that the annotation Limit asks for.
+func LimitOf(annotations map[string]string) (limit api.Bounds) {
+	for _, found := range boundPattern.FindAllStringSubmatch(annotations[Limit], -1) {
+		*named(&limit, found[1]) = parseBound(found[2])
+	}
+	return limit
+}
+
+func named(bounds *api.Bounds, name string) **int32 {
+	if name == "min" {
+		return &bounds.Min
+	}
+	return &bounds.Max
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
 func bounded(spec, annotation string) *keda.Scaler {
-	bounds := keda.ParseBounds(spec)
+	bounds := bounds(spec)
 	scaler := &keda.Scaler{Spec: keda.Spec{MinReplicaCount: bounds.Min, MaxReplicaCount: bounds.Max}}
 	scaler.Kind, scaler.Annotations = keda.ScaledObject, map[string]string{keda.Limit: annotation}
 	return scaler
@@ -33,7 +34,7 @@ func TestFromOneLimitToTheNext(t *testing.T) {
 		"with no way back":     {"max=30", "max=30", "", "", `{}`, ""},
 		"unreadable":           {"max=30", "max=99999999999 (was 1), lots", "", "", `{}`, ""},
 	} {
-		scaler, next := bounded(c.spec, c.annotation), keda.ParseBounds(c.next)
+		scaler, next := bounded(c.spec, c.annotation), bounds(c.next)
 		assert.Equal(t, c.inForce, scaler.Limit().String(), name)
 		patch, err := json.Marshal(keda.SpecPatch(scaler, next))
 		require.NoError(t, err)
@@ -68,3 +69,5 @@ func TestOnlyTheFieldsOfALimitInForceStayOurs(t *testing.T) {
 		assert.JSONEq(t, c.kept, string(after.ManagedFields[1].FieldsV1.GetRawBytes()))
 	}
 }
+
+func bounds(text string) api.Bounds { return keda.LimitOf(map[string]string{keda.Limit: text}) }

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/api"
 )
 
 func TestManyWaysToGiveBounds(t *testing.T) {
@@ -21,7 +21,7 @@ func TestManyWaysToGiveBounds(t *testing.T) {
 		for _, text := range texts {
 			args, err := parse(text)
 			require.NoError(t, err, text)
-			assert.Equal(t, want, keda.Bounds{Min: args.Min, Max: args.Max}.String(), text)
+			assert.Equal(t, want, api.Bounds{Min: args.Min, Max: args.Max}.String(), text)
 			assert.Equal(t, "a", args.Target.Name, text)
 			assert.Empty(t, args.More, text)
 		}

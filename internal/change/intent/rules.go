@@ -183,7 +183,7 @@ func isPaused(_ Intent, _ api.Target, found *api.FoundPause) error {
 }
 
 func hasNoOwner(_ Intent, target api.Target, found *api.FoundPause) error {
-	if found == nil || found.Owned() || !found.Hold.Same(*target.Hold) {
+	if found == nil || found.Owned() || !found.Hold.Same(target.Hold) {
 		return ErrEnded
 	}
 	return nil

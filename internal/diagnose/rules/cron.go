@@ -11,6 +11,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -113,7 +114,7 @@ func cronIneffective(s *Snapshot) []Finding {
 			windows = append(windows, w)
 		}
 	}
-	own := s.Scaler.Under(keda.Bounds{})
+	own := s.Scaler.Under(api.Bounds{})
 	const onlyRaises = "A cron trigger can only raise the count. To run fewer at some times, lower minReplicaCount and give the " +
 		"busy hours a window."
 	return s.eachTrigger(func(t *trigger) []Finding {

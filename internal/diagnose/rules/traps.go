@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/api"
 )
 
 // Setups that are legal and may be meant, but often surprise.
@@ -20,7 +20,7 @@ func cooldownUnused(s *Snapshot) []Finding {
 		window = ptr.Deref(behavior.ScaleDown.StabilizationWindowSeconds, window)
 	}
 	if cooldown := ptr.Deref(spec.CooldownPeriod, window); cooldown == window || cooldown == defaultWindow ||
-		s.Scaler.Under(keda.Bounds{}).Floor() == 0 {
+		s.Scaler.Under(api.Bounds{}).Floor() == 0 {
 		return nil
 	}
 	return []Finding{problem("cooldownPeriod %d does nothing: it delays only the step to zero, and the minimum is %d. The HPA waits "+

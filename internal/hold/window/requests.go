@@ -18,7 +18,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/hold"
-	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -53,7 +52,7 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 	}
 	name := r.fleet.Name(spec.Object)
 	twin := slices.IndexFunc(others, func(other api.Schedule) bool { return includes(other.Spec, spec) })
-	switch count, most := spec.Hold.Replicas, found.Scaler.Under(keda.Bounds{}).Max(); {
+	switch count, most := spec.Hold.Replicas, found.Scaler.Under(api.Bounds{}).Max(); {
 	case twin >= 0:
 		return wanted, hasTwin(name, others[twin].Name)
 	case len(others) >= mostWindows:
@@ -97,7 +96,7 @@ func lastingWarnings(target *api.Target) string {
 // nameOf is the same for the same window, so that two requests at once cannot make twins.
 func nameOf(spec api.ScheduleSpec) string {
 	identity := fmt.Sprint(spec.Object, spec.Hold.Mode, ptr.Deref(spec.Hold.Replicas, -1), spec.Cron, spec.TimeZone, spec.For) +
-		keda.Bounds(spec.Hold.Limit).String()
+		spec.Hold.Limit.String()
 	if spec.Cron == "" || spec.From.After(time.Now()) {
 		identity += " " + strconv.FormatInt(spec.From.Unix(), 10)
 	}
@@ -110,7 +109,7 @@ func includes(stored, added api.ScheduleSpec) bool {
 	if stored.Cron != "" {
 		sameStarts = stored.TimeZone == added.TimeZone && !added.From.Before(&stored.From)
 	}
-	return sameStarts && scheduler.SameCron(stored.Cron, added.Cron) && stored.For == added.For && stored.Hold.Same(added.Hold)
+	return sameStarts && scheduler.SameCron(stored.Cron, added.Cron) && stored.For == added.For && stored.Hold.Same(&added.Hold)
 }
 
 func hasTwin(object, window string) error {
