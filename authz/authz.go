@@ -1,14 +1,19 @@
-// Package authz asks Kubernetes RBAC what someone in a Slack channel may do.
+// Package authz knows the verbs and the roles, asks Kubernetes RBAC who has them, and words the binding that would grant one.
 package authz
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
+
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Subject is the Kubernetes identity of one person in one channel.
@@ -21,7 +26,7 @@ type Subject struct {
 // ChannelGroup is the Kubernetes group of everyone in a channel.
 func ChannelGroup(channelID string) string { return "slack:channel:" + channelID }
 
-// NewSubject maps Slack IDs to an identity. It drops system: groups, since some of them can do anything.
+// NewSubject maps a user and a channel to an identity. It drops system: groups, since some of them can do anything.
 func NewSubject(userID, channelID string, groups ...string) Subject {
 	subject := Subject{User: "slack:user:" + userID, Groups: []string{ChannelGroup(channelID)}}
 	for _, group := range groups {
@@ -88,14 +93,43 @@ type Reviewer interface {
 		options metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error)
 }
 
-// Authorizer asks one cluster. It caches nothing.
-type Authorizer struct{ reviewer Reviewer }
+// rememberReadsFor bounds how long a right to read outlives the API server that could have withdrawn it.
+const rememberReadsFor = time.Hour
+
+// Authorizer asks one cluster.
+type Authorizer struct {
+	reviewer Reviewer
+	// reads holds recent answers about reading, for use in an outage.
+	reads *utilcache.Expiring
+}
 
 // New returns an Authorizer that asks through reviewer.
-func New(reviewer Reviewer) *Authorizer { return &Authorizer{reviewer: reviewer} }
+func New(reviewer Reviewer) *Authorizer {
+	return &Authorizer{reviewer: reviewer, reads: utilcache.NewExpiring()}
+}
 
 // Allowed reports whether subject may do verb to resource. With an error, the answer is always false.
+// It asks afresh each time. Only while that fails with kube.ErrUnreachable does a recent right to read still count.
 func (a *Authorizer) Allowed(ctx context.Context, subject Subject, verb Verb, resource Resource) (bool, error) {
+	key := func(resource Resource) string { return fmt.Sprint(subject, resource) }
+	allowed, err := a.review(ctx, subject, verb, resource)
+	switch {
+	case verb != Read:
+	case err == nil:
+		a.reads.Set(key(resource), allowed, rememberReadsFor)
+	case errors.Is(err, kube.ErrUnreachable):
+		// What was granted for a namespace, or for all, was granted for each object there.
+		namespace := Resource{Group: resource.Group, Resource: resource.Resource, Namespace: resource.Namespace}
+		for _, asked := range []Resource{resource, namespace, {Group: resource.Group, Resource: resource.Resource}} {
+			if was, known := a.reads.Get(key(asked)); known && (was == true || asked == resource) {
+				return was == true, nil
+			}
+		}
+	}
+	return allowed, err
+}
+
+func (a *Authorizer) review(ctx context.Context, subject Subject, verb Verb, resource Resource) (bool, error) {
 	for _, granting := range verb.grantedBy() {
 		review, err := a.reviewer.Create(ctx, &authorizationv1.SubjectAccessReview{
 			Spec: authorizationv1.SubjectAccessReviewSpec{

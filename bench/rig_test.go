@@ -4,6 +4,7 @@ package bench
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"os"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/internal/sandbox"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
@@ -32,7 +34,7 @@ const (
 type rig struct {
 	*testing.B
 	box       *sandbox.Sandbox
-	mechanics *k8s.Cluster
+	mechanics *k8s.Reader
 	slack     *fakeslack.Server
 	bot       *sandbox.Bot
 	// seeded counts the workloads, which are spread over so many namespaces.
@@ -44,9 +46,9 @@ func newRig(b *testing.B, keda string, namespaces int) *rig {
 	box, err := sandbox.Start(b.Context(), sandbox.Options{KEDA: keda})
 	require.NoError(b, err)
 	b.Cleanup(func() { assert.NoError(b, box.Stop()) })
-	mechanics, err := k8s.New(box.Admin)
+	connection, err := fleet.Connect(box.Admin, fleet.Options{}, slog.New(slog.DiscardHandler))
 	require.NoError(b, err)
-	r := &rig{B: b, box: box, mechanics: mechanics, namespaces: namespaces}
+	r := &rig{B: b, box: box, mechanics: connection.Cluster.Live, namespaces: namespaces}
 	r.each(namespaces, func(i int) error { return box.Apply(b.Context(), "", sandbox.Namespace(r.namespace(i))) })
 	r.allowEverywhere("C0")
 	return r

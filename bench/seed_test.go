@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,12 +15,9 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
-	"github.com/stretchr/testify/require"
-
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 // The objects are as Helm and kubectl leave them: with labels, a last-applied annotation and managed fields.
@@ -112,7 +110,7 @@ func (r *rig) hold(i int, records *api.Client, until time.Time, state api.State)
 	op.Status.Messages = []api.Message{{Purpose: api.PurposeChange, Shows: outbox.Digest(op)}}
 	if state == api.StateStalled {
 		op.Status.Phase, op.Status.Results[0].Replicas = api.PhaseRunning, nil
-		seen, err := r.mechanics.Observe(r.Context(), k8s.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
+		seen, err := r.mechanics.Observe(r.Context(), api.ObjectRef{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name})
 		if err != nil {
 			return err
 		}

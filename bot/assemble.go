@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/kedabot/kedabot/bot/internal/command"
 	"github.com/kedabot/kedabot/bot/internal/metrics"
 	"github.com/kedabot/kedabot/bot/internal/notify"
@@ -40,7 +42,9 @@ type bot struct {
 	metrics    *metrics.Metrics
 	slack      *send.Client
 	fleet      fleet.Fleet
+	writers    fleet.Writers
 	local      *fleet.Cluster
+	access     *rest.Config
 	records    *api.Client
 	journal    *journal.Journal
 	editor     *request.Editor
@@ -82,22 +86,26 @@ func assemble(options Options) (*bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b.local, err = fleet.NewCluster(api.LocalCluster, local, env.Watched(), b.log); err != nil {
+	version := keda.ParseVersion(string(file.KEDAVersion))
+	connection, err := fleet.Connect(local, fleet.Options{ID: api.LocalCluster, Namespaces: env.Watched(), KEDAVersion: version}, b.log)
+	if err != nil {
 		return nil, err
 	}
-	b.local.NamedVersion = keda.ParseVersion(string(file.KEDAVersion))
-	b.fleet = fleet.Fleet{b.local.ID: b.local}
+	b.local, b.access = connection.Cluster, connection.Access
+	b.fleet, b.writers = fleet.Fleet{b.local.ID: b.local}, fleet.Writers{b.local.ID: connection.Writer}
 	for id, settings := range file.Clusters {
-		if b.fleet[string(id)], err = fleet.NewRemote(string(id), settings, b.log); err != nil {
+		remote, err := fleet.ConnectRemote(string(id), settings, b.log)
+		if err != nil {
 			return nil, fmt.Errorf("KEDABOT_CONFIG: %w", err)
 		}
+		b.fleet[string(id)], b.writers[string(id)] = remote.Cluster, remote.Writer
 	}
 	b.slack.OneCluster = len(b.fleet) == 1
 	return b, b.addServices()
 }
 
 func (b *bot) addServices() (err error) {
-	if b.records, err = api.NewClient(b.local.Access, b.env.Namespace); err != nil {
+	if b.records, err = api.NewClient(b.access, b.env.Namespace); err != nil {
 		return err
 	}
 	b.journal = journal.New(b.records)
@@ -107,22 +115,22 @@ func (b *bot) addServices() (err error) {
 	}
 	gate := &access.Gate{Directory: b.slack, Clusters: b.fleet, Config: b.settings, Log: b.log}
 	b.health = &health.Reporter{Journal: b.journal, Poster: poster, Config: b.settings, Notifier: notifier}
-	b.lockout = &health.Lockout{ForbiddenAt: b.local.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}
+	b.lockout = &health.Lockout{ForbiddenAt: b.local.Health.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}
 
 	// Each service adds the writers of its own kinds of Edit.
 	b.editor = &request.Editor{
-		Journal: b.journal, Outbox: box, Fleet: b.fleet, Log: b.log,
-		Writers: map[intent.Kind]request.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet}},
+		Journal: b.journal, Outbox: box, Fleet: b.fleet, Events: b.writers, Log: b.log,
+		Writers: map[intent.Kind]request.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet, Writers: b.writers}},
 	}
-	hpas := remedy.NewHPAs(b.fleet, b.settings, b.editor, notifier)
+	hpas := remedy.NewHPAs(b.fleet, b.writers, b.settings, b.editor, notifier)
 	b.pauses = hold.NewService(hold.Needs{
-		Records: b.records, Fleet: b.fleet, Journal: b.journal, Outbox: box, Editor: b.editor,
+		Records: b.records, Fleet: b.fleet, Writers: b.writers, Journal: b.journal, Outbox: box, Editor: b.editor,
 		Config: b.settings, MayRemoveHPA: hpas.MayRemove, Log: b.log,
 	})
 	b.validators = validator.NewService(b.records, b.fleet, b.settings, b.health, b.env.ValidatorTokens, b.log)
 	b.announcer = admission.NewAnnouncer(poster, b.settings, notifier, b.log)
 	b.alerts = alert.NewService(alert.Service{
-		Records: b.records, Fleet: b.fleet, Pauses: b.pauses.Reader, Validators: b.validators, Notifier: notifier, Health: b.health,
+		Records: b.records, Fleet: b.fleet, Events: b.writers, Pauses: b.pauses.Reader, Validators: b.validators, Notifier: notifier, Health: b.health,
 		Poster: poster, Editor: b.editor, MayRemoveHPA: hpas.MayRemove, Config: b.settings, Log: b.log,
 	})
 	b.windows = window.NewService(window.Needs{
@@ -142,7 +150,7 @@ func (b *bot) routes(object api.ObjectRef) []string {
 
 func (b *bot) thresholds(object api.ObjectRef) remedy.Thresholds {
 	if cluster := b.fleet[object.Cluster]; cluster != nil {
-		if scaler := cluster.Scaler(object); scaler != nil {
+		if scaler := cluster.Inventory.Scaler(object); scaler != nil {
 			return remedy.ThresholdsOf(cluster, scaler, b.settings.Current())
 		}
 	}

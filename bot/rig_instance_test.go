@@ -71,7 +71,7 @@ func (r *rig) addInstance() *instance {
 	r.instances = append(r.instances, added)
 	identity := fmt.Sprint("instance-", len(r.instances))
 	r.mutex.Unlock()
-	elector, err := kube.NewElector(added.local.Access, "bot", identity, added.log)
+	elector, err := kube.NewElector(added.access, "bot", identity, added.log)
 	require.NoError(r, err)
 	ctx, cancel := context.WithCancel(klog.NewContext(r.Context(), klogFor(added.log)))
 	var running parallel.Group

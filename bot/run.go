@@ -62,7 +62,7 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 		}
 	})
 	support.Go(supporting, func(ctx context.Context) {
-		if loaded != nil && b.local.AwaitSync(ctx) == nil {
+		if loaded != nil && b.local.Inventory.AwaitSync(ctx) == nil {
 			loaded()
 		}
 	})
@@ -70,7 +70,7 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 	parts.Go(func() error { return receive(ctx) })
 	parts.Go(func() error { return b.standForElection(ctx, elector) })
 	b.log.InfoContext(ctx, "started", "socketMode", b.env.AppToken != "", "namespace", b.env.Namespace,
-		"keda", b.local.KEDAVersion(ctx).String())
+		"keda", b.local.Version.Get(ctx).String())
 	err = parts.Wait()
 	b.dispatcher.Wait()
 	return err
@@ -111,7 +111,7 @@ func (b *bot) standForElection(ctx context.Context, elector *kube.Elector) error
 	defer outages.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	downSince := func() time.Time { return cmp.Or(b.local.DownSince(), b.lockout.Since()) }
+	downSince := func() time.Time { return cmp.Or(b.local.Health.DownSince(), b.lockout.Since()) }
 	outages.Go(ctx, func(ctx context.Context) { b.pauses.TellOfOutages(ctx, downSince, elector.LedLast) })
 	outages.Go(ctx, func(ctx context.Context) { b.lockout.Run(ctx, elector.LedLast) })
 	return elector.Run(ctx, b.lead)
@@ -123,7 +123,7 @@ func (b *bot) elector(ops net.Listener) (*kube.Elector, error) {
 	if err != nil {
 		return nil, fmt.Errorf("name this instance: %w", err)
 	}
-	return kube.NewElector(b.local.Access, b.env.Namespace, host+"_"+ops.Addr().String(), b.log)
+	return kube.NewElector(b.access, b.env.Namespace, host+"_"+ops.Addr().String(), b.log)
 }
 
 func (b *bot) transport(ctx context.Context) (receive func(context.Context) error, connected func() bool, err error) {
@@ -182,7 +182,7 @@ func (b *bot) readiness(ctx context.Context, connected func() bool) error {
 		return errors.New("shutting down")
 	case b.lockout.Err() != nil:
 		return b.lockout.Err()
-	case !b.local.Synced() || !b.recordsLoaded():
+	case !b.local.Inventory.Synced() || !b.recordsLoaded():
 		return errors.New("the caches are still loading")
 	case !connected():
 		return errors.New("not connected to Slack")

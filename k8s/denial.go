@@ -2,17 +2,15 @@ package k8s
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Denial is admission refusing a write. Admission judges the whole object, so the cause is seldom the pause itself.
@@ -57,12 +55,8 @@ var (
 )
 
 // private reads what a refusal must not repeat. A Scaler lacks some of that.
-func (c *Cluster) private(ctx context.Context, ref Ref) keda.Private {
-	var whole json.RawMessage
-	address := path.Join(kube.APIPath(keda.GroupVersion().String()), "namespaces", ref.Namespace, keda.Resource(ref.Kind), ref.Name)
-	if c.builtin.GetJSON(ctx, address, &whole) != nil {
-		return keda.Private{}
-	}
+func (r *Reader) private(ctx context.Context, object api.ObjectRef) keda.Private {
+	whole, _ := r.Whole(ctx, object) // of an object that cannot be read, no text passes
 	return keda.PrivateOf(whole)
 }
 

@@ -3,24 +3,18 @@ package k8s
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -70,33 +64,33 @@ type Running struct {
 
 // Observe reads the object and everything that shows whether its hold works.
 // Only a failure to read the object itself is an error: the rest shows up in the verdict.
-func (c *Cluster) Observe(ctx context.Context, ref Ref) (*Observation, error) {
+func (r *Reader) Observe(ctx context.Context, ref api.ObjectRef) (*Observation, error) {
 	var scaler *keda.Scaler
 	var err error
 	// Which workload and HPAs to read seldom changes, so they are read meanwhile, and again if the guess was wrong.
 	seen := &Observation{}
-	if c.Cached != nil && ref.Kind == keda.ScaledObject {
-		seen.Scaler = c.Cached(ref)
+	if ref.Kind == keda.ScaledObject {
+		seen.Scaler = r.cache.Scaler(ref)
 	}
-	parallel.Do(func() { scaler, err = c.get(ctx, ref) }, func() { c.observeScaling(ctx, seen) })
+	parallel.Do(func() { scaler, err = r.Scaler(ctx, ref) }, func() { r.observeScaling(ctx, seen) })
 	if err != nil {
 		return nil, err
 	}
 	if guess := seen.Scaler; guess == nil || guess.UID != scaler.UID || guess.Generation != scaler.Generation ||
 		!maps.Equal(guess.Holding(), scaler.Holding()) {
 		seen = &Observation{Scaler: scaler}
-		c.observeScaling(ctx, seen)
+		r.observeScaling(ctx, seen)
 	}
 	seen.describe(scaler)
 	if ref.Kind == keda.ScaledJob {
-		c.observeJobs(ctx, seen)
+		r.observeJobs(ctx, seen)
 	}
 	return seen, nil
 }
 
-func (c *Cluster) observeScaling(ctx context.Context, seen *Observation) {
+func (r *Reader) observeScaling(ctx context.Context, seen *Observation) {
 	if seen.Scaler != nil && seen.Scaler.Kind == keda.ScaledObject {
-		parallel.Do(func() { c.observeWorkload(ctx, seen) }, func() { c.observeHPAs(ctx, seen) })
+		parallel.Do(func() { r.observeWorkload(ctx, seen) }, func() { r.observeHPAs(ctx, seen) })
 	}
 }
 
@@ -105,9 +99,9 @@ func (o *Observation) describe(scaler *keda.Scaler) {
 	o.Manager, o.NotReady = cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()), scaler.NotReady()
 }
 
-func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {
-	scale, err := c.scale(ctx, seen.Scaler.Namespace, seen.Scaler.Target())
-	if apierrors.IsNotFound(err) || meta.IsNoMatchError(err) {
+func (r *Reader) observeWorkload(ctx context.Context, seen *Observation) {
+	scale, err := r.scale(ctx, seen.Scaler.Namespace, seen.Scaler.Target())
+	if apierrors.IsNotFound(err) || errors.Is(err, ErrNoKind) {
 		seen.Missing = seen.Scaler.Target().String() + " does not exist."
 	}
 	if err != nil {
@@ -123,66 +117,25 @@ func (c *Cluster) observeWorkload(ctx context.Context, seen *Observation) {
 		seen.Running.Unknown = "the workload's scale subresource has no selector to find its Pods by"
 		return
 	}
-	c.observePods(ctx, seen, everyRevision.ReplaceAllString(scale.Status.Selector, ""))
+	r.observePods(ctx, seen, everyRevision.ReplaceAllString(scale.Status.Selector, ""))
 }
 
 // everyRevision widens a blue-green Rollout's selector, which covers only the ReplicaSet that is active.
 var everyRevision = regexp.MustCompile(`,rollouts-pod-template-hash=[^,]*|^rollouts-pod-template-hash=[^,]*,`)
 
-// workloads returns a way to start a request for the workloads of a target's kind.
-func (c *Cluster) workloads(namespace string, target keda.ScaleTarget) (func() *rest.Request, error) {
-	if len(rest.IsValidPathSegmentName(target.Name)) > 0 || target.Name == "" {
-		return nil, fmt.Errorf("%q is not a workload's name", target.Name)
-	}
-	mapping, err := c.mapper.RESTMapping(target.GroupKind())
-	if meta.IsNoMatchError(err) {
-		c.mapper.Reset() // the kind may have been installed since the last look
-		mapping, err = c.mapper.RESTMapping(target.GroupKind())
-	}
-	if err != nil {
-		return nil, err
-	}
-	resource, root := mapping.Resource, "/apis"
-	if resource.Group == "" {
-		root = "/api"
-	}
-	return func() *rest.Request {
-		return c.builtin.Discovery.RESTClient().Get().AbsPath(path.Join(root, resource.Group, resource.Version)).
-			Namespace(namespace).Resource(resource.Resource).SetHeader("Accept", "application/json")
-	}, nil
-}
-
-func (c *Cluster) scale(ctx context.Context, namespace string, target keda.ScaleTarget) (*autoscalingv1.Scale, error) {
-	collection, err := c.workloads(namespace, target)
-	if err != nil {
-		return nil, err
-	}
-	body, err := collection().Name(target.Name).SubResource("scale").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var scale autoscalingv1.Scale
-	if err := json.Unmarshal(body, &scale); err != nil {
-		return nil, fmt.Errorf("decode the scale subresource: %w", err)
-	}
-	return &scale, nil
-}
-
-func (c *Cluster) observePods(ctx context.Context, seen *Observation, selector string) {
-	pods, err := c.metadata.Resource(corev1.SchemeGroupVersion.WithResource("pods")).Namespace(seen.Scaler.Namespace).
-		List(ctx, metav1.ListOptions{LabelSelector: selector, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"})
+func (r *Reader) observePods(ctx context.Context, seen *Observation, selector string) {
+	pods, err := r.pods(ctx, seen.Scaler.Namespace, selector)
 	if err != nil {
 		seen.Running.Unknown = err.Error()
-		return
 	}
-	for i := range pods.Items {
-		seen.Running.Pods = append(seen.Running.Pods, pods.Items[i].Name)
+	for i := range pods {
+		seen.Running.Pods = append(seen.Running.Pods, pods[i].Name)
 	}
 }
 
-func (c *Cluster) observeHPAs(ctx context.Context, seen *Observation) {
-	for _, selector := range c.hpaSelectors(seen.Scaler) {
-		hpas, err := c.builtin.Autoscaling.HorizontalPodAutoscalers(seen.Scaler.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
+func (r *Reader) observeHPAs(ctx context.Context, seen *Observation) {
+	for _, selector := range r.hpaSelectors(seen.Scaler) {
+		hpas, err := r.builtin.Autoscaling.HorizontalPodAutoscalers(seen.Scaler.Namespace).List(ctx, metav1.ListOptions{FieldSelector: selector})
 		if err != nil {
 			seen.HPAErr = err
 			return
@@ -198,17 +151,14 @@ func (c *Cluster) observeHPAs(ctx context.Context, seen *Observation) {
 	}
 }
 
-func (c *Cluster) hpaSelectors(scaler *keda.Scaler) []string {
-	if c.HPAsOf == nil {
-		return []string{""}
-	}
-	names, known := c.HPAsOf(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name)
+func (r *Reader) hpaSelectors(scaler *keda.Scaler) []string {
+	names, known := r.cache.HPAsOf(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name)
 	if !known {
 		return []string{""}
 	}
 	names = slices.Compact(slices.Sorted(slices.Values(append(names, scaler.HPAName()))))
 	for i, name := range names {
-		names[i] = fields.OneTermEqualSelector("metadata.name", name).String()
+		names[i] = named(name)
 	}
 	return names
 }
@@ -216,10 +166,10 @@ func (c *Cluster) hpaSelectors(scaler *keda.Scaler) []string {
 // stopsWithin allows for a Job that was on its way, and for a KEDA that takes ScaledJobs up one by one.
 const stopsWithin = time.Minute
 
-func (c *Cluster) observeJobs(ctx context.Context, seen *Observation) {
+func (r *Reader) observeJobs(ctx context.Context, seen *Observation) {
 	seen.Running = &Running{}
 	selector := keda.JobOwnerLabel + "=" + seen.Scaler.Name
-	jobs, err := c.builtin.Batch.Jobs(seen.Scaler.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	jobs, err := r.builtin.Batch.Jobs(seen.Scaler.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		seen.Running.Unknown = err.Error()
 		return
@@ -237,7 +187,7 @@ func (c *Cluster) observeJobs(ctx context.Context, seen *Observation) {
 			seen.outdatedJobs = append(seen.outdatedJobs, job.Name)
 		}
 	}
-	c.observePods(ctx, seen, selector)
+	r.observePods(ctx, seen, selector)
 }
 
 func finished(condition batchv1.JobCondition) bool {

@@ -4,17 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// holdPatch takes the object as it is now, which only a change from or to a limit needs. Otherwise that may be nil.
-func holdPatch(change Change, scaler *keda.Scaler) ([]byte, error) {
+// holdPatch applies only to that version of the object.
+func holdPatch(change Change, scaler *keda.Scaler, version keda.Version) ([]byte, error) {
 	var patch struct {
 		Metadata struct {
 			UID             types.UID          `json:"uid"`
@@ -24,18 +25,18 @@ func holdPatch(change Change, scaler *keda.Scaler) ([]byte, error) {
 		Spec map[string]*int32 `json:"spec,omitempty"`
 	}
 	annotations := map[string]*string{}
-	patch.Metadata.UID, patch.Metadata.ResourceVersion, patch.Metadata.Annotations = change.UID, change.Version, annotations
-	for _, key := range pauseKeys() {
+	patch.Metadata.UID, patch.Metadata.ResourceVersion, patch.Metadata.Annotations = scaler.UID, scaler.ResourceVersion, annotations
+	for _, key := range slices.Concat(keda.PauseKeys(), api.PauseKeys()) {
 		if value, wanted := change.To[key]; wanted {
 			annotations[key] = &value
-		} else if _, present := change.From[key]; present && change.mustSwitchOff(key) {
+		} else if _, present := change.From[key]; present && mustSwitchOff(key, version) {
 			annotations[key] = new("false")
 		} else if present {
 			annotations[key] = nil
 		}
 	}
 	limit := keda.LimitOf(change.To)
-	if scaler != nil && (!limit.IsZero() || scaler.Annotations[keda.Limit] != "") {
+	if !limit.IsZero() || scaler.Annotations[keda.Limit] != "" {
 		annotations[keda.Limit], patch.Spec = nil, keda.SpecPatch(scaler, limit)
 		if !limit.IsZero() {
 			annotations[keda.Limit] = new(keda.LimitAnnotation(scaler, limit))
@@ -46,9 +47,9 @@ func holdPatch(change Change, scaler *keda.Scaler) ([]byte, error) {
 
 // Disown gives up the fields of the spec that kedabot has written, but for those of a limit that is in force.
 // Apply tries this too. It takes a write of its own, since the API server credits every changed field to its writer.
-func (c *Cluster) Disown(ctx context.Context, ref Ref) error {
+func (w *Writer) Disown(ctx context.Context, object api.ObjectRef) error {
 	return retry.RetryOnConflict(kube.Contended(), func() error {
-		scaler, err := c.get(ctx, ref)
+		scaler, err := w.reader.Scaler(ctx, object)
 		if err != nil {
 			return err
 		}
@@ -56,9 +57,8 @@ func (c *Cluster) Disown(ctx context.Context, ref Ref) error {
 		if patch == nil {
 			return err
 		}
-		options := metav1.PatchOptions{FieldManager: keda.FieldManager}
-		if _, err := c.keda.Scalers(ref.Kind, ref.Namespace).Patch(ctx, ref.Name, types.MergePatchType, patch, options); err != nil {
-			return fmt.Errorf("give up the fields of %s %s/%s: %w", ref.Kind, ref.Namespace, ref.Name, err)
+		if _, err := w.patch(ctx, object, patch, false); err != nil {
+			return fmt.Errorf("give up the fields of %s %s: %w", object.Kind, object.Path(), err)
 		}
 		return nil
 	})

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kedabot/kedabot/internal/keda"
@@ -17,20 +15,19 @@ import (
 const clearWithin = 3 * time.Second
 
 // mustSwitchOff reports whether KEDA might miss the removal of an annotation, and so needs to see it say "false".
-func (c Change) mustSwitchOff(key string) bool {
-	return (key == keda.PausedScaleIn || key == keda.PausedScaleOut) && c.KEDAVersion != "" &&
-		keda.ParseVersion(c.KEDAVersion).MayKeepDirectionDisabled()
+func mustSwitchOff(key string, version keda.Version) bool {
+	return (key == keda.PausedScaleIn || key == keda.PausedScaleOut) && version.MayKeepDirectionDisabled()
 }
 
 // clearStalePause prepares the pause of a ScaledJob. KEDA before 2.20 stops its loop only when the Paused condition turns true,
 // and a resume often leaves that true. Any change of the annotation makes KEDA look again, so this writes "false" first.
-func (c *Cluster) clearStalePause(ctx context.Context, change *Change) error {
-	if change.Kind != keda.ScaledJob || change.DryRun || change.KEDAVersion == "" ||
-		!keda.ParseVersion(change.KEDAVersion).MayPauseByPolling() ||
-		keda.IsPaused(change.Kind, change.From) || !keda.IsPaused(change.Kind, change.To) {
+func (w *Writer) clearStalePause(ctx context.Context, change Change, version keda.Version) error {
+	kind := change.Object.Kind
+	if kind != keda.ScaledJob || change.DryRun || !version.MayPauseByPolling() ||
+		keda.IsPaused(kind, change.From) || !keda.IsPaused(kind, change.To) {
 		return nil
 	}
-	scaler, err := c.get(ctx, change.Ref)
+	scaler, err := w.reader.Scaler(ctx, change.Object)
 	if err != nil || !scaler.Is(keda.ConditionPaused) || !maps.Equal(scaler.HoldAnnotations(), change.From) {
 		return err
 	}
@@ -39,13 +36,11 @@ func (c *Cluster) clearStalePause(ctx context.Context, change *Change) error {
 		off = "False"
 	}
 	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q,"annotations":{%q:%q}}}`, scaler.ResourceVersion, keda.Paused, off)
-	options := metav1.PatchOptions{FieldManager: keda.FieldManager}
-	change.Version = ""
 	// Whatever refuses this write will refuse the pause too, and is explained then. If the condition stays, the forecast has
 	// warned of that, and a Job that starts withdraws the confirmation.
-	if _, err := c.keda.Scalers(change.Kind, change.Namespace).Patch(ctx, change.Name, types.MergePatchType, patch, options); err == nil {
+	if _, err := w.patch(ctx, change.Object, patch, false); err == nil {
 		_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, clearWithin, false, func(ctx context.Context) (bool, error) {
-			scaler, err := c.get(ctx, change.Ref)
+			scaler, err := w.reader.Scaler(ctx, change.Object)
 			return err == nil && !scaler.Is(keda.ConditionPaused), err
 		})
 	}

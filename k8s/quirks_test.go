@@ -14,8 +14,8 @@ import (
 )
 
 func TestAOneWayPauseIsSwitchedOffWhereItsRemovalIsMissed(t *testing.T) {
-	for version, want := range map[string]*string{"2.18.1": new("false"), "unknown": new("false"), "2.18.2": nil, "": nil} {
-		encoded, err := holdPatch(Change{From: annotations("paused-scale-in=true"), KEDAVersion: version}, nil)
+	for version, want := range map[string]*string{"2.18.1": new("false"), "unknown": new("false"), "2.18.2": nil} {
+		encoded, err := holdPatch(Change{From: annotations("paused-scale-in=true")}, &keda.Scaler{}, keda.ParseVersion(version))
 		require.NoError(t, err)
 		var patch struct {
 			Metadata struct{ Annotations map[string]*string }

@@ -4,11 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/keda"
@@ -16,8 +17,8 @@ import (
 
 // ClaimsLost names the volume claims that Kubernetes deletes when a StatefulSet goes from one count down to another.
 // It reads the StatefulSet live. Those of other API groups, such as OpenKruise's, have the same fields.
-func (c *Cluster) ClaimsLost(ctx context.Context, namespace string, target keda.ScaleTarget, from, to int32) ([]string, error) {
-	sets, err := c.statefulSets(ctx, namespace, target)
+func (r *Reader) ClaimsLost(ctx context.Context, namespace string, target keda.ScaleTarget, from, to int32) ([]string, error) {
+	sets, err := r.statefulSets(ctx, namespace, target)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", target, err)
 	}
@@ -29,25 +30,22 @@ func (c *Cluster) ClaimsLost(ctx context.Context, namespace string, target keda.
 }
 
 // statefulSets returns the target, if it exists. The bot has the right to list, and a pipeline often only the right to get.
-func (c *Cluster) statefulSets(ctx context.Context, namespace string, target keda.ScaleTarget) ([]appsv1.StatefulSet, error) {
-	collection, err := c.workloads(namespace, target)
+func (r *Reader) statefulSets(ctx context.Context, namespace string, target keda.ScaleTarget) ([]appsv1.StatefulSet, error) {
+	address, err := r.workloadPath(ctx, namespace, target)
 	if err != nil {
 		return nil, err
 	}
-	body, err := collection().Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", target.Name).String()).DoRaw(ctx)
-	if err == nil {
-		var list appsv1.StatefulSetList
+	var list appsv1.StatefulSetList
+	body, err := r.builtin.Discovery.RESTClient().Get().AbsPath(path.Dir(address)).Param("fieldSelector", named(target.Name)).
+		SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	switch {
+	case err == nil:
 		err = json.Unmarshal(body, &list)
-		return list.Items, err
+	case apierrors.IsForbidden(err):
+		list.Items = make([]appsv1.StatefulSet, 1)
+		err = r.builtin.GetJSON(ctx, address, &list.Items[0])
 	}
-	if apierrors.IsForbidden(err) {
-		body, err = collection().Name(target.Name).DoRaw(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	sets := make([]appsv1.StatefulSet, 1)
-	return sets, json.Unmarshal(body, &sets[0])
+	return list.Items, err
 }
 
 func claimsLost(set *appsv1.StatefulSet, from, to int32) (claims []string) {

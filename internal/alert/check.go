@@ -20,23 +20,23 @@ func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (
 	if cluster == nil {
 		return nil, nil, fmt.Errorf("the cluster %q is not configured", object.Cluster)
 	}
-	if err := cluster.AwaitSync(ctx); err != nil {
+	if err := cluster.Inventory.AwaitSync(ctx); err != nil {
 		return nil, nil, err
 	}
 	if object.Namespace != "" {
-		cluster.Witness.Outages.OperatorDown(ctx, object.Namespace) // the rules go by its outcome
+		cluster.Outages.OperatorDown(ctx, object.Namespace) // the rules go by its outcome
 	}
 	var answer rules.Probe
 	var outside rules.Report
 	if probe && cluster.StaleSince().IsZero() {
 		parallel.Do(func() { outside = s.Validators.Check(ctx, object) }, func() {
 			if settings.Probing() {
-				answer = cluster.Probe(ctx, object)
+				answer = cluster.Inspector.Probe(ctx, object)
 			}
 		})
-		cluster.Announce(fleet.Change{Object: object, Admission: true})
+		cluster.Inventory.Announce(fleet.Change{Object: object, Admission: true})
 	}
-	report := cluster.Inspect(ctx, object, cluster.Settings(ctx, settings), answer).With(outside).Configured(settings.Alerts.Rules)
+	report := s.inspect(ctx, cluster, object, answer).With(outside).Configured(settings.Alerts.Rules)
 	for _, finding := range report.Shown() {
 		findings = append(findings, specOf(object.Cluster, finding))
 	}
@@ -78,4 +78,12 @@ func (s *Service) Recheck(ctx context.Context, alerts []*api.Alert) (standing []
 		return slices.ContainsFunc(findings, func(f api.AlertSpec) bool { return f.Name() == alert.Name }), err
 	})
 	return standing, undecidable.Load(), err
+}
+
+func (s *Service) inspect(ctx context.Context, cluster *fleet.Cluster, object api.ObjectRef, probe rules.Probe) fleet.Inspection {
+	evidence := fleet.Evidence{Probe: probe}
+	if scaler := cluster.Inventory.Scaler(object); scaler != nil {
+		evidence.HasRecord = s.Pauses.HasRecord(cluster.Inventory.RefOf(scaler))
+	}
+	return cluster.Inspector.Inspect(ctx, object, cluster.Inspector.Settings(ctx, s.Config.Current()), evidence)
 }

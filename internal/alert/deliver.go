@@ -104,7 +104,7 @@ func (e *engine) send(ctx context.Context, box *outbox, next *letter) (err error
 	for _, alert := range next.alerts {
 		if spec, cluster := &alert.Spec, e.Fleet[alert.Spec.Object.Cluster]; cluster != nil && alert.Open() && alert.Status.Silence == nil {
 			mentions = append(mentions,
-				config.MentionsFor(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), next.Channel)...)
+				config.MentionsFor(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), next.Channel)...)
 		}
 	}
 	if next.TS != "" {

@@ -53,7 +53,7 @@ func (e *engine) postDigests(ctx context.Context, due time.Time) error {
 		}
 	}
 	for _, pause := range e.Pauses.Held() {
-		for _, channel := range config.ChannelsForHolds(e.Config.Current().Alerts, e.Fleet[pause.Object.Cluster].Address(pause.Object)) {
+		for _, channel := range config.ChannelsForHolds(e.Config.Current().Alerts, e.Fleet[pause.Object.Cluster].Inventory.Address(pause.Object)) {
 			channels[channel], paused[channel] = true, append(paused[channel], pause)
 		}
 	}

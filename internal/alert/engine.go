@@ -77,13 +77,13 @@ const enforcedWithin = 3 * time.Second
 
 // watch checks what each change in a cluster touches, and everything at the start, at each sweep and for a new config.
 func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
-	if cluster.AwaitSync(ctx) != nil {
+	if cluster.Inventory.AwaitSync(ctx) != nil {
 		return
 	}
 	var running parallel.Group
 	stopEarlier := func() {}
 	sweeps := kube.NewQueue(func(context.Context, string) (time.Duration, error) {
-		objects := cluster.Checkable()
+		objects := cluster.Inventory.Checkable()
 		for i := range objects {
 			objects[i] = objects[i].Named()
 		}
@@ -95,7 +95,7 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 		e.revisit(func(alert *api.Alert) bool { return alert.Spec.Object.Cluster == cluster.ID })
 		return e.Config.Current().Alerts.Sweep.Duration, nil
 	}, e.Log)
-	cluster.Listen(ctx, func(change fleet.Change) {
+	cluster.Inventory.Listen(ctx, func(change fleet.Change) {
 		switch object := change.Object.Named(); {
 		case change.Count:
 		case object.Name == "":
@@ -107,7 +107,7 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 			e.objects.Add(object)
 		}
 	})
-	if cluster.AdmissionHasChanged() { // that may have been just now, before anyone was listening
+	if cluster.Inventory.AdmissionHasChanged() { // that may have been just now, before anyone was listening
 		sweeps.AddAfter(cluster.ID, enforcedWithin)
 	}
 	running.Go(ctx, sweeps.Workers(1))

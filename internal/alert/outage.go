@@ -17,7 +17,7 @@ func (e *engine) reportOutages(ctx context.Context, cluster *fleet.Cluster) {
 		telling, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepFor)
 		state, since := told, cluster.StaleSince()
 		var err error
-		if since.IsZero() && cluster.Synced() && told != up {
+		if since.IsZero() && cluster.Inventory.Synced() && told != up {
 			state, err = up, e.Health.Resolve(telling, key, "I can reach "+subject+" again.")
 		} else if !since.IsZero() && time.Since(since) >= e.Config.Current().Alerts.Settle.Duration && told != down {
 			state, err = down, e.Health.Report(telling, key,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
@@ -58,7 +59,7 @@ func (p *prober) soon(object api.ObjectRef) {
 }
 
 func (p *prober) asksAbout(object api.ObjectRef) bool {
-	return object.Kind != rules.KindHPA && p.Config.Current().Probing()
+	return object.Kind != keda.KindHPA && p.Config.Current().Probing()
 }
 
 func (p *prober) edit(object api.ObjectRef, edit func(*answer)) {
@@ -90,10 +91,10 @@ func (p *prober) stepAt(perSecond rate.Limit) kube.Step[api.ObjectRef] {
 	limit := rate.NewLimiter(perSecond, int(perSecond))
 	return func(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 		cluster := p.Fleet[object.Cluster]
-		if cluster.Scaler(object) == nil || !p.asksAbout(object) {
+		if cluster.Inventory.Scaler(object) == nil || !p.asksAbout(object) {
 			return 0, nil
 		}
-		if !cluster.DownSince().IsZero() {
+		if !cluster.Health.DownSince().IsZero() {
 			return askAgain, nil
 		}
 		if err := limit.Wait(ctx); err != nil {
@@ -104,7 +105,7 @@ func (p *prober) stepAt(perSecond rate.Limit) kube.Step[api.ObjectRef] {
 			a.asked = max(a.asked, 1)
 			asked = a.asked
 		})
-		probe := cluster.Probe(ctx, object)
+		probe := cluster.Inspector.Probe(ctx, object)
 		p.edit(object, func(a *answer) {
 			if a.asked != asked {
 				return

@@ -30,9 +30,10 @@ type Notifier interface {
 	PostDigest(ctx context.Context, channel string, open []*api.Alert, held []api.Held) error
 }
 
-// Pauses is what a digest needs to know of pauses.
+// Pauses is what a digest and the rules need to know of pauses.
 type Pauses interface {
 	Held() []api.Held
+	HasRecord(object api.ObjectRef) bool
 }
 
 // Validators gives the findings of outside checks.
@@ -46,6 +47,7 @@ type Validators interface {
 type Service struct {
 	Records    *api.Client
 	Fleet      fleet.Fleet
+	Events     request.Events
 	Pauses     Pauses
 	Validators Validators
 	Notifier   Notifier

@@ -17,6 +17,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 const (
@@ -77,7 +78,7 @@ func settleFor(settings config.Alerts, rule string) time.Duration {
 // stepObject checks one object, and brings its Alerts into line with what has settled.
 func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 	cluster, settings := e.Fleet[object.Cluster], e.Config.Current()
-	if cluster == nil || !cluster.Synced() {
+	if cluster == nil || !cluster.Inventory.Synced() {
 		return 0, nil // its sweep brings it back
 	}
 	if !cluster.StaleSince().IsZero() {
@@ -85,7 +86,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 		return pollUnwatched, nil // what cannot be seen is neither opened nor resolved
 	}
 	probe, asking := e.prober.answer(object)
-	inspection := cluster.Inspect(ctx, object, cluster.Settings(ctx, settings), probe)
+	inspection := e.inspect(ctx, cluster, object, probe)
 	inspection.Report = inspection.With(e.Validators.Scanned(object))
 	if inspection.Gone {
 		e.prober.forget(object)
@@ -141,7 +142,7 @@ func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) 
 
 // addressed adds to a finding where it goes and what can be done about it.
 func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api.AlertSpec, stored *api.Alert, asking bool) api.AlertSpec {
-	spec.Channels = config.ChannelsFor(e.Config.Current().Alerts, cluster.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
+	spec.Channels = config.ChannelsFor(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
 	spec.Removable = spec.Rule == rules.HPAConflict && e.MayRemoveHPA(ctx, spec.Object)
 	if stored != nil {
 		spec.Group = stored.Spec.Group // it stays with the message that it is in
@@ -210,14 +211,14 @@ func (e *engine) report(ctx context.Context, cluster *fleet.Cluster, alert *api.
 	if !alert.Open() {
 		return
 	}
-	if _, err := config.AnnotatedChannel(e.Config.Current().Alerts, cluster.Address(spec.Object)); err != nil {
+	if _, err := config.AnnotatedChannel(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object)); err != nil {
 		log.WarnContext(ctx, "ignoring "+api.AnnotationAlertChannel, "error", err)
 	}
 	var reason strings.Builder
 	for word := range strings.FieldsFuncSeq(spec.Rule, func(r rune) bool { return strings.ContainsRune("-./", r) }) {
 		reason.WriteString(strings.ToUpper(word[:1]) + word[1:])
 	}
-	err := cluster.Record(ctx, fleet.Event{
+	err := e.Events.Record(ctx, k8s.Event{
 		Object: spec.Object, Key: alert.Name + alert.Status.Since.String(), Warning: true,
 		Reason: reason.String(), Message: spec.Rule + ": " + spec.Message + " " + spec.Fix,
 	})

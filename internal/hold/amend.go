@@ -203,7 +203,7 @@ func (a *Amender) annotate(ctx context.Context, record *api.Pause) {
 	_, scaler := a.objects.cached(spec.Object)
 	takenOver := maps.Equal(live, spec.Written) && scaler != nil && !ownedByGit(scaler)
 	if err == nil && (live[api.AnnotationOperation] == spec.Operation || takenOver) {
-		err = a.objects.change(ctx, spec.Object, k8s.Change{From: live, To: noted(live, spec.Operation, spec.Terms)})
+		err = a.objects.change(ctx, k8s.Change{Object: spec.Object, From: live, To: noted(live, spec.Operation, spec.Terms)})
 	}
 	if err != nil {
 		a.log.InfoContext(ctx, "left our annotations out of date", "error", err, spec.Object.LogAttr())

@@ -85,7 +85,7 @@ func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) err
 		}
 		// A missing Event must not hold up the word that production has changed.
 		err := parallel.Each(len(written), func(i int) error {
-			return a.objects.fleet[written[i].Object.Cluster].Record(ctx, eventFor(op, written[i]))
+			return a.objects.writers.Record(ctx, eventFor(op, written[i]))
 		})
 		if err != nil {
 			a.log.WarnContext(ctx, "the change has no Event", "operation", op.Name, "error", err)
@@ -135,7 +135,7 @@ func (a *applier) write(ctx context.Context, op *api.Operation, target *api.Targ
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return a.objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target)})
+	return a.objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(op, target)})
 }
 
 // writeAgain is write for a target to which an earlier write may have been sent. That one may have been stored, or may yet be,
@@ -159,8 +159,8 @@ func (a *applier) writeAgain(ctx context.Context, op *api.Operation, target *api
 		return errInFlight
 	}
 	// It is too late to write, but admission may be able to say what was in the way.
-	dryRun := k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true}
-	if cause := a.objects.change(ctx, target.Object, dryRun); a.objects.failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
+	dryRun := k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(op, target), DryRun: true}
+	if cause := a.objects.change(ctx, dryRun); a.objects.failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
 		return cause
 	}
 	return err

@@ -118,7 +118,7 @@ func (c *confirmer) patience(ctx context.Context, target *api.Target) time.Durat
 	const usualPoll = 30 * time.Second // confirmTimeout allows for that much
 	patience := c.config.Current().ConfirmTimeout.Duration
 	cluster, scaler := c.objects.cached(target.Object)
-	if scaler != nil && target.Hold != nil && target.Hold.Mode == api.ModeReplicas && cluster.KEDAVersion(ctx).MayPauseByPolling() {
+	if scaler != nil && target.Hold != nil && target.Hold.Mode == api.ModeReplicas && cluster.Version.Get(ctx).MayPauseByPolling() {
 		patience += max(scaler.PollsEvery()-usualPoll, 0)
 	}
 	return patience
@@ -156,14 +156,14 @@ func (c *confirmer) untouchedByKEDA(target *api.Target) bool {
 	case target.Hold != nil && !target.Hold.Limits():
 		return !scaler.Is(keda.ConditionPaused)
 	default:
-		return scaler.Kind == keda.ScaledObject && cluster.OwnHPA(scaler) == nil
+		return scaler.Kind == keda.ScaledObject && cluster.Inventory.OwnHPA(scaler) == nil
 	}
 }
 
 func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Target, was api.Result) (api.Result, error) {
 	seen, err := c.objects.observe(ctx, target.Object)
 	// A crash can come between the end of a limit and the write that gives up its fields.
-	if err == nil && keda.OwnedNeedlessly(seen.Scaler) && c.objects.disown(ctx, target.Object) == nil {
+	if err == nil && keda.OwnedNeedlessly(seen.Scaler) && c.objects.writers[target.Object.Cluster].Disown(ctx, target.Object) == nil {
 		seen, err = c.objects.observe(ctx, target.Object)
 	}
 	switch {

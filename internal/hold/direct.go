@@ -29,8 +29,9 @@ type Direct struct {
 }
 
 // NewDirect makes no request.
-func NewDirect(cluster *fleet.Cluster, by string) *Direct {
-	objects, settings := objects{fleet.Fleet{cluster.ID: cluster}}, config.NewLive(config.Defaults())
+func NewDirect(connection fleet.Connection, by string) *Direct {
+	id := connection.Cluster.ID
+	objects, settings := objects{fleet.Fleet{id: connection.Cluster}, fleet.Writers{id: connection.Writer}}, config.NewLive(config.Defaults())
 	return &Direct{by: by, planner: &planner{objects: objects, config: settings}}
 }
 
@@ -106,7 +107,7 @@ func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) 
 	} else if target.Ends == nil {
 		return change, nil
 	}
-	err := objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: change.written})
+	err := objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: change.written})
 	if _, denied := errors.AsType[*k8s.Denial](err); !denied && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
 		change.Status.Results[0] = api.Result{State: api.StateFailed, Failure: &api.Failure{Summary: "You may not patch it.", Quote: err.Error()}}
 	} else if failure := objects.failureOf(err, &target); failure != nil {
@@ -116,7 +117,7 @@ func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) 
 	} else {
 		event := eventFor(change.Operation, &target)
 		event.Reason = strings.Replace(event.Reason, "Slack", "Terminal", 1)
-		_ = objects.fleet[target.Object.Cluster].Record(ctx, event) // few callers may create Events, and the audit log has the patch
+		_ = objects.writers.Record(ctx, event) // few callers may create Events, and the audit log has the patch
 	}
 	return change, nil
 }

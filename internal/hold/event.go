@@ -6,11 +6,11 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/k8s"
 )
 
-func eventFor(op *api.Operation, target *api.Target) fleet.Event {
-	event := fleet.Event{
+func eventFor(op *api.Operation, target *api.Target) k8s.Event {
+	event := k8s.Event{
 		Object: target.Object, Key: op.Name, Reason: "PausedFromSlack",
 		Message: fmt.Sprintf("Autoscaling %s by %s from channel %s", Describe(target.Hold), op.Spec.By.Signature(), op.Spec.By.Channel),
 	}

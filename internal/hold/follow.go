@@ -66,7 +66,7 @@ func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duratio
 		err = note()
 	}
 	if cluster, scaler := f.objects.cached(object); heldCount(record, result) != nil &&
-		(scaler == nil || cluster.WatchedCount(scaler) == nil) {
+		(scaler == nil || cluster.Inventory.WatchedCount(scaler) == nil) {
 		again = kube.Soonest(again, pollUnwatched)
 	}
 	return again, err
@@ -85,7 +85,7 @@ func (f *follower) undisturbed(object api.ObjectRef) bool {
 		scaler == nil || !sameHold(scaler.Holding(), record.Spec.Written) || replacedOutside(record, scaler.HoldAnnotations()) {
 		return false
 	}
-	held, count := heldCount(record, result), cluster.WatchedCount(scaler)
+	held, count := heldCount(record, result), cluster.Inventory.WatchedCount(scaler)
 	return held == nil || count != nil && count.Replicas == *held
 }
 
@@ -131,7 +131,7 @@ func (f *follower) end(ctx context.Context, record *api.Pause, seen *k8s.Observa
 	}
 	// Our notes go, but KEDA's annotations are not ours to touch now.
 	if seen != nil && seen.Annotations[api.AnnotationOperation] == spec.Operation {
-		if err := f.objects.change(ctx, spec.Object, k8s.Change{From: seen.Annotations, To: keda.Holding(seen.Annotations)}); err != nil {
+		if err := f.objects.change(ctx, k8s.Change{Object: spec.Object, From: seen.Annotations, To: keda.Holding(seen.Annotations)}); err != nil {
 			f.log.InfoContext(ctx, "left our annotations behind", "error", err, spec.Object.LogAttr())
 		}
 	}

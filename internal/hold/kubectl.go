@@ -12,8 +12,8 @@ import (
 // Kubectl returns the command that does the same by hand. A nil hold resumes, and so does a warm-up.
 func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string {
 	scaler := &keda.Scaler{}
-	if cluster := clusters[object.Cluster]; cluster != nil && cluster.Scaler(object) != nil {
-		scaler = cluster.Scaler(object)
+	if cluster := clusters[object.Cluster]; cluster != nil && cluster.Inventory.Scaler(object) != nil {
+		scaler = cluster.Inventory.Scaler(object)
 	}
 	if hold.Resumes() {
 		hold = nil

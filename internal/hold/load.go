@@ -40,7 +40,7 @@ type overloads struct {
 func (o *overloads) step(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 	record := o.records.cached(object)
 	cluster, scaler := o.objects.cached(object)
-	if record == nil || scaler == nil || !cluster.OwnHPA(scaler).Outgrown() {
+	if record == nil || scaler == nil || !cluster.Inventory.OwnHPA(scaler).Outgrown() {
 		return 0, nil
 	}
 	if result := o.journal.Cached(record.Spec.Operation).ResultFor(object); result == nil || result.Overload != nil || result.Drift != nil {

@@ -2,7 +2,6 @@ package hold
 
 import (
 	"context"
-	"maps"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -12,53 +11,45 @@ import (
 )
 
 // objects reads and writes autoscalers, in whichever cluster they are.
-type objects struct{ fleet fleet.Fleet }
+type objects struct {
+	fleet   fleet.Fleet
+	writers fleet.Writers
+}
 
-func (o objects) reach(object api.ObjectRef) (*fleet.Cluster, k8s.Ref, error) {
+func (o objects) reach(object api.ObjectRef) (*fleet.Cluster, error) {
 	cluster, err := o.fleet.Get(object.Cluster)
 	if err != nil {
-		return nil, k8s.Ref{}, err
+		return nil, err
 	}
-	return cluster, k8s.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID}, cluster.Usable()
+	return cluster, cluster.Health.Usable()
 }
 
 func (o objects) observe(ctx context.Context, object api.ObjectRef) (*k8s.Observation, error) {
-	cluster, ref, err := o.reach(object)
+	cluster, err := o.reach(object)
 	if err != nil {
 		return nil, err
 	}
-	seen, err := cluster.Observe(ctx, ref)
-	return seen, cluster.Explain(err)
+	seen, err := cluster.Live.Observe(ctx, object)
+	return seen, cluster.Health.Explain(err)
 }
 
 func (o objects) annotations(ctx context.Context, object api.ObjectRef) (map[string]string, error) {
-	cluster, ref, err := o.reach(object)
+	cluster, err := o.reach(object)
 	if err != nil {
 		return nil, err
 	}
-	return cluster.Annotations(ctx, ref)
+	scaler, err := cluster.Live.Scaler(ctx, object)
+	if err != nil {
+		return nil, err
+	}
+	return scaler.HoldAnnotations(), nil
 }
 
-func (o objects) change(ctx context.Context, object api.ObjectRef, change k8s.Change) error {
-	cluster, ref, err := o.reach(object)
-	if err != nil {
+func (o objects) change(ctx context.Context, change k8s.Change) error {
+	if _, err := o.reach(change.Object); err != nil {
 		return err
 	}
-	change.Ref, change.KEDAVersion = ref, cluster.KEDAVersion(ctx).String()
-	if scaler := cluster.Scaler(object); scaler != nil {
-		if cached := fleet.CachedChange(scaler); cached.Ref == ref && maps.Equal(cached.From, change.From) {
-			change.Version = cached.Version
-		}
-	}
-	return cluster.Apply(ctx, change)
-}
-
-func (o objects) disown(ctx context.Context, object api.ObjectRef) error {
-	cluster, ref, err := o.reach(object)
-	if err != nil {
-		return err
-	}
-	return cluster.Disown(ctx, ref)
+	return o.writers[change.Object.Cluster].Apply(ctx, change)
 }
 
 // cached returns nil for an object that is not in the inventory, or has been re-created.
@@ -67,7 +58,7 @@ func (o objects) cached(object api.ObjectRef) (*fleet.Cluster, *keda.Scaler) {
 	if cluster == nil {
 		return nil, nil
 	}
-	if scaler := cluster.Scaler(object); scaler != nil && scaler.UID == object.UID {
+	if scaler := cluster.Inventory.Scaler(object); scaler != nil && scaler.UID == object.UID {
 		return cluster, scaler
 	}
 	return cluster, nil
@@ -79,7 +70,7 @@ func (o objects) fingerprint(object api.ObjectRef) string {
 	if scaler == nil {
 		return "gone"
 	}
-	return cluster.Fingerprint(scaler)
+	return cluster.Inventory.Fingerprint(scaler)
 }
 
 // drift says how a pause has been disturbed, or returns nil. held is the count that it was seen to hold, if any.
@@ -91,7 +82,7 @@ func (o objects) drift(ctx context.Context, record *api.Pause, held *int32, seen
 		return nil
 	}
 	drift := &api.Drift{Replicas: seen.Replicas}
-	if count := o.fleet[record.Spec.Object.Cluster].CountOwners(ctx, record.Spec.Object); count.Replicas == *seen.Replicas {
+	if count := o.fleet[record.Spec.Object.Cluster].Inspector.CountOwners(ctx, record.Spec.Object); count.Replicas == *seen.Replicas {
 		drift.Manager = count.Manager
 	}
 	return drift
@@ -115,7 +106,7 @@ func heldCount(record *api.Pause, result *api.Result) *int32 {
 
 // outage says why a workload would not follow its load once it is resumed, or is empty.
 func (o objects) outage(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) string {
-	switch o.fleet[object.Cluster].Witness.Outages.Of(ctx, seen.Scaler, nil, true) {
+	switch o.fleet[object.Cluster].Outages.Of(ctx, seen.Scaler, nil, true) {
 	case rules.AdapterDown:
 		return "KEDA's metrics adapter does not answer, so it will not follow its load until that is back."
 	case rules.OperatorDown:

@@ -69,9 +69,9 @@ func (b outsideBatch) has(scaler *keda.Scaler) bool {
 func (r *recorder) step(ctx context.Context, batch outsideBatch) (again time.Duration, _ error) {
 	cluster := r.objects.fleet[batch.cluster]
 	var objects []api.ObjectRef
-	for _, scaler := range cluster.Scalers() {
-		if batch.has(scaler) && r.records.cached(cluster.RefOf(scaler)) == nil {
-			objects = append(objects, cluster.RefOf(scaler))
+	for _, scaler := range cluster.Inventory.Scalers() {
+		if batch.has(scaler) && r.records.cached(cluster.Inventory.RefOf(scaler)) == nil {
+			objects = append(objects, cluster.Inventory.RefOf(scaler))
 		}
 	}
 	slices.SortFunc(objects, func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })

@@ -89,7 +89,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 		return err
 	}
 	cluster, seen := p.objects.fleet[target.Object.Cluster], status.Seen
-	version := cluster.KEDAVersion(ctx)
+	version := cluster.Version.Get(ctx)
 	if err := p.settleHold(wanted.Kind, target, status, version); err != nil {
 		return err
 	}
@@ -134,7 +134,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
 	}
 	if holdsCount(target.Object.Kind, target.Hold) && !target.Hold.WarmUp {
-		if declarer := cluster.CountOwners(ctx, target.Object).Declarer; declarer != "" {
+		if declarer := cluster.Inspector.CountOwners(ctx, target.Object).Declarer; declarer != "" {
 			target.Caveats = append(target.Caveats, "The workload's manifest sets its replicas ("+declarer+
 				"), so applying it again can move the count while KEDA still reports Paused. Remove replicas from that manifest.")
 		}
@@ -165,7 +165,7 @@ func (p *planner) dryRun(ctx context.Context, op *api.Operation) ([]api.Result, 
 	results := make([]api.Result, len(op.Spec.Targets))
 	return results, parallel.Each(len(results), func(i int) error {
 		target := &op.Spec.Targets[i]
-		err := p.objects.change(ctx, target.Object, k8s.Change{From: target.Before, To: annotationsFor(op, target), DryRun: true})
+		err := p.objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(op, target), DryRun: true})
 		results[i].Failure = p.objects.failureOf(err, target)
 		if results[i].Failure != nil || err == nil {
 			return nil

@@ -23,7 +23,7 @@ func startsPods(target *api.Target, replicas *int32) bool {
 func (o objects) countPods(ctx context.Context, object api.ObjectRef, seen *k8s.Observation, was *api.Pods) *api.Pods {
 	const longestCause = 200
 	pods := &api.Pods{Wanted: *seen.Replicas}
-	switch counted, err := o.fleet[object.Cluster].Witness.Pods(ctx, seen); {
+	switch counted, err := o.fleet[object.Cluster].Snapshots.Pods(ctx, seen); {
 	case err != nil && was != nil:
 		return was // the next look may do better
 	case err != nil:

@@ -95,7 +95,7 @@ func quirks(cluster *fleet.Cluster, version keda.Version, target *api.Target, se
 	}
 	primary := target.Object
 	primary.Name += "-primary"
-	if other := cluster.Scaler(primary); hold != nil && other != nil {
+	if other := cluster.Inventory.Scaler(primary); hold != nil && other != nil {
 		if tool, _ := other.PauseTool(); tool == keda.Flagger {
 			ask(api.TopicCanary, "This is Flagger's canary, which rests at 0. Production is scaled by "+primary.Name+
 				". If you mean that one, cancel and name it.")

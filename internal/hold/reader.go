@@ -76,7 +76,7 @@ func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 
 func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) (_ *Status, err error) {
 	cluster, scaler := r.objects.cached(object)
-	status := &Status{Object: object, Seen: seen, Peak: cluster.Peak(object, seen.Replicas)}
+	status := &Status{Object: object, Seen: seen, Peak: cluster.Inventory.Peak(object, seen.Replicas)}
 	if seen.Hold == nil {
 		return status, nil
 	}
@@ -176,8 +176,8 @@ func (r *Reader) InForce() []*api.Pause { return r.records.cache.All() }
 func (r *Reader) Held() []api.Held {
 	var held []api.Held
 	for _, cluster := range r.objects.fleet {
-		for _, scaler := range cluster.Scalers() {
-			object := cluster.RefOf(scaler)
+		for _, scaler := range cluster.Inventory.Scalers() {
+			object := cluster.Inventory.RefOf(scaler)
 			if standing := r.Standing(object, scaler); standing.Pause != nil {
 				held = append(held, api.Held{Object: object, Pause: standing.Pause, Disturbed: standing.Drift != nil})
 			}
@@ -211,3 +211,6 @@ func (r *Reader) HoldAtPeak(ctx context.Context, wanted *intent.Intent) error {
 	wanted.Skip(skips)
 	return err
 }
+
+// HasRecord reports whether an object had a Pause a moment ago.
+func (r *Reader) HasRecord(object api.ObjectRef) bool { return r.records.cached(object) != nil }

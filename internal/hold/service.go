@@ -28,6 +28,7 @@ const workers = 8
 type Needs struct {
 	Records *api.Client
 	Fleet   fleet.Fleet
+	Writers fleet.Writers
 	Journal *journal.Journal
 	Outbox  *outbox.Outbox
 	Editor  *request.Editor
@@ -56,7 +57,7 @@ type Service struct {
 
 // NewService must be called before the fleet's caches are started.
 func NewService(needs Needs) *Service {
-	log, objects, records := needs.Log, objects{needs.Fleet}, newRecords(needs.Records)
+	log, objects, records := needs.Log, objects{needs.Fleet, needs.Writers}, newRecords(needs.Records)
 	reader := &Reader{objects: objects, records: records, journal: needs.Journal}
 	ender := &ender{records: records, journal: needs.Journal}
 	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
@@ -80,12 +81,9 @@ func NewService(needs Needs) *Service {
 		},
 	}
 	needs.Editor.Writers[intent.Extend], needs.Editor.Writers[intent.TakeOver] = s.Amender, s.Amender
-	for _, cluster := range needs.Fleet {
-		cluster.HasRecord = func(object api.ObjectRef) bool { return records.cached(object) != nil }
-	}
 	records.cache.OnChange(func(before, after *api.Pause) {
 		if object := cmp.Or(after, before).Spec.Object; (before == nil || after == nil) && needs.Fleet[object.Cluster] != nil {
-			needs.Fleet[object.Cluster].Announce(fleet.Change{Object: object})
+			needs.Fleet[object.Cluster].Inventory.Announce(fleet.Change{Object: object})
 		}
 	})
 	return s
@@ -129,7 +127,7 @@ func (s *Service) Lead(ctx context.Context) {
 		}
 	})
 	for _, cluster := range s.needs.Fleet {
-		cluster.Listen(ctx, func(change fleet.Change) {
+		cluster.Inventory.Listen(ctx, func(change fleet.Change) {
 			if record := s.records.cached(change.Object); record != nil {
 				pauses.Add(change.Object)
 				loads.Add(change.Object)
@@ -156,7 +154,7 @@ func (s *Service) followOutside(ctx context.Context) {
 	loops := []parallel.Loop{toRecord.Workers(2), toNote.Workers(1)}
 	for _, cluster := range s.needs.Fleet {
 		loops = append(loops, func(ctx context.Context) {
-			if cluster.AwaitSync(ctx) != nil {
+			if cluster.Inventory.AwaitSync(ctx) != nil {
 				return
 			}
 			look := func(object api.ObjectRef) {
@@ -168,14 +166,14 @@ func (s *Service) followOutside(ctx context.Context) {
 					toNote.AddAfter(object, noteOutsideAfter)
 				}
 			}
-			for _, scaler := range cluster.Scalers() {
+			for _, scaler := range cluster.Inventory.Scalers() {
 				if isUnrecorded(scaler) {
-					noter.held.Store(cluster.RefOf(scaler), true)
+					noter.held.Store(cluster.Inventory.RefOf(scaler), true)
 				}
 			}
-			cluster.Listen(ctx, func(change fleet.Change) { look(change.Object) })
-			for _, scaler := range cluster.Scalers() {
-				look(cluster.RefOf(scaler))
+			cluster.Inventory.Listen(ctx, func(change fleet.Change) { look(change.Object) })
+			for _, scaler := range cluster.Inventory.Scalers() {
+				look(cluster.Inventory.RefOf(scaler))
 			}
 			<-ctx.Done()
 		})

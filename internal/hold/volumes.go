@@ -49,7 +49,7 @@ func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *ap
 	}
 	const policy = "persistentVolumeClaimRetentionPolicy.whenScaled"
 	step := fmt.Sprintf("from %d to %d, below its own floor of %d", from, to, floor)
-	switch claims, err := p.objects.fleet[target.Object.Cluster].ClaimsLost(ctx, scaler.Namespace, workload, from, to); {
+	switch claims, err := p.objects.fleet[target.Object.Cluster].Live.ClaimsLost(ctx, scaler.Namespace, workload, from, to); {
 	case err != nil:
 		cause := "the cluster did not answer"
 		if apierrors.IsForbidden(err) {

@@ -82,3 +82,9 @@ func Disabled(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior) (scaleIn,
 	}
 	return off(behavior.ScaleDown), off(behavior.ScaleUp)
 }
+
+// KindHPA is the kind of the autoscaler that KEDA steers.
+const KindHPA = "HorizontalPodAutoscaler"
+
+// Tolerance is the one that the object asks for.
+func (s *Scaler) Tolerance() Tolerance { return ToleranceOf(s.Spec.Advanced.HPA.Behavior) }

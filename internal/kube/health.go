@@ -66,3 +66,6 @@ func (h *Health) ForbiddenAt() time.Time {
 	defer h.mutex.Unlock()
 	return h.forbidden
 }
+
+// ErrUnreachable means that a cluster's API server does not answer.
+var ErrUnreachable = errors.New("cannot use the Kubernetes API")

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -97,4 +98,13 @@ func (c Clients) MayI(ctx context.Context, right authorizationv1.ResourceAttribu
 		return false, fmt.Errorf("check the bot's own rights: %w", err)
 	}
 	return review.Status.Allowed, nil
+}
+
+// Identity is the user that these clients' credentials stand for.
+func (c Clients) Identity(ctx context.Context) string {
+	review, err := c.Authentication.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return "an unknown user"
+	}
+	return review.Status.UserInfo.Username
 }

@@ -40,7 +40,7 @@ func (k checks) checkAll(ctx context.Context, c *call, args grammar.Args) (view.
 	}
 	var objects []api.ObjectRef
 	for _, cluster := range clusters {
-		objects = append(objects, cluster.Checkable()...)
+		objects = append(objects, cluster.Inventory.Checkable()...)
 	}
 	objects, err = visible(ctx, c, args, objects, func(object api.ObjectRef) api.ObjectRef { return object })
 	if err != nil {

@@ -62,7 +62,7 @@ func (f failures) explain(ctx context.Context, c *call, err error) (_ view.Messa
 		if handled == nil {
 			log.ErrorContext(ctx, "failed", "error", err)
 			c.outcome = "failed"
-			return failure(f.fleet[api.LocalCluster].Explain(err), outcomeOf(c, certain), c.byHand), true
+			return failure(f.fleet[api.LocalCluster].Health.Explain(err), outcomeOf(c, certain), c.byHand), true
 		}
 	}
 	log.InfoContext(ctx, "ignored a repeated request")
@@ -100,7 +100,7 @@ func (f failures) refusal(ctx context.Context, c *call, err error) (view.Message
 
 // repeats reports whether a refusal is of a second delivery, which has been judged by the effects of the first.
 func (f failures) repeats(ctx context.Context, c *call) bool {
-	if c.onlyReads || !f.fleet[api.LocalCluster].DownSince().IsZero() {
+	if c.onlyReads || !f.fleet[api.LocalCluster].Health.DownSince().IsZero() {
 		return false
 	}
 	earlier, _ := f.journal.Get(ctx, c.Name) // in doubt, answer
@@ -134,7 +134,7 @@ func failure(err error, outcome, byHand string) view.Message {
 			"If it does, it will be within two minutes, and I will post it.", err, byHand)
 	case errors.Is(err, access.ErrDirectory):
 		return view.Failed("I could not look you up in Slack. "+outcome+" Try again in a moment.", err, "")
-	case errors.Is(err, fleet.ErrUnreachable):
+	case errors.Is(err, kube.ErrUnreachable):
 		return view.Failed("*I cannot reach the cluster*: its API server is unreachable. "+outcome, err, byHand)
 	case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 		return view.Failed("The cluster has refused *my own ServiceAccount*. "+outcome+" Tell whoever runs me.", err, byHand)

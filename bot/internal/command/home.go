@@ -45,7 +45,7 @@ func (h home) draw(ctx context.Context, c *call, answer view.Message) slack.Home
 	defer cancel()
 	groups, err := h.pauses.OwnedBy(ctx, c.Caller.User)
 	if err != nil {
-		return view.BareHome(answer.Then(failure(h.local.Explain(err), "So I cannot show your pauses.", "")))
+		return view.BareHome(answer.Then(failure(h.local.Health.Explain(err), "So I cannot show your pauses.", "")))
 	}
 	windows := h.schedules.List(func(s *api.Schedule) bool { return s.Spec.By.User == c.Caller.User && !nextStart(s).IsZero() })
 	slices.SortStableFunc(windows, func(a, b window.Listed) int { return nextStart(a.Schedule).Compare(nextStart(b.Schedule)) })

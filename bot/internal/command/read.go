@@ -95,10 +95,10 @@ func (r reads) rows(ctx context.Context, c *call, entries ...lookup.Entry) []vie
 	}
 	rows := make([]view.Row, len(entries))
 	for i, entry := range entries {
-		glance := r.fleet[entry.Cluster].Witness.Glance(ctx, entry.Scaler, c.Caller.Config)
+		snapshot := r.fleet[entry.Cluster].Snapshots.Cached(ctx, entry.Scaler, c.Caller.Config)
 		rows[i] = view.Row{
 			Object: entry.ObjectRef, Scaler: entry.Scaler, Standing: r.pauses.Standing(entry.ObjectRef, entry.Scaler),
-			Glance: glance, Reason: explain.Of(glance), Alert: worst[entry.ObjectRef],
+			Snapshot: snapshot, Reason: explain.Of(snapshot), Alert: worst[entry.ObjectRef],
 		}
 	}
 	return rows

@@ -60,7 +60,7 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 		already := "The tolerance of " + name + " is " + words + " already."
 		return view.Message{}, refuseWith(errors.New(already), view.WithThresholds(view.Note(already), now))
 	}
-	if version := cluster.KEDAVersion(ctx); !version.KnowsTolerance() {
+	if version := cluster.Version.Get(ctx); !version.KnowsTolerance() {
 		dropped := view.Mistake("KEDA " + version.String() + " drops a tolerance: it needs 2.18 or later. Nothing was changed.")
 		return view.WithEquivalents(dropped, now, to), nil
 	}

@@ -41,7 +41,7 @@ func (r reads) whyClicked(ctx context.Context, c *call, action view.Action) (vie
 
 func (r reads) explain(ctx context.Context, c *call, found lookup.Entry) (view.Message, error) {
 	return r.describe(ctx, c, found, func(status *hold.Status, snapshot *explain.Snapshot) view.Message {
-		return view.Why(status, explain.Of(snapshot), r.fleet[found.Cluster].History(found.Scaler))
+		return view.Why(status, explain.Of(snapshot), r.fleet[found.Cluster].Inventory.History(found.Scaler))
 	})
 }
 
@@ -50,7 +50,7 @@ func (r reads) describe(
 	ctx context.Context, c *call, found lookup.Entry, show func(*hold.Status, *explain.Snapshot) view.Message,
 ) (view.Message, error) {
 	cluster := r.fleet[found.Cluster]
-	if !cluster.DownSince().IsZero() {
+	if !cluster.Health.DownSince().IsZero() {
 		return view.List(r.rows(ctx, c, found), 1), nil
 	}
 	status, err := r.pauses.Status(ctx, found.ObjectRef)
@@ -60,5 +60,5 @@ func (r reads) describe(
 	if err != nil {
 		return view.Message{}, err
 	}
-	return show(status, cluster.Witness.Look(ctx, status.Seen, c.Caller.Config)), nil
+	return show(status, cluster.Snapshots.Live(ctx, status.Seen, c.Caller.Config)), nil
 }

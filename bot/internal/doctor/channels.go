@@ -32,7 +32,7 @@ func (v *visit) checkChannels(ctx context.Context) {
 		}
 	}
 	for _, cluster := range v.readable {
-		channels = append(channels, cluster.BoundChannels("")...)
+		channels = append(channels, cluster.Inventory.BoundChannels("")...)
 	}
 	channels = slices.Compact(slices.Sorted(slices.Values(append(channels, routed...))))
 	if len(channels) == 0 {
@@ -48,8 +48,8 @@ func (v *visit) checkReminders(ctx context.Context) {
 	resumers := access.NewResumers(v.Fleet, config.NewLive(v.Config))
 	var objects []api.ObjectRef
 	for _, cluster := range v.readable {
-		for _, scaler := range cluster.Scalers() {
-			if object := cluster.RefOf(scaler); len(config.ChannelsForHolds(v.Config.Alerts, cluster.Address(object))) == 0 {
+		for _, scaler := range cluster.Inventory.Scalers() {
+			if object := cluster.Inventory.RefOf(scaler); len(config.ChannelsForHolds(v.Config.Alerts, cluster.Inventory.Address(object))) == 0 {
 				objects = append(objects, object)
 			}
 		}
@@ -117,7 +117,7 @@ func (v *visit) rights(ctx context.Context, channel string, settings config.Chan
 	subject, places := access.AnyMember(v.Config, channel), map[string][]string{}
 	for _, cluster := range v.readable {
 		namespaces := []string{"", string(settings.Namespace)}
-		for _, scaler := range cluster.Scalers() {
+		for _, scaler := range cluster.Inventory.Scalers() {
 			namespaces = append(namespaces, scaler.Namespace)
 		}
 		slices.Sort(namespaces)
@@ -149,7 +149,7 @@ func verbs(ctx context.Context, cluster *fleet.Cluster, subject authz.Subject, n
 	var granted []string
 	for _, verb := range []authz.Verb{authz.Read, authz.Freeze, authz.Pause, authz.Resume, authz.Limit, authz.Silence, authz.Schedule} {
 		for _, kind := range keda.Kinds() {
-			allowed, err := cluster.Allowed(ctx, subject, verb,
+			allowed, err := cluster.Authorizer.Allowed(ctx, subject, verb,
 				authz.Resource{Group: keda.Group, Resource: keda.Resource(kind), Namespace: namespace})
 			if err != nil {
 				return "", err

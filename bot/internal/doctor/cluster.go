@@ -30,7 +30,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 		v.fail(err.Error(), "check its kubeconfig, and that the network lets the bot reach its API server")
 		return
 	}
-	v.ok("It answers, and knows the bot as " + checker.Identity(asking))
+	v.ok("It answers, and knows the bot as " + cluster.Server.Identity(asking))
 	for _, problem := range problems {
 		v.fail(problem.What, problem.Fix)
 	}
@@ -45,19 +45,19 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 	if checker.CheckReadable(asking) != nil {
 		return
 	}
-	if version := cluster.KEDAVersion(asking); !version.Known() {
+	if version := cluster.Version.Get(asking); !version.Known() {
 		v.warn("KEDA's version is unknown, so the rules assume the newest and pauses the oldest", "set kedaVersion in the config")
 	} else if version.Supported() {
 		v.ok("KEDA is " + version.String())
 	}
 	v.caches.Go(ctx, cluster.Run)
-	if err := cluster.AwaitSync(ctx); err != nil {
+	if err := cluster.Inventory.AwaitSync(ctx); err != nil {
 		v.fail(err.Error(), "check the health of its API server")
 		return
 	}
 	v.readable = append(v.readable, cluster)
 	v.checkKEDA(ctx, cluster)
-	if checker.Unconfined(ctx) {
+	if cluster.Inspector.Unconfined(ctx) {
 		v.warn("These credentials can change any field of an autoscaler", "run the bot under the chart's ServiceAccount, with rbac.confine")
 	}
 }
@@ -85,13 +85,13 @@ func (v *visit) checkRoutes(ctx context.Context) {
 	settings := v.Config.Alerts
 	counts, unrouted := make([]int, len(settings.Routes)), 0
 	for _, cluster := range v.readable {
-		for _, object := range cluster.Checkable() {
+		for _, object := range cluster.Inventory.Checkable() {
 			findings, _, _ := v.Alerts.Check(ctx, object, false) // the cluster is known, and loaded
 			for _, finding := range findings {
 				if finding.Object != object {
 					continue
 				}
-				address, severity := cluster.Address(object), config.Severity(finding.Severity)
+				address, severity := cluster.Inventory.Address(object), config.Severity(finding.Severity)
 				if len(config.ChannelsFor(settings, address, finding.Rule, severity)) == 0 && severity != config.Info {
 					unrouted++
 				}
@@ -111,17 +111,17 @@ func (v *visit) checkRoutes(ctx context.Context) {
 
 // checkKEDA looks for the two parts without which nothing scales.
 func (v *visit) checkKEDA(ctx context.Context, cluster *fleet.Cluster) {
-	if cluster.Witness.Outages.AdapterDown(ctx) {
+	if cluster.Outages.AdapterDown(ctx) {
 		v.fail("KEDA's metrics adapter does not answer, so no HPA gets its metrics",
 			"see kubectl describe apiservice v1beta1.external.metrics.k8s.io, and the Pods behind its Service")
 	} else {
 		v.ok("KEDA's metrics adapter answers")
 	}
-	scalers := cluster.Scalers()
-	namespace := append(slices.Clip(cluster.Namespaces), metav1.NamespaceDefault)[0]
+	scalers := cluster.Inventory.Scalers()
+	namespace := append(slices.Clip(cluster.Inventory.Namespaces), metav1.NamespaceDefault)[0]
 	touched := func(scaler *keda.Scaler) bool { return !scaler.Untouched() }
 	switch {
-	case cluster.Witness.Outages.OperatorDown(ctx, namespace), len(scalers) > 0 && !slices.ContainsFunc(scalers, touched):
+	case cluster.Outages.OperatorDown(ctx, namespace), len(scalers) > 0 && !slices.ContainsFunc(scalers, touched):
 		v.fail("KEDA's operator does not answer", "see kubectl get pods -A -l app=keda-operator")
 	case len(scalers) > 0:
 		v.ok("KEDA's operator has taken up autoscalers, and nothing shows that it has stopped")

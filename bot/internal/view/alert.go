@@ -9,6 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 func mark(severity string) mrkdwn {
@@ -87,7 +88,7 @@ func alertButtons(alert *api.Alert) []button {
 	if alert.Spec.CallsFor > 0 {
 		buttons = append(buttons, raiseButton(alert.Spec.Object, alert.Spec.CallsFor))
 	}
-	if alert.Spec.Object.Kind != rules.KindHPA {
+	if alert.Spec.Object.Kind != keda.KindHPA {
 		buttons = append(buttons, whyButton(alert.Spec.Object))
 	}
 	return buttons

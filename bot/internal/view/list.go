@@ -15,9 +15,9 @@ type Row struct {
 	Object api.ObjectRef
 	Scaler *keda.Scaler
 	hold.Standing
-	// Glance is what the caches show of it, and Reason what they explain.
-	Glance *explain.Snapshot
-	Reason explain.Reason
+	// Snapshot is what the caches show of it, and Reason what they explain.
+	Snapshot *explain.Snapshot
+	Reason   explain.Reason
 	// Alert is the worst that is open on it, if any.
 	Alert *api.Alert
 }
@@ -67,7 +67,7 @@ func listLine(row Row) mrkdwn {
 		label = "*" + label + "*"
 	}
 	var counts mrkdwn
-	switch replicas, pods := row.Glance.Replicas, row.Glance.Pods; {
+	switch replicas, pods := row.Snapshot.Replicas, row.Snapshot.Pods; {
 	case replicas != nil && pods != nil && pods.Ready > *replicas:
 		counts = format("%s wanted, %s still running", number(*replicas), number(pods.Ready))
 	case replicas != nil && pods != nil:
@@ -75,8 +75,8 @@ func listLine(row Row) mrkdwn {
 	case replicas != nil && row.Pause != nil && ptr.Equal(row.Pause.Hold.Replicas, replicas): // its hold says that
 	case replicas != nil:
 		counts = "at " + number(*replicas)
-	case row.Glance.HPA != nil && row.Glance.HPA.Desired > 0:
-		counts = number(row.Glance.HPA.Desired) + " wanted"
+	case row.Snapshot.HPA != nil && row.Snapshot.HPA.Desired > 0:
+		counts = number(row.Snapshot.HPA.Desired) + " wanted"
 	}
 	switch {
 	case row.Pause == nil:
@@ -84,7 +84,7 @@ func listLine(row Row) mrkdwn {
 	case row.Drift != nil:
 		return format("⚠️ %s *no longer holds* as it was set %s%s", object, ownership(row.Pause), overdue(row.Pause))
 	case row.Troubled():
-	case row.Glance.Short():
+	case row.Snapshot.Short():
 		icon, label = "🟡", ""
 	case row.Pause.Hold.Limits() && row.Reason.State != explain.Scaling: // it autoscales, so its own sign says more
 	default:

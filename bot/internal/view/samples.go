@@ -61,7 +61,7 @@ func Samples() []Sample {
 		Spec: api.AlertSpec{Object: target.Object, Rule: rules.HPAConflict, Severity: "critical", Message: "A sample.", Fix: "None."},
 	}}
 	rows := []Row{{
-		Object: target.Object, Scaler: &keda.Scaler{}, Glance: &explain.Snapshot{},
+		Object: target.Object, Scaler: &keda.Scaler{}, Snapshot: &explain.Snapshot{},
 		Standing: hold.Standing{Pause: &api.FoundPause{Hold: *target.Hold, Terms: terms, Operation: single.Name}},
 	}}
 	windows := []window.Listed{{Schedule: &api.Schedule{

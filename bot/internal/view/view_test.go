@@ -108,7 +108,7 @@ func (h hostile) messages() []view.Message {
 	for i := range rows {
 		rows[i] = view.Row{
 			Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: hold.Standing{Pause: op.Spec.Targets[0].Ends},
-			Glance: &explain.Snapshot{}, Reason: explain.Reason{State: explain.Troubled, Label: h.text()},
+			Snapshot: &explain.Snapshot{}, Reason: explain.Reason{State: explain.Troubled, Label: h.text()},
 		}
 	}
 	alerts, silence := h.alerts(), api.SilenceSpec{Rule: h.text(), Scope: api.Scope{Name: h.text()}, By: op.Spec.By, Reason: h.text()}

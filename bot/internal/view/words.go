@@ -7,13 +7,12 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
 func name(object api.ObjectRef) mrkdwn {
-	kinds := map[string]mrkdwn{keda.ScaledJob: "ScaledJob ", rules.KindHPA: "HPA "}
+	kinds := map[string]mrkdwn{keda.ScaledJob: "ScaledJob ", keda.KindHPA: "HPA "}
 	return kinds[object.Kind] + code(object.Path()) + inCluster(object.Cluster)
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -99,10 +98,11 @@ func CheckCluster(ctx context.Context, kubeContext string, options CheckOptions)
 	if err != nil {
 		return CheckResult{}, err
 	}
-	cluster, err := fleet.NewCluster(api.LocalCluster, access, strings.Fields(options.Namespace), slog.New(slog.DiscardHandler))
+	connection, err := connect(access, strings.Fields(options.Namespace)...)
 	if err != nil {
 		return CheckResult{}, err
 	}
+	cluster := connection.Cluster
 	var running parallel.Group
 	defer running.Wait()
 	ctx, stop := context.WithCancel(ctx)
@@ -113,26 +113,29 @@ func CheckCluster(ctx context.Context, kubeContext string, options CheckOptions)
 		return CheckResult{}, err
 	}
 	running.Go(ctx, cluster.Run)
-	if err := cluster.AwaitSync(starting); err != nil {
+	if err := cluster.Inventory.AwaitSync(starting); err != nil {
 		return CheckResult{}, err
 	}
 
-	settings := cluster.Settings(starting, options.Config)
+	settings := cluster.Inspector.Settings(starting, options.Config)
 	settings.Version = cmp.Or(options.Version, settings.Version)
-	objects := cluster.Checkable()
+	objects := cluster.Inventory.Checkable()
 	slices.SortFunc(objects, func(a, b api.ObjectRef) int {
 		return cmp.Or(cmp.Compare(a.Path(), b.Path()), cmp.Compare(a.Kind, b.Kind))
 	})
 	reports, unasked := make([]rules.Report, len(objects)), new(atomic.Int32)
 	err = parallel.Each(len(objects), func(i int) error {
 		var probe rules.Probe
-		if objects[i].Kind != rules.KindHPA && options.Config.Probing() {
-			probe = cluster.Probe(ctx, objects[i])
+		if objects[i].Kind != keda.KindHPA && options.Config.Probing() {
+			probe = cluster.Inspector.Probe(ctx, objects[i])
 			if !probe.Answered {
 				unasked.Add(1)
 			}
 		}
-		reports[i] = cluster.Inspect(ctx, objects[i], settings, probe).Report
+		// The records are out of sight here, so the annotation stands in for them.
+		scaler := cluster.Inventory.Scaler(objects[i])
+		evidence := fleet.Evidence{Probe: probe, HasRecord: scaler != nil && scaler.Annotations[api.AnnotationOperation] != ""}
+		reports[i] = cluster.Inspector.Inspect(ctx, objects[i], settings, evidence).Report
 		return ctx.Err()
 	})
 	if err != nil {
@@ -143,7 +146,7 @@ func CheckCluster(ctx context.Context, kubeContext string, options CheckOptions)
 		result.Checked++
 		result.add(reports[i], options, object.Name, manifest.Place{})
 	}
-	unseen := cluster.Unreadable()
+	unseen := cluster.Inventory.Unreadable()
 	if unasked.Load() > 0 {
 		unseen = append(unseen, "admission's answer to a dry run of a patch")
 	}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
@@ -21,7 +20,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/cluster/preflight"
 	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
@@ -63,10 +61,11 @@ type session struct {
 
 // open calls use while the namespace's caches run. Those hold what the caller may list, and add to what can be told.
 func (s Subject) open(ctx context.Context, use func(context.Context, session) error) error {
-	cluster, err := fleet.NewCluster(api.LocalCluster, s.Access, []string{s.Namespace}, slog.New(slog.DiscardHandler))
+	connection, err := connect(s.Access, s.Namespace)
 	if err != nil {
 		return err
 	}
+	cluster := connection.Cluster
 	var running parallel.Group
 	defer running.Wait()
 	ctx, stop := context.WithCancel(klog.NewContext(ctx, logr.Discard()))
@@ -79,7 +78,7 @@ func (s Subject) open(ctx context.Context, use func(context.Context, session) er
 		return findErr
 	}
 	running.Go(ctx, cluster.Run)
-	if err := cluster.AwaitSync(starting); err != nil {
+	if err := cluster.Inventory.AwaitSync(starting); err != nil {
 		return err
 	}
 	if findErr != nil {
@@ -87,7 +86,7 @@ func (s Subject) open(ctx context.Context, use func(context.Context, session) er
 			return err
 		}
 	}
-	direct := hold.NewDirect(cluster, preflight.Checker{Cluster: cluster}.Identity(starting))
+	direct := hold.NewDirect(connection, cluster.Server.Identity(starting))
 	status, err := direct.Status(starting, object)
 	if err != nil {
 		return err
@@ -97,21 +96,16 @@ func (s Subject) open(ctx context.Context, use func(context.Context, session) er
 
 // findByName needs no right to list. It returns k8s.ErrGone if no autoscaler has that name.
 func (s Subject) findByName(ctx context.Context, cluster *fleet.Cluster) (api.ObjectRef, error) {
-	client, err := keda.NewClient(cluster.Access)
-	if err != nil {
-		return api.ObjectRef{}, err
-	}
 	var found []api.ObjectRef
 	var forbidden []error
 	kinds := slices.DeleteFunc(keda.Kinds(), func(kind string) bool { return s.Target.Kind != "" && !lookup.SpellsKind(s.Target.Kind, kind) })
 	for _, kind := range kinds {
-		switch scaler, err := client.Scalers(kind, s.Namespace).Get(ctx, s.Target.Name, metav1.GetOptions{}); {
+		switch scaler, err := cluster.Live.Scaler(ctx, api.ObjectRef{Kind: kind, Namespace: s.Namespace, Name: s.Target.Name}); {
 		case err == nil:
-			scaler.Kind = kind
-			found = append(found, cluster.RefOf(scaler))
+			found = append(found, cluster.Inventory.RefOf(scaler))
 		case apierrors.IsForbidden(err):
 			forbidden = append(forbidden, err)
-		case !apierrors.IsNotFound(err):
+		case !errors.Is(err, k8s.ErrGone):
 			return api.ObjectRef{}, fmt.Errorf("cannot use the cluster: %w", err)
 		}
 	}
@@ -128,10 +122,10 @@ func (s Subject) findByWorkload(cluster *fleet.Cluster) (api.ObjectRef, error) {
 	var found []api.ObjectRef
 	var names []string
 	matches := lookup.Query{Target: s.Target}.Matcher()
-	for _, scaler := range cluster.Scalers() {
+	for _, scaler := range cluster.Inventory.Scalers() {
 		names = append(names, scaler.Name)
 		if matches(scaler) {
-			found = append(found, cluster.RefOf(scaler))
+			found = append(found, cluster.Inventory.RefOf(scaler))
 		}
 	}
 	if len(found) > 0 {
@@ -154,4 +148,8 @@ func theOne(found []api.ObjectRef) (api.ObjectRef, error) {
 	}
 	slices.Sort(names)
 	return api.ObjectRef{}, errors.New("more than one autoscaler goes by that name; write " + strings.Join(names, " or "))
+}
+
+func connect(access *rest.Config, namespaces ...string) (fleet.Connection, error) {
+	return fleet.Connect(access, fleet.Options{ID: api.LocalCluster, Namespaces: namespaces}, slog.New(slog.DiscardHandler))
 }

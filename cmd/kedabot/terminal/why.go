@@ -30,7 +30,7 @@ func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
 	err := subject.open(ctx, func(ctx context.Context, s session) error {
 		ctx, cancel := context.WithTimeout(ctx, startWithin)
 		defer cancel()
-		snapshot := s.cluster.Witness.Look(ctx, s.status.Seen, config.Defaults())
+		snapshot := s.cluster.Snapshots.Live(ctx, s.status.Seen, config.Defaults())
 		reason := explain.Of(snapshot)
 		why = Explanation{
 			Object: objectOf(s.status.Object), State: stateName(reason.State), Summary: sentence(reason), Replicas: snapshot.Replicas,

@@ -73,7 +73,7 @@ type outline struct {
 
 func (h *Webhook) review(ctx context.Context, request *admissionv1.AdmissionRequest) (response admissionv1.AdmissionResponse, err error) {
 	updating := request.Operation == admissionv1.Update
-	if !updating && request.Operation != admissionv1.Create || request.SubResource != "" || !h.Cluster.Watches(request.Namespace) {
+	if !updating && request.Operation != admissionv1.Create || request.SubResource != "" || !h.Cluster.Inventory.Watches(request.Namespace) {
 		return response, nil
 	}
 	var now, was outline
@@ -116,13 +116,13 @@ func (h *Webhook) review(ctx context.Context, request *admissionv1.AdmissionRequ
 
 func (h *Webhook) judge(ctx context.Context, kind string, whole []byte, settings *config.File) (rules.Report, error) {
 	switch {
-	case kind == rules.KindHPA:
+	case kind == keda.KindHPA:
 		var hpa autoscalingv2.HorizontalPodAutoscaler
 		if err := json.Unmarshal(whole, &hpa); err != nil {
 			return rules.Report{}, err
 		}
 		hpa.ManagedFields = nil // whoever reads this knows who the newcomer is
-		report := h.Cluster.JudgeHPA(rules.SlimHPA(&hpa))
+		report := h.Cluster.Inspector.JudgeHPA(rules.SlimHPA(&hpa))
 		for i := range report.Findings {
 			if finding := &report.Findings[i]; finding.Rule == rules.HPAConflict {
 				finding.Fix = fmt.Sprintf(`Leave the HPA out, and add its metrics to the triggers of the ScaledObject %s. Or delete that first. `+
@@ -136,7 +136,7 @@ func (h *Webhook) judge(ctx context.Context, kind string, whole []byte, settings
 		if err := json.Unmarshal(whole, scaler); err != nil {
 			return rules.Report{}, err
 		}
-		return h.Cluster.JudgeScaler(scaler, settings).With(h.Validators.Judge(ctx, scaler, whole)), nil
+		return h.Cluster.Inspector.JudgeScaler(scaler, settings).With(h.Validators.Judge(ctx, scaler, whole)), nil
 	}
 	return rules.Report{}, nil
 }
@@ -162,7 +162,7 @@ func (h *Webhook) deny(request *admissionv1.AdmissionRequest, object metav1.Obje
 		}
 		h.Rejected(Rejection{
 			User: request.UserInfo.Username, Verb: strings.ToLower(string(request.Operation)), Object: ref,
-			Findings: findings, address: h.Cluster.AddressOf(request.Namespace, object),
+			Findings: findings, address: h.Cluster.Inventory.AddressOf(request.Namespace, object),
 		})
 	}
 	lines := make([]string, len(findings))

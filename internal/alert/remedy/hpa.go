@@ -3,14 +3,13 @@ package remedy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
@@ -19,9 +18,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 // ManifestKeeper keeps the manifest of an HPA where the author of its removal will find it.
@@ -32,17 +31,18 @@ type ManifestKeeper interface {
 
 // HPAs removes an HPA that is in conflict with a ScaledObject. It is the request.Writer of that change.
 type HPAs struct {
-	fleet  fleet.Fleet
-	config *config.Live
-	editor *request.Editor
-	keeper ManifestKeeper
+	fleet   fleet.Fleet
+	writers fleet.Writers
+	config  *config.Live
+	editor  *request.Editor
+	keeper  ManifestKeeper
 	// allowed remembers in which namespaces the bot may delete HPAs.
 	allowed *kube.Memo[bool]
 }
 
 // NewHPAs makes no request.
-func NewHPAs(clusters fleet.Fleet, settings *config.Live, editor *request.Editor, keeper ManifestKeeper) *HPAs {
-	h := &HPAs{fleet: clusters, config: settings, editor: editor, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute)}
+func NewHPAs(clusters fleet.Fleet, writers fleet.Writers, settings *config.Live, editor *request.Editor, keeper ManifestKeeper) *HPAs {
+	h := &HPAs{fleet: clusters, writers: writers, config: settings, editor: editor, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute)}
 	editor.Writers[intent.RemoveHPA] = h
 	return h
 }
@@ -55,7 +55,7 @@ func (h *HPAs) MayRemove(ctx context.Context, object api.ObjectRef) bool {
 	}
 	// A failed review grants nothing.
 	allowed, _ := h.allowed.Get(ctx, object.Cluster+"/"+object.Namespace, func(ctx context.Context) (bool, error) {
-		return cluster.Clients.MayI(ctx, authorizationv1.ResourceAttributes{
+		return cluster.Server.MayI(ctx, authorizationv1.ResourceAttributes{
 			Verb: "delete", Group: autoscalingv2.GroupName, Resource: "horizontalpodautoscalers", Namespace: object.Namespace,
 		})
 	})
@@ -70,7 +70,7 @@ func BlockedBy(op *api.Operation) (Conflict, bool) {
 	for i, result := range op.Status.Results {
 		if result.Failure != nil && result.Failure.Removable != "" {
 			object := op.Spec.Targets[i].Object
-			hpa := api.ObjectRef{Cluster: object.Cluster, Kind: rules.KindHPA, Namespace: object.Namespace, Name: result.Failure.Removable}
+			hpa := api.ObjectRef{Cluster: object.Cluster, Kind: keda.KindHPA, Namespace: object.Namespace, Name: result.Failure.Removable}
 			return Conflict{object, hpa}, true
 		}
 	}
@@ -94,7 +94,7 @@ func (h *HPAs) Ask(ctx context.Context, from request.Origin, conflict Conflict, 
 		return nil, nil, err
 	}
 	wanted.Edit.HPA.UID = live.UID
-	remaining = slices.DeleteFunc(h.fleet[conflict.Object.Cluster].Rivals(conflict.Object), func(rival api.ObjectRef) bool {
+	remaining = slices.DeleteFunc(h.fleet[conflict.Object.Cluster].Inventory.Rivals(conflict.Object), func(rival api.ObjectRef) bool {
 		return rival.UID == live.UID
 	})
 	op, err := h.editor.Ask(ctx, from, wanted)
@@ -110,7 +110,7 @@ func (h *HPAs) removable(ctx context.Context, conflict Conflict) (*autoscalingv2
 	if err != nil {
 		return nil, err
 	}
-	scaler := h.fleet[conflict.Object.Cluster].Scaler(conflict.Object)
+	scaler := h.fleet[conflict.Object.Cluster].Inventory.Scaler(conflict.Object)
 	if hpa == nil || scaler == nil || keda.Made(hpa) || !scaler.Scales(hpa.Spec.ScaleTargetRef) || scaler.Adopts(hpa.Name) {
 		return nil, refusal.New(noRival)
 	}
@@ -124,21 +124,13 @@ func byHand(text string, hpa api.ObjectRef) error {
 	return refusal.ByHand(text, kubectl+" get hpa "+hpa.Name+" -o yaml > "+hpa.Name+".yaml", kubectl+" delete hpa "+hpa.Name)
 }
 
-// get returns nil if the HPA is gone or has been re-created. It lists, since the bot has no right to get.
+// get returns nil if the HPA is gone or has been re-created.
 func (h *HPAs) get(ctx context.Context, ref api.ObjectRef) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	cluster, err := h.fleet.Get(ref.Cluster)
 	if err != nil {
 		return nil, err
 	}
-	byName := metav1.ListOptions{FieldSelector: "metadata.name=" + ref.Name}
-	list, err := cluster.Clients.Autoscaling.HorizontalPodAutoscalers(ref.Namespace).List(ctx, byName)
-	if err != nil {
-		return nil, fmt.Errorf("read the HPA %s: %w", ref.Path(), err)
-	}
-	if len(list.Items) != 1 || ref.UID != "" && ref.UID != list.Items[0].UID {
-		return nil, nil
-	}
-	return &list.Items[0], nil
+	return cluster.Live.HPA(ctx, ref)
 }
 
 // Write implements request.Writer. It deletes nothing until the manifest has been kept.
@@ -160,12 +152,10 @@ func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
 	if err := h.editor.Journal.Update(ctx, op, func(op *api.Operation) { outbox.Remember(op, kept) }); err != nil {
 		return err
 	}
-	err = h.fleet[ref.Cluster].Clients.Autoscaling.HorizontalPodAutoscalers(ref.Namespace).
-		Delete(ctx, ref.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &ref.UID}})
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return refusal.New(noRival)
+	if err := h.writers[ref.Cluster].DeleteHPA(ctx, ref); !errors.Is(err, k8s.ErrGone) {
+		return err
 	}
-	return kube.WriteError(err)
+	return refusal.New(noRival)
 }
 
 // Look implements request.Writer.

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // manifestOf returns what would restore an HPA.
@@ -21,7 +21,7 @@ func manifestOf(hpa *autoscalingv2.HorizontalPodAutoscaler) (string, error) {
 		Metadata        metav1.ObjectMeta                         `json:"metadata"`
 		Spec            autoscalingv2.HorizontalPodAutoscalerSpec `json:"spec"`
 	}{
-		metav1.TypeMeta{APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: rules.KindHPA},
+		metav1.TypeMeta{APIVersion: autoscalingv2.SchemeGroupVersion.String(), Kind: keda.KindHPA},
 		metav1.ObjectMeta{
 			Namespace: hpa.Namespace, Name: hpa.Name, Labels: hpa.Labels, Annotations: hpa.Annotations, OwnerReferences: hpa.OwnerReferences,
 		},

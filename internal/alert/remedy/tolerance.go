@@ -2,16 +2,11 @@ package remedy
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -41,56 +36,52 @@ type Thresholds struct {
 
 // ThresholdsOf reads them from the caches.
 func ThresholdsOf(cluster *fleet.Cluster, scaler *keda.Scaler, settings *config.File) Thresholds {
-	hpa := cluster.OwnHPA(scaler)
+	hpa := cluster.Inventory.OwnHPA(scaler)
 	thresholds := Thresholds{
-		Bands: rules.Bands(scaler, hpa), Default: float64(settings.DefaultTolerance), Set: toleranceOf(scaler), HasHPA: hpa != nil,
+		Bands: rules.Bands(scaler, hpa), Default: float64(settings.DefaultTolerance), Set: scaler.Tolerance(), HasHPA: hpa != nil,
 	}
 	if hpa != nil {
 		thresholds.Live, thresholds.Replicas = hpa.Tolerance, hpa.Desired
 	}
-	if count := cluster.WatchedCount(scaler); count != nil {
+	if count := cluster.Inventory.WatchedCount(scaler); count != nil {
 		thresholds.Replicas = count.Replicas
 	}
 	return thresholds
 }
 
-func toleranceOf(scaler *keda.Scaler) keda.Tolerance {
-	return keda.ToleranceOf(scaler.Spec.Advanced.HPA.Behavior)
-}
-
 // Tolerances is the edit.Writer that sets a ScaledObject's tolerance.
-type Tolerances struct{ Fleet fleet.Fleet }
+type Tolerances struct {
+	Fleet   fleet.Fleet
+	Writers fleet.Writers
+}
 
 // Write implements edit.Writer. It waits for the HPA to show the tolerance, and takes it off again if that does not happen.
 func (t Tolerances) Write(ctx context.Context, op *api.Operation, _ int) error {
 	change := op.Spec.Edit.Tolerance
 	cluster, from, to := t.Fleet[change.Object.Cluster], keda.Tolerance(change.From), keda.Tolerance(change.To)
-	stored, err := patchTolerance(ctx, cluster, change.Object, from, to)
+	writer := t.Writers[cluster.ID]
+	stored, err := writer.SetTolerance(ctx, change.Object, from, to)
 	if err != nil {
 		return err
 	}
 	// A tolerance has no end at which to give the field up, and the next deploy must be free to set it.
-	defer func() { _ = disown(ctx, cluster, change.Object) }() // the tolerance stands without that, and any later hold tries again
+	defer func() { _ = writer.Disown(ctx, change.Object) }() // the tolerance stands without that, and any later hold tries again
 	shown := func(context.Context) (bool, error) { return hpaShows(cluster, change.Object, to), nil }
 	if stored.Equal(to) && wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, toleranceWithin, true, shown) == nil {
 		return nil
 	}
-	if _, err := patchTolerance(ctx, cluster, change.Object, stored, from); err != nil {
+	if _, err := writer.SetTolerance(ctx, change.Object, stored, from); err != nil {
 		return fmt.Errorf("%w: the HPA does not show the tolerance, and taking it off the ScaledObject failed: %s", kube.ErrUnclear, err.Error())
 	}
 	return ErrToleranceDropped
 }
 
-func disown(ctx context.Context, cluster *fleet.Cluster, object api.ObjectRef) error {
-	return cluster.Disown(ctx, k8s.Ref{Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, UID: object.UID})
-}
-
 func hpaShows(cluster *fleet.Cluster, object api.ObjectRef, tolerance keda.Tolerance) bool {
-	scaler := cluster.Scaler(object)
+	scaler := cluster.Inventory.Scaler(object)
 	if scaler == nil {
 		return false
 	}
-	hpa := cluster.OwnHPA(scaler)
+	hpa := cluster.Inventory.OwnHPA(scaler)
 	return hpa != nil && hpa.Tolerance.Equal(tolerance)
 }
 
@@ -101,47 +92,15 @@ func (t Tolerances) Look(ctx context.Context, op *api.Operation, _ int) (api.Edi
 	if err != nil {
 		return "", err
 	}
-	var scaler keda.Scaler
-	switch err := cluster.Clients.GetJSON(ctx, fleet.ScalerPath(change.Object), &scaler); {
-	case err != nil && !apierrors.IsNotFound(err):
+	switch scaler, err := cluster.Live.Scaler(ctx, change.Object); {
+	case errors.Is(err, k8s.ErrGone):
+	case err != nil:
 		return "", err
-	case scaler.UID != change.Object.UID:
-	case toleranceOf(&scaler).Equal(keda.Tolerance(change.To)):
-		_ = disown(ctx, cluster, change.Object) // as in Write, which a crash has cut short
+	case scaler.Tolerance().Equal(keda.Tolerance(change.To)):
+		_ = t.Writers[cluster.ID].Disown(ctx, change.Object) // as in Write, which a crash has cut short
 		return api.EditMade, nil
-	case toleranceOf(&scaler).Equal(keda.Tolerance(change.From)):
+	case scaler.Tolerance().Equal(keda.Tolerance(change.From)):
 		return api.EditPending, nil
 	}
 	return api.EditUnknown, nil
-}
-
-// patchTolerance writes only if the tolerance is still from, and returns what the API server kept.
-func patchTolerance(ctx context.Context, cluster *fleet.Cluster, object api.ObjectRef, from, to keda.Tolerance) (keda.Tolerance, error) {
-	address := fleet.ScalerPath(object)
-	var stored keda.Scaler
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		var before json.RawMessage
-		if err := cluster.Clients.GetJSON(ctx, address, &before); err != nil {
-			return err
-		}
-		var found keda.Scaler
-		if err := json.Unmarshal(before, &found); err != nil {
-			return err
-		}
-		if found.UID != object.UID || !toleranceOf(&found).Equal(from) {
-			return errors.New("someone else has just changed it")
-		}
-		patch, err := tolerancePatch(before, to)
-		if err != nil {
-			return err
-		}
-		result := cluster.Clients.Discovery.RESTClient().Patch(types.MergePatchType).AbsPath(address).
-			Param("fieldManager", keda.FieldManager).SetHeader("Accept", runtime.ContentTypeJSON).Body(patch).Do(ctx)
-		if err := result.Error(); err != nil {
-			return keda.PrivateOf(before).HideIn(kube.WriteError(err))
-		}
-		after, _ := result.Raw() // its error is the one above
-		return kube.WriteError(json.Unmarshal(after, &stored))
-	})
-	return toleranceOf(&stored), err
 }

@@ -30,7 +30,7 @@ type scan struct {
 
 // Scanned returns what the endpoints last said. The rules of one that is down, or yet to answer, are undecided.
 func (s *Service) Scanned(object api.ObjectRef) (report rules.Report) {
-	scaler := s.fleet[object.Cluster].Scaler(object)
+	scaler := s.fleet[object.Cluster].Inventory.Scaler(object)
 	for _, e := range s.selecting(scaler) {
 		e.mutex.Lock()
 		last, known := e.scanned[object.Named()]
@@ -59,7 +59,7 @@ func (s *Service) scanWith(ctx context.Context, e *endpoint, statuses *kube.Queu
 		return s.stepScan(ctx, e, limit, object)
 	}, s.log)
 	for _, cluster := range s.fleet {
-		cluster.Listen(ctx, func(change fleet.Change) {
+		cluster.Inventory.Listen(ctx, func(change fleet.Change) {
 			if change.Admission && change.Object.Name != "" {
 				objects.Add(change.Object.Named())
 			}
@@ -71,7 +71,9 @@ func (s *Service) scanWith(ctx context.Context, e *endpoint, statuses *kube.Queu
 	defer stop()
 	running.Go(ctx, objects.Workers(4))
 	// What it no longer selects, or all of it once it is deleted, is resolved.
-	defer s.eachObject(func(cluster *fleet.Cluster, object api.ObjectRef) { cluster.Announce(fleet.Change{Object: object}) })
+	defer s.eachObject(func(cluster *fleet.Cluster, object api.ObjectRef) {
+		cluster.Inventory.Announce(fleet.Change{Object: object})
+	})
 
 	var sweep <-chan time.Time
 	for wasUp := false; ctx.Err() == nil; {
@@ -93,15 +95,15 @@ func (s *Service) scanWith(ctx context.Context, e *endpoint, statuses *kube.Queu
 
 func (s *Service) eachObject(visit func(*fleet.Cluster, api.ObjectRef)) {
 	for _, cluster := range s.fleet {
-		for _, scaler := range cluster.Scalers() {
-			visit(cluster, cluster.RefOf(scaler).Named())
+		for _, scaler := range cluster.Inventory.Scalers() {
+			visit(cluster, cluster.Inventory.RefOf(scaler).Named())
 		}
 	}
 }
 
 func (s *Service) stepScan(ctx context.Context, e *endpoint, limit *rate.Limiter, object api.ObjectRef) (time.Duration, error) {
 	cluster := s.fleet[object.Cluster]
-	scaler := cluster.Scaler(object)
+	scaler := cluster.Inventory.Scaler(object)
 	switch {
 	case scaler == nil || !e.selects(scaler):
 		e.mutex.Lock()
@@ -110,7 +112,7 @@ func (s *Service) stepScan(ctx context.Context, e *endpoint, limit *rate.Limiter
 		return 0, nil
 	case e.rests(sourceScan, object) > 0:
 		return max(e.rests(sourceScan, object), time.Millisecond), nil
-	case !cluster.DownSince().IsZero():
+	case !cluster.Health.DownSince().IsZero():
 		return rescanFindings, nil
 	}
 	if err := limit.Wait(ctx); err != nil {
@@ -129,7 +131,7 @@ func (s *Service) stepScan(ctx context.Context, e *endpoint, limit *rate.Limiter
 	if !answered {
 		return firstRest, nil
 	}
-	if cluster.Announce(fleet.Change{Object: object}); len(findings) > 0 {
+	if cluster.Inventory.Announce(fleet.Change{Object: object}); len(findings) > 0 {
 		return rescanFindings, nil
 	}
 	return 0, nil

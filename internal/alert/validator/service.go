@@ -128,7 +128,7 @@ func newRequest(cluster, source string, whole []byte) (*wire.ValidateRequest, er
 func (s *Service) read(ctx context.Context, object api.ObjectRef, source string) (*wire.ValidateRequest, error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	whole, err := s.fleet[object.Cluster].Whole(ctx, object)
+	whole, err := s.fleet[object.Cluster].Live.Whole(ctx, object)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", object.Path(), err)
 	}
@@ -137,7 +137,7 @@ func (s *Service) read(ctx context.Context, object api.ObjectRef, source string)
 
 // Check asks about a stored object now.
 func (s *Service) Check(ctx context.Context, object api.ObjectRef) rules.Report {
-	scaler := s.fleet[object.Cluster].Scaler(object)
+	scaler := s.fleet[object.Cluster].Inventory.Scaler(object)
 	return s.askAll(ctx, scaler, func() (*wire.ValidateRequest, error) { return s.read(ctx, object, sourceCheck) })
 }
 

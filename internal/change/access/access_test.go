@@ -20,7 +20,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -142,7 +141,7 @@ func table() map[string]row {
 		"skip a window":                 {edit(intent.SkipWindow, api.Edit{Schedule: window}), "schedule"},
 		"remove a window":               {edit(intent.RemoveWindow, api.Edit{Schedule: window}), "schedule"},
 		"set a tolerance":               {edit(intent.SetTolerance, api.Edit{Scope: cart.Scope(), Tolerance: &api.ToleranceEdit{}}), "patch"},
-		"remove an HPA":                 {edit(intent.RemoveHPA, api.Edit{HPA: new(object(rules.KindHPA, "rival"))}), "delete"},
+		"remove an HPA":                 {edit(intent.RemoveHPA, api.Edit{HPA: new(object(keda.KindHPA, "rival"))}), "delete"},
 	}
 }
 

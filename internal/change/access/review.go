@@ -9,7 +9,6 @@ import (
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
@@ -34,9 +33,9 @@ func (f *Forbidden) Resource() authz.Resource { return resourceOf(f.Verb, f.Obje
 // resourceOf treats an alert about an HPA as one about the ScaledObjects that it harms. Only deleting it is its own right.
 func resourceOf(verb authz.Verb, object api.ObjectRef) authz.Resource {
 	resource := authz.Resource{Group: keda.Group, Resource: keda.Resource(object.Kind), Namespace: object.Namespace, Name: object.Name}
-	if object.Kind == rules.KindHPA && verb == authz.Delete {
+	if object.Kind == keda.KindHPA && verb == authz.Delete {
 		resource.Group, resource.Resource = autoscalingv2.GroupName, "horizontalpodautoscalers"
-	} else if object.Kind == rules.KindHPA {
+	} else if object.Kind == keda.KindHPA {
 		resource.Name = ""
 	}
 	return resource
@@ -83,4 +82,9 @@ func Permitted[T any](ctx context.Context, c *Caller, verb authz.Verb, items []T
 		return nil, &Forbidden{Need: intent.Need{Verb: verb}, Caller: c, Object: about(items[0])}
 	}
 	return kept, err
+}
+
+// Grant returns YAML that would give the missing right.
+func (f *Forbidden) Grant(hasClusterRole func(name string) bool) string {
+	return authz.Grant(f.Caller.Subject, Direct(f.Caller.Channel), f.Verb, f.Resource(), hasClusterRole)
 }

@@ -47,7 +47,7 @@ func (s *Search) WorthAsking(scopes []api.ObjectRef) []api.ObjectRef {
 	}
 	mayBeBound := map[string]func(string) bool{}
 	for id, cluster := range s.fleet {
-		mayBeBound[id] = cluster.MayBeBound(s.caller.Subject)
+		mayBeBound[id] = cluster.Inventory.MayBeBound(s.caller.Subject)
 	}
 	return slices.DeleteFunc(slices.Clone(scopes), func(scope api.ObjectRef) bool {
 		return mayBeBound[scope.Cluster] != nil && !mayBeBound[scope.Cluster](scope.Namespace)

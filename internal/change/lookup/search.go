@@ -20,6 +20,7 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Query is how a request names objects.
@@ -98,14 +99,14 @@ func (s *Search) Loaded(ctx context.Context, query Query) ([]*fleet.Cluster, err
 	for _, id := range ids {
 		cluster := s.fleet[id]
 		switch {
-		case cluster.Synced():
+		case cluster.Inventory.Synced():
 		case s.several && id != api.LocalCluster:
 			s.LeaveOut(id)
 			continue
 		case !cluster.StaleSince().IsZero():
-			return nil, fmt.Errorf("%w of the cluster %s", fleet.ErrUnreachable, id)
+			return nil, fmt.Errorf("%w of the cluster %s", kube.ErrUnreachable, id)
 		default:
-			if err := cluster.AwaitSync(ctx); err != nil {
+			if err := cluster.Inventory.AwaitSync(ctx); err != nil {
 				return nil, err
 			}
 		}
@@ -119,9 +120,9 @@ func (s *Search) Unchecked(ctx context.Context, query Query, filter func(*keda.S
 	clusters, err := s.Loaded(ctx, query)
 	var entries []Entry
 	for _, cluster := range clusters {
-		for _, scaler := range cluster.Scalers() {
+		for _, scaler := range cluster.Inventory.Scalers() {
 			if filter(scaler) {
-				entries = append(entries, Entry{cluster.RefOf(scaler), scaler})
+				entries = append(entries, Entry{cluster.Inventory.RefOf(scaler), scaler})
 			}
 		}
 	}
@@ -165,7 +166,7 @@ func (s *Search) May(ctx context.Context, verb authz.Verb, object api.ObjectRef)
 // MayKnowOf lets someone who may act on an object find it, even if they may not read it.
 func (s *Search) MayKnowOf(ctx context.Context, verb authz.Verb, object api.ObjectRef) (bool, error) {
 	allowed, err := s.May(ctx, verb, object)
-	if allowed || verb == authz.Read || err != nil && !errors.Is(err, fleet.ErrUnreachable) {
+	if allowed || verb == authz.Read || err != nil && !errors.Is(err, kube.ErrUnreachable) {
 		return allowed, err
 	}
 	return s.May(ctx, authz.Read, object)

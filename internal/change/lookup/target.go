@@ -4,7 +4,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -67,7 +66,7 @@ func (q Query) Matcher() func(*keda.Scaler) bool {
 				(target.Qualifier == "" || target.Qualifier == scaler.Namespace || SpellsKind(target.Qualifier, kind))
 		}
 		byHPA := func() bool {
-			return scaler.Kind == keda.ScaledObject && !glob && scaler.HPAName() == target.Name && is(rules.KindHPA, target.Name)
+			return scaler.Kind == keda.ScaledObject && !glob && scaler.HPAName() == target.Name && is(keda.KindHPA, target.Name)
 		}
 		workload := scaler.Target()
 		return within(scaler) && (is(scaler.Kind, scaler.Name) || is(workload.Kind, workload.Name) || byHPA())

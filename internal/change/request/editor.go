@@ -15,6 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 const (
@@ -37,11 +38,17 @@ type FailedError struct{ Cause error }
 func (e *FailedError) Error() string { return e.Cause.Error() }
 func (e *FailedError) Unwrap() error { return e.Cause }
 
+// Events leaves an Event on an object, and can change nothing else.
+type Events interface {
+	Record(ctx context.Context, event k8s.Event) error
+}
+
 // Editor runs Edits.
 type Editor struct {
 	Journal *journal.Journal
 	Outbox  *outbox.Outbox
 	Fleet   fleet.Fleet
+	Events  Events
 	// Writers must be filled before the first request.
 	Writers map[intent.Kind]Writer
 	Log     *slog.Logger
@@ -137,11 +144,11 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 	}
 	err = parallel.Each(len(objects), func(i int) error {
 		cluster := e.Fleet[objects[i].Cluster]
-		if cluster == nil || cluster.Scaler(objects[i]) == nil || len(edit.Objects) > 0 && states[i] != api.EditMade {
+		if cluster == nil || cluster.Inventory.Scaler(objects[i]) == nil || len(edit.Objects) > 0 && states[i] != api.EditMade {
 			return nil
 		}
-		return cluster.Record(ctx, fleet.Event{
-			Object: cluster.RefOf(cluster.Scaler(objects[i])), Key: op.Name, Reason: "ChangedFromSlack",
+		return e.Events.Record(ctx, k8s.Event{
+			Object: cluster.Inventory.RefOf(cluster.Inventory.Scaler(objects[i])), Key: op.Name, Reason: "ChangedFromSlack",
 			Message: by.Signature() + " " + edit.Summary,
 		})
 	})

@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -14,13 +13,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 type (
@@ -104,9 +103,7 @@ func hpaRivalKeys(hpa *rules.HPA) []string {
 }
 
 // exotic is an HPA whose target's kind KEDA's webhook has to look up.
-func exotic(hpa *rules.HPA) bool { return !alwaysResolves(hpa.Target.Kind) && !keda.Made(hpa) }
-
-func alwaysResolves(kind string) bool { return kind == "Deployment" || kind == "StatefulSet" }
+func exotic(hpa *rules.HPA) bool { return !k8s.NeedsNoDiscovery(hpa.Target.Kind) && !keda.Made(hpa) }
 
 func hpaKeys(hpa *rules.HPA) []string {
 	if exotic(hpa) {
@@ -115,19 +112,11 @@ func hpaKeys(hpa *rules.HPA) []string {
 	return hpaRivalKeys(hpa)
 }
 
-func newInventory(id string, config *rest.Config, builtin kube.Clients, namespaces []string) (*Inventory, error) {
-	partials, err := metadata.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("create metadata client: %w", err)
-	}
-	scalers, err := keda.NewClient(config)
-	if err != nil {
-		return nil, err
-	}
-	inventory := &Inventory{ID: id, Namespaces: namespaces, metadata: partials, history: newHistory()}
+func newInventory(options Options, builtin kube.Clients, scalers *keda.Client, partials metadata.Interface) *Inventory {
+	inventory := &Inventory{ID: options.ID, Namespaces: options.Namespaces, metadata: partials, history: newHistory()}
 	inventory.makeCaches(scalers, builtin)
 	inventory.routeChanges()
-	return inventory, nil
+	return inventory
 }
 
 func (v *Inventory) makeCaches(client *keda.Client, builtin kube.Clients) {

@@ -1,4 +1,4 @@
-// Package fleet holds each cluster's inventory and health.
+// Package fleet holds each cluster's inventory, health and live evidence, as separate types.
 package fleet
 
 import (
@@ -11,7 +11,19 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/k8s"
 )
+
+// Writers change the autoscalers of each cluster, by its fixed ID. Only what makes changes is given them.
+type Writers map[string]*k8s.Writer
+
+// Record stores an Event in its object's cluster.
+func (w Writers) Record(ctx context.Context, event k8s.Event) error {
+	if writer := w[event.Object.Cluster]; writer != nil {
+		return writer.Record(ctx, event)
+	}
+	return nil // a cluster that has left the config has nowhere to keep it
+}
 
 // Fleet is every cluster that the bot serves, by its fixed ID.
 type Fleet map[string]*Cluster
@@ -33,16 +45,16 @@ func (f Fleet) Allowed(ctx context.Context, id string, subject authz.Subject, ve
 	if err != nil {
 		return false, err
 	}
-	return cluster.Allowed(ctx, subject, verb, resource)
+	return cluster.Authorizer.Allowed(ctx, subject, verb, resource)
 }
 
 // LacksScaledJobs is true only if an inventory that is up to date shows none in a scope.
 func (f Fleet) LacksScaledJobs(scope api.Scope) bool {
 	cluster := f[scope.Cluster]
-	if cluster == nil || !cluster.Synced() || !cluster.scalers[keda.ScaledJob].StaleSince().IsZero() {
+	if cluster == nil || !cluster.Inventory.Synced() || !cluster.Inventory.scalers[keda.ScaledJob].StaleSince().IsZero() {
 		return false
 	}
-	return !slices.ContainsFunc(cluster.scalers[keda.ScaledJob].All(), func(job *keda.Scaler) bool { return scope.Covers(cluster.RefOf(job)) })
+	return !slices.ContainsFunc(cluster.Inventory.scalers[keda.ScaledJob].All(), func(job *keda.Scaler) bool { return scope.Covers(cluster.Inventory.RefOf(job)) })
 }
 
 // Name sets an object off in a sentence, with its cluster if there are several.
@@ -61,7 +73,7 @@ func (f Fleet) Where(id string) string {
 // Address returns what routing reads of an object, as far as that is known.
 func (f Fleet) Address(object api.ObjectRef) config.Address {
 	if cluster := f[object.Cluster]; cluster != nil {
-		return cluster.Address(object)
+		return cluster.Inventory.Address(object)
 	}
 	return config.Address{Cluster: object.Cluster, Namespace: object.Namespace}
 }
@@ -69,7 +81,7 @@ func (f Fleet) Address(object api.ObjectRef) config.Address {
 // BoundChannels lists the Slack channels that a binding names for an object's namespace.
 func (f Fleet) BoundChannels(object api.ObjectRef) []string {
 	if cluster := f[object.Cluster]; cluster != nil {
-		return cluster.BoundChannels(object.Namespace)
+		return cluster.Inventory.BoundChannels(object.Namespace)
 	}
 	return nil
 }

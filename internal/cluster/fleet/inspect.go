@@ -3,25 +3,38 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"path"
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
 	"time"
 
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/k8s"
 )
+
+// Inspector runs the rules on a cluster's objects.
+type Inspector struct {
+	inventory *Inventory
+	live      *k8s.Reader
+	// dryRuns never stores anything.
+	dryRuns       *k8s.Writer
+	version       *Version
+	snapshots     *Snapshots
+	triggerErrors *kube.Memo[keda.RawText]
+}
+
+// Evidence is what only the caller can know of an object.
+type Evidence struct {
+	Probe rules.Probe
+	// HasRecord is true if its pause has an owner or a deadline in the bot's records.
+	HasRecord bool
+}
 
 // Inspection is the outcome of running the rules on one object.
 type Inspection struct {
@@ -35,31 +48,31 @@ type Inspection struct {
 }
 
 // Settings returns what the rules need to know of this cluster.
-func (c *Cluster) Settings(ctx context.Context, settings *config.File) rules.Settings {
+func (i *Inspector) Settings(ctx context.Context, settings *config.File) rules.Settings {
 	longPause := cmp.Or(settings.Alerts.Rules[rules.PausedTooLong].Settle, &config.Delay{Duration: 24 * time.Hour})
 	slowStart := cmp.Or(settings.Alerts.Rules[rules.PodsStuck].Settle, &config.Delay{Duration: 5 * time.Minute})
 	return rules.Settings{
-		Version: c.KEDAVersion(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(),
+		Version: i.version.Get(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(),
 		LongPause: longPause.Duration, SlowStart: slowStart.Duration,
 	}
 }
 
 // Inspect runs the rules on a cached object, whatever its UID.
-func (c *Cluster) Inspect(ctx context.Context, object api.ObjectRef, settings rules.Settings, probe rules.Probe) Inspection {
-	if object.Kind == rules.KindHPA {
-		return c.inspectHPA(ctx, object, settings.Version)
+func (i *Inspector) Inspect(ctx context.Context, object api.ObjectRef, settings rules.Settings, evidence Evidence) Inspection {
+	if object.Kind == keda.KindHPA {
+		return i.inspectHPA(ctx, object, settings.Version)
 	}
-	scaler := c.Scaler(object)
+	scaler := i.inventory.Scaler(object)
 	if scaler == nil {
 		return Inspection{Gone: true}
 	}
-	snapshot := c.snapshot(scaler, settings)
-	snapshot.Live, snapshot.Probe, snapshot.Followed = true, probe, c.followed(scaler)
-	unwatched := scaler.Target().Name != "" && c.workloadCache(scaler) == nil
+	snapshot := i.inventory.snapshot(scaler, settings)
+	snapshot.Live, snapshot.Probe, snapshot.Followed = true, evidence.Probe, evidence.HasRecord
+	unwatched := scaler.Target().Name != "" && i.inventory.workloadCache(scaler) == nil
 	if unwatched {
-		snapshot.Workload, snapshot.Target = c.readWorkload(ctx, scaler.Namespace, scaler.Target())
+		snapshot.Workload, snapshot.Target = i.readWorkload(ctx, scaler.Namespace, scaler.Target())
 	}
-	again := kube.Soonest(c.investigate(ctx, snapshot), max(snapshot.TooLongAt().Sub(settings.Now), 0))
+	again := kube.Soonest(i.investigate(ctx, snapshot), max(snapshot.TooLongAt().Sub(settings.Now), 0))
 	report := rules.Check(snapshot)
 	if slices.ContainsFunc(report.Findings, rules.Finding.Ages) {
 		again = kube.Soonest(again, refreshEvery)
@@ -75,12 +88,12 @@ const (
 )
 
 // investigate adds the causes of what the caches show to be wrong, and says when to look again. With nothing wrong, it makes no request.
-func (c *Cluster) investigate(ctx context.Context, snapshot *rules.Snapshot) (again time.Duration) {
-	scaler, history := snapshot.Scaler, c.History(snapshot.Scaler)
+func (i *Inspector) investigate(ctx context.Context, snapshot *rules.Snapshot) (again time.Duration) {
+	scaler, history := snapshot.Scaler, i.inventory.History(snapshot.Scaler)
 	snapshot.Steps, snapshot.ShortSince = history.Steps, history.shortSince
-	snapshot.Outage = c.Witness.Outages.Of(ctx, scaler, c.OwnHPA(scaler), false)
+	snapshot.Outage = i.snapshots.outages.Of(ctx, scaler, i.inventory.OwnHPA(scaler), false)
 	if snapshot.NeedsFailure() {
-		snapshot.Failure = c.Witness.evidence.recentFailure(ctx, scaler)
+		snapshot.Failure = i.triggerError(ctx, scaler)
 	}
 	if snapshot.NeedsFailure() || snapshot.Outage != "" {
 		again = investigateEvery
@@ -93,8 +106,8 @@ func (c *Cluster) investigate(ctx context.Context, snapshot *rules.Snapshot) (ag
 	}
 	snapshot.Stuck = snapshot.Workload.Failure
 	if snapshot.Stuck == "" {
-		if seen, err := c.Observe(ctx, CachedChange(scaler).Ref); err == nil {
-			if pods, _ := c.Witness.Pods(ctx, seen); pods != nil { // a cause that cannot be read is no finding
+		if seen, err := i.live.Observe(ctx, i.inventory.RefOf(scaler)); err == nil {
+			if pods, _ := i.snapshots.Pods(ctx, seen); pods != nil { // a cause that cannot be read is no finding
 				snapshot.Stuck = pods.Stuck
 			}
 		}
@@ -102,97 +115,61 @@ func (c *Cluster) investigate(ctx context.Context, snapshot *rules.Snapshot) (ag
 	return investigateEvery
 }
 
-func (c *Cluster) followed(scaler *keda.Scaler) bool {
-	if c.HasRecord == nil {
-		return scaler.Annotations[api.AnnotationOperation] != ""
-	}
-	return c.HasRecord(c.RefOf(scaler))
-}
-
-func (c *Cluster) inspectHPA(ctx context.Context, object api.ObjectRef, version keda.Version) Inspection {
-	hpa := c.hpas.Get(object.Namespace, object.Name)
+func (i *Inspector) inspectHPA(ctx context.Context, object api.ObjectRef, version keda.Version) Inspection {
+	hpa := i.inventory.hpas.Get(object.Namespace, object.Name)
 	if hpa == nil || !exotic(hpa) {
 		return Inspection{Gone: hpa == nil}
 	}
-	_, kind := c.resourceOf(ctx, cmp.Or(hpa.Target.APIVersion, "apps/v1"), hpa.Target.Kind)
-	neighbours := len(c.scalers[keda.ScaledObject].With(inKey(hpa.Namespace)))
-	return Inspection{Report: rules.CheckHPA(hpa, kind, neighbours, version), Unwatched: true}
-}
-
-// resourceOf returns the name that URLs use for a kind, if the cluster serves it.
-func (c *Cluster) resourceOf(ctx context.Context, apiVersion, kind string) (string, rules.Presence) {
-	parts := strings.Split(apiVersion, "/")
-	if len(parts) > 2 || slices.ContainsFunc(parts, func(part string) bool { return len(validation.IsDNS1123Subdomain(part)) > 0 }) {
-		return "", rules.KindAbsent
-	}
-	resources, err := c.served.Get(ctx, apiVersion, func(ctx context.Context) ([]metav1.APIResource, error) {
-		var list metav1.APIResourceList
-		if err := c.Clients.GetJSON(ctx, kube.APIPath(apiVersion), &list); err != nil && !apierrors.IsNotFound(err) {
-			return nil, err
-		}
-		return list.APIResources, nil
-	})
-	if err != nil {
-		return "", rules.Unknown
-	}
-	for i := range resources {
-		if (resources[i].Kind == kind || strings.ToLower(resources[i].Kind) == kind) && !strings.Contains(resources[i].Name, "/") {
-			return resources[i].Name, rules.Present
-		}
-	}
-	return "", rules.KindAbsent
+	_, err := i.live.Resource(ctx, cmp.Or(hpa.Target.APIVersion, "apps/v1"), hpa.Target.Kind)
+	neighbours := len(i.inventory.scalers[keda.ScaledObject].With(inKey(hpa.Namespace)))
+	return Inspection{Report: rules.CheckHPA(hpa, presenceOf(err), neighbours, version), Unwatched: true}
 }
 
 // readWorkload reads a workload that is not watched: whole if the bot may, or else only that it can be scaled.
-func (c *Cluster) readWorkload(ctx context.Context, namespace string, target keda.ScaleTarget) (*rules.Workload, rules.Presence) {
-	resource, kind := c.resourceOf(ctx, target.APIVersion, target.Kind)
+func (i *Inspector) readWorkload(ctx context.Context, namespace string, target keda.ScaleTarget) (*rules.Workload, rules.Presence) {
+	switch whole, err := i.live.Workload(ctx, namespace, target); {
+	case errors.Is(err, k8s.ErrNoKind) && k8s.NeedsNoDiscovery(target.Kind):
+		return nil, rules.Absent
+	case whole == nil:
+		return nil, presenceOf(err)
+	default:
+		return i.inventory.slim.workload(&whole.Metadata, whole.Spec.Replicas, &whole.Spec.Template), rules.Present
+	}
+}
+
+func presenceOf(err error) rules.Presence {
 	switch {
-	case kind == rules.KindAbsent && alwaysResolves(target.Kind), len(rest.IsValidPathSegmentName(target.Name)) > 0:
-		return nil, rules.Absent
-	case kind != rules.Present:
-		return nil, kind
-	}
-	address := path.Join(kube.APIPath(target.APIVersion), "namespaces", namespace, resource, target.Name)
-	switch err := c.Clients.GetJSON(ctx, address+"/scale", new(autoscalingv1.Scale)); {
+	case err == nil:
+		return rules.Present
+	case errors.Is(err, k8s.ErrNoKind):
+		return rules.KindAbsent
 	case apierrors.IsNotFound(err):
-		return nil, rules.Absent
-	case err != nil:
-		return nil, rules.Unknown
+		return rules.Absent
 	}
-	var whole struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     struct {
-			Replicas *int32                 `json:"replicas"`
-			Template corev1.PodTemplateSpec `json:"template"`
-		} `json:"spec"`
-	}
-	if c.Clients.GetJSON(ctx, address, &whole) != nil || len(whole.Spec.Template.Spec.Containers) == 0 {
-		return nil, rules.Present
-	}
-	return c.slim.workload(&whole.Metadata, whole.Spec.Replicas, &whole.Spec.Template), rules.Present
+	return rules.Unknown
 }
 
-// Whole reads every field of a ScaledObject or ScaledJob, live.
-func (c *Cluster) Whole(ctx context.Context, object api.ObjectRef) (whole json.RawMessage, err error) {
-	err = c.Clients.GetJSON(ctx, ScalerPath(object), &whole)
-	return whole, err
-}
-
-// ScalerPath is the URL path of a ScaledObject or ScaledJob.
-func ScalerPath(object api.ObjectRef) string {
-	return path.Join(kube.APIPath(keda.GroupVersion().String()), "namespaces", object.Namespace, keda.Resource(object.Kind), object.Name)
+// triggerError is empty if that cannot be read. The rules run often, so it is remembered.
+func (i *Inspector) triggerError(ctx context.Context, scaler *keda.Scaler) keda.RawText {
+	// KEDA writes the Event before the condition, so a change of that is worth a new look.
+	key := fmt.Sprint(scaler.UID, scaler.Status.Conditions)
+	text, _ := i.triggerErrors.Get(ctx, key, func(ctx context.Context) (keda.RawText, error) {
+		text, _ := i.live.TriggerError(ctx, scaler) // the start-up check names a right that is missing
+		return text, nil
+	})
+	return text
 }
 
 // CountOwners says who sets the count of an object's workload, as far as the bot may see.
-func (c *Cluster) CountOwners(ctx context.Context, object api.ObjectRef) rules.Count {
-	scaler := c.Scaler(object)
+func (i *Inspector) CountOwners(ctx context.Context, object api.ObjectRef) rules.Count {
+	scaler := i.inventory.Scaler(object)
 	if scaler == nil || scaler.Kind != keda.ScaledObject {
 		return rules.Count{}
 	}
-	if count := c.WatchedCount(scaler); count != nil {
-		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: cmp.Or(count.Declarer, c.History(scaler).declarer)}
+	if count := i.inventory.WatchedCount(scaler); count != nil {
+		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: cmp.Or(count.Declarer, i.inventory.History(scaler).declarer)}
 	}
-	if workload, _ := c.readWorkload(ctx, scaler.Namespace, scaler.Target()); workload != nil {
+	if workload, _ := i.readWorkload(ctx, scaler.Namespace, scaler.Target()); workload != nil {
 		return workload.Count
 	}
 	return rules.Count{}

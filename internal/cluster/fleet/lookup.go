@@ -15,7 +15,6 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 // Scalers returns every cached ScaledObject and ScaledJob. They are shared: do not change them.
@@ -75,7 +74,7 @@ func (v *Inventory) Checkable() []api.ObjectRef {
 }
 
 func (v *Inventory) hpaRef(hpa metav1.Object) api.ObjectRef {
-	return api.ObjectRef{Cluster: v.ID, Kind: rules.KindHPA, Namespace: hpa.GetNamespace(), Name: hpa.GetName(), UID: hpa.GetUID()}
+	return api.ObjectRef{Cluster: v.ID, Kind: keda.KindHPA, Namespace: hpa.GetNamespace(), Name: hpa.GetName(), UID: hpa.GetUID()}
 }
 
 // Address returns what routing reads of an object and its namespace.
@@ -83,7 +82,7 @@ func (v *Inventory) Address(object api.ObjectRef) config.Address {
 	var own metav1.ObjectMeta
 	if scaler := v.Scaler(object); scaler != nil {
 		own = scaler.ObjectMeta
-	} else if hpa := v.hpas.Get(object.Namespace, object.Name); hpa != nil && object.Kind == rules.KindHPA {
+	} else if hpa := v.hpas.Get(object.Namespace, object.Name); hpa != nil && object.Kind == keda.KindHPA {
 		own = hpa.ObjectMeta
 	}
 	return v.AddressOf(object.Namespace, own)
@@ -117,20 +116,8 @@ func (v *Inventory) Unreadable() []string {
 	return names
 }
 
-// CachedChange is the start of a change from what the cache holds of an object.
-func CachedChange(scaler *keda.Scaler) k8s.Change {
-	change := k8s.Change{
-		Ref:  k8s.Ref{Kind: scaler.Kind, Namespace: scaler.Namespace, Name: scaler.Name, UID: scaler.UID},
-		From: scaler.HoldAnnotations(),
-	}
-	// A limit's annotation can outlast the limit, and only a change that reads the object takes it away.
-	if scaler.Annotations[keda.Limit] == "" {
-		change.Version = scaler.ResourceVersion
-	}
-	return change
-}
-
-func (v *Inventory) hpasOf(namespace, kind, workload string) (names []string, known bool) {
+// HPAsOf implements k8s.Cache.
+func (v *Inventory) HPAsOf(namespace, kind, workload string) (names []string, known bool) {
 	for _, hpa := range v.hpas.With(workloadKey(namespace, kind, workload)) {
 		names = append(names, hpa.Name)
 	}

@@ -9,26 +9,25 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 // Outages tells whether KEDA's operator and its metrics adapter answer.
 type Outages struct {
 	inventory *Inventory
 	health    *Health
-	// client has no time-out of its own, which would replace the one that a probe sends.
-	client  rest.Interface
-	answers *kube.Memo[answer]
+	adapter   k8s.Adapter
+	answers   *kube.Memo[answer]
 	// operatorDown is the outcome of the latest probe.
 	operatorDown atomic.Bool
 }
 
-func newOutages(inventory *Inventory, health *Health, clients kube.Clients) *Outages {
-	return &Outages{inventory: inventory, health: health, client: clients.Core.RESTClient(), answers: kube.NewMemo[answer](5 * time.Second)}
+func newOutages(inventory *Inventory, health *Health, adapter k8s.Adapter) *Outages {
+	return &Outages{inventory: inventory, health: health, adapter: adapter, answers: kube.NewMemo[answer](5 * time.Second)}
 }
 
 // Of names the part that is down, as it affects an object. Unless a person is asking, it makes no request while nothing
@@ -47,26 +46,24 @@ func (o *Outages) Of(ctx context.Context, scaler *keda.Scaler, hpa *rules.HPA, a
 // answer is how a request to the adapter has ended. A Memo would forget a bare error.
 type answer struct{ err error }
 
-func (o *Outages) ask(ctx context.Context, address string) error {
+func (o *Outages) ask(ctx context.Context, below string) error {
 	if !o.health.DownSince().IsZero() {
 		return nil
 	}
-	found, _ := o.answers.Get(ctx, path.Base(address), func(ctx context.Context) (answer, error) {
-		ctx, cancel := context.WithTimeout(ctx, askWithin)
-		defer cancel()
-		return answer{o.client.Get().AbsPath(address).Param("timeout", "2s").MaxRetries(0).Do(ctx).Error()}, nil
+	found, _ := o.answers.Get(ctx, path.Base(below), func(ctx context.Context) (answer, error) {
+		return answer{o.adapter.Ask(ctx, below)}, nil
 	})
 	return found.err
 }
 
 // AdapterDown is true too if none is registered, and false if that cannot be told.
 func (o *Outages) AdapterDown(ctx context.Context) bool {
-	err := o.ask(ctx, keda.ExternalMetricsPath)
+	err := o.ask(ctx, "")
 	return apierrors.IsServiceUnavailable(err) || apierrors.IsNotFound(err)
 }
 
 func (o *Outages) adapterDied(ctx context.Context) bool {
-	return apierrors.IsServiceUnavailable(o.ask(ctx, keda.ExternalMetricsPath))
+	return apierrors.IsServiceUnavailable(o.ask(ctx, ""))
 }
 
 // OperatorDown asks the adapter, in a namespace that the bot watches, for a metric of no object. The adapter waits for the
@@ -75,7 +72,7 @@ func (o *Outages) OperatorDown(ctx context.Context, namespace string) bool {
 	if o.operatorUnready() {
 		return true
 	}
-	err := o.ask(ctx, keda.ExternalMetricsPath+"/namespaces/"+namespace+"/kedabot-probe")
+	err := o.ask(ctx, "namespaces/"+namespace+"/kedabot-probe")
 	down := apierrors.IsTimeout(err) || err != nil && strings.Contains(err.Error(), "gRPC connection")
 	if o.operatorDown.Swap(down) != down {
 		o.inventory.announceAll()

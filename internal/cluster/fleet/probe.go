@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,16 +21,15 @@ const probeWithin = 15 * time.Second
 
 // Probe tries, in a dry run, the patch that would pause an object, or resume it if it is paused.
 // Any failure but a clear refusal leaves the answer unknown.
-func (c *Cluster) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
-	scaler := c.Scaler(object)
+func (i *Inspector) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
+	scaler := i.inventory.Scaler(object)
 	if scaler == nil {
 		return rules.Probe{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeWithin)
 	defer cancel()
 
-	change := CachedChange(scaler)
-	change.DryRun = true
+	change := k8s.Change{Object: i.inventory.RefOf(scaler), From: scaler.HoldAnnotations(), DryRun: true}
 	probe := rules.Probe{Resume: scaler.Paused()}
 	if !probe.Resume {
 		change.To = map[string]string{
@@ -42,7 +42,7 @@ func (c *Cluster) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
 		}
 	}
 
-	err := c.Apply(ctx, change)
+	err := i.dryRuns.Apply(ctx, change)
 	denial, refused := errors.AsType[*k8s.Denial](err)
 	probe.Forbidden = apierrors.IsForbidden(err)
 	probe.Answered = err == nil || refused && !denial.TimedOut
@@ -53,4 +53,13 @@ func (c *Cluster) Probe(ctx context.Context, object api.ObjectRef) rules.Probe {
 	probe.Summary, probe.Quote = denial.Summary, denial.Quote
 	probe.Advice = strings.Join(append([]string{denial.Advice}, denial.Commands...), "\n")
 	return probe
+}
+
+// Unconfined reports whether a dry run shows that the bot's credentials can change more of an autoscaler than its hold.
+func (i *Inspector) Unconfined(ctx context.Context) bool {
+	const tries = 3 // admission may refuse an object for reasons of its own
+	scalers := i.inventory.Scalers()
+	return slices.ContainsFunc(scalers[:min(tries, len(scalers))], func(scaler *keda.Scaler) bool {
+		return i.dryRuns.MayLabel(ctx, i.inventory.RefOf(scaler))
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	appsv1 "k8s.io/api/apps/v1"
-
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 // slimmer cuts objects down to what the rules and commands read. Most of that is the same for thousands of them, and is shared.
@@ -104,7 +104,7 @@ func (s *slimmer) deployment(deployment *appsv1.Deployment) *rules.Workload {
 	if deployment.Status.ObservedGeneration > 0 {
 		workload.Ready = deployment.Status.ReadyReplicas
 	}
-	workload.Failure = deploymentFailure(deployment)
+	workload.Failure = k8s.DeploymentFailure(deployment)
 	return workload
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/kedabot/kedabot/deploy"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 )
@@ -78,7 +77,7 @@ func (c Checker) checkSchemas(ctx context.Context) ([]Problem, error) {
 			return nil, fmt.Errorf("read the CRDs that are built in: %w", err)
 		}
 		name := shipped.Metadata.Name
-		switch err := c.Cluster.Clients.GetJSON(ctx, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name, &live); {
+		switch err := c.Cluster.Server.GetJSON(ctx, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/"+name, &live); {
 		case apierrors.IsForbidden(err):
 			return []Problem{{What: "the bot may not get the CRD " + name + ", so it cannot tell that it is outdated", Fix: grantRights}}, nil
 		case apierrors.IsNotFound(err): // checkServed names it
@@ -95,8 +94,8 @@ func (c Checker) checkSchemas(ctx context.Context) ([]Problem, error) {
 
 func (c Checker) checkServed(ctx context.Context, groupVersion schema.GroupVersion, fix string, resources ...string) ([]Problem, error) {
 	var served metav1.APIResourceList
-	if err := c.Cluster.Clients.GetJSON(ctx, kube.APIPath(groupVersion.String()), &served); err != nil && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("%w (check KUBECONFIG): %w", fleet.ErrUnreachable, err)
+	if err := c.Cluster.Server.GetJSON(ctx, kube.APIPath(groupVersion.String()), &served); err != nil && !apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("%w (check KUBECONFIG): %w", kube.ErrUnreachable, err)
 	}
 	var missing []string
 	for _, resource := range resources {

@@ -52,7 +52,7 @@ const grantRights = "install the chart of this release, or its deploy/manifests/
 func (c Checker) needs(duties Duties) []need {
 	const watch = "list watch"
 	all := []need{{verbs: "create", group: "authorization.k8s.io", resource: "subjectaccessreviews"}}
-	if len(c.Cluster.Namespaces) == 0 {
+	if len(c.Cluster.Inventory.Namespaces) == 0 {
 		all = append(all,
 			need{verbs: watch, group: keda.Group, resource: "clustertriggerauthentications", without: "it cannot tell that one is missing"},
 			need{verbs: watch, group: "rbac.authorization.k8s.io", resource: "clusterrolebindings",
@@ -145,7 +145,7 @@ func (c Checker) Examine(ctx context.Context, duties Duties) ([]Problem, error) 
 	if err != nil {
 		return nil, err
 	}
-	if version := c.Cluster.KEDAVersion(ctx); !version.Supported() {
+	if version := c.Cluster.Version.Get(ctx); !version.Supported() {
 		found = append(found, []Problem{{What: "KEDA " + version.String() + " is older than 2.13, so pauses may not work", Fix: "upgrade KEDA"}})
 	}
 	return slices.Concat(found...), nil
@@ -202,7 +202,7 @@ func (c Checker) missingVerbs(ctx context.Context, need need) ([]string, error) 
 	resource, subresource, _ := strings.Cut(need.resource, "/")
 	var missing []string
 	for verb := range strings.FieldsSeq(need.verbs) {
-		allowed, err := c.Cluster.Clients.MayI(ctx, authorizationv1.ResourceAttributes{
+		allowed, err := c.Cluster.Server.MayI(ctx, authorizationv1.ResourceAttributes{
 			Verb: verb, Group: need.group, Resource: resource, Subresource: subresource, Namespace: need.namespace,
 		})
 		if err != nil {
@@ -217,8 +217,13 @@ func (c Checker) missingVerbs(ctx context.Context, need need) ([]string, error) 
 
 // watched lists the namespaces that the bot sees, or else the one name that stands for all.
 func (c Checker) watched() []string {
-	if len(c.Cluster.Namespaces) == 0 {
+	if len(c.Cluster.Inventory.Namespaces) == 0 {
 		return []string{metav1.NamespaceAll}
 	}
-	return c.Cluster.Namespaces
+	return c.Cluster.Inventory.Namespaces
+}
+
+// HasClusterRole reports whether the ClusterRole is known to exist.
+func (c Checker) HasClusterRole(ctx context.Context, name string) bool {
+	return c.Cluster.Server.GetJSON(ctx, "/apis/rbac.authorization.k8s.io/v1/clusterroles/"+name, &struct{}{}) == nil
 }

@@ -29,7 +29,7 @@ func kindFault(kind metav1.TypeMeta) rules.Fault {
 		return refused("It has no kind", "Add one of: "+strings.Join(kedaKinds(), ", ")+".")
 	case kind.Kind == "HTTPScaledObject" && group == keda.Group:
 		return refused("keda.sh has no kind HTTPScaledObject", "Write apiVersion: http.keda.sh/v1alpha1.")
-	case kind.Kind == rules.KindHPA && !strings.Contains(kind.APIVersion, "/"):
+	case kind.Kind == keda.KindHPA && !strings.Contains(kind.APIVersion, "/"):
 		return refused(fmt.Sprintf("Its apiVersion is %q", kind.APIVersion), "Write apiVersion: autoscaling/v2.")
 	case meant == "":
 	case meant != kind.Kind:

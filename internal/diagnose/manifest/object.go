@@ -110,7 +110,7 @@ func (s *Set) add(found *object, listed bool) error {
 		return nil
 	}
 	isKEDAs := found.APIVersion == keda.GroupVersion().String() && slices.Contains(kedaKinds(), found.Kind)
-	isHPA := found.Kind == rules.KindHPA && strings.HasPrefix(found.APIVersion, "autoscaling/")
+	isHPA := found.Kind == keda.KindHPA && strings.HasPrefix(found.APIVersion, "autoscaling/")
 	switch {
 	case !isKEDAs && !isHPA:
 		s.addOther(found)

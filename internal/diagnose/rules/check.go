@@ -91,7 +91,7 @@ func CheckHPA(hpa *HPA, kind Presence, neighbours int, version keda.Version) Rep
 		hpa.Target.Kind, cmp.Or(hpa.Target.APIVersion, "apps/v1"), hpa.Namespace).
 		fix("Correct its scaleTargetRef, or delete it: kubectl -n %s delete hpa %s", hpa.Namespace, hpa.Name)
 	finding.Rule, finding.Severity = unresolvableKindRule, Named(unresolvableKindRule).Severity
-	finding.Object, finding.Ignored = objectOf(KindHPA, hpa), Ignores(hpa, unresolvableKindRule)
+	finding.Object, finding.Ignored = objectOf(keda.KindHPA, hpa), Ignores(hpa, unresolvableKindRule)
 	return Report{Findings: []Finding{finding}}
 }
 

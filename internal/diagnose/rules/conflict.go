@@ -45,7 +45,7 @@ func hpaConflict(s *Snapshot) []Finding {
 			fix("Delete the HPA %s, in Git too, and move its metrics into triggers. Or let KEDA take it over: annotate the ScaledObject "+
 				"%s: \"true\" and set advanced.horizontalPodAutoscalerConfig.name to %[1]s.",
 				hpa.Name, keda.TransferOwnership)
-		finding.Other, finding.Ignored, finding.rejected = objectOf(KindHPA, hpa), Ignores(hpa, HPAConflict), !optedOut(hpa, s.Version)
+		finding.Other, finding.Ignored, finding.rejected = objectOf(keda.KindHPA, hpa), Ignores(hpa, HPAConflict), !optedOut(hpa, s.Version)
 		found = append(found, finding)
 	}
 	return found
@@ -108,7 +108,7 @@ func hpaNameClash(s *Snapshot) []Finding {
 		finding := problem("It needs an HPA named %s, but an HPA of that name already scales %s %s. KEDA would overwrite it, and "+
 			"delete it on a pause.",
 			name, hpa.Target.Kind, hpa.Target.Name).fix(fix, s.Scaler.Name)
-		finding.Other, finding.Ignored = objectOf(KindHPA, hpa), Ignores(hpa, rule)
+		finding.Other, finding.Ignored = objectOf(keda.KindHPA, hpa), Ignores(hpa, rule)
 		found = append(found, finding)
 	}
 	return found

@@ -16,9 +16,6 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-// KindHPA is the one kind besides KEDA's that a finding can be about.
-const KindHPA = "HorizontalPodAutoscaler"
-
 // Object identifies what a finding is about.
 type Object struct {
 	Kind, Namespace, Name string

@@ -31,14 +31,14 @@ func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.T
 	if cluster == nil {
 		return &Miss{Why: "Its cluster is no longer in my config."}, nil
 	}
-	if !cluster.Synced() || !cluster.StaleSince().IsZero() {
+	if !cluster.Inventory.Synced() || !cluster.StaleSince().IsZero() {
 		return nil, fmt.Errorf("cannot see the cluster %s", cluster.ID)
 	}
-	scaler := cluster.Scaler(schedule.Spec.Object)
+	scaler := cluster.Inventory.Scaler(schedule.Spec.Object)
 	if scaler == nil {
 		return &Miss{Why: "It does not exist."}, nil
 	}
-	planned, miss, err := s.plan(ctx, schedule, cluster.RefOf(scaler), start)
+	planned, miss, err := s.plan(ctx, schedule, cluster.Inventory.RefOf(scaler), start)
 	if miss != nil || err != nil {
 		return miss, err
 	}

@@ -60,11 +60,11 @@ func (s *Schedules) holding(object api.ObjectRef) string {
 	if cluster == nil {
 		return ""
 	}
-	scaler := cluster.Scaler(object)
+	scaler := cluster.Inventory.Scaler(object)
 	if scaler == nil {
 		return ""
 	}
-	return ptr.Deref(s.pauses.Standing(cluster.RefOf(scaler), scaler).Pause, api.FoundPause{}).Window
+	return ptr.Deref(s.pauses.Standing(cluster.Inventory.RefOf(scaler), scaler).Pause, api.FoundPause{}).Window
 }
 
 // get returns a record live, or nil.

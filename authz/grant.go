@@ -1,4 +1,4 @@
-package access
+package authz
 
 import (
 	"cmp"
@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/kedabot/kedabot/authz"
 )
 
 // role is one of the ClusterRoles that kedabot ships.
@@ -26,22 +24,23 @@ func roles() []role {
 	}
 }
 
-// Grant returns YAML that binds the least role with the verb. Where that ClusterRole is missing, a Role comes with it.
-func (f *Forbidden) Grant(hasClusterRole func(name string) bool) string {
-	all, resource, verb := roles(), f.Resource(), string(f.Verb)
+// Grant returns YAML that binds the least role with a verb to the subject's channel, or with personal to its user.
+// Where that ClusterRole is missing, a Role comes with it.
+func Grant(to Subject, personal bool, missing Verb, resource Resource, hasClusterRole func(name string) bool) string {
+	all, verb := roles(), string(missing)
 	least, resources := role{"kedabot-" + verb + "-" + resource.Resource, []string{verb}}, resource.Resource
 	shipped := slices.IndexFunc(all, func(r role) bool { return slices.Contains(r.verbs, verb) })
 	if shipped >= 0 {
 		least, resources = all[shipped], "scaledobjects, scaledjobs"
 	}
 	// A namespace may be called 123 or no, which YAML reads as something else unless it is quoted.
-	quoted, _ := yaml.Marshal(cmp.Or(f.Object.Namespace, "YOUR-NAMESPACE")) // a string always encodes
+	quoted, _ := yaml.Marshal(cmp.Or(resource.Namespace, "YOUR-NAMESPACE")) // a string always encodes
 	namespace := strings.TrimSpace(string(quoted))
-	subjectKind, subject, id := "Group", f.Caller.Subject.Groups[0], f.Caller.Channel
-	if Direct(f.Caller.Channel) {
-		subjectKind, subject, id = "User", f.Caller.Subject.User, f.Caller.User
+	subjectKind, subject := "Group", to.Groups[0]
+	if personal {
+		subjectKind, subject = "User", to.User
 	}
-
+	id := subject[strings.LastIndex(subject, ":")+1:]
 	var out strings.Builder
 	roleKind := "ClusterRole"
 	if shipped < 0 || !hasClusterRole(least.name) {
@@ -49,7 +48,7 @@ func (f *Forbidden) Grant(hasClusterRole func(name string) bool) string {
 		fmt.Fprintf(&out, roleYAML, least.name, namespace, resource.Group, resources, strings.Join(least.verbs, ", "))
 	}
 	fmt.Fprintf(&out, bindingYAML, least.name+"-"+strings.ToLower(id), namespace, roleKind, least.name, subjectKind, subject)
-	if f.Object.Namespace == "" && f.Object.Name == "" && f.Verb == authz.Silence { // a request for the whole cluster
+	if resource.Namespace == "" && resource.Name == "" && missing == Silence { // a request for the whole cluster
 		return strings.NewReplacer("kind: Role", "kind: ClusterRole", "  namespace: "+namespace+"\n", "").Replace(out.String())
 	}
 	return out.String()

@@ -18,21 +18,21 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// Witness gathers the snapshots from which a count is explained.
-type Witness struct {
-	Outages *Outages
-
+// Snapshots gathers the facts from which a count is explained.
+type Snapshots struct {
 	inventory *Inventory
-	evidence  *evidence
+	outages   *Outages
+	live      *k8s.Reader
+	adapter   k8s.Adapter
 }
 
-// Glance is a snapshot from the caches.
-func (w *Witness) Glance(ctx context.Context, scaler *keda.Scaler, settings *config.File) *explain.Snapshot {
-	snapshot := w.begin(scaler, settings)
+// Cached is a snapshot from the caches.
+func (s *Snapshots) Cached(ctx context.Context, scaler *keda.Scaler, settings *config.File) *explain.Snapshot {
+	snapshot := s.begin(scaler, settings)
 	if scaler.Kind == keda.ScaledObject {
-		snapshot.HPA, snapshot.HPAUnknown = w.inventory.OwnHPA(scaler), !w.inventory.hpas.Knows(scaler.Namespace)
+		snapshot.HPA, snapshot.HPAUnknown = s.inventory.OwnHPA(scaler), !s.inventory.hpas.Knows(scaler.Namespace)
 	}
-	switch workload, presence := lookUp(w.inventory.workloadCache(scaler), scaler.Namespace, scaler.Target().Name); {
+	switch workload, presence := lookUp(s.inventory.workloadCache(scaler), scaler.Namespace, scaler.Target().Name); {
 	case presence == rules.Absent:
 		snapshot.Missing = scaler.Target().String() + " does not exist."
 	case workload != nil:
@@ -46,34 +46,34 @@ func (w *Witness) Glance(ctx context.Context, scaler *keda.Scaler, settings *con
 		len(snapshot.Rivals) > 0 && (!exact || count > 0) {
 		snapshot.Unconfirmed = []string{"The cluster does not show it."}
 	}
-	snapshot.Outage = w.Outages.Of(ctx, scaler, snapshot.HPA, true)
+	snapshot.Outage = s.outages.Of(ctx, scaler, snapshot.HPA, true)
 	return snapshot
 }
 
-func (w *Witness) begin(scaler *keda.Scaler, settings *config.File) *explain.Snapshot {
+func (s *Snapshots) begin(scaler *keda.Scaler, settings *config.File) *explain.Snapshot {
 	snapshot := &explain.Snapshot{Scaler: scaler, Now: time.Now(), Tolerance: float64(settings.DefaultTolerance)}
-	for _, rival := range w.inventory.Rivals(w.inventory.RefOf(scaler)) {
+	for _, rival := range s.inventory.Rivals(s.inventory.RefOf(scaler)) {
 		snapshot.Rivals = append(snapshot.Rivals, rival.Name)
 	}
 	return snapshot
 }
 
-// Look adds to an observation the Pods, the load and KEDA's latest error. What it cannot read, the snapshot names.
-func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *config.File) *explain.Snapshot {
-	scaler, snapshot := seen.Scaler, w.observed(seen, settings)
+// Live adds to an observation the Pods, the load and KEDA's latest error. What it cannot read, the snapshot names.
+func (s *Snapshots) Live(ctx context.Context, seen *k8s.Observation, settings *config.File) *explain.Snapshot {
+	scaler, snapshot := seen.Scaler, s.observed(seen, settings)
 	var unseen [3]string
 	parallel.Do(
 		func() {
 			var err error
-			snapshot.Pods, err = w.Pods(ctx, seen)
+			snapshot.Pods, err = s.Pods(ctx, seen)
 			unseen[0] = cannot(scaler, "count its ready Pods", "list pods", err)
 		},
-		func() { unseen[1] = w.readLoad(ctx, snapshot, settings) },
+		func() { unseen[1] = s.readLoad(ctx, snapshot, settings) },
 		func() {
-			snapshot.Outage = w.Outages.Of(ctx, scaler, snapshot.HPA, true)
+			snapshot.Outage = s.outages.Of(ctx, scaler, snapshot.HPA, true)
 			if !scaler.Stopped() && (scaler.TriggerFails() || scaler.Is(keda.ConditionFallback) || snapshot.HPA.LacksExternalMetrics()) {
 				var err error
-				snapshot.Failure, err = w.evidence.failure(ctx, scaler)
+				snapshot.Failure, err = s.live.TriggerError(ctx, scaler)
 				unseen[2] = cannot(scaler, "read KEDA's error", "list events", err)
 			}
 		},
@@ -82,8 +82,8 @@ func (w *Witness) Look(ctx context.Context, seen *k8s.Observation, settings *con
 	return snapshot
 }
 
-func (w *Witness) observed(seen *k8s.Observation, settings *config.File) *explain.Snapshot {
-	snapshot := w.begin(seen.Scaler, settings)
+func (s *Snapshots) observed(seen *k8s.Observation, settings *config.File) *explain.Snapshot {
+	snapshot := s.begin(seen.Scaler, settings)
 	snapshot.Replicas, snapshot.Missing, snapshot.HPAUnknown = seen.Replicas, seen.Missing, seen.HPAErr != nil
 	snapshot.Unconfirmed = seen.Verdict().Problems
 	switch hpa := seen.HPA; {
@@ -106,7 +106,7 @@ func (w *Witness) observed(seen *k8s.Observation, settings *config.File) *explai
 }
 
 // readLoad replaces the HPA's averages with KEDA's totals. It says so if it cannot.
-func (w *Witness) readLoad(ctx context.Context, snapshot *explain.Snapshot, settings *config.File) string {
+func (s *Snapshots) readLoad(ctx context.Context, snapshot *explain.Snapshot, settings *config.File) string {
 	if !settings.ReadLoad {
 		return ""
 	}
@@ -117,7 +117,7 @@ func (w *Witness) readLoad(ctx context.Context, snapshot *explain.Snapshot, sett
 			return nil
 		}
 		var value float64
-		value, errs[i] = w.evidence.load(ctx, snapshot.Scaler, metric.ID)
+		value, errs[i] = s.adapter.Load(ctx, snapshot.Scaler, metric.ID)
 		if errs[i] == nil {
 			metric.Value, metric.Estimated = &value, false
 		}
@@ -127,16 +127,19 @@ func (w *Witness) readLoad(ctx context.Context, snapshot *explain.Snapshot, sett
 }
 
 // Pods counts a workload's ready Pods, live. It returns nil for a ScaledJob, and if no controller runs the workload.
-func (w *Witness) Pods(ctx context.Context, seen *k8s.Observation) (*explain.Pods, error) {
-	workload, _ := lookUp(w.inventory.workloadCache(seen.Scaler), seen.Scaler.Namespace, seen.Scaler.Target().Name)
+func (s *Snapshots) Pods(ctx context.Context, seen *k8s.Observation) (*explain.Pods, error) {
+	workload, _ := lookUp(s.inventory.workloadCache(seen.Scaler), seen.Scaler.Namespace, seen.Scaler.Target().Name)
 	if seen.Replicas == nil || seen.Selector == "" || workload != nil && workload.Ready < 0 {
 		return nil, nil
 	}
-	pods, err := w.evidence.pods(ctx, seen.Scaler, seen.Selector, *seen.Replicas)
-	if err == nil && workload != nil {
-		pods.Stuck = cmp.Or(workload.Failure, pods.Stuck)
+	ready, stuck, err := s.live.ReadyPods(ctx, seen)
+	if err != nil {
+		return nil, err
 	}
-	return pods, err
+	if workload != nil {
+		stuck = cmp.Or(workload.Failure, stuck)
+	}
+	return &explain.Pods{Ready: ready, Stuck: stuck}, nil
 }
 
 // cannot words a failed read, or is empty.

@@ -1,15 +1,47 @@
-package remedy
+package k8s
 
 import (
+	context "context"
 	"encoding/json"
 	"errors"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/util/retry"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 )
+
+// SetTolerance writes only if the tolerance is still from, and returns what the API server kept.
+func (w *Writer) SetTolerance(ctx context.Context, object api.ObjectRef, from, to keda.Tolerance) (kept keda.Tolerance, _ error) {
+	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		before, err := w.reader.Whole(ctx, object)
+		if err != nil {
+			return err
+		}
+		var found keda.Scaler
+		if err := json.Unmarshal(before, &found); err != nil {
+			return err
+		}
+		if found.UID != object.UID || !found.Tolerance().Equal(from) {
+			return errors.New("someone else has just changed it")
+		}
+		patch, err := tolerancePatch(before, to)
+		if err != nil {
+			return err
+		}
+		stored, err := w.patch(ctx, object, patch, false)
+		if err != nil {
+			return keda.PrivateOf(before).HideIn(kube.WriteError(err))
+		}
+		kept = stored.Tolerance()
+		return nil
+	})
+	return kept, err
+}
 
 // tolerancePatch is a merge patch that holds only for the version of the object that it was made from.
 func tolerancePatch(object json.RawMessage, to keda.Tolerance) ([]byte, error) {

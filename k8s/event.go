@@ -1,18 +1,21 @@
-package fleet
+package k8s
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -27,17 +30,17 @@ type Event struct {
 }
 
 // Record stores an Event at once. client-go's recorder would drop it when busy or at shutdown.
-func (c *Cluster) Record(ctx context.Context, event Event) error {
+func (w *Writer) Record(ctx context.Context, event Event) error {
 	sum := sha256.Sum256([]byte(string(event.Object.UID) + "/" + event.Key))
 	eventType, now := corev1.EventTypeNormal, metav1.Now()
 	if event.Warning {
 		eventType = corev1.EventTypeWarning
 	}
 	apiVersion := keda.GroupVersion()
-	if event.Object.Kind == rules.KindHPA {
+	if event.Object.Kind == keda.KindHPA {
 		apiVersion = autoscalingv2.SchemeGroupVersion
 	}
-	_, err := c.Clients.Core.Events(event.Object.Namespace).Create(ctx, &corev1.Event{
+	_, err := w.reader.builtin.Core.Events(event.Object.Namespace).Create(ctx, &corev1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: "kedabot." + hex.EncodeToString(sum[:10])},
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: apiVersion.String(),
@@ -58,4 +61,35 @@ func (c *Cluster) Record(ctx context.Context, event Event) error {
 		return fmt.Errorf("record an Event on %s: %w", event.Object.Path(), err)
 	}
 	return nil
+}
+
+// eventsFor outlasts the half hour after which a failure that goes on is noted in its Event again.
+const eventsFor = 35 * time.Minute
+
+// latestWarning returns an object's latest warning with one of the reasons, or an empty Event.
+func (r *Reader) latestWarning(ctx context.Context, namespace string, about fields.Set, reasons ...string) (corev1.Event, error) {
+	about["type"] = corev1.EventTypeWarning
+	events, err := r.builtin.Core.Events(namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
+	if err != nil {
+		return corev1.Event{}, err
+	}
+	found, latest := corev1.Event{}, time.Now().Add(-eventsFor)
+	for i := range events.Items {
+		event := &events.Items[i]
+		at := cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
+		if event.Series != nil {
+			at = event.Series.LastObservedTime.Time
+		}
+		if slices.Contains(reasons, event.Reason) && !at.Before(latest) {
+			found, latest = *event, at
+		}
+	}
+	return found, nil
+}
+
+// TriggerError reads the latest error of a trigger. KEDA's conditions name none.
+func (r *Reader) TriggerError(ctx context.Context, scaler *keda.Scaler) (keda.RawText, error) {
+	event, err := r.latestWarning(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
+		"KEDAScalerFailed", "KEDAMetricSourceFailed")
+	return keda.RawText(event.Message), err
 }

@@ -1,4 +1,4 @@
-package fleet
+package k8s
 
 import (
 	"context"
@@ -32,7 +32,7 @@ func refusalOfPod(message string, private keda.Private) string {
 	if quota, exceeded := strings.CutPrefix(message, "exceeded quota: "); exceeded {
 		message = "quota exceeded (" + quota + ")"
 	}
-	return api.Clip(message, longestError)
+	return api.Clip(message, longestCause)
 }
 
 // privateAt is what a refusal from that time must not repeat. The values of an earlier template are no longer known,
@@ -46,8 +46,8 @@ func privateAt(refused time.Time, workload metav1.Object, pod *corev1.PodSpec) k
 	return keda.PrivateOfWorkload(workload, pod)
 }
 
-// deploymentFailure words a Deployment's ReplicaFailure condition, if it has one.
-func deploymentFailure(deployment *appsv1.Deployment) string {
+// DeploymentFailure words a Deployment's ReplicaFailure condition, if it has one.
+func DeploymentFailure(deployment *appsv1.Deployment) string {
 	var failure *appsv1.DeploymentCondition
 	// In the middle of a rollout, the condition may be that of the old ReplicaSet.
 	settled := deployment.Status.UpdatedReplicas == 0 || deployment.Annotations["deployment.kubernetes.io/revision"] == "1"
@@ -67,19 +67,17 @@ func deploymentFailure(deployment *appsv1.Deployment) string {
 }
 
 // failedCreate reads that from an Event. It is empty if there is none, or that cannot be read.
-func (e *evidence) failedCreate(ctx context.Context, namespace string, target keda.ScaleTarget) string {
+func (r *Reader) failedCreate(ctx context.Context, namespace string, target keda.ScaleTarget) string {
 	about := fields.Set{"involvedObject.kind": target.Kind, "involvedObject.name": target.Name}
-	event, _ := e.latestEvent(ctx, namespace, about, "FailedCreate") // the count stands without it
+	event, _ := r.latestWarning(ctx, namespace, about, "FailedCreate") // the count stands without it
 	if event.Message == "" {
 		return ""
 	}
 	var private keda.Private
 	if target.Is(keda.ScaleTarget{APIVersion: "apps/v1", Kind: "StatefulSet", Name: target.Name}) {
-		// The cache holds no values, and the bot may list but not get.
-		named := metav1.ListOptions{FieldSelector: fields.Set{"metadata.name": target.Name}.String()}
-		if sets, err := e.clients.Apps.StatefulSets(namespace).List(ctx, named); err == nil && len(sets.Items) == 1 &&
-			sets.Items[0].Status.CurrentRevision == sets.Items[0].Status.UpdateRevision {
-			private = privateAt(event.LastTimestamp.Time, &sets.Items[0], &sets.Items[0].Spec.Template.Spec)
+		sets, err := r.statefulSets(ctx, namespace, target)
+		if err == nil && len(sets) == 1 && sets[0].Status.CurrentRevision == sets[0].Status.UpdateRevision {
+			private = privateAt(event.LastTimestamp.Time, &sets[0], &sets[0].Spec.Template.Spec)
 		}
 	}
 	return refusalOfPod(event.Message, private)

@@ -1,4 +1,4 @@
-package access
+package authz
 
 import (
 	"os"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestRefusalsOfferTheRolesThatWeShip(t *testing.T) {
-	manifests, err := os.ReadFile("../../../deploy/manifests/rbac.yaml")
+	manifests, err := os.ReadFile("../deploy/manifests/rbac.yaml")
 	require.NoError(t, err)
 	shipped := map[string][]string{}
 	for document := range strings.SplitSeq(string(manifests), "\n---\n") {

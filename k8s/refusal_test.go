@@ -1,4 +1,4 @@
-package fleet
+package k8s
 
 import (
 	"testing"
@@ -27,7 +27,7 @@ func TestAWorkloadsFailureHasNoValueOfItsEnvironment(t *testing.T) {
 		deployment.Status.Conditions = []appsv1.DeploymentCondition{
 			{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Message: message},
 		}
-		assert.Equal(t, want, (&slimmer{}).deployment(deployment).Failure)
+		assert.Equal(t, want, DeploymentFailure(deployment))
 	}
 	assert.NotContains(t, refusalOfPod("exceeded quota: hunter2", keda.Private{}), "hunter2", "of a workload that cannot be read")
 }
@@ -47,6 +47,6 @@ func TestARefusalOfAnEarlierTemplateIsNotQuoted(t *testing.T) {
 			{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Message: "plain env PW=hunter2", LastTransitionTime: refused},
 		}
 		edit(deployment)
-		assert.Contains(t, deploymentFailure(deployment), "I leave the reason", name)
+		assert.Contains(t, DeploymentFailure(deployment), "I leave the reason", name)
 	}
 }

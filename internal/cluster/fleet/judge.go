@@ -11,14 +11,14 @@ import (
 )
 
 // snapshot gathers from the caches what the rules read. scaler stands in for any cached object of its name.
-func (c *Cluster) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.Snapshot {
+func (v *Inventory) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.Snapshot {
 	keys := rivalKeys(scaler)
 	snapshot := &rules.Snapshot{
 		Settings: settings, Scaler: scaler,
-		Scalers: append(slices.DeleteFunc(c.scalers[keda.ScaledObject].With(keys...),
+		Scalers: append(slices.DeleteFunc(v.scalers[keda.ScaledObject].With(keys...),
 			func(other *keda.Scaler) bool { return other.Name == scaler.Name }), scaler),
-		HPAs: c.hpas.With(keys...), HPAsUnknown: !c.hpas.Knows(scaler.Namespace),
-		LimitRanges: c.limitRanges.With(inKey(scaler.Namespace)), LimitRangesUnknown: !c.limitRanges.Knows(scaler.Namespace),
+		HPAs: v.hpas.With(keys...), HPAsUnknown: !v.hpas.Knows(scaler.Namespace),
+		LimitRanges: v.limitRanges.With(inKey(scaler.Namespace)), LimitRangesUnknown: !v.limitRanges.Knows(scaler.Namespace),
 	}
 	slices.SortFunc(snapshot.Scalers, func(a, b *keda.Scaler) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
@@ -30,7 +30,7 @@ func (c *Cluster) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.
 		if ref.Kind == keda.ClusterTriggerAuthentication {
 			namespace = ""
 		}
-		found, presence := lookUp(c.authentications[ref.Kind], namespace, ref.Name)
+		found, presence := lookUp(v.authentications[ref.Kind], namespace, ref.Name)
 		if found == nil {
 			return rules.Authentication{Presence: presence}
 		}
@@ -38,10 +38,10 @@ func (c *Cluster) snapshot(scaler *keda.Scaler, settings rules.Settings) *rules.
 	})
 
 	target := scaler.Target()
-	if cached := c.workloadCache(scaler); cached != nil {
+	if cached := v.workloadCache(scaler); cached != nil {
 		snapshot.Workload, snapshot.Target = lookUp(cached, scaler.Namespace, target.Name)
 	}
-	for kind, cached := range c.workloads {
+	for kind, cached := range v.workloads {
 		if cached.Get(scaler.Namespace, target.Name) != nil {
 			snapshot.Lookalike = kind + " " + target.Name + " (apps/v1)"
 		}
@@ -60,16 +60,16 @@ func lookUp[T any](cached *kube.Cache[T], namespace, name string) (*T, rules.Pre
 }
 
 // JudgeScaler runs the rules on an object that is about to be stored. It makes no request.
-func (c *Cluster) JudgeScaler(scaler *keda.Scaler, settings *config.File) rules.Report {
-	return rules.Check(c.snapshot(scaler, rules.Settings{Version: c.lastVersion(), Tolerance: float64(settings.DefaultTolerance)}))
+func (i *Inspector) JudgeScaler(scaler *keda.Scaler, settings *config.File) rules.Report {
+	return rules.Check(i.inventory.snapshot(scaler, rules.Settings{Version: i.version.last(), Tolerance: float64(settings.DefaultTolerance)}))
 }
 
 // JudgeHPA finds the conflicts that an HPA would be party to. It makes no request.
-func (c *Cluster) JudgeHPA(hpa *rules.HPA) (report rules.Report) {
-	for _, scaler := range c.scalers[keda.ScaledObject].With(hpaRivalKeys(hpa)...) {
-		for _, finding := range rules.Check(&rules.Snapshot{Settings: rules.Settings{Version: c.lastVersion()},
+func (i *Inspector) JudgeHPA(hpa *rules.HPA) (report rules.Report) {
+	for _, scaler := range i.inventory.scalers[keda.ScaledObject].With(hpaRivalKeys(hpa)...) {
+		for _, finding := range rules.Check(&rules.Snapshot{Settings: rules.Settings{Version: i.version.last()},
 			Scaler: scaler, HPAs: []*rules.HPA{hpa}}).Findings {
-			if finding.Other.Kind == rules.KindHPA {
+			if finding.Other.Kind == keda.KindHPA {
 				report.Findings = append(report.Findings, finding)
 			}
 		}
