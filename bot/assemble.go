@@ -45,7 +45,7 @@ type bot struct {
 	writers    fleet.Writers
 	local      *fleet.Cluster
 	access     *rest.Config
-	records    *api.Client
+	records    *api.Records
 	journal    *journal.Journal
 	editor     *request.Editor
 	health     *health.Reporter
@@ -105,10 +105,10 @@ func assemble(options Options) (*bot, error) {
 }
 
 func (b *bot) addServices() (err error) {
-	if b.records, err = api.NewClient(b.access, b.env.Namespace); err != nil {
+	if b.records, err = api.NewRecords(b.access, b.env.Namespace); err != nil {
 		return err
 	}
-	b.journal = journal.New(b.records)
+	b.journal = journal.New(b.records.Operations)
 	poster, notifier := journal.NewPoster(b.journal), notify.New(b.slack, b.thresholds, b.log)
 	box := &outbox.Outbox{
 		Journal: b.journal, Poster: poster, Notifier: notifier, Routes: b.routes, Resumers: access.NewResumers(b.fleet, b.settings).Of,
@@ -117,24 +117,30 @@ func (b *bot) addServices() (err error) {
 	b.health = &health.Reporter{Journal: b.journal, Poster: poster, Config: b.settings, Notifier: notifier}
 	b.lockout = &health.Lockout{ForbiddenAt: b.local.Health.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}
 
-	// Each service adds the writers of its own kinds of Edit.
+	hpas := remedy.NewHPAs(b.fleet, b.writers, b.settings, b.journal, notifier)
+	holds := hold.Needs{
+		Records: b.records.Pauses, Fleet: b.fleet, Writers: b.writers, Journal: b.journal, Outbox: box,
+		Config: b.settings, MayRemoveHPA: hpas.MayRemove, Log: b.log,
+	}
+	terms, windows := hold.NewTermsWriter(holds), window.Writer{Store: b.records.Schedules, Fleet: b.fleet}
 	b.editor = &request.Editor{
 		Journal: b.journal, Outbox: box, Fleet: b.fleet, Events: b.writers, Log: b.log,
-		Writers: map[intent.Kind]request.Writer{intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet, Writers: b.writers}},
+		Writers: map[intent.Kind]request.Writer{
+			intent.Extend: terms, intent.TakeOver: terms,
+			intent.AddWindow: windows, intent.SkipWindow: windows, intent.RemoveWindow: windows,
+			intent.Silence: alert.SilenceWriter{Store: b.records.Silences}, intent.Unsilence: alert.UnsilenceWriter{Store: b.records.Silences},
+			intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet, Writers: b.writers}, intent.RemoveHPA: hpas,
+		},
 	}
-	hpas := remedy.NewHPAs(b.fleet, b.writers, b.settings, b.editor, notifier)
-	b.pauses = hold.NewService(hold.Needs{
-		Records: b.records, Fleet: b.fleet, Writers: b.writers, Journal: b.journal, Outbox: box, Editor: b.editor,
-		Config: b.settings, MayRemoveHPA: hpas.MayRemove, Log: b.log,
-	})
-	b.validators = validator.NewService(b.records, b.fleet, b.settings, b.health, b.env.ValidatorTokens, b.log)
+	b.pauses = hold.NewService(holds, b.editor)
+	b.validators = validator.NewService(b.records.Validators, b.fleet, b.settings, b.health, b.env.ValidatorTokens, b.log)
 	b.announcer = admission.NewAnnouncer(poster, b.settings, notifier, b.log)
 	b.alerts = alert.NewService(alert.Service{
 		Records: b.records, Fleet: b.fleet, Events: b.writers, Pauses: b.pauses.Reader, Validators: b.validators, Notifier: notifier, Health: b.health,
 		Poster: poster, Editor: b.editor, MayRemoveHPA: hpas.MayRemove, Config: b.settings, Log: b.log,
 	})
 	b.windows = window.NewService(window.Needs{
-		Records: b.records, Fleet: b.fleet, Gate: gate, Pauses: b.pauses, Journal: b.journal,
+		Records: b.records.Schedules, Fleet: b.fleet, Gate: gate, Pauses: b.pauses, Journal: b.journal,
 		Poster: poster, Editor: b.editor, Notifier: notifier, Log: b.log,
 	})
 	b.dispatcher = transport.NewDispatcher(command.NewHandler(command.Needs{

@@ -79,8 +79,7 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 // follow keeps what every instance knows up to date, until ctx ends.
 func (b *bot) follow(ctx context.Context) {
 	loops := []parallel.Loop{
-		b.journal.Cache().Run, b.pauses.Cache().Run, b.windows.Schedules.Cache().Run,
-		b.alerts.Run, b.validators.Run, b.announcer.Run, b.watchSlack,
+		b.records.Run, b.validators.Run, b.announcer.Run, b.watchSlack,
 		func(ctx context.Context) {
 			b.slack.FollowUserGroups(ctx, func() bool { return len(b.settings.Current().GrantingUserGroups()) > 0 })
 		},
@@ -158,20 +157,12 @@ func (b *bot) webhook(ctx context.Context) (func(context.Context), error) {
 
 // lead waits for the records first: until they are known, a pause would look unowned, and an alert resolved.
 func (b *bot) lead(ctx context.Context) {
-	if !kube.Await(ctx, b.recordsLoaded) {
+	if !kube.Await(ctx, b.records.Synced) {
 		return
 	}
 	pruner := journal.Pruner{Journal: b.journal, Config: b.settings, InForce: b.pauses.Reader.InForce, Owes: outbox.Owes, Log: b.log}
-	damage := health.Damage{Reporter: b.health, Log: b.log, Caches: map[string]func() map[string]string{
-		"operations": b.journal.Cache().Damaged, "pauses": b.pauses.Cache().Damaged, "schedules": b.windows.Schedules.Cache().Damaged,
-		"alerts": b.alerts.DamagedAlerts, "silences": b.alerts.Silencer.Damaged, "validators": b.validators.Damaged,
-	}}
+	damage := health.Damage{Reporter: b.health, Log: b.log, List: b.records.Damaged}
 	parallel.Run(ctx, b.pauses.Lead, b.editor.Lead, b.windows.Lead, b.validators.Lead, b.alerts.Lead, pruner.Lead, damage.Lead)
-}
-
-func (b *bot) recordsLoaded() bool {
-	return b.journal.Cache().Settled() && b.pauses.Cache().Settled() && b.windows.Schedules.Cache().Settled() &&
-		b.alerts.Synced() && b.validators.Synced()
 }
 
 // readiness does not fail with the API server: Slack must still reach the bot, to be told of that.
@@ -182,7 +173,7 @@ func (b *bot) readiness(ctx context.Context, connected func() bool) error {
 		return errors.New("shutting down")
 	case b.lockout.Err() != nil:
 		return b.lockout.Err()
-	case !b.local.Inventory.Synced() || !b.recordsLoaded():
+	case !b.local.Inventory.Synced() || !b.records.Synced():
 		return errors.New("the caches are still loading")
 	case !connected():
 		return errors.New("not connected to Slack")

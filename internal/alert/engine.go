@@ -3,11 +3,9 @@ package alert
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -34,18 +32,15 @@ type engine struct {
 // Lead raises alerts until ctx ends. Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	// The cache may lack what the last leader wrote a moment ago.
-	stored, err := s.Records.Alerts.List(ctx, metav1.ListOptions{})
-	for ; err != nil; stored, err = s.Records.Alerts.List(ctx, metav1.ListOptions{}) {
+	stored, _, err := s.Records.Alerts.List(ctx, "")
+	for ; err != nil; stored, _, err = s.Records.Alerts.List(ctx, "") {
 		if !kube.Sleep(ctx, 2*time.Second) {
 			return
 		}
 		s.Log.WarnContext(ctx, "will retry", "key", "the Alert records", "error", err)
 	}
-	if !s.cachedSilences.Await(ctx) {
-		return
-	}
 	e := &engine{
-		Service: s, alerts: newStore(s.Records, stored.Items),
+		Service: s, alerts: newStore(s.Records.Alerts, stored),
 		unsettled: map[api.ObjectRef]map[string]time.Time{}, outboxes: map[string]*outbox{},
 	}
 	e.objects, e.channels, e.expiries = kube.NewQueue(e.stepObject, s.Log), kube.NewQueue(e.stepChannel, s.Log),
@@ -53,7 +48,7 @@ func (s *Service) Lead(ctx context.Context) {
 	s.Backlog.Follow(e.objects.Len, e.channels.Len)
 	defer s.Backlog.Follow()
 	e.prober = newProber(s, e.objects.Add)
-	s.cachedSilences.Follow(ctx, e.silenceChanged)
+	s.Records.Silences.Cache.Follow(ctx, e.silenceChanged)
 	for _, alert := range e.alerts.matching(func(*api.Alert) bool { return true }) {
 		e.deliver(alert)
 	}
@@ -129,25 +124,23 @@ func (e *engine) silenceChanged(before, after *api.Silence) {
 
 // stepSilence deletes a silence whose time is up.
 func (e *engine) stepSilence(ctx context.Context, name string) (time.Duration, error) {
-	silence := e.cachedSilences.Get(e.Records.Silences.GetNamespace(), name)
+	silence := e.Records.Silences.Cached(name)
 	if silence == nil {
 		return 0, nil
 	}
 	if left := time.Until(silence.Spec.Until.Time); left > 0 {
 		return left, nil
 	}
-	err := e.Records.Silences.Delete(ctx, name,
-		metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &silence.ResourceVersion}})
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return 0, nil
+	if err := e.Records.Silences.DeleteUnchanged(ctx, silence); !errors.Is(err, api.ErrConflict) {
+		return 0, err
 	}
-	return 0, err
+	return 0, nil
 }
 
 // silenceFor returns the longest silence that covers a finding, or nil.
 func (e *engine) silenceFor(finding *api.AlertSpec) *api.SilenceSpec {
 	var longest *api.SilenceSpec
-	for _, silence := range e.cachedSilences.All() {
+	for _, silence := range e.Records.Silences.Cache.All() {
 		if spec := &silence.Spec; spec.Covers(finding) && time.Now().Before(spec.Until.Time) &&
 			(longest == nil || longest.Until.Before(&spec.Until)) {
 			longest = spec

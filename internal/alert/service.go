@@ -10,7 +10,6 @@ import (
 
 	"github.com/kedabot/kedabot/internal/alert/health"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
@@ -18,7 +17,6 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Notifier delivers alerts.
@@ -45,7 +43,7 @@ type Validators interface {
 
 // Service reads alerts for any instance, and raises them while it leads. Only its Silencer authorizes anything.
 type Service struct {
-	Records    *api.Client
+	Records    *api.Records
 	Fleet      fleet.Fleet
 	Events     request.Events
 	Pauses     Pauses
@@ -62,36 +60,18 @@ type Service struct {
 	// Silencer and Backlog are set by NewService.
 	Silencer *Silencer
 	Backlog  *kube.Backlog
-
-	cachedAlerts   *kube.Cache[api.Alert]
-	cachedSilences *kube.Cache[api.Silence]
 }
 
 // NewService completes a Service whose exported fields are set. It makes no request.
 func NewService(s Service) *Service {
-	namespace := s.Records.Alerts.GetNamespace()
-	s.cachedAlerts = kube.NewRecords[api.Alert](namespace, s.Records.Alerts, nil)
-	s.cachedSilences = kube.NewRecords[api.Silence](namespace, s.Records.Silences, nil)
 	s.Backlog = &kube.Backlog{}
-	s.Silencer = &Silencer{client: s.Records.Silences, cache: s.cachedSilences, fleet: s.Fleet, editor: s.Editor}
-	s.Editor.Writers[intent.Silence], s.Editor.Writers[intent.Unsilence] = silenceWriter{s.Silencer}, unsilenceWriter{s.Silencer}
+	s.Silencer = &Silencer{store: s.Records.Silences, fleet: s.Fleet, editor: s.Editor}
 	return &s
 }
 
-// Run keeps the caches of the records current until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	parallel.Run(ctx, s.cachedAlerts.Run, s.cachedSilences.Run)
-}
-
-// Synced reports whether those caches have been filled.
-func (s *Service) Synced() bool { return s.cachedAlerts.Settled() && s.cachedSilences.Settled() }
-
-// DamagedAlerts says why each Alert that is left out cannot be read.
-func (s *Service) DamagedAlerts() map[string]string { return s.cachedAlerts.Damaged() }
-
 // Alerts returns every Alert, the worst first. They are shared: do not change them.
 func (s *Service) Alerts() []*api.Alert {
-	return slices.SortedFunc(slices.Values(s.cachedAlerts.All()), worstFirst)
+	return slices.SortedFunc(slices.Values(s.Records.Alerts.Cache.All()), worstFirst)
 }
 
 func worstFirst(a, b *api.Alert) int { return WorstFirst(a.Spec, b.Spec) }

@@ -7,33 +7,24 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/gentype"
-
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // Silencer starts and ends silences. Where a method returns an Operation, that waits for its author's answer.
 type Silencer struct {
-	client *gentype.ClientWithList[*api.Silence, *api.SilenceList]
-	cache  *kube.Cache[api.Silence]
+	store  *api.Silences
 	fleet  fleet.Fleet
 	editor *request.Editor
 }
 
-// Damaged says why each Silence that is left out cannot be read.
-func (s *Silencer) Damaged() map[string]string { return s.cache.Damaged() }
-
 // InForce lists the silences, the first to end first.
 func (s *Silencer) InForce() []api.SilenceSpec {
 	var inForce []api.SilenceSpec
-	for _, silence := range s.cache.All() {
+	for _, silence := range s.store.Cache.All() {
 		if time.Now().Before(silence.Spec.Until.Time) {
 			inForce = append(inForce, silence.Spec)
 		}
@@ -54,7 +45,7 @@ func (s *Silencer) Silence(ctx context.Context, from request.Origin, silences []
 	for i := range silences {
 		silence := &silences[i]
 		silence.By, silence.Until = from.Caller.Person, silence.Until.Rfc3339Copy()
-		record, err := s.get(ctx, silence)
+		record, err := s.store.Get(ctx, silence.Name())
 		if err != nil {
 			return nil, err
 		}
@@ -164,21 +155,9 @@ func Describe(silence api.SilenceSpec) string {
 	return what + " in every namespace"
 }
 
-// get reads, live, the record with a silence's scope and rule. It returns nil if there is none.
-func (s *Silencer) get(ctx context.Context, silence *api.SilenceSpec) (*api.Silence, error) {
-	record, err := s.client.Get(ctx, silence.Name(), metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("read the silence: %w", err)
-	}
-	return record, nil
-}
-
-// inForce returns nil for a record that is nil, damaged or over.
+// inForce returns nil for a record that is nil or over.
 func inForce(record *api.Silence) *api.SilenceSpec {
-	if record == nil || record.Damage() != "" || !time.Now().Before(record.Spec.Until.Time) {
+	if record == nil || !time.Now().Before(record.Spec.Until.Time) {
 		return nil
 	}
 	return &record.Spec

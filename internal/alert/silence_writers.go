@@ -1,12 +1,12 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
@@ -22,36 +22,36 @@ func foundBy(change *api.Edit, silence *api.SilenceSpec) bool {
 	return slices.ContainsFunc(change.EndedSilences, func(ended api.SilenceSpec) bool { return equality.Semantic.DeepEqual(&ended, silence) })
 }
 
-// silenceWriter is the edit.Writer that stores silences.
-type silenceWriter struct{ *Silencer }
+// SilenceWriter is the request.Writer that stores silences.
+type SilenceWriter struct{ Store *api.Silences }
 
-func (w silenceWriter) Write(ctx context.Context, op *api.Operation, part int) error {
+// Write implements request.Writer.
+func (w SilenceWriter) Write(ctx context.Context, op *api.Operation, part int) error {
 	silence := &op.Spec.Edit.Silences[part]
 	if !time.Now().Before(silence.Until.Time) {
 		return refusal.New("The time that this silence was to end has passed. Send the command again.")
 	}
-	raced := func(err error) bool {
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
-	}
-	return retry.OnError(retry.DefaultRetry, raced, func() error {
-		record, err := w.get(ctx, silence)
+	return retry.OnError(retry.DefaultRetry, isConflict, func() error {
+		record, err := w.Store.Get(ctx, silence.Name())
 		switch {
 		case err != nil:
 			return err
-		case record == nil:
-			_, err = w.client.Create(ctx, &api.Silence{ObjectMeta: metav1.ObjectMeta{Name: silence.Name()}, Spec: *silence}, metav1.CreateOptions{})
-		case inForce(record) == nil, foundBy(op.Spec.Edit, &record.Spec):
-			_, err = w.client.Update(ctx, &api.Silence{ObjectMeta: record.ObjectMeta, Spec: *silence}, metav1.UpdateOptions{})
-		default:
+		case inForce(record) != nil && !foundBy(op.Spec.Edit, &record.Spec):
 			return refusal.New(silenceChanged)
 		}
-		return kube.WriteError(err)
+		record = cmp.Or(record, &api.Silence{ObjectMeta: metav1.ObjectMeta{Name: silence.Name()}})
+		record.Spec = *silence
+		if err := w.Store.Save(ctx, record); !isConflict(err) {
+			return kube.WriteError(err)
+		}
+		return api.ErrConflict
 	})
 }
 
-func (w silenceWriter) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
+// Look implements request.Writer.
+func (w SilenceWriter) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
 	silence := &op.Spec.Edit.Silences[part]
-	record, err := w.get(ctx, silence)
+	record, err := w.Store.Get(ctx, silence.Name())
 	switch {
 	case err != nil:
 		return "", err
@@ -64,11 +64,12 @@ func (w silenceWriter) Look(ctx context.Context, op *api.Operation, part int) (a
 	return api.EditUnknown, nil
 }
 
-// unsilenceWriter is the edit.Writer that deletes silences.
-type unsilenceWriter struct{ *Silencer }
+// UnsilenceWriter is the request.Writer that deletes silences.
+type UnsilenceWriter struct{ Store *api.Silences }
 
-func (w unsilenceWriter) Write(ctx context.Context, op *api.Operation, part int) error {
-	record, err := w.get(ctx, &op.Spec.Edit.EndedSilences[part])
+// Write implements request.Writer.
+func (w UnsilenceWriter) Write(ctx context.Context, op *api.Operation, part int) error {
+	record, err := w.Store.Get(ctx, op.Spec.Edit.EndedSilences[part].Name())
 	switch {
 	case err != nil:
 		return err
@@ -77,16 +78,15 @@ func (w unsilenceWriter) Write(ctx context.Context, op *api.Operation, part int)
 	case !foundBy(op.Spec.Edit, &record.Spec):
 		return refusal.New(silenceChanged)
 	}
-	err = w.client.Delete(ctx, record.Name,
-		metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.ResourceVersion}})
-	if apierrors.IsNotFound(err) || apierrors.IsConflict(err) {
-		return refusal.New(silenceChanged)
+	if err := w.Store.DeleteUnchanged(ctx, record); !isConflict(err) {
+		return err
 	}
-	return kube.WriteError(err)
+	return refusal.New(silenceChanged)
 }
 
-func (w unsilenceWriter) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
-	record, err := w.get(ctx, &op.Spec.Edit.EndedSilences[part])
+// Look implements request.Writer.
+func (w UnsilenceWriter) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
+	record, err := w.Store.Get(ctx, op.Spec.Edit.EndedSilences[part].Name())
 	switch {
 	case err != nil:
 		return "", err

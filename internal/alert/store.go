@@ -3,13 +3,11 @@ package alert
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -18,7 +16,7 @@ import (
 
 // store is the Alerts, in memory and written through. A cache that lagged behind our own writes would post twice.
 type store struct {
-	records *api.Client
+	records *api.Alerts
 	writing parallel.Locks
 
 	mutex sync.RWMutex
@@ -26,12 +24,10 @@ type store struct {
 	byObject map[api.ObjectRef]map[string]*api.Alert
 }
 
-func newStore(records *api.Client, alerts []api.Alert) *store {
+func newStore(records *api.Alerts, alerts []*api.Alert) *store {
 	s := &store{records: records, byObject: map[api.ObjectRef]map[string]*api.Alert{}}
-	for i := range alerts {
-		if alerts[i].Damage() == "" {
-			s.remember(&alerts[i])
-		}
+	for _, alert := range alerts {
+		s.remember(alert)
 	}
 	return s
 }
@@ -81,22 +77,11 @@ func (s *store) write(ctx context.Context, alert *api.Alert, keep bool, edit fun
 
 	edited := cmp.Or(s.of(alert.Spec.Object)[alert.Name], alert).DeepCopy()
 	edit(edited)
-	stale := func(err error) bool {
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
-	}
-	err = retry.OnError(retry.DefaultRetry, stale, func() (err error) {
-		var stored *api.Alert
-		if edited.ResourceVersion == "" {
-			stored, err = s.records.Alerts.Create(ctx, edited, metav1.CreateOptions{})
-		} else {
-			stored, err = s.records.Alerts.Update(ctx, edited, metav1.UpdateOptions{})
-		}
-		if err == nil {
-			edited = stored
-		} else if stale(err) {
-			// Only the bot's leader writes these, so what is in memory wins.
+	err = retry.OnError(retry.DefaultRetry, isConflict, func() error {
+		err := s.records.Save(ctx, edited)
+		if isConflict(err) { // only the leader writes these, so what is in memory wins
 			edited.ResourceVersion, edited.UID = "", ""
-			if live, err := s.records.Alerts.Get(ctx, edited.Name, metav1.GetOptions{}); err == nil {
+			if live, _ := s.records.Get(ctx, edited.Name); live != nil {
 				edited.ObjectMeta = live.ObjectMeta
 			}
 		}
@@ -105,15 +90,12 @@ func (s *store) write(ctx context.Context, alert *api.Alert, keep bool, edit fun
 	if err == nil || keep {
 		s.remember(edited)
 	}
-	if err != nil {
-		return fmt.Errorf("store the record %s: %w", alert.Name, err)
-	}
-	return nil
+	return err
 }
 
 func (s *store) delete(ctx context.Context, alert *api.Alert) error {
-	if err := s.records.Alerts.Delete(ctx, alert.Name, metav1.DeleteOptions{}); err != nil && !apierrors.IsNotFound(err) {
-		return fmt.Errorf("delete the record %s: %w", alert.Name, err)
+	if err := s.records.Delete(ctx, alert); err != nil {
+		return err
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -123,3 +105,5 @@ func (s *store) delete(ctx context.Context, alert *api.Alert) error {
 	}
 	return nil
 }
+
+func isConflict(err error) bool { return errors.Is(err, api.ErrConflict) }

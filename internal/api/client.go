@@ -16,7 +16,7 @@ func GroupVersion() schema.GroupVersion {
 	return schema.GroupVersion{Group: "kedabot.dev", Version: "v1alpha1"}
 }
 
-// Client reads and writes the records of one namespace.
+// Client is the plain client for the records of one namespace. The bot uses it through Records.
 // +kubebuilder:object:generate=false
 type Client struct {
 	Operations *gentype.ClientWithList[*Operation, *OperationList]

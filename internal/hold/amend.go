@@ -1,11 +1,8 @@
 package hold
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
@@ -13,25 +10,21 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
-	"github.com/kedabot/kedabot/k8s"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
 )
 
-// Amender gives pauses new terms. It is the request.Writer of extensions and take-overs.
+// Amender gives pauses new terms.
 type Amender struct {
-	objects objects
-	records *records
-	reader  *Reader
-	journal *journal.Journal
-	editor  *request.Editor
-	log     *slog.Logger
+	fleet  fleet.Fleet
+	reader *Reader
+	editor *request.Editor
 }
 
 // Select is the pause that an object is under, as a selection. If that was made outside kedabot, it has no Pauses.
 func (a *Amender) Select(ctx context.Context, from request.Origin, object api.ObjectRef, verb string) (Selection, *api.FoundPause, error) {
-	name := a.objects.fleet.Name(object)
+	name := a.fleet.Name(object)
 	status, err := a.reader.Status(ctx, object)
 	switch {
 	case err != nil:
@@ -126,7 +119,7 @@ func (a *Amender) amend(ctx context.Context, selection Selection, kind intent.Ki
 func (a *Amender) summarize(wanted *intent.Intent, changedSince int) {
 	first, edit := wanted.Targets[0], wanted.Edit
 	edit.Scope = first.Object.Scope()
-	subject := "the " + first.Hold.Noun() + " of " + a.objects.fleet.Name(first.Object)
+	subject := "the " + first.Hold.Noun() + " of " + a.fleet.Name(first.Object)
 	if len(wanted.Targets) > 1 {
 		edit.Scope = api.Scope{Cluster: first.Object.Cluster}
 		subject = fmt.Sprintf("the %s of %d autoscalers", first.Hold.Noun(), len(wanted.Targets))
@@ -154,88 +147,4 @@ func Amended(kind intent.Kind, before, after api.Terms) string {
 		return "shortened"
 	}
 	return "extended"
-}
-
-// Write implements request.Writer.
-func (a *Amender) Write(ctx context.Context, op *api.Operation, part int) error {
-	amendment := &op.Spec.Edit.Amendments[part]
-	record, err := a.records.get(ctx, amendment.Object)
-	if record == nil {
-		return cmp.Or(err, ErrOver)
-	}
-	err = a.records.update(ctx, record, func(record *api.Pause) error {
-		switch {
-		case record.Spec.Operation != amendment.Pause.Operation:
-			return intent.ErrEnded
-		case record.Status.Resuming:
-			return refusal.New("Its time is up and I am resuming it just now, so I left its terms alone. Pause it again if it needs longer.")
-		case !record.Spec.Same(amendment.Pause.Terms):
-			return refusal.New("Someone has just changed that, so I left it as they have it. `/keda status` shows it.")
-		}
-		setTerms(record, amendment.Terms)
-		return nil
-	})
-	if err == nil {
-		a.annotate(ctx, record)
-	}
-	return refusalOf(err, "")
-}
-
-func setTerms(record *api.Pause, terms api.Terms) {
-	before, status, now := record.Spec.Terms, &record.Status, metav1.Now()
-	record.Spec.Terms, record.Spec.Earlier = terms, under(before, record.Spec.Earlier)
-	switch {
-	case !before.Until.Equal(terms.Until):
-		*status = api.PauseStatus{ExtendedAt: &now}
-	case before.Owner != terms.Owner && status.Reminders > 0:
-		// The new owner knows that it is overdue, and gets the shortest gap before they are reminded.
-		status.Reminders, status.RemindedAt, status.EscalatedTo = 1, &now, nil
-	case before.Owner != terms.Owner:
-		status.Warned = false
-	}
-}
-
-// annotate brings our notes on the object up to date. The record is what counts, and admission may well refuse the notes.
-func (a *Amender) annotate(ctx context.Context, record *api.Pause) {
-	spec := &record.Spec
-	live, err := a.objects.annotations(ctx, spec.Object)
-	// The notes of a pause from outside Slack are replaced too, so that its script finds it to be somebody else's now.
-	_, scaler := a.objects.cached(spec.Object)
-	takenOver := maps.Equal(live, spec.Written) && scaler != nil && !ownedByGit(scaler)
-	if err == nil && (live[api.AnnotationOperation] == spec.Operation || takenOver) {
-		err = a.objects.change(ctx, k8s.Change{Object: spec.Object, From: live, To: noted(live, spec.Operation, spec.Terms)})
-	}
-	if err != nil {
-		a.log.InfoContext(ctx, "left our annotations out of date", "error", err, spec.Object.LogAttr())
-	}
-}
-
-// Look implements request.Writer.
-func (a *Amender) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
-	amendment := &op.Spec.Edit.Amendments[part]
-	if a.journal.Found(op, amendment) {
-		return api.EditMade, nil
-	}
-	record, err := a.records.get(ctx, amendment.Object)
-	switch {
-	case err != nil:
-		return "", err
-	case record == nil || record.Spec.Operation != amendment.Pause.Operation:
-		return a.lookAtEnded(ctx, amendment)
-	case record.Spec.Same(amendment.Terms):
-		a.annotate(ctx, record)
-		return api.EditMade, nil
-	case record.Spec.Same(amendment.Pause.Terms):
-		return api.EditPending, nil
-	}
-	return api.EditUnknown, nil
-}
-
-// lookAtEnded goes by the terms that the pause had at its end, which its Operation keeps.
-func (a *Amender) lookAtEnded(ctx context.Context, amendment *api.Amendment) (api.EditState, error) {
-	made, err := a.journal.Get(ctx, amendment.Pause.Operation)
-	if made.ResultFor(amendment.Object) != nil && made.Terms(made.IndexOf(amendment.Object)).Same(amendment.Terms) {
-		return api.EditMade, nil
-	}
-	return api.EditUnknown, err
 }

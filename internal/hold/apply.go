@@ -235,7 +235,7 @@ func (a *applier) handOver(ctx context.Context, op *api.Operation, targets []*ap
 		if !needsRecord[i] {
 			return nil
 		}
-		return a.records.create(ctx, newRecord(op, targets[i]))
+		return a.records.Save(ctx, newRecord(op, targets[i]))
 	})
 }
 

@@ -142,7 +142,7 @@ func (d *deadlines) share(ctx context.Context, task task, record *api.Pause) sha
 
 // step deals with the pauses of one Operation.
 func (d *deadlines) step(ctx context.Context, operation string) (time.Duration, error) {
-	due, again := d.due(ctx, d.records.cache.With(operation))
+	due, again := d.due(ctx, d.records.Cache.With(operation))
 	var errs []error
 	// A resume comes first, since it makes the rest needless.
 	for _, next := range slices.SortedFunc(maps.Keys(due), func(a, b sharedTask) int { return cmp.Compare(a.purpose, b.purpose) }) {

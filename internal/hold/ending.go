@@ -82,7 +82,7 @@ func (e *ender) end(ctx context.Context, endings ...ending) error {
 		if endings[i].record == nil {
 			return nil
 		}
-		return e.records.delete(ctx, endings[i].record)
+		return e.records.Delete(ctx, endings[i].record)
 	})
 }
 

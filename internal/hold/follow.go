@@ -45,7 +45,7 @@ func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duratio
 	}
 	result := op.ResultFor(object)
 	if result != nil && result.Ending != nil {
-		return 0, f.records.delete(ctx, record) // its creation was stored late, or its deletion was cut short
+		return 0, f.records.Delete(ctx, record) // its creation was stored late, or its deletion was cut short
 	}
 	seen, err := f.objects.observe(ctx, object)
 	if err != nil && !errors.Is(err, k8s.ErrGone) {

@@ -27,7 +27,7 @@ func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time,
 		if since.IsZero() || !ledLast() {
 			continue
 		}
-		for key, due := range missed(s.records.cache.All(), since, box.Routes) {
+		for key, due := range missed(s.records.Cache.All(), since, box.Routes) {
 			first := due[0].Record.Spec
 			to := first.Owner
 			to.Channel = cmp.Or(append([]string{to.Channel}, box.Routes(first.Object)...)...)

@@ -172,7 +172,7 @@ func addMembers(op *api.Operation, targets []*api.Target) {
 }
 
 func (r *recorder) create(ctx context.Context, op *api.Operation, target *api.Target) error {
-	if err := r.records.create(ctx, newRecord(op, target)); err != nil {
+	if err := r.records.Save(ctx, newRecord(op, target)); err != nil {
 		return err
 	}
 	r.log.InfoContext(ctx, "recorded an outside pause", "operation", op.Name, "change", Describe(target.Hold),

@@ -3,12 +3,9 @@ package hold
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/outbox"
@@ -17,14 +14,14 @@ import (
 // OwnedBy returns someone's pauses, soonest first, in groups that one request has made and that share their terms.
 // It reads the records live, so that it shows a change which they have just made.
 func (r *Reader) OwnedBy(ctx context.Context, user string) ([][]outbox.Due, error) {
-	list, err := r.records.client.List(ctx, metav1.ListOptions{})
+	all, _, err := r.records.List(ctx, "")
 	if err != nil {
-		return nil, fmt.Errorf("list the Pause records: %w", err)
+		return nil, err
 	}
-	slices.SortFunc(list.Items, func(a, b api.Pause) int { return cmp.Compare(a.Spec.Object.Path(), b.Spec.Object.Path()) })
+	slices.SortFunc(all, func(a, b *api.Pause) int { return cmp.Compare(a.Spec.Object.Path(), b.Spec.Object.Path()) })
 	groups := map[string][]outbox.Due{}
-	for i := range list.Items {
-		if record := &list.Items[i]; record.Damage() == "" && record.Spec.Owner.User == user {
+	for _, record := range all {
+		if record.Spec.Owner.User == user {
 			key := record.Spec.Operation + " " + record.Spec.Owner.Channel + " " + record.Spec.Key()
 			groups[key] = append(groups[key], r.lastSeen(record))
 		}

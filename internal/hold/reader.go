@@ -170,7 +170,7 @@ func foundIn(record *api.Pause, op *api.Operation) api.FoundPause {
 }
 
 // InForce returns every Pause as it was a moment ago. They are shared: do not change them.
-func (r *Reader) InForce() []*api.Pause { return r.records.cache.All() }
+func (r *Reader) InForce() []*api.Pause { return r.records.Cache.All() }
 
 // Held lists every object that is paused or limited, whoever did that.
 func (r *Reader) Held() []api.Held {

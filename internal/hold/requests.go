@@ -145,7 +145,7 @@ func refusalOf(err error, name string) error {
 	switch {
 	case errors.Is(err, intent.ErrNotPaused):
 		return refusal.Needless(name + " is not paused or limited, so there is nothing to resume.")
-	case errors.Is(err, intent.ErrEnded):
+	case errors.Is(err, intent.ErrEnded), errors.Is(err, api.ErrGone):
 		return ErrOver
 	case errors.Is(err, intent.ErrChanged):
 		return refusal.New("The hold on " + name + " has been changed outside kedabot, so I changed nothing. `/keda status` shows it.")

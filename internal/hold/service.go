@@ -11,7 +11,6 @@ import (
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/change/request"
@@ -26,12 +25,11 @@ const workers = 8
 
 // Needs is what the package is given.
 type Needs struct {
-	Records *api.Client
+	Records *api.Pauses
 	Fleet   fleet.Fleet
 	Writers fleet.Writers
 	Journal *journal.Journal
 	Outbox  *outbox.Outbox
-	Editor  *request.Editor
 	Config  *config.Live
 	// MayRemoveHPA reports whether the bot could remove an HPA that blocks a write to an object.
 	MayRemoveHPA func(context.Context, api.ObjectRef) bool
@@ -56,8 +54,8 @@ type Service struct {
 }
 
 // NewService must be called before the fleet's caches are started.
-func NewService(needs Needs) *Service {
-	log, objects, records := needs.Log, objects{needs.Fleet, needs.Writers}, newRecords(needs.Records)
+func NewService(needs Needs, editor *request.Editor) *Service {
+	log, objects, records := needs.Log, objects{needs.Fleet, needs.Writers}, &records{needs.Records}
 	reader := &Reader{objects: objects, records: records, journal: needs.Journal}
 	ender := &ender{records: records, journal: needs.Journal}
 	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
@@ -67,7 +65,7 @@ func NewService(needs Needs) *Service {
 		Reader: reader, Requests: requests, needs: needs, records: records,
 		overloads: &overloads{objects: objects, records: records, journal: needs.Journal},
 		Buttons:   &Buttons{records: records, journal: needs.Journal},
-		Amender:   &Amender{objects: objects, records: records, reader: reader, journal: needs.Journal, editor: needs.Editor, log: log},
+		Amender:   &Amender{fleet: needs.Fleet, reader: reader, editor: editor},
 		runner: &runner{
 			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
 			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
@@ -80,17 +78,13 @@ func NewService(needs Needs) *Service {
 			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
 		},
 	}
-	needs.Editor.Writers[intent.Extend], needs.Editor.Writers[intent.TakeOver] = s.Amender, s.Amender
-	records.cache.OnChange(func(before, after *api.Pause) {
+	records.Cache.OnChange(func(before, after *api.Pause) {
 		if object := cmp.Or(after, before).Spec.Object; (before == nil || after == nil) && needs.Fleet[object.Cluster] != nil {
 			needs.Fleet[object.Cluster].Inventory.Announce(fleet.Change{Object: object})
 		}
 	})
 	return s
 }
-
-// Cache holds the Pause records. Run it on every instance.
-func (s *Service) Cache() *kube.Cache[api.Pause] { return s.records.cache }
 
 // Lead follows up every stored Operation and Pause until ctx ends. Start it once their caches have been filled.
 // Only one instance may lead at a time.
@@ -101,14 +95,14 @@ func (s *Service) Lead(ctx context.Context) {
 	s.Backlog.Follow(operations.Len, pauses.Len, timers.Len)
 	defer s.Backlog.Follow()
 
-	s.needs.Journal.Cache().Follow(ctx, func(_, op *api.Operation) {
+	s.needs.Journal.Follow(ctx, func(_, op *api.Operation) {
 		if op == nil {
 			return
 		}
 		if unfinished(op) {
 			operations.Add(op.Name)
 		}
-		for _, record := range s.records.cache.With(op.Name) {
+		for _, record := range s.records.Cache.With(op.Name) {
 			pauses.Add(record.Spec.Object)
 			loads.Add(record.Spec.Object)
 			if record.Spec.Hold.WarmUp {
@@ -116,7 +110,7 @@ func (s *Service) Lead(ctx context.Context) {
 			}
 		}
 	})
-	s.records.cache.Follow(ctx, func(before, record *api.Pause) {
+	s.records.Cache.Follow(ctx, func(before, record *api.Pause) {
 		if record != nil && record.Spec.Object.Kind == keda.ScaledJob && (before == nil || before.UID != record.UID) {
 			jobs.AddAfter(record.Spec.Object, time.Minute)
 		}
@@ -140,7 +134,7 @@ func (s *Service) Lead(ctx context.Context) {
 	parallel.Run(ctx, operations.Workers(workers), pauses.Workers(workers), timers.Workers(workers),
 		loads.Workers(2), jobs.Workers(2), s.followOutside, func(ctx context.Context) {
 			s.needs.Config.Follow(ctx, func() {
-				for _, record := range s.records.cache.All() {
+				for _, record := range s.records.Cache.All() {
 					timers.Add(record.Spec.Operation)
 				}
 			})

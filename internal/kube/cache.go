@@ -85,9 +85,6 @@ func (c *Cache[T]) Settled() bool {
 	return true
 }
 
-// Await returns once the cache has settled, and reports whether ctx has lasted that long.
-func (c *Cache[T]) Await(ctx context.Context) bool { return Await(ctx, c.Settled) }
-
 // Knows reports whether an object that is not in the cache can be taken not to exist.
 func (c *Cache[T]) Knows(namespace string) bool {
 	f := cmp.Or(c.feeds[namespace], c.feeds[metav1.NamespaceAll])

@@ -21,7 +21,7 @@ const InFlightFor = time.Minute
 func WriteError(err error) error {
 	var status apierrors.APIStatus
 	refused := errors.Is(err, syscall.ECONNREFUSED) || errors.As(err, &status) && status.Status().Code < http.StatusInternalServerError
-	if err == nil || refused {
+	if err == nil || refused || errors.Is(err, ErrUnclear) {
 		return err
 	}
 	return fmt.Errorf("%w: %w", ErrUnclear, err)

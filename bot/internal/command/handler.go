@@ -105,7 +105,7 @@ func NewHandler(needs Needs) *Handler {
 		silences:   silences{alerts: needs.Alerts, forms: h.forms},
 		windows:    windows{schedules: needs.Windows.Schedules, requests: needs.Windows.Requests},
 		tolerances: tolerances{fleet: needs.Fleet, editor: needs.Editor},
-		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, hpas: needs.HPAs},
+		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, editor: needs.Editor, hpas: needs.HPAs},
 		questions:  questions{changer: changer, journal: needs.Journal, buttons: needs.Pauses.Buttons, editor: needs.Editor, run: h.run},
 	}
 	p.handOvers = handOvers{amendments: p.amendments, slack: needs.Slack, failures: h.failures}

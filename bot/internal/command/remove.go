@@ -9,6 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
@@ -16,6 +17,7 @@ import (
 type removals struct {
 	journal *journal.Journal
 	alerts  *alert.Service
+	editor  *request.Editor
 	hpas    *remedy.HPAs
 }
 
@@ -53,7 +55,11 @@ func (r removals) ask(ctx context.Context, c *call, action view.Action) (view.Me
 	if !c.delivery.Click.Private {
 		thread = cmp.Or(c.Thread, c.delivery.Click.TS)
 	}
-	op, remaining, err := r.hpas.Ask(ctx, c.Origin, conflict, thread)
+	planned, remaining, err := r.hpas.Plan(ctx, c.Origin, conflict, thread)
+	if err != nil {
+		return view.Message{}, err
+	}
+	op, err := r.editor.Ask(ctx, c.Origin, planned)
 	if err != nil {
 		return view.Message{}, err
 	}

@@ -63,13 +63,13 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 }
 
 func (v *visit) checkValidators(ctx context.Context) {
-	list, err := v.Records.Validators.List(ctx, metav1.ListOptions{})
-	if err != nil || len(list.Items) == 0 { // the cluster's check has named any failure
+	all, _, err := v.Records.Validators.List(ctx, "")
+	if err != nil || len(all) == 0 { // the cluster's check has named any failure
 		return
 	}
 	v.print("", "Validators, as the running bot finds them")
-	for i := range list.Items {
-		switch name, ready := list.Items[i].Name, meta.FindStatusCondition(list.Items[i].Status.Conditions, "Ready"); {
+	for _, validator := range all {
+		switch name, ready := validator.Name, meta.FindStatusCondition(validator.Status.Conditions, "Ready"); {
 		case ready == nil:
 			v.warn(name+" has not been called yet", "start the bot")
 		case ready.Status != metav1.ConditionTrue:

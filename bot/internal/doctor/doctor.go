@@ -24,7 +24,7 @@ type Doctor struct {
 	Fleet   fleet.Fleet
 	Alerts  *alert.Service
 	Journal *journal.Journal
-	Records *api.Client
+	Records *api.Records
 }
 
 // visit is one examination.

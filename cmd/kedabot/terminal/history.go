@@ -36,11 +36,11 @@ type History struct {
 func ReadHistory(ctx context.Context, query HistoryQuery) (History, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	client, err := api.NewClient(query.Access, query.Records)
+	stores, err := api.NewRecords(query.Access, query.Records)
 	if err != nil {
 		return History{}, err
 	}
-	records, damaged, err := journal.New(client).All(ctx)
+	records, damaged, err := stores.Operations.List(ctx, "")
 	if err != nil {
 		return History{}, err
 	}

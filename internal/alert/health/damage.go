@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,8 +12,7 @@ import (
 
 // Damage names the records that cannot be read, and are left out.
 type Damage struct {
-	// Caches says, by resource, why each of its damaged records cannot be read.
-	Caches   map[string]func() map[string]string
+	List     func() []string
 	Reporter *Reporter
 	Log      *slog.Logger
 }
@@ -24,7 +22,7 @@ func (d Damage) Lead(ctx context.Context) {
 	const key, lookEvery = "records", 10 * time.Second
 	told := "nothing yet"
 	queue := kube.NewQueue(func(ctx context.Context, _ string) (time.Duration, error) {
-		found := strings.Join(d.list(), "\n")
+		found := strings.Join(d.List(), "\n")
 		var err error
 		switch found {
 		case told:
@@ -42,15 +40,4 @@ func (d Damage) Lead(ctx context.Context) {
 	}, d.Log)
 	queue.Add(key)
 	queue.Run(ctx, 1)
-}
-
-func (d Damage) list() []string {
-	var lines []string
-	for resource, damaged := range d.Caches {
-		for name, why := range damaged() {
-			lines = append(lines, resource+"/"+name+": "+why)
-		}
-	}
-	slices.Sort(lines)
-	return lines
 }

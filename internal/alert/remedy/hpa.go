@@ -13,6 +13,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
@@ -34,17 +35,17 @@ type HPAs struct {
 	fleet   fleet.Fleet
 	writers fleet.Writers
 	config  *config.Live
-	editor  *request.Editor
+	journal *journal.Journal
 	keeper  ManifestKeeper
 	// allowed remembers in which namespaces the bot may delete HPAs.
 	allowed *kube.Memo[bool]
 }
 
 // NewHPAs makes no request.
-func NewHPAs(clusters fleet.Fleet, writers fleet.Writers, settings *config.Live, editor *request.Editor, keeper ManifestKeeper) *HPAs {
-	h := &HPAs{fleet: clusters, writers: writers, config: settings, editor: editor, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute)}
-	editor.Writers[intent.RemoveHPA] = h
-	return h
+func NewHPAs(clusters fleet.Fleet, writers fleet.Writers, settings *config.Live, records *journal.Journal, keeper ManifestKeeper) *HPAs {
+	return &HPAs{
+		fleet: clusters, writers: writers, config: settings, journal: records, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute),
+	}
 }
 
 // MayRemove reports whether the installer lets the bot remove HPAs in an object's namespace.
@@ -77,28 +78,27 @@ func BlockedBy(op *api.Operation) (Conflict, bool) {
 	return Conflict{}, false
 }
 
-// Ask stores a removal, to wait for its author's answer. remaining lists the other autoscalers that the workload would still have.
+// Plan authorizes a removal. remaining lists the other autoscalers that the workload would still have.
 // thread is where to tell of it, and may be empty.
-func (h *HPAs) Ask(ctx context.Context, from request.Origin, conflict Conflict, thread string) (
-	_ *api.Operation, remaining []api.ObjectRef, _ error,
+func (h *HPAs) Plan(ctx context.Context, from request.Origin, conflict Conflict, thread string) (
+	_ intent.Intent, remaining []api.ObjectRef, _ error,
 ) {
 	wanted := intent.Intent{Kind: intent.RemoveHPA, Edit: &api.Edit{
 		Scope: conflict.Object.Scope(), HPA: &conflict.HPA, Thread: thread,
 		Summary: "removed the HPA " + h.fleet.Name(conflict.HPA), Remark: "It no longer blocks " + h.fleet.Name(conflict.Object) + ".",
 	}}
 	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
-		return nil, nil, err
+		return wanted, nil, err
 	}
 	live, err := h.removable(ctx, conflict)
 	if err != nil {
-		return nil, nil, err
+		return wanted, nil, err
 	}
 	wanted.Edit.HPA.UID = live.UID
 	remaining = slices.DeleteFunc(h.fleet[conflict.Object.Cluster].Inventory.Rivals(conflict.Object), func(rival api.ObjectRef) bool {
 		return rival.UID == live.UID
 	})
-	op, err := h.editor.Ask(ctx, from, wanted)
-	return op, remaining, err
+	return wanted, remaining, nil
 }
 
 // removable reads the HPA live, and refuses unless it is still the one in the way and the bot may delete it.
@@ -149,7 +149,7 @@ func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
 		return byHand(err.Error(), ref)
 	}
 	kept.Purpose = api.PurposeManifest
-	if err := h.editor.Journal.Update(ctx, op, func(op *api.Operation) { outbox.Remember(op, kept) }); err != nil {
+	if err := h.journal.Update(ctx, op, func(op *api.Operation) { outbox.Remember(op, kept) }); err != nil {
 		return err
 	}
 	if err := h.writers[ref.Cluster].DeleteHPA(ctx, ref); !errors.Is(err, k8s.ErrGone) {

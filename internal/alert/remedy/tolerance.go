@@ -49,13 +49,13 @@ func ThresholdsOf(cluster *fleet.Cluster, scaler *keda.Scaler, settings *config.
 	return thresholds
 }
 
-// Tolerances is the edit.Writer that sets a ScaledObject's tolerance.
+// Tolerances is the request.Writer that sets a ScaledObject's tolerance.
 type Tolerances struct {
 	Fleet   fleet.Fleet
 	Writers fleet.Writers
 }
 
-// Write implements edit.Writer. It waits for the HPA to show the tolerance, and takes it off again if that does not happen.
+// Write implements request.Writer. It waits for the HPA to show the tolerance, and takes it off again if that does not happen.
 func (t Tolerances) Write(ctx context.Context, op *api.Operation, _ int) error {
 	change := op.Spec.Edit.Tolerance
 	cluster, from, to := t.Fleet[change.Object.Cluster], keda.Tolerance(change.From), keda.Tolerance(change.To)
@@ -85,7 +85,7 @@ func hpaShows(cluster *fleet.Cluster, object api.ObjectRef, tolerance keda.Toler
 	return hpa != nil && hpa.Tolerance.Equal(tolerance)
 }
 
-// Look implements edit.Writer. It goes by the ScaledObject, and the announcement says whether the HPA has followed.
+// Look implements request.Writer. It goes by the ScaledObject, and the announcement says whether the HPA has followed.
 func (t Tolerances) Look(ctx context.Context, op *api.Operation, _ int) (api.EditState, error) {
 	change := op.Spec.Edit.Tolerance
 	cluster, err := t.Fleet.Get(change.Object.Cluster)

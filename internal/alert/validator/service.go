@@ -36,45 +36,38 @@ type Health interface {
 
 // Service asks for any instance, and scans while it leads.
 type Service struct {
-	records  *api.Client
+	records  *api.Validators
 	fleet    fleet.Fleet
 	config   *config.Live
 	health   Health
 	tokenDir string
 	log      *slog.Logger
 
-	cached *kube.Cache[api.Validator]
-	mutex  sync.Mutex
-	// endpoints follow cached, and are made when they are first needed.
+	mutex sync.Mutex
+	// endpoints follow the records, and are made when they are first needed.
 	endpoints map[string]*endpoint
 }
 
 // NewService makes no request.
 func NewService(
-	records *api.Client, clusters fleet.Fleet, settings *config.Live, health Health, tokenDir string, log *slog.Logger,
+	records *api.Validators, clusters fleet.Fleet, settings *config.Live, health Health, tokenDir string, log *slog.Logger,
 ) *Service {
 	return &Service{
 		records: records, fleet: clusters, config: settings, health: health, tokenDir: tokenDir, log: log,
-		cached: kube.NewRecords[api.Validator](records.Validators.GetNamespace(), records.Validators, nil), endpoints: map[string]*endpoint{},
+		endpoints: map[string]*endpoint{},
 	}
 }
 
 // Run follows the Validators, and the health of each, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
-	s.forEach(ctx, func(ctx context.Context, e *endpoint) { e.watchHealth(ctx) }, func(string) {}, s.cached.Run)
+	s.forEach(ctx, func(ctx context.Context, e *endpoint) { e.watchHealth(ctx) }, func(string) {}, func(context.Context) {})
 }
-
-// Damaged says why each Validator that is left out cannot be read.
-func (s *Service) Damaged() map[string]string { return s.cached.Damaged() }
-
-// Synced reports whether the Validators have been loaded.
-func (s *Service) Synced() bool { return s.cached.Settled() }
 
 // endpoint returns the one for the cached Validator of that name, or nil, and retires any earlier one.
 func (s *Service) endpoint(name string) *endpoint {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	record, e := s.cached.Get(s.records.Validators.GetNamespace(), name), s.endpoints[name]
+	record, e := s.records.Cached(name), s.endpoints[name]
 	if e != nil && record != nil && e.record.UID == record.UID && e.record.Generation == record.Generation {
 		return e
 	}
@@ -103,7 +96,7 @@ func (s *Service) forEach(
 		}
 		return 0, nil
 	}, s.log)
-	s.cached.Follow(ctx, func(before, after *api.Validator) { names.Add(cmp.Or(after, before).Name) })
+	s.records.Cache.Follow(ctx, func(before, after *api.Validator) { names.Add(cmp.Or(after, before).Name) })
 	running.Go(ctx, main)
 	names.Run(ctx, 1)
 	running.Wait()
@@ -111,7 +104,7 @@ func (s *Service) forEach(
 
 func (s *Service) selecting(scaler *keda.Scaler) []*endpoint {
 	var selecting []*endpoint
-	for _, record := range s.cached.All() {
+	for _, record := range s.records.Cache.All() {
 		if e := s.endpoint(record.Name); e != nil && scaler != nil && e.selects(scaler) {
 			selecting = append(selecting, e)
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -37,16 +36,15 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 	if now.cause != nil {
 		ready.Status, ready.Reason, ready.Message = metav1.ConditionFalse, reasonFor(now.cause), oneLine(now.cause.Error())
 	}
-	record, err := s.records.Validators.Get(ctx, name, metav1.GetOptions{})
-	if err == nil && meta.SetStatusCondition(&record.Status.Conditions, ready) {
-		_, err = s.records.Validators.UpdateStatus(ctx, record, metav1.UpdateOptions{})
+	record, err := s.records.Get(ctx, name)
+	if record == nil {
+		return 0, err
 	}
-	if apierrors.IsNotFound(err) {
-		return 0, nil
-	} else if err != nil {
-		return 0, fmt.Errorf("write the status of the %s: %w", subject, err)
+	if meta.SetStatusCondition(&record.Status.Conditions, ready) {
+		if err := s.records.SaveStatus(ctx, record); err != nil {
+			return 0, fmt.Errorf("write the status of the %s: %w", subject, err)
+		}
 	}
-
 	since := meta.FindStatusCondition(record.Status.Conditions, conditionReady).LastTransitionTime
 	if left := s.config.Current().Alerts.Settle.Duration - time.Since(since.Time); left > 0 {
 		return kube.Soonest(left, again), nil

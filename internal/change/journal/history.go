@@ -2,13 +2,9 @@ package journal
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
@@ -28,28 +24,7 @@ type Entry struct {
 
 // History is Entries of the cached records.
 func (j *Journal) History(wanted func(api.ObjectRef) bool) []Entry {
-	return Entries(j.cache.All(), wanted)
-}
-
-// All reads every record, live, but for those that are damaged.
-func (j *Journal) All(ctx context.Context) (all []*api.Operation, damaged int, _ error) {
-	for options := (metav1.ListOptions{Limit: 200}); ; {
-		page, err := j.client.List(ctx, options)
-		if err != nil {
-			return nil, 0, fmt.Errorf("list the records in %q: %w", j.client.GetNamespace(), err)
-		}
-		for i := range page.Items {
-			if page.Items[i].Damage() == "" {
-				all = append(all, &page.Items[i])
-			} else {
-				damaged++
-			}
-		}
-		options.Continue = page.Continue
-		if page.Continue == "" {
-			return all, damaged, nil
-		}
-	}
+	return Entries(j.store.Cache.All(), wanted)
 }
 
 // Entries returns an entry for each wanted object that a record is about, the newest first.

@@ -18,9 +18,9 @@ import (
 
 func newJournal(t *testing.T) *journal.Journal {
 	t.Helper()
-	records, err := api.NewClient(&rest.Config{Host: "http://cluster.invalid", Transport: fakecluster.New(), QPS: -1}, "bot")
+	records, err := api.NewRecords(&rest.Config{Host: "http://cluster.invalid", Transport: fakecluster.New(), QPS: -1}, "bot")
 	require.NoError(t, err)
-	return journal.New(records)
+	return journal.New(records.Operations)
 }
 
 func TestAPostWhoseNoteFailsIsNotSentAgain(t *testing.T) {

@@ -36,7 +36,7 @@ type Pruner struct {
 func (p Pruner) Lead(ctx context.Context) {
 	queue := kube.NewQueue(p.step, p.Log)
 	soon := func() { queue.AddAfter("history", 2*time.Second) }
-	p.Journal.cache.Follow(ctx, func(_, _ *api.Operation) { soon() })
+	p.Journal.store.Cache.Follow(ctx, func(_, _ *api.Operation) { soon() })
 	parallel.Run(ctx, queue.Workers(1), func(ctx context.Context) { p.Config.Follow(ctx, soon) })
 }
 
@@ -50,7 +50,7 @@ func (p Pruner) step(ctx context.Context, _ string) (time.Duration, error) {
 	}
 	var ended, expired []*api.Operation
 	again := pruneEvery
-	for _, op := range p.Journal.cache.All() {
+	for _, op := range p.Journal.store.Cache.All() {
 		switch {
 		case Open(op):
 			again = kube.Soonest(again, time.Until(op.Spec.AskedAt.Add(AnswerWithin)))

@@ -2,11 +2,8 @@ package journal
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
@@ -14,22 +11,13 @@ import (
 
 // Applying returns, live, the requests that have yet to settle their write to an object.
 func (j *Journal) Applying(ctx context.Context, object api.ObjectRef) ([]*api.Operation, error) {
-	list, err := j.client.List(ctx, metav1.ListOptions{LabelSelector: api.LabelApplying})
-	if err != nil {
-		return nil, fmt.Errorf("list the requests under way: %w", err)
-	}
-	var applying []*api.Operation
-	for i := range list.Items {
-		if pendingOn(&list.Items[i], object) {
-			applying = append(applying, &list.Items[i])
-		}
-	}
-	return applying, nil
+	applying, _, err := j.store.List(ctx, api.LabelApplying)
+	return slices.DeleteFunc(applying, func(op *api.Operation) bool { return !pendingOn(op, object) }), err
 }
 
 // SeemsBusy reports whether the cache shows a request that has yet to settle its write to an object.
 func (j *Journal) SeemsBusy(object api.ObjectRef) bool {
-	return slices.ContainsFunc(j.cache.With(api.LabelApplying), func(op *api.Operation) bool { return pendingOn(op, object) })
+	return slices.ContainsFunc(j.store.Cache.With(api.LabelApplying), func(op *api.Operation) bool { return pendingOn(op, object) })
 }
 
 // Busy is SeemsBusy, but its "no" is live.
@@ -50,8 +38,8 @@ func pendingOn(op *api.Operation, object api.ObjectRef) bool {
 func (j *Journal) Lineage(name string) []string {
 	lineage := []string{name}
 	for i := 0; i < len(lineage); i++ {
-		for _, op := range j.cache.With(lineage[i]) {
-			if op.Status.StartedAt != nil && !slices.Contains(lineage, op.Name) {
+		for _, op := range j.store.Cache.All() {
+			if continues(op) == lineage[i] && op.Status.StartedAt != nil && !slices.Contains(lineage, op.Name) {
 				lineage = append(lineage, op.Name)
 			}
 		}
@@ -62,7 +50,7 @@ func (j *Journal) Lineage(name string) []string {
 // ChangedSince returns the objects that a person has paused or resumed through the bot after that time.
 func (j *Journal) ChangedSince(since time.Time) map[api.ObjectRef]bool {
 	changed := map[api.ObjectRef]bool{}
-	for _, op := range j.cache.All() {
+	for _, op := range j.store.Cache.All() {
 		if !op.Started().After(since) || intent.Of(op).Kind.Rules().Unattended {
 			continue
 		}
@@ -81,7 +69,7 @@ func (j *Journal) Found(op *api.Operation, amendment *api.Amendment) bool {
 	found := func(later api.Amendment) bool {
 		return later.Object == amendment.Object && later.Pause.Operation == amendment.Pause.Operation && later.Pause.Same(amendment.Terms)
 	}
-	return slices.ContainsFunc(j.cache.All(), func(other *api.Operation) bool {
+	return slices.ContainsFunc(j.store.Cache.All(), func(other *api.Operation) bool {
 		return other.Spec.Edit != nil && !other.Started().Before(op.Started()) && slices.ContainsFunc(other.Spec.Edit.Amendments, found)
 	})
 }
@@ -89,7 +77,7 @@ func (j *Journal) Found(op *api.Operation, amendment *api.Amendment) bool {
 // JustChanged reports whether a request has written to an object within the last few seconds.
 func (j *Journal) JustChanged(object api.ObjectRef) bool {
 	const within = 4 * time.Second
-	return slices.ContainsFunc(j.cache.All(), func(op *api.Operation) bool {
+	return slices.ContainsFunc(j.store.Cache.All(), func(op *api.Operation) bool {
 		if time.Since(op.Started()) > 2*ApplyWithin || intent.Of(op).Kind == intent.Follow {
 			return false
 		}

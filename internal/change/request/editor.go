@@ -49,7 +49,6 @@ type Editor struct {
 	Outbox  *outbox.Outbox
 	Fleet   fleet.Fleet
 	Events  Events
-	// Writers must be filled before the first request.
 	Writers map[intent.Kind]Writer
 	Log     *slog.Logger
 }
@@ -161,7 +160,7 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 // Lead settles and announces the Edits that their own process could not, until ctx ends. Only one instance may lead at a time.
 func (e *Editor) Lead(ctx context.Context) {
 	queue := kube.NewQueue(e.step, e.Log)
-	e.Journal.Cache().Follow(ctx, func(_, op *api.Operation) {
+	e.Journal.Follow(ctx, func(_, op *api.Operation) {
 		if op != nil && op.Spec.Edit != nil && (op.Status.Phase == api.PhaseRunning || outbox.Owes(op)) {
 			queue.Add(op.Name)
 		}

@@ -46,12 +46,13 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
 		return wanted, err
 	}
-	others, err := r.schedules.of(ctx, spec.Object)
+	others, _, err := r.schedules.store.List(ctx, "")
 	if err != nil {
 		return wanted, err
 	}
+	others = slices.DeleteFunc(others, func(other *api.Schedule) bool { return other.Spec.Object != spec.Object })
 	name := r.fleet.Name(spec.Object)
-	twin := slices.IndexFunc(others, func(other api.Schedule) bool { return includes(other.Spec, spec) })
+	twin := slices.IndexFunc(others, func(other *api.Schedule) bool { return includes(other.Spec, spec) })
 	switch count, most := spec.Hold.Replicas, found.Scaler.Under(api.Bounds{}).Max(); {
 	case twin >= 0:
 		return wanted, hasTwin(name, others[twin].Name)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
-	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -19,7 +18,7 @@ import (
 
 // Needs is what the package is given.
 type Needs struct {
-	Records  *api.Client
+	Records  *api.Schedules
 	Fleet    fleet.Fleet
 	Gate     *access.Gate
 	Pauses   *hold.Service
@@ -39,13 +38,7 @@ type Service struct {
 
 // NewService makes no request.
 func NewService(needs Needs) *Service {
-	client := needs.Records.Schedules
-	schedules := &Schedules{
-		client: client, cache: kube.NewRecords[api.Schedule](client.GetNamespace(), client, nil), fleet: needs.Fleet, pauses: needs.Pauses.Reader,
-	}
-	for _, kind := range []intent.Kind{intent.AddWindow, intent.SkipWindow, intent.RemoveWindow} {
-		needs.Editor.Writers[kind] = writer{schedules, kind}
-	}
+	schedules := &Schedules{store: needs.Records, fleet: needs.Fleet, pauses: needs.Pauses.Reader}
 	return &Service{
 		Schedules: schedules,
 		Requests:  &Requests{schedules: schedules, fleet: needs.Fleet, pauses: needs.Pauses.Requests, editor: needs.Editor},
@@ -56,7 +49,7 @@ func NewService(needs Needs) *Service {
 // Lead starts windows until ctx ends. Start it once the pauses are known. Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	queue := kube.NewQueue(s.starter.step, s.starter.Log)
-	s.Schedules.cache.Follow(ctx, func(_, schedule *api.Schedule) {
+	s.Schedules.store.Cache.Follow(ctx, func(_, schedule *api.Schedule) {
 		if schedule != nil {
 			queue.Add(schedule.Name)
 		}

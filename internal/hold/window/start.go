@@ -56,7 +56,7 @@ type starter struct {
 }
 
 func (s *starter) step(ctx context.Context, name string) (time.Duration, error) {
-	schedule := s.schedules.cache.Get(s.Records.Schedules.GetNamespace(), name)
+	schedule := s.Records.Cached(name)
 	if schedule == nil {
 		return 0, nil
 	}
@@ -87,7 +87,7 @@ func (s *starter) step(ctx context.Context, name string) (time.Duration, error) 
 		retryIn, err = s.deal(ctx, schedule, start, s.open)
 	}
 	if again == 0 && retryIn == 0 && err == nil {
-		return 0, s.schedules.delete(ctx, name)
+		return 0, s.Records.Delete(ctx, schedule)
 	}
 	return kube.Soonest(again, retryIn), err
 }
@@ -97,7 +97,7 @@ type attempt func(ctx context.Context, schedule *api.Schedule, start time.Time) 
 
 // deal notes what has come of a start, tells of a miss once, and says how soon to come back to it.
 func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.Time, try attempt) (time.Duration, error) {
-	live, err := s.schedules.get(ctx, schedule.Name)
+	live, err := s.Records.Get(ctx, schedule.Name)
 	var miss *Miss
 	if err == nil {
 		if live == nil || !due(live, start) {
@@ -159,8 +159,11 @@ func (s *starter) note(ctx context.Context, schedule *api.Schedule, miss Miss) e
 	if retrying(schedule, miss.Start) && miss.Retrying {
 		return nil // a write would wake this Schedule at once, and the cause may be worded anew each time
 	}
-	err := s.schedules.update(ctx, schedule.Name, func(schedule *api.Schedule) { schedule.Status = status })
-	if errors.Is(err, errGone) {
+	err := s.Records.Update(ctx, schedule.DeepCopy(), func(schedule *api.Schedule) error {
+		schedule.Status = status
+		return nil
+	})
+	if errors.Is(err, api.ErrGone) {
 		return nil
 	}
 	return err

@@ -1,0 +1,113 @@
+package hold
+
+import (
+	"cmp"
+	context "context"
+	"log/slog"
+	"maps"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/k8s"
+)
+
+// TermsWriter is the request.Writer of extensions and take-overs.
+type TermsWriter struct {
+	objects objects
+	records *records
+	journal *journal.Journal
+	log     *slog.Logger
+}
+
+// NewTermsWriter makes no request.
+func NewTermsWriter(needs Needs) *TermsWriter {
+	return &TermsWriter{objects: objects{needs.Fleet, needs.Writers}, records: &records{needs.Records}, journal: needs.Journal, log: needs.Log}
+}
+
+// Write implements request.Writer.
+func (w *TermsWriter) Write(ctx context.Context, op *api.Operation, part int) error {
+	amendment := &op.Spec.Edit.Amendments[part]
+	record, err := w.records.get(ctx, amendment.Object)
+	if record == nil {
+		return cmp.Or(err, ErrOver)
+	}
+	err = w.records.Update(ctx, record, func(record *api.Pause) error {
+		switch {
+		case record.Spec.Operation != amendment.Pause.Operation:
+			return intent.ErrEnded
+		case record.Status.Resuming:
+			return refusal.New("Its time is up and I am resuming it just now, so I left its terms alone. Pause it again if it needs longer.")
+		case !record.Spec.Same(amendment.Pause.Terms):
+			return refusal.New("Someone has just changed that, so I left it as they have it. `/keda status` shows it.")
+		}
+		setTerms(record, amendment.Terms)
+		return nil
+	})
+	if err == nil {
+		w.annotate(ctx, record)
+	}
+	return refusalOf(err, "")
+}
+
+func setTerms(record *api.Pause, terms api.Terms) {
+	before, status, now := record.Spec.Terms, &record.Status, metav1.Now()
+	record.Spec.Terms, record.Spec.Earlier = terms, under(before, record.Spec.Earlier)
+	switch {
+	case !before.Until.Equal(terms.Until):
+		*status = api.PauseStatus{ExtendedAt: &now}
+	case before.Owner != terms.Owner && status.Reminders > 0:
+		// The new owner knows that it is overdue, and gets the shortest gap before they are reminded.
+		status.Reminders, status.RemindedAt, status.EscalatedTo = 1, &now, nil
+	case before.Owner != terms.Owner:
+		status.Warned = false
+	}
+}
+
+// annotate brings our notes on the object up to date. The record is what counts, and admission may well refuse the notes.
+func (w *TermsWriter) annotate(ctx context.Context, record *api.Pause) {
+	spec := &record.Spec
+	live, err := w.objects.annotations(ctx, spec.Object)
+	// The notes of a pause from outside Slack are replaced too, so that its script finds it to be somebody else's now.
+	_, scaler := w.objects.cached(spec.Object)
+	takenOver := maps.Equal(live, spec.Written) && scaler != nil && !ownedByGit(scaler)
+	if err == nil && (live[api.AnnotationOperation] == spec.Operation || takenOver) {
+		err = w.objects.change(ctx, k8s.Change{Object: spec.Object, From: live, To: noted(live, spec.Operation, spec.Terms)})
+	}
+	if err != nil {
+		w.log.InfoContext(ctx, "left our annotations out of date", "error", err, spec.Object.LogAttr())
+	}
+}
+
+// Look implements request.Writer.
+func (w *TermsWriter) Look(ctx context.Context, op *api.Operation, part int) (api.EditState, error) {
+	amendment := &op.Spec.Edit.Amendments[part]
+	if w.journal.Found(op, amendment) {
+		return api.EditMade, nil
+	}
+	record, err := w.records.get(ctx, amendment.Object)
+	switch {
+	case err != nil:
+		return "", err
+	case record == nil || record.Spec.Operation != amendment.Pause.Operation:
+		return w.lookAtEnded(ctx, amendment)
+	case record.Spec.Same(amendment.Terms):
+		w.annotate(ctx, record)
+		return api.EditMade, nil
+	case record.Spec.Same(amendment.Pause.Terms):
+		return api.EditPending, nil
+	}
+	return api.EditUnknown, nil
+}
+
+// lookAtEnded goes by the terms that the pause had at its end, which its Operation keeps.
+func (w *TermsWriter) lookAtEnded(ctx context.Context, amendment *api.Amendment) (api.EditState, error) {
+	made, err := w.journal.Get(ctx, amendment.Pause.Operation)
+	if made.ResultFor(amendment.Object) != nil && made.Terms(made.IndexOf(amendment.Object)).Same(amendment.Terms) {
+		return api.EditMade, nil
+	}
+	return api.EditUnknown, err
+}
