@@ -16,8 +16,6 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/internal/alert"
-	"github.com/kedabot/kedabot/internal/alert/admission"
-	"github.com/kedabot/kedabot/internal/alert/health"
 	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/alert/validator"
 	"github.com/kedabot/kedabot/internal/api"
@@ -48,13 +46,13 @@ type bot struct {
 	records    *api.Records
 	journal    *journal.Journal
 	editor     *request.Editor
-	health     *health.Reporter
+	faults     *outbox.Faults
 	pauses     *hold.Service
 	alerts     *alert.Service
 	validators *validator.Service
 	windows    *window.Service
-	announcer  *admission.Announcer
-	lockout    *health.Lockout
+	announcer  *outbox.Announcer
+	lockout    *alert.Lockout
 	dispatcher *transport.Dispatcher
 	// slackAnswers is what the last check of the token found.
 	slackAnswers atomic.Bool
@@ -109,13 +107,14 @@ func (b *bot) addServices() (err error) {
 		return err
 	}
 	b.journal = journal.New(b.records.Operations)
-	poster, notifier := journal.NewPoster(b.journal), notify.New(b.slack, b.thresholds, b.log)
+	notifier := notify.New(b.slack, b.thresholds, b.log)
+	poster := outbox.NewPoster(notifier)
 	box := &outbox.Outbox{
-		Journal: b.journal, Poster: poster, Notifier: notifier, Routes: b.routes, Resumers: access.NewResumers(b.fleet, b.settings).Of,
+		Journal: b.journal, Poster: poster, Routes: b.routes, Resumers: access.NewResumers(b.fleet, b.settings).Of,
 	}
 	gate := &access.Gate{Directory: b.slack, Clusters: b.fleet, Config: b.settings, Log: b.log}
-	b.health = &health.Reporter{Journal: b.journal, Poster: poster, Config: b.settings, Notifier: notifier}
-	b.lockout = &health.Lockout{ForbiddenAt: b.local.Health.ForbiddenAt, MissingRights: b.missingRights, Reporter: b.health, Log: b.log}
+	b.faults = &outbox.Faults{Journal: b.journal, Poster: poster, Config: b.settings, Log: b.log}
+	b.lockout = &alert.Lockout{ForbiddenAt: b.local.Health.ForbiddenAt, MissingRights: b.missingRights, Faults: b.faults, Log: b.log}
 
 	hpas := remedy.NewHPAs(b.fleet, b.writers, b.settings, b.journal, notifier)
 	holds := hold.Needs{
@@ -133,15 +132,15 @@ func (b *bot) addServices() (err error) {
 		},
 	}
 	b.pauses = hold.NewService(holds, b.editor)
-	b.validators = validator.NewService(b.records.Validators, b.fleet, b.settings, b.health, b.env.ValidatorTokens, b.log)
-	b.announcer = admission.NewAnnouncer(poster, b.settings, notifier, b.log)
+	b.validators = validator.NewService(b.records.Validators, b.fleet, b.settings, b.faults, b.env.ValidatorTokens, b.log)
+	b.announcer = outbox.NewAnnouncer(b.journal, poster, b.log)
 	b.alerts = alert.NewService(alert.Service{
-		Records: b.records, Fleet: b.fleet, Events: b.writers, Pauses: b.pauses.Reader, Validators: b.validators, Notifier: notifier, Health: b.health,
-		Poster: poster, Editor: b.editor, MayRemoveHPA: hpas.MayRemove, Config: b.settings, Log: b.log,
+		Records: b.records, Fleet: b.fleet, Events: b.writers, Pauses: b.pauses.Reader, Validators: b.validators,
+		Announcer: b.announcer, Poster: poster, Editor: b.editor, MayRemoveHPA: hpas.MayRemove, Config: b.settings, Log: b.log,
 	})
 	b.windows = window.NewService(window.Needs{
 		Records: b.records.Schedules, Fleet: b.fleet, Gate: gate, Pauses: b.pauses, Journal: b.journal,
-		Poster: poster, Editor: b.editor, Notifier: notifier, Log: b.log,
+		Poster: poster, Editor: b.editor, Log: b.log,
 	})
 	b.dispatcher = transport.NewDispatcher(command.NewHandler(command.Needs{
 		Gate: gate, Fleet: b.fleet, Journal: b.journal, Editor: b.editor, Pauses: b.pauses, Alerts: b.alerts, Windows: b.windows, HPAs: hpas,

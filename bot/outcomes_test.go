@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -243,5 +244,23 @@ func TestTakingOverAnOverduePauseSaysThatItIs(t *testing.T) {
 		r.send(oncall, "freeze cart for 2s")
 		r.click(lead, r.saw("time is up"), "Take over")
 		r.saw("took over", "It is overdue")
+	})
+}
+
+func TestALossThatComesWhileAnotherIsBeingNotedIsPostedToo(t *testing.T) {
+	play(t, "", two(), func(r *rig) {
+		r.agree(oncall, "pause --all at 3 for 1h")
+		var failed atomic.Bool
+		r.on(http.MethodPut, "operations", 100, func(_ *instance, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
+			if len(r.showing("no longer paused")) == 0 || failed.Swap(true) {
+				return forward(), nil
+			}
+			r.annotate("db", "null")
+			return timedOut(), nil
+		})
+		r.annotate("cart", "null")
+		time.Sleep(time.Minute)
+		assert.Len(r, r.showing("shop/cart` is no longer paused"), 1)
+		assert.Len(r, r.showing("shop/db` is no longer paused"), 1)
 	})
 }

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kedabot/kedabot/bot/internal/transport"
+	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/alert/admission"
-	"github.com/kedabot/kedabot/internal/alert/health"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -147,7 +147,7 @@ func (b *bot) webhook(ctx context.Context) (func(context.Context), error) {
 	listener, err := listen(ctx, "KEDABOT_ADMISSION_LISTEN", b.env.AdmissionListen, b.log)
 	mux := http.NewServeMux()
 	mux.Handle("POST /validate", &admission.Webhook{Cluster: b.local, Validators: b.validators,
-		Config: b.settings, Rejected: b.announcer.Add, Log: b.log})
+		Config: b.settings, Announcer: b.announcer, Log: b.log})
 	return func(ctx context.Context) {
 		if err := b.serve(ctx, tls.NewListener(listener, secure), mux); err != nil {
 			b.log.ErrorContext(ctx, "the webhook has stopped", "error", err)
@@ -161,8 +161,8 @@ func (b *bot) lead(ctx context.Context) {
 		return
 	}
 	pruner := journal.Pruner{Journal: b.journal, Config: b.settings, InForce: b.pauses.Reader.InForce, Owes: outbox.Owes, Log: b.log}
-	damage := health.Damage{Reporter: b.health, Log: b.log, List: b.records.Damaged}
-	parallel.Run(ctx, b.pauses.Lead, b.editor.Lead, b.windows.Lead, b.validators.Lead, b.alerts.Lead, pruner.Lead, damage.Lead)
+	health := alert.Health{Faults: b.faults, Fleet: b.fleet, Records: b.records, Config: b.settings}
+	parallel.Run(ctx, b.pauses.Lead, b.editor.Lead, b.windows.Lead, b.validators.Lead, b.alerts.Lead, pruner.Lead, health.Lead)
 }
 
 // readiness does not fail with the API server: Slack must still reach the bot, to be told of that.

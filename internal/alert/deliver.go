@@ -3,9 +3,6 @@ package alert
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
@@ -31,23 +29,19 @@ const (
 	stepFor = 10 * time.Second
 )
 
-// outbox is what is remembered of one channel. Only that channel's step uses it.
-type outbox struct {
+// budget decides when a channel's alerts become a burst. Only that channel's step uses it.
+type budget struct {
 	singles *rate.Limiter
 	// page is the latest message of a burst.
 	page    string
 	pagedAt time.Time
-	// unnoted holds the Alerts whose message the API server has not been told of.
-	unnoted []*api.Alert
 }
 
 // shows sums up what a message shows of an Alert.
 func shows(alert *api.Alert) string {
 	visible := api.Alert{Spec: alert.Spec, Status: alert.Status}
 	visible.Spec.Channels, visible.Status.Posts = nil, nil
-	encoded, _ := json.Marshal(visible) // plain data, which came from JSON
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:8])
+	return outbox.DigestOf(visible)
 }
 
 func (e *engine) deliver(alert *api.Alert) {
@@ -59,25 +53,38 @@ func (e *engine) deliver(alert *api.Alert) {
 	}
 }
 
-func (e *engine) outbox(channel string) *outbox {
+func (e *engine) budgetOf(channel string) *budget {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	if e.outboxes[channel] == nil {
-		e.outboxes[channel] = &outbox{singles: rate.NewLimiter(rate.Every(refill), singles)}
+	if e.budgets[channel] == nil {
+		e.budgets[channel] = &budget{singles: rate.NewLimiter(rate.Every(refill), singles)}
 	}
-	return e.outboxes[channel]
+	return e.budgets[channel]
 }
 
-// letter is one message to post, or with a TS to edit, and every Alert that it shows.
-type letter struct {
-	api.Post
-	alerts []*api.Alert
+// Batch is one message, and every Alert that it shows.
+type Batch struct {
+	Alerts []*api.Alert
+	// Burst is true if it lists them in brief. Mentions are the user groups that it calls on.
+	Burst    bool
+	Mentions []string
+	// ts is empty for one that is still to be posted.
+	ts string
+}
+
+// Digest implements outbox.Content.
+func (b *Batch) Digest() string {
+	all := make([]string, len(b.Alerts))
+	for i, alert := range b.Alerts {
+		all[i] = shows(alert)
+	}
+	return outbox.DigestOf(all)
 }
 
 // stepChannel posts what a channel is owed, and then edits what has gone out of date.
 func (e *engine) stepChannel(ctx context.Context, channel string) (time.Duration, error) {
-	box, began := e.outbox(channel), time.Now()
-	if err := e.note(ctx, box, box.unnoted, nil); err != nil {
+	box, began, key := e.budgetOf(channel), time.Now(), "alerts/"+channel
+	if err := e.Poster.Flush(ctx, key); err != nil {
 		return 0, err
 	}
 	for time.Since(began) < stepFor {
@@ -85,11 +92,16 @@ func (e *engine) stepChannel(ctx context.Context, channel string) (time.Duration
 		if next == nil {
 			return 0, nil
 		}
-		if err := e.send(ctx, box, next); err != nil {
-			return 0, fmt.Errorf("tell %s of %d alerts: %w", channel, len(next.alerts), err)
-		}
-		if err := e.note(ctx, box, next.alerts, &next.Post); err != nil {
-			return 0, err
+		next.Mentions = e.mentions(channel, next.Alerts)
+		err := e.Poster.Keep(ctx, outbox.Post{
+			Key: key, Message: api.Message{Channel: channel, TS: next.ts}, Content: next, Records: len(next.Alerts),
+			Note: func(ctx context.Context, sent []api.Message) error {
+				box.spend(next, sent[0].TS)
+				return e.note(ctx, channel, next)
+			},
+		})
+		if err != nil {
+			return 0, fmt.Errorf("report %d alerts: %w", len(next.Alerts), err)
 		}
 	}
 	return time.Millisecond, nil
@@ -99,69 +111,59 @@ func owedTo(channel string, alert *api.Alert) bool {
 	return alert.Open() && alert.Status.Silence == nil && slices.Contains(alert.Spec.Channels, channel) && alert.PostIn(channel) == nil
 }
 
-func (e *engine) send(ctx context.Context, box *outbox, next *letter) (err error) {
-	var mentions []string
-	for _, alert := range next.alerts {
-		if spec, cluster := &alert.Spec, e.Fleet[alert.Spec.Object.Cluster]; cluster != nil && alert.Open() && alert.Status.Silence == nil {
-			mentions = append(mentions,
-				config.MentionsFor(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), next.Channel)...)
+func (e *engine) mentions(channel string, alerts []*api.Alert) (groups []string) {
+	settings := e.Config.Current().Alerts
+	for _, alert := range alerts {
+		if spec := &alert.Spec; alert.Open() && alert.Status.Silence == nil {
+			groups = append(groups, config.MentionsFor(settings, e.Fleet.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), channel)...)
 		}
 	}
-	if next.TS != "" {
-		return e.Notifier.EditAlerts(ctx, next.Post, next.alerts, mentions)
-	}
-	if next.TS, err = e.Notifier.PostAlerts(ctx, next.Channel, next.alerts, next.Burst, mentions); err != nil {
-		return err
-	}
-	if next.Burst {
-		box.page, box.pagedAt = next.TS, time.Now()
-	} else {
-		box.singles.Allow()
-	}
-	return nil
+	return groups
 }
 
-// note stores in each Alert that post shows it as given. With no post, it stores what memory holds.
-func (e *engine) note(ctx context.Context, box *outbox, alerts []*api.Alert, post *api.Post) error {
-	errs := make([]error, len(alerts))
-	err := parallel.Each(len(alerts), func(i int) error {
-		shown := alerts[i]
-		if post != nil && shown.PostIn(post.Channel) != nil && shown.PostIn(post.Channel).Shows == shows(shown) {
+// note stores in each Alert of a batch that its message shows it as given.
+func (e *engine) note(ctx context.Context, channel string, sent *Batch) error {
+	return parallel.Each(len(sent.Alerts), func(i int) error {
+		shown := sent.Alerts[i]
+		post := api.Post{Channel: channel, TS: sent.ts, Burst: sent.Burst, Shows: shows(shown)}
+		if noted := shown.PostIn(channel); noted != nil && *noted == post {
 			return nil
 		}
-		errs[i] = e.alerts.write(ctx, shown, true, func(alert *api.Alert) {
-			if post != nil {
-				others := slices.DeleteFunc(alert.Status.Posts, func(p api.Post) bool { return p.Channel == post.Channel })
-				alert.Status.Posts = slices.Concat(others, []api.Post{{Channel: post.Channel, TS: post.TS, Burst: post.Burst, Shows: shows(shown)}})
-			}
+		err := e.alerts.write(ctx, shown, func(alert *api.Alert) {
+			alert.Status.Posts = append(slices.DeleteFunc(alert.Status.Posts, func(p api.Post) bool { return p.Channel == channel }), post)
 		})
 		if !shown.Open() {
 			e.objects.Add(shown.Spec.Object.Named()) // it may have been kept only for this edit
 		}
-		return errs[i]
+		return err
 	})
-	box.unnoted = nil
-	for i, alert := range alerts {
-		if errs[i] != nil {
-			box.unnoted = append(box.unnoted, alert)
-		}
-	}
-	return err
 }
 
-// next picks the most pressing letter, or nil. alerts are those owed to the channel or posted in it, the worst first.
-func (b *outbox) next(channel string, alerts []*api.Alert) *letter {
+// spend counts a batch that has been posted for the first time.
+func (b *budget) spend(batch *Batch, ts string) {
+	switch {
+	case batch.ts != "":
+	case batch.Burst:
+		b.page, b.pagedAt = ts, time.Now()
+	default:
+		b.singles.Allow()
+	}
+	batch.ts = ts
+}
+
+// next picks the most pressing message, or nil. alerts are those owed to the channel or posted in it, the worst first.
+func (b *budget) next(channel string, alerts []*api.Alert) *Batch {
 	var owed []*api.Alert
-	var stale *letter
-	posted, byGroup := map[string]*letter{}, map[string]*letter{}
+	var stale *Batch
+	posted, byGroup := map[string]*Batch{}, map[string]*Batch{}
 	for _, alert := range alerts {
 		post := alert.PostIn(channel)
 		if post == nil {
 			owed = append(owed, alert)
 			continue
 		}
-		message := cmp.Or(posted[post.TS], &letter{Post: *post})
-		message.alerts, posted[post.TS] = append(message.alerts, alert), message
+		message := cmp.Or(posted[post.TS], &Batch{Burst: post.Burst, ts: post.TS})
+		message.Alerts, posted[post.TS] = append(message.Alerts, alert), message
 		if alert.Spec.Group != "" && !post.Burst && alert.Open() { // nobody looks at a message that has been closed
 			byGroup[alert.Spec.Group] = message
 		}
@@ -186,28 +188,28 @@ func (b *outbox) next(channel string, alerts []*api.Alert) *letter {
 	bursting := time.Since(b.pagedAt) < pageOpenFor
 	switch first := owed[0]; {
 	case grouped(first):
-		message := cmp.Or(byGroup[first.Spec.Group], &letter{Post: api.Post{Channel: channel}})
-		message.alerts = append(message.alerts, slices.DeleteFunc(owed, func(a *api.Alert) bool { return a.Spec.Group != first.Spec.Group })...)
+		message := cmp.Or(byGroup[first.Spec.Group], &Batch{})
+		message.Alerts = append(message.Alerts, slices.DeleteFunc(owed, func(a *api.Alert) bool { return a.Spec.Group != first.Spec.Group })...)
 		return message
 	case !bursting && b.singles.Tokens() >= float64(problems):
-		return &letter{Post: api.Post{Channel: channel}, alerts: owed[:1]}
+		return &Batch{Alerts: owed[:1]}
 	}
 	owed = slices.DeleteFunc(owed, grouped)
 	if page := posted[b.page]; bursting && page != nil && page.fill(owed) {
 		return page
 	}
-	page := &letter{Post: api.Post{Channel: channel, Burst: true}}
+	page := &Batch{Burst: true}
 	page.fill(owed)
 	return page
 }
 
 // fill adds as many alerts as a burst's message has room for, and reports whether that was any.
-func (l *letter) fill(alerts []*api.Alert) bool {
-	before, text := len(l.alerts), 0
-	for i, alert := range slices.Concat(l.alerts, alerts) {
+func (b *Batch) fill(alerts []*api.Alert) bool {
+	before, text := len(b.Alerts), 0
+	for i, alert := range slices.Concat(b.Alerts, alerts) {
 		if text += len(alert.Spec.Object.Path()); i >= before && i < pageAlerts && text <= pageText {
-			l.alerts = append(l.alerts, alert)
+			b.Alerts = append(b.Alerts, alert)
 		}
 	}
-	return len(l.alerts) > before
+	return len(b.Alerts) > before
 }

@@ -14,6 +14,16 @@ import (
 // digestWithin is how late a digest may still be posted, after a restart or an outage.
 const digestWithin = time.Hour
 
+// Digest lists what is still open or held, for one channel.
+type Digest struct {
+	Due  time.Time
+	Open []*api.Alert
+	Held []api.Held
+}
+
+// Digest implements outbox.Content.
+func (d Digest) Digest() string { return fmt.Sprint("digest/", d.Due.Unix()) }
+
 // runDigests looks at the clock each minute, the finest that a schedule can say.
 func (e *engine) runDigests(ctx context.Context) {
 	var done time.Time
@@ -45,23 +55,20 @@ func lastDue(digest *config.Digest, now time.Time) time.Time {
 func (e *engine) postDigests(ctx context.Context, due time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
 	defer cancel()
-	channels := map[string]bool{}
-	open, paused := map[string][]*api.Alert{}, map[string][]api.Held{}
+	digests := map[string]Digest{}
 	for _, alert := range e.alerts.matching(func(a *api.Alert) bool { return a.Open() && a.Status.Silence == nil }) {
 		for _, channel := range alert.Spec.Channels {
-			channels[channel], open[channel] = true, append(open[channel], alert)
+			digests[channel] = Digest{Due: due, Open: append(digests[channel].Open, alert)}
 		}
 	}
-	for _, pause := range e.Pauses.Held() {
-		for _, channel := range config.ChannelsForHolds(e.Config.Current().Alerts, e.Fleet[pause.Object.Cluster].Inventory.Address(pause.Object)) {
-			channels[channel], paused[channel] = true, append(paused[channel], pause)
+	for _, held := range e.Pauses.Held() {
+		for _, channel := range config.ChannelsForHolds(e.Config.Current().Alerts, e.Fleet.Address(held.Object)) {
+			digests[channel] = Digest{Due: due, Open: digests[channel].Open, Held: append(digests[channel].Held, held)}
 		}
 	}
 	var errs []error
-	for channel := range channels {
-		errs = append(errs, e.Poster.PostOnce(ctx, fmt.Sprint("digest/", due.Unix()), channel, func(ctx context.Context) error {
-			return e.Notifier.PostDigest(ctx, channel, open[channel], paused[channel])
-		}))
+	for channel, digest := range digests {
+		errs = append(errs, e.Announcer.Once(ctx, channel, digest))
 	}
 	return errors.Join(errs...)
 }

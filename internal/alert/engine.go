@@ -26,7 +26,7 @@ type engine struct {
 	mutex sync.Mutex
 	// unsettled holds, for each object, since when each finding has differed from what its Alert says.
 	unsettled map[api.ObjectRef]map[string]time.Time
-	outboxes  map[string]*outbox
+	budgets   map[string]*budget
 }
 
 // Lead raises alerts until ctx ends. Only one instance may lead at a time.
@@ -41,7 +41,7 @@ func (s *Service) Lead(ctx context.Context) {
 	}
 	e := &engine{
 		Service: s, alerts: newStore(s.Records.Alerts, stored),
-		unsettled: map[api.ObjectRef]map[string]time.Time{}, outboxes: map[string]*outbox{},
+		unsettled: map[api.ObjectRef]map[string]time.Time{}, budgets: map[string]*budget{},
 	}
 	e.objects, e.channels, e.expiries = kube.NewQueue(e.stepObject, s.Log), kube.NewQueue(e.stepChannel, s.Log),
 		kube.NewQueue(e.stepSilence, s.Log)
@@ -53,16 +53,9 @@ func (s *Service) Lead(ctx context.Context) {
 		e.deliver(alert)
 	}
 
-	edits := kube.NewQueue(e.stepConfig, s.Log)
-	loops := []parallel.Loop{
-		e.objects.Workers(8), e.channels.Workers(4), e.expiries.Workers(1), edits.Workers(1), e.prober.run, e.runDigests,
-		func(ctx context.Context) { s.Config.Follow(ctx, func() { edits.Add("config") }) },
-	}
+	loops := []parallel.Loop{e.objects.Workers(8), e.channels.Workers(4), e.expiries.Workers(1), e.prober.run, e.runDigests}
 	for _, cluster := range s.Fleet {
 		loops = append(loops, func(ctx context.Context) { e.watch(ctx, cluster) })
-		if cluster.ID != api.LocalCluster {
-			loops = append(loops, func(ctx context.Context) { e.reportOutages(ctx, cluster) })
-		}
 	}
 	parallel.Run(ctx, loops...)
 }
@@ -147,13 +140,4 @@ func (e *engine) silenceFor(finding *api.AlertSpec) *api.SilenceSpec {
 		}
 	}
 	return longest
-}
-
-// stepConfig reports a bad edit of the config file.
-func (e *engine) stepConfig(ctx context.Context, _ string) (time.Duration, error) {
-	if fault := e.Config.Fault(); fault != nil {
-		return 0, e.Health.Report(ctx, "config",
-			"My config file has a bad edit, so *the last good one stays in force*. Mend it before I restart: I cannot start with it.", fault)
-	}
-	return 0, e.Health.Resolve(ctx, "config", "my config file is good again.")
 }

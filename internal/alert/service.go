@@ -8,9 +8,8 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/kedabot/kedabot/internal/alert/health"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -18,15 +17,6 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
 )
-
-// Notifier delivers alerts.
-type Notifier interface {
-	// PostAlerts makes one message of the alerts, in brief if they are a burst, and returns its TS.
-	PostAlerts(ctx context.Context, channel string, alerts []*api.Alert, burst bool, mentions []string) (string, error)
-	// EditAlerts succeeds for a message that can never be edited again, too.
-	EditAlerts(ctx context.Context, post api.Post, alerts []*api.Alert, mentions []string) error
-	PostDigest(ctx context.Context, channel string, open []*api.Alert, held []api.Held) error
-}
 
 // Pauses is what a digest and the rules need to know of pauses.
 type Pauses interface {
@@ -48,9 +38,8 @@ type Service struct {
 	Events     request.Events
 	Pauses     Pauses
 	Validators Validators
-	Notifier   Notifier
-	Health     *health.Reporter
-	Poster     *journal.Poster
+	Poster     *outbox.Poster
+	Announcer  *outbox.Announcer
 	Editor     *request.Editor
 	// MayRemoveHPA reports whether the bot could remove an HPA that is in conflict with an object.
 	MayRemoveHPA func(context.Context, api.ObjectRef) bool

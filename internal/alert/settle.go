@@ -172,7 +172,7 @@ func (e *engine) enact(ctx context.Context, cluster *fleet.Cluster, alert *api.A
 	}
 	var edited api.Alert
 	err := e.alerts.write(ctx, cmp.Or(alert, &api.Alert{ObjectMeta: metav1.ObjectMeta{Name: spec.Name()}, Spec: spec}),
-		false, func(a *api.Alert) {
+		func(a *api.Alert) {
 			a.Spec, a.Status.Silence = spec, silence
 			if next.state == api.AlertOpen && a.Status.State != "" {
 				if a.Status.Reopened++; time.Since(a.Status.Since.Time) > reopenWithin {

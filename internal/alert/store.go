@@ -67,9 +67,8 @@ func (s *store) matching(matches func(*api.Alert) bool) []*api.Alert {
 }
 
 // write stores an edit of the latest version of an Alert, which starts from the one given if there is none.
-// Memory takes the edit even if the API server does not, when keep is set: a message that was posted stays posted.
-func (s *store) write(ctx context.Context, alert *api.Alert, keep bool, edit func(*api.Alert)) error {
-	unlock, err := s.writing.Lock(context.WithoutCancel(ctx), alert.Name) // memory must take the edit, however late
+func (s *store) write(ctx context.Context, alert *api.Alert, edit func(*api.Alert)) error {
+	unlock, err := s.writing.Lock(ctx, alert.Name)
 	if err != nil {
 		return err
 	}
@@ -87,7 +86,7 @@ func (s *store) write(ctx context.Context, alert *api.Alert, keep bool, edit fun
 		}
 		return err
 	})
-	if err == nil || keep {
+	if err == nil {
 		s.remember(edited)
 	}
 	return err

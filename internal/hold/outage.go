@@ -35,11 +35,17 @@ func (s *Service) TellOfOutages(ctx context.Context, downSince func() time.Time,
 				continue
 			}
 			notice := outbox.Notice{Purpose: api.PurposeOutage, To: to, Fallback: box.Routes(first.Object), Due: due}
-			if _, err := outbox.Send(ctx, box.Notifier, notice); err != nil {
+			err := box.Poster.Keep(ctx, outbox.Post{
+				Key: key, Message: notice.Message(), Content: notice,
+				Note: func(context.Context, []api.Message) error {
+					told[key] = true
+					return nil
+				},
+			})
+			if err != nil {
 				s.needs.Log.WarnContext(ctx, "will retry", "key", first.Operation, "error", err)
 				break
 			}
-			told[key] = true
 		}
 	}
 }

@@ -40,39 +40,16 @@ func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.P
 	if next.purpose != api.PurposeEscalation && first.Owned() {
 		notice.Fallback = r.outbox.Routes(first.Object)
 	}
-	var copies []api.Message
-	return r.outbox.Poster.Post(ctx, journal.Post{
-		Key: fmt.Sprint(first.Operation, next), Records: len(records),
-		Send: func(ctx context.Context) (api.Message, error) {
-			sent, err := r.send(ctx, notice, next.channels())
-			if len(sent) == 0 {
-				return api.Message{}, err
-			}
-			if err != nil {
-				r.log.WarnContext(ctx, "a channel has missed a reminder", "operation", first.Operation, "error", err)
-			}
-			r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation,
-				"user", notice.To.User, first.Object.LogAttr())
-			copies = sent[1:]
-			return sent[0], nil
-		},
-		Note: func(ctx context.Context, message api.Message) error {
-			return r.note(ctx, next, notice.Due, append(copies, message))
+	channels := next.channels()
+	notice.To.Channel = channels[0]
+	return r.outbox.Poster.Keep(ctx, outbox.Post{
+		Key: fmt.Sprint(first.Operation, next), Records: len(records), Message: notice.Message(), Content: notice, Also: channels[1:],
+		Note: func(ctx context.Context, sent []api.Message) error {
+			r.log.InfoContext(ctx, "reminded", "purpose", next.purpose, "operation", first.Operation, "user", notice.To.User,
+				first.Object.LogAttr())
+			return r.note(ctx, next, notice.Due, sent)
 		},
 	})
-}
-
-// send posts a notice in each of the channels.
-func (r *reminder) send(ctx context.Context, notice outbox.Notice, channels []string) (sent []api.Message, _ error) {
-	var errs []error
-	for _, notice.To.Channel = range channels {
-		message, err := outbox.Send(ctx, r.outbox.Notifier, notice)
-		if err == nil {
-			sent = append(sent, message)
-		}
-		errs = append(errs, err)
-	}
-	return sent, errors.Join(errs...)
 }
 
 func (r *reminder) note(ctx context.Context, sent sharedTask, due []outbox.Due, messages []api.Message) error {

@@ -31,17 +31,16 @@ func (n Notifier) postEdit(ctx context.Context, notice outbox.Notice) (send.Plac
 	return n.reachOwner(ctx, notice, message)
 }
 
-// KeepManifest implements remedy.ManifestKeeper.
-func (n Notifier) KeepManifest(ctx context.Context, op *api.Operation, manifest string) (api.Message, error) {
+func (n Notifier) postManifest(ctx context.Context, op *api.Operation, manifest string) (send.Place, error) {
 	saved, fits := view.SavedManifest(op, manifest)
 	if !fits {
-		return api.Message{}, refusal.New("Its manifest is too long to save in Slack, so I removed nothing. To do it by hand:")
+		return send.Place{}, refusal.New("Its manifest is too long to save in Slack, so I removed nothing. To do it by hand:")
 	}
 	posted, err := n.slack.Post(ctx, send.Place{Channel: op.Spec.By.Channel, TS: cmp.Or(op.Spec.Edit.Thread, op.Spec.Thread)}, saved)
 	if err != nil {
 		n.log.WarnContext(ctx, "could not save a manifest", "operation", op.Name, "error", err)
-		return api.Message{}, refusal.New("I could not save its manifest here, so I removed nothing. Ask in a channel that I am in, or " +
+		return send.Place{}, refusal.New("I could not save its manifest here, so I removed nothing. Ask in a channel that I am in, or " +
 			"do it by hand:")
 	}
-	return api.Message{Channel: posted.Channel, TS: posted.TS}, nil
+	return posted, nil
 }

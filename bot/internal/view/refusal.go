@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 )
 
 // Note is a short answer. text is our own, and may set other words off in backticks.
@@ -45,10 +46,13 @@ func Failed(headline string, cause error, byHand string) Message {
 	return message
 }
 
-// Trouble reports a fault in the bot's own setup, with all of its causes. headline is as for Note.
-func Trouble(headline string, cause error) Message {
-	message := headed("⚠️ " + sentence(headline))
-	message.footnotes(cause.Error())
+// Fault reports what is wrong with the bot's own setup, with all of its causes, or that it is mended.
+func Fault(fault outbox.Fault) Message {
+	if fault.Cause == nil {
+		return Note("✅ *Resolved*: " + fault.Headline)
+	}
+	message := headed("⚠️ " + sentence(fault.Headline))
+	message.footnotes(fault.Cause.Error())
 	return message
 }
 

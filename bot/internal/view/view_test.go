@@ -147,7 +147,7 @@ func (h hostile) batches(single *api.Operation) []view.Message {
 	return []view.Message{
 		view.Preview(op, h.IntN(9)), view.Batch(op, h.IntN(9)), view.NothingLeft(op), view.DryRun(op),
 		view.Stalled(op, make([]int, copies)), view.Drained(op), view.Overruled(op, "UOWNER", []int{0}), view.NotInChannel(op),
-		view.Missed(schedule, window.Miss{Why: h.text(), Retrying: true}),
+		view.Missed(window.Miss{Schedule: schedule, Why: h.text(), Retrying: true}),
 		view.Windows(slices.Repeat(listed, copies)), view.WithAlertsAndWindows(view.DriftOver(op), h.alerts(), listed),
 		view.Rejection(admission.Rejection{User: h.text(), Object: object,
 			Findings: slices.Repeat([]rules.Finding{{Rule: h.text(), Message: h.text(), Fix: h.text()}}, copies)}),

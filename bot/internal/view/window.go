@@ -120,7 +120,8 @@ func Windows(schedules []window.Listed) Message {
 }
 
 // Missed tells a window's author that it did not start.
-func Missed(schedule *api.Schedule, miss window.Miss) Message {
+func Missed(miss window.Miss) Message {
+	schedule := miss.Schedule
 	author, id, object := mention(schedule.Spec.By.User), code(schedule.Name), name(schedule.Spec.Object)
 	message := headed(format("⚠️ %s the window %s *did not start*, so I left %s as it is.", author, id, object))
 	if miss.Unclear {

@@ -21,6 +21,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
@@ -44,9 +45,8 @@ type Webhook struct {
 	Cluster    *fleet.Cluster
 	Validators Validators
 	Config     *config.Live
-	// Rejected must not block.
-	Rejected func(Rejection)
-	Log      *slog.Logger
+	Announcer  *outbox.Announcer
+	Log        *slog.Logger
 }
 
 func (h *Webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -160,10 +160,8 @@ func (h *Webhook) deny(request *admissionv1.AdmissionRequest, object metav1.Obje
 		ref := api.ObjectRef{
 			Cluster: h.Cluster.ID, Kind: request.Kind.Kind, Namespace: request.Namespace, Name: cmp.Or(object.GenerateName, object.Name),
 		}
-		h.Rejected(Rejection{
-			User: request.UserInfo.Username, Verb: strings.ToLower(string(request.Operation)), Object: ref,
-			Findings: findings, address: h.Cluster.Inventory.AddressOf(request.Namespace, object),
-		})
+		rejection := Rejection{User: request.UserInfo.Username, Verb: strings.ToLower(string(request.Operation)), Object: ref, Findings: findings}
+		h.announce(rejection, h.Cluster.Inventory.AddressOf(request.Namespace, object))
 	}
 	lines := make([]string, len(findings))
 	for i, finding := range findings {

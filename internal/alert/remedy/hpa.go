@@ -24,27 +24,32 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// ManifestKeeper keeps the manifest of an HPA where the author of its removal will find it.
-type ManifestKeeper interface {
-	// KeepManifest returns where it is. Its error is a sentence for that author.
-	KeepManifest(ctx context.Context, op *api.Operation, manifest string) (api.Message, error)
+// Manifest is that of an HPA, to be posted where the author of its removal will find it. If that fails, the error is a refusal.
+type Manifest struct {
+	Removal *api.Operation
+	Text    string
 }
+
+// Digest implements outbox.Content.
+func (Manifest) Digest() string { return "" }
 
 // HPAs removes an HPA that is in conflict with a ScaledObject. It is the request.Writer of that change.
 type HPAs struct {
-	fleet   fleet.Fleet
-	writers fleet.Writers
-	config  *config.Live
-	journal *journal.Journal
-	keeper  ManifestKeeper
+	fleet    fleet.Fleet
+	writers  fleet.Writers
+	config   *config.Live
+	journal  *journal.Journal
+	notifier outbox.Notifier
 	// allowed remembers in which namespaces the bot may delete HPAs.
 	allowed *kube.Memo[bool]
 }
 
 // NewHPAs makes no request.
-func NewHPAs(clusters fleet.Fleet, writers fleet.Writers, settings *config.Live, records *journal.Journal, keeper ManifestKeeper) *HPAs {
+func NewHPAs(
+	clusters fleet.Fleet, writers fleet.Writers, settings *config.Live, records *journal.Journal, notifier outbox.Notifier,
+) *HPAs {
 	return &HPAs{
-		fleet: clusters, writers: writers, config: settings, journal: records, keeper: keeper, allowed: kube.NewMemo[bool](time.Minute),
+		fleet: clusters, writers: writers, config: settings, journal: records, notifier: notifier, allowed: kube.NewMemo[bool](time.Minute),
 	}
 }
 
@@ -144,7 +149,7 @@ func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
 	if err != nil {
 		return fmt.Errorf("write the manifest of the HPA %s: %w", ref.Path(), err)
 	}
-	kept, err := h.keeper.KeepManifest(ctx, op, manifest)
+	kept, err := h.notifier.Show(ctx, api.Message{Channel: op.Spec.By.Channel}, Manifest{op, manifest})
 	if err != nil {
 		return byHand(err.Error(), ref)
 	}

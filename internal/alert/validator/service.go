@@ -12,6 +12,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/alert/validator/wire"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
@@ -28,18 +29,12 @@ const (
 	sourceProbe     = "probe"
 )
 
-// Health tells of an endpoint that fails.
-type Health interface {
-	Report(ctx context.Context, key, headline string, cause error) error
-	Resolve(ctx context.Context, key, outcome string) error
-}
-
 // Service asks for any instance, and scans while it leads.
 type Service struct {
 	records  *api.Validators
 	fleet    fleet.Fleet
 	config   *config.Live
-	health   Health
+	faults   *outbox.Faults
 	tokenDir string
 	log      *slog.Logger
 
@@ -50,10 +45,10 @@ type Service struct {
 
 // NewService makes no request.
 func NewService(
-	records *api.Validators, clusters fleet.Fleet, settings *config.Live, health Health, tokenDir string, log *slog.Logger,
+	records *api.Validators, clusters fleet.Fleet, settings *config.Live, faults *outbox.Faults, tokenDir string, log *slog.Logger,
 ) *Service {
 	return &Service{
-		records: records, fleet: clusters, config: settings, health: health, tokenDir: tokenDir, log: log,
+		records: records, fleet: clusters, config: settings, faults: faults, tokenDir: tokenDir, log: log,
 		endpoints: map[string]*endpoint{},
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
@@ -19,7 +20,7 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 	key, subject := "validator/"+name, "validator `"+name+"`"
 	e := s.endpoint(name)
 	if e == nil {
-		return 0, s.health.Resolve(ctx, key, "the "+subject+" was deleted.")
+		return 0, s.faults.Show(ctx, key, outbox.Fault{Headline: "the " + subject + " was deleted."})
 	}
 	now, _ := e.health()
 	if !now.tried {
@@ -50,7 +51,9 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 		return kube.Soonest(left, again), nil
 	}
 	if now.cause == nil {
-		return 0, s.health.Resolve(ctx, key, "the "+subject+" answers again.")
+		return 0, s.faults.Show(ctx, key, outbox.Fault{Headline: "the " + subject + " answers again."})
 	}
-	return again, s.health.Report(ctx, key, "The "+subject+" *is failing*, "+effect+". Its open alerts stay open.", errors.New(ready.Message))
+	return again, s.faults.Show(ctx, key, outbox.Fault{
+		Cause: errors.New(ready.Message), Headline: "The " + subject + " *is failing*, " + effect + ". Its open alerts stay open.",
+	})
 }

@@ -17,6 +17,8 @@ import (
 const (
 	// keepAtLeast outlasts every second delivery of a request, which only its record can recognise.
 	keepAtLeast = 15 * time.Minute
+	// PostedFor is how long the record of a post is kept. It keeps a GitOps tool's retries out of the channel.
+	PostedFor = 24 * time.Hour
 	// pruneEvery bounds how long the end of a pause goes unnoticed.
 	pruneEvery = 10 * time.Minute
 )
@@ -80,7 +82,7 @@ func prunable(ended []*api.Operation, budget config.History, owes func(*api.Oper
 		case op.Status.Message(api.PurposeHealth) != nil:
 			continue // its message is open, and the record is deleted when that is closed
 		case op.Spec.Action == api.ActionPost:
-			keep = postedFor
+			keep = PostedFor
 		default:
 			sort := sortOf(op)
 			counts[sort]++

@@ -1,15 +1,11 @@
-// Package outbox posts the messages that an Operation owes, and keeps them up to date.
-// What is owed follows from the record alone, so nothing is lost to a crash or to an outage of Slack.
+// Package outbox keeps every message posted and up to date, through one Poster.
+// What is owed follows from the records alone, so nothing is lost to a crash or to an outage of the chat service.
 package outbox
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
@@ -30,6 +26,28 @@ type Notice struct {
 	Due []Due
 }
 
+// Digest implements Content.
+func (n Notice) Digest() string {
+	if len(n.Due) > 0 {
+		return n.Due[0].Record.Spec.Key()
+	}
+	if n.Purpose == api.PurposeChange {
+		return Digest(n.Operation)
+	}
+	return ""
+}
+
+// Message is where a notice is to go.
+func (n Notice) Message() api.Message {
+	return api.Message{Purpose: n.Purpose, To: n.To.User, Channel: n.To.Channel}
+}
+
+// Answered takes the place of a notice about an Operation once there is nothing left to do about it.
+type Answered struct{ Operation *api.Operation }
+
+// Digest implements Content.
+func (Answered) Digest() string { return answered }
+
 // Due is a pause whose deadline is near or past.
 type Due struct {
 	Record *api.Pause
@@ -44,29 +62,10 @@ type Due struct {
 	Problems []string
 }
 
-// Notifier delivers notices.
-type Notifier interface {
-	// Post returns where the message went.
-	Post(ctx context.Context, notice Notice) (api.Message, error)
-	// Edit succeeds for a message that can never be edited again, too.
-	Edit(ctx context.Context, message api.Message, op *api.Operation) error
-}
-
-// ErrBusy means that another worker is posting in the channel. Slack takes one message a second there, and
-// workers that waited for it would hold up every other channel.
-var ErrBusy = errors.New("the channel is busy")
-
-// ErrNotPosted means that Slack has not taken a message, as far as is known.
-var ErrNotPosted = errors.New("could not post")
-
-// RetryBusy is when to come back after ErrBusy.
-func RetryBusy() time.Duration { return wait.Jitter(300*time.Millisecond, 1) }
-
 // Outbox is shared by all that post about Operations.
 type Outbox struct {
-	Journal  *journal.Journal
-	Poster   *journal.Poster
-	Notifier Notifier
+	Journal *journal.Journal
+	Poster  *Poster
 	// Routes lists the channels that look after an object's pauses.
 	Routes func(api.ObjectRef) []string
 	// Resumers lists the channels that may resume an object.
@@ -75,7 +74,7 @@ type Outbox struct {
 	channels parallel.Locks
 }
 
-// Audience lists the channels that are told of an object's pause if that has no owner in Slack.
+// Audience lists the channels that are told of an object's pause if that has no owner.
 func (o *Outbox) Audience(ctx context.Context, object api.ObjectRef) ([]string, error) {
 	if routes := o.Routes(object); len(routes) > 0 {
 		return routes, nil
@@ -95,25 +94,26 @@ func (o *Outbox) InTurn(channel string, post func() error) error {
 
 // Deliver is for the leader's workers. It posts what op owes and edits what has gone out of date, or returns ErrBusy.
 func (o *Outbox) Deliver(ctx context.Context, op *api.Operation) error {
-	deliver := func() error { return o.DeliverThrough(ctx, op, o.Notifier) }
+	deliver := func() error { return o.DeliverThrough(ctx, op, nil) }
 	if len(owed(op)) == 0 {
 		return deliver()
 	}
 	return o.InTurn(op.Spec.By.Channel, deliver)
 }
 
-// DeliverThrough is Deliver for the process that took the request, whose author is waiting.
+// DeliverThrough is Deliver for the process that took the request, whose author is waiting. notifier may be nil.
 func (o *Outbox) DeliverThrough(ctx context.Context, op *api.Operation, notifier Notifier) error {
 	// What else is owed depends on where the first message went, so ask again after each.
 	var err error
 	for notices := owed(op); len(notices) > 0 && err == nil; notices = owed(op) {
 		err = o.post(ctx, op, notices[0], notifier)
 	}
-	errs := []error{err}
 	for _, message := range slices.Clone(op.Status.Messages) {
-		errs = append(errs, o.refresh(ctx, op, message, notifier))
+		if !errors.Is(err, ErrBusy) {
+			err = errors.Join(err, o.refresh(ctx, op, message, notifier))
+		}
 	}
-	return errors.Join(errs...)
+	return err
 }
 
 func (o *Outbox) post(ctx context.Context, op *api.Operation, notice Notice, notifier Notifier) error {
@@ -123,12 +123,13 @@ func (o *Outbox) post(ctx context.Context, op *api.Operation, notice Notice, not
 		notice.Fallback = o.Routes(op.Spec.Edit.Scope.Ref())
 	}
 	shown := op.DeepCopy()
-	return o.Poster.Post(ctx, journal.Post{
-		Key:  fmt.Sprint(op.Name, notice.Purpose, notice.To.User),
-		Send: func(ctx context.Context) (api.Message, error) { return Send(ctx, notifier, notice) },
-		Note: func(ctx context.Context, message api.Message) error {
-			return o.Journal.Update(ctx, op, func(op *api.Operation) {
-				Remember(op, message)
+	return o.Poster.Keep(ctx, Post{
+		Key: op.Name, Message: notice.Message(), Content: notice, Through: notifier,
+		Note: func(ctx context.Context, sent []api.Message) error {
+			return o.update(ctx, op, func(op *api.Operation) {
+				if !Remember(op, sent[0]) {
+					return
+				}
 				for _, i := range notice.Targets {
 					markTold(&op.Status.Results[i], shown.Status.Results[i], notice.Purpose)
 				}
@@ -137,34 +138,34 @@ func (o *Outbox) post(ctx context.Context, op *api.Operation, notice Notice, not
 	})
 }
 
-// Send posts a notice, and returns what a record should keep of it.
-func Send(ctx context.Context, notifier Notifier, notice Notice) (api.Message, error) {
-	message, err := notifier.Post(ctx, notice)
-	if err != nil {
-		return api.Message{}, fmt.Errorf("%w the %s message: %w", ErrNotPosted, notice.Purpose, err)
+func (o *Outbox) refresh(ctx context.Context, op *api.Operation, message api.Message, notifier Notifier) error {
+	var content Content = Notice{Purpose: api.PurposeChange, Operation: op}
+	switch shouldShow(op, message) {
+	case message.Shows:
+		return nil
+	case answered:
+		content = Answered{op}
 	}
-	message.Purpose, message.To = notice.Purpose, notice.To.User
-	if len(notice.Due) > 0 {
-		message.Shows = notice.Due[0].Record.Spec.Key()
-	} else if notice.Purpose == api.PurposeChange {
-		message.Shows = Digest(notice.Operation)
-	}
-	return message, nil
+	return o.Poster.Keep(ctx, Post{
+		Key: op.Name, Message: message, Content: content, Through: notifier,
+		Note: func(ctx context.Context, edited []api.Message) error {
+			return o.update(ctx, op, func(op *api.Operation) {
+				if i := slices.Index(op.Status.Messages, message); i >= 0 {
+					op.Status.Messages[i] = edited[0]
+				}
+			})
+		},
+	})
 }
 
-func (o *Outbox) refresh(ctx context.Context, op *api.Operation, message api.Message, notifier Notifier) error {
-	current := shouldShow(op, message)
-	if message.Shows == current {
+// update has nothing to note in a record that is gone.
+func (o *Outbox) update(ctx context.Context, op *api.Operation, edit func(*api.Operation)) error {
+	err := o.Journal.Update(ctx, op, edit)
+	if errors.Is(err, api.ErrGone) {
+		edit(op)
 		return nil
 	}
-	if err := notifier.Edit(ctx, message, op); err != nil {
-		return fmt.Errorf("edit the %s message: %w", message.Purpose, err)
-	}
-	return o.Journal.Update(ctx, op, func(op *api.Operation) {
-		if i := slices.Index(op.Status.Messages, message); i >= 0 {
-			op.Status.Messages[i].Shows = current
-		}
-	})
+	return err
 }
 
 func markTold(result *api.Result, shown api.Result, purpose api.Purpose) {
@@ -178,12 +179,12 @@ func markTold(result *api.Result, shown api.Result, purpose api.Purpose) {
 	}
 }
 
-// Remember adds a message to op. Of those that can repeat without end, the latest few are kept: an older one
-// is no longer edited, and its buttons still work.
-func Remember(op *api.Operation, message api.Message) {
+// Remember adds a message to op, and reports false if that has it already. Of those that can repeat without end, the latest few
+// are kept: an older one is no longer edited, and its buttons still work.
+func Remember(op *api.Operation, message api.Message) bool {
 	const kept = 5
-	if slices.Contains(op.Status.Messages, message) {
-		return
+	if slices.ContainsFunc(op.Status.Messages, func(m api.Message) bool { m.Shows = message.Shows; return m == message }) {
+		return false
 	}
 	alike := func(m api.Message) bool {
 		return m.Purpose == message.Purpose && m.Channel == message.Channel && m.Purpose != api.PurposeOverruled &&
@@ -196,4 +197,5 @@ func Remember(op *api.Operation, message api.Message) {
 	}
 	messages = append(messages, message)
 	op.Status.Messages = messages
+	return true
 }

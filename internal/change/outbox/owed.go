@@ -1,9 +1,6 @@
 package outbox
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"slices"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -214,7 +211,5 @@ func Digest(op *api.Operation) string {
 			result.Drift.Told = false
 		}
 	}
-	encoded, _ := json.Marshal(results) // plain data, which came from JSON
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:8])
+	return DigestOf(results)
 }

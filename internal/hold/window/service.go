@@ -10,6 +10,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/hold"
@@ -18,15 +19,14 @@ import (
 
 // Needs is what the package is given.
 type Needs struct {
-	Records  *api.Schedules
-	Fleet    fleet.Fleet
-	Gate     *access.Gate
-	Pauses   *hold.Service
-	Journal  *journal.Journal
-	Poster   *journal.Poster
-	Editor   *request.Editor
-	Notifier Notifier
-	Log      *slog.Logger
+	Records *api.Schedules
+	Fleet   fleet.Fleet
+	Gate    *access.Gate
+	Pauses  *hold.Service
+	Journal *journal.Journal
+	Poster  *outbox.Poster
+	Editor  *request.Editor
+	Log     *slog.Logger
 }
 
 // Service wires the parts together. Schedules and Requests serve any instance.

@@ -11,7 +11,7 @@ import (
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/journal"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
@@ -29,18 +29,17 @@ const (
 
 // Miss is a start that has not paused its object.
 type Miss struct {
-	Start time.Time
-	Why   string
+	Schedule *api.Schedule
+	Start    time.Time
+	Why      string
 	// Retrying is true if it will be tried again while the window lasts.
 	Retrying bool
 	// Unclear is true if it may have paused it after all, and been overwritten.
 	Unclear bool
 }
 
-// Notifier delivers word of a Miss.
-type Notifier interface {
-	PostMissed(ctx context.Context, schedule *api.Schedule, miss Miss) error
-}
+// Digest implements outbox.Content.
+func (m Miss) Digest() string { return m.Why }
 
 // errSettling is a start that has been recorded, and whose outcome is not known yet.
 var errSettling = errors.New("the start has not settled")
@@ -116,7 +115,7 @@ func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.T
 	case miss == nil:
 		return 0, s.note(ctx, schedule, Miss{Start: start})
 	}
-	miss.Start = start
+	miss.Schedule, miss.Start = schedule, start
 	miss.Retrying = miss.Retrying && time.Since(start) < schedule.Spec.For.Duration
 	var again time.Duration
 	if miss.Retrying {
@@ -125,13 +124,10 @@ func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.T
 	if retrying(schedule, start) {
 		return again, s.note(ctx, schedule, *miss) // its author has been told
 	}
-	return again, s.Poster.Post(ctx, journal.Post{
-		Key: operationName(schedule, start),
-		Send: func(ctx context.Context) (api.Message, error) {
+	return again, s.Poster.Keep(ctx, outbox.Post{
+		Key: operationName(schedule, start), Message: api.Message{Channel: schedule.Spec.By.Channel}, Content: *miss,
+		Note: func(ctx context.Context, _ []api.Message) error {
 			s.Log.WarnContext(ctx, "refused", "why", miss.Why, "schedule", schedule.Name, schedule.Spec.Object.LogAttr())
-			return api.Message{}, s.Notifier.PostMissed(ctx, schedule, *miss)
-		},
-		Note: func(ctx context.Context, _ api.Message) error {
 			note := api.Note{
 				Event: api.EventWindowMissed, Object: schedule.Spec.Object, Summary: "the window `" + schedule.Name + "` did not start",
 				Detail: miss.Why,

@@ -1,4 +1,4 @@
-package health
+package alert
 
 import (
 	"context"
@@ -11,21 +11,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 
-	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/change/outbox"
 )
 
-const (
-	// recheckEvery bounds how often all of the bot's rights are reviewed. Admission answers 403 too, and may do so all day.
-	recheckEvery = 15 * time.Second
-	lockoutKey   = "rights"
-)
+// recheckEvery bounds how often all of the bot's rights are reviewed. Admission answers 403 too, and may do so all day.
+const recheckEvery = 15 * time.Second
 
 // Lockout notices that the bot has lost a right that it cannot run without. That is an outage, though the API server answers.
 type Lockout struct {
 	// ForbiddenAt is when a request last met a 401 or a 403, and MissingRights asks which rights are gone.
 	ForbiddenAt   func() time.Time
 	MissingRights func(context.Context) ([]string, error)
-	Reporter      *Reporter
+	Faults        *outbox.Faults
 	Log           *slog.Logger
 
 	current atomic.Pointer[lockout]
@@ -44,40 +41,29 @@ func (l *Lockout) Err() error { return ptr.Deref(l.current.Load(), lockout{}).ca
 
 // Run watches until ctx ends. Without its rights no instance can hold the Lease, so ledLast picks the one that speaks.
 func (l *Lockout) Run(ctx context.Context, ledLast func() bool) {
-	// open is true while this instance may have a message to close. At first, that is one from before it started.
-	checked, open := time.Now().Add(-recheckEvery), true
-	var told error
-	for kube.Sleep(ctx, time.Second) {
-		if time.Since(checked) < recheckEvery {
-			continue
+	var checked time.Time
+	// reported is the loss that this instance has spoken of, and so must close.
+	var reported error
+	l.Faults.Watch(ctx, "rights", time.Second, func(ctx context.Context) *outbox.Fault {
+		if time.Since(checked) >= recheckEvery && (l.Err() != nil || l.ForbiddenAt().After(checked)) {
+			checked = time.Now()
+			l.check(ctx)
 		}
-		speaks := ledLast() || told != nil
-		if l.Err() == nil && !l.ForbiddenAt().After(checked) && (!open || !speaks) {
-			continue
-		}
-		checked = time.Now()
-		step, cancel := context.WithTimeout(ctx, 2*recheckEvery)
-		l.check(step)
-		var err error
 		switch cause := l.Err(); {
-		case !speaks:
-		case cause != nil:
-			told, open = cause, true
-			err = l.report(step, told)
-		case open:
-			err = l.resolve(step, told)
-			if err == nil {
-				told, open = nil, false
-			}
+		case cause != nil && (ledLast() || errors.Is(cause, reported)):
+			reported = cause
+			return &outbox.Fault{Cause: cause, Headline: "*I have lost rights that I cannot run without*, so commands may fail, and reminders, " +
+				"automatic resumes and alerts may not come. Pauses stay as they are. Restore my Role and ClusterRole, and their bindings."}
+		case cause == nil && (ledLast() || reported != nil):
+			return &outbox.Fault{Headline: "I have my rights again."}
 		}
-		cancel()
-		if err != nil {
-			l.Log.WarnContext(ctx, "will retry", "key", lockoutKey, "error", err)
-		}
-	}
+		return nil
+	})
 }
 
 func (l *Lockout) check(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*recheckEvery)
+	defer cancel()
 	missing, err := l.MissingRights(ctx)
 	var cause error
 	switch {
@@ -96,19 +82,4 @@ func (l *Lockout) check(ctx context.Context) {
 		l.Log.InfoContext(ctx, "the bot has its rights again")
 		l.current.Store(nil)
 	}
-}
-
-func (l *Lockout) report(ctx context.Context, cause error) error {
-	return l.Reporter.Report(ctx, lockoutKey, "*I have lost rights that I cannot run without*, so commands may fail, and reminders, "+
-		"automatic resumes and alerts may not come. Pauses stay as they are. Restore my Role and ClusterRole, and their bindings.", cause)
-}
-
-// resolve first stores the record of the message, which could not be written while the rights were gone.
-func (l *Lockout) resolve(ctx context.Context, told error) error {
-	if told != nil {
-		if err := l.report(ctx, told); err != nil {
-			return err
-		}
-	}
-	return l.Reporter.Resolve(ctx, lockoutKey, "I have my rights again.")
 }
