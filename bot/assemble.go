@@ -123,7 +123,7 @@ func (b *bot) addServices() (err error) {
 	}
 	terms, windows := hold.NewTermsWriter(holds), window.Writer{Store: b.records.Schedules, Fleet: b.fleet}
 	b.editor = &request.Editor{
-		Journal: b.journal, Outbox: box, Fleet: b.fleet, Events: b.writers, Log: b.log,
+		Runner: request.Runner{Journal: b.journal, Outbox: box, Log: b.log}, Fleet: b.fleet, Events: b.writers,
 		Writers: map[intent.Kind]request.Writer{
 			intent.Extend: terms, intent.TakeOver: terms,
 			intent.AddWindow: windows, intent.SkipWindow: windows, intent.RemoveWindow: windows,

@@ -205,7 +205,7 @@ func (e *engine) report(ctx context.Context, cluster *fleet.Cluster, alert *api.
 		note = api.Note{Event: api.EventAlertClosed, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` closed" +
 			how[alert.Status.State]}
 	}
-	if err := e.Editor.Journal.Note(ctx, fmt.Sprint(alert.Name, alert.Status.Since.Unix(), alert.Status.Reopened), note); err != nil {
+	if err := e.Editor.Runner.Journal.Note(ctx, fmt.Sprint(alert.Name, alert.Status.Since.Unix(), alert.Status.Reopened), note); err != nil {
 		log.WarnContext(ctx, "history lacks an alert", "error", err)
 	}
 	if !alert.Open() {

@@ -15,7 +15,7 @@ const (
 	// restEach is what one more quiet target adds to the time between two reads of each. A read takes four or five requests,
 	// so however many there are, they cost under ten a second.
 	restEach = 750 * time.Millisecond
-	// forgetAfter outlasts slowestPoll, at which every target that is still watched is asked about.
+	// forgetAfter outlasts the slowest poll, at which every target that is still watched is asked about.
 	forgetAfter = time.Minute
 )
 

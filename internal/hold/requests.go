@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -32,8 +31,7 @@ type Requests struct {
 	planner *planner
 	applier *applier
 	journal *journal.Journal
-	outbox  *outbox.Outbox
-	log     *slog.Logger
+	runner  request.Runner
 }
 
 // Step is how far a request has got.
@@ -159,27 +157,13 @@ func refusalOf(err error, name string) error {
 // The leader does the rest, and all of it if this process dies. An error that is kube.ErrUnclear means that the author will hear
 // the outcome later, and it may be an *UnfinishedError too. With any other, nothing was changed.
 func (r *Requests) Start(ctx context.Context, op *api.Operation, first outbox.Notifier) error {
-	ctx = context.WithoutCancel(ctx) // the time that deciding took must not cut the change short
-	if err := r.journal.Start(ctx, op, claimFor+time.Duration(len(op.Spec.Targets))*claimEach); err != nil {
-		return err
+	err := r.runner.Start(ctx, op, first, claimFor+time.Duration(len(op.Spec.Targets))*claimEach, func(ctx context.Context) error {
+		return unclear(r.applier.apply(ctx, op, firstTry))
+	})
+	if errors.Is(err, outbox.ErrNotPosted) {
+		return unclear(unannounced(op, err))
 	}
-	claimed, cancel := context.WithDeadline(ctx, op.Status.ClaimedUntil.Time)
-	defer cancel()
-	applyErr := r.applier.apply(claimed, op, firstTry)
-	var deliverErr error
-	if first != nil {
-		deliverErr = r.outbox.DeliverThrough(claimed, op, first)
-	}
-	if err := errors.Join(applyErr, deliverErr, r.journal.Release(ctx, op)); err != nil {
-		r.log.WarnContext(ctx, "will retry", "key", op.Name, "error", err)
-	}
-	if applyErr == nil && len(op.Status.Messages) == 0 && errors.Is(deliverErr, outbox.ErrNotPosted) {
-		applyErr = unannounced(op, deliverErr)
-	}
-	if applyErr != nil && !errors.Is(applyErr, kube.ErrUnclear) {
-		return fmt.Errorf("%w: %w", kube.ErrUnclear, applyErr)
-	}
-	return applyErr
+	return err
 }
 
 // unannounced keeps the author of a change from waiting in silence, as behind a flood in the channel. It is nil if nothing was written.
@@ -212,4 +196,11 @@ func (r *Requests) StartOnce(ctx context.Context, name string, planned intent.In
 		return op, r.journal.Delete(ctx, op)
 	}
 	return op, nil
+}
+
+func unclear(err error) error {
+	if err == nil || errors.Is(err, kube.ErrUnclear) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", kube.ErrUnclear, err)
 }

@@ -46,7 +46,7 @@ type Service struct {
 
 	needs     Needs
 	records   *records
-	runner    *runner
+	finisher  *finisher
 	follower  *follower
 	deadlines *deadlines
 	overloads *overloads
@@ -60,14 +60,14 @@ func NewService(needs Needs, editor *request.Editor) *Service {
 	ender := &ender{records: records, journal: needs.Journal}
 	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
 	planner := &planner{objects: objects, reader: reader, config: needs.Config}
-	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, outbox: needs.Outbox, log: log}
+	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, runner: editor.Runner}
 	s := &Service{
 		Reader: reader, Requests: requests, needs: needs, records: records,
 		overloads: &overloads{objects: objects, records: records, journal: needs.Journal},
 		Buttons:   &Buttons{records: records, journal: needs.Journal},
 		Amender:   &Amender{fleet: needs.Fleet, reader: reader, editor: editor},
-		runner: &runner{
-			applier: applier, journal: needs.Journal, outbox: needs.Outbox, resting: utilcache.NewExpiring(),
+		finisher: &finisher{
+			applier: applier, runner: editor.Runner, resting: utilcache.NewExpiring(),
 			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
 		},
 		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log},
@@ -90,8 +90,9 @@ func NewService(needs Needs, editor *request.Editor) *Service {
 // Only one instance may lead at a time.
 func (s *Service) Lead(ctx context.Context) {
 	log := s.needs.Log
-	operations, pauses, timers := kube.NewQueue(s.runner.step, log), kube.NewQueue(s.follower.step, log), kube.NewQueue(s.deadlines.step, log)
-	loads, jobs := kube.NewQueue(s.overloads.step, log), kube.NewQueue(s.runner.confirmer.recheck, log)
+	operations, pauses := kube.NewQueue(s.finisher.step, log), kube.NewQueue(s.follower.step, log)
+	timers := kube.NewQueue(s.deadlines.step, log)
+	loads, jobs := kube.NewQueue(s.overloads.step, log), kube.NewQueue(s.finisher.confirmer.recheck, log)
 	s.Backlog.Follow(operations.Len, pauses.Len, timers.Len)
 	defer s.Backlog.Follow()
 
@@ -99,7 +100,7 @@ func (s *Service) Lead(ctx context.Context) {
 		if op == nil {
 			return
 		}
-		if unfinished(op) {
+		if len(op.Status.Results) > 0 && request.Unfinished(op) {
 			operations.Add(op.Name)
 		}
 		for _, record := range s.records.Cache.With(op.Name) {
@@ -126,7 +127,7 @@ func (s *Service) Lead(ctx context.Context) {
 				pauses.Add(change.Object)
 				loads.Add(change.Object)
 				if op := s.needs.Journal.Cached(record.Spec.Operation); op != nil && op.Status.Phase == api.PhaseRunning {
-					operations.AddAfter(op.Name, fastestPoll)
+					operations.AddAfter(op.Name, request.FastestPoll)
 				}
 			}
 		})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -18,11 +17,8 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-const (
-	// writeWithin allows for the slowest of them: setting a tolerance, waiting for the HPA, and taking it off again.
-	writeWithin = 45 * time.Second
-	lookEvery   = 2 * time.Second
-)
+// writeWithin allows for the slowest Edit: setting a tolerance, waiting for the HPA, and taking it off again.
+const writeWithin = 45 * time.Second
 
 // Writer makes one kind of Edit.
 type Writer interface {
@@ -43,14 +39,13 @@ type Events interface {
 	Record(ctx context.Context, event k8s.Event) error
 }
 
-// Editor runs Edits.
+// Editor carries out the changes that start or end no hold. Where the outcome of a write is unclear, the leader finds out by
+// looking, and never writes again.
 type Editor struct {
-	Journal *journal.Journal
-	Outbox  *outbox.Outbox
+	Runner  Runner
 	Fleet   fleet.Fleet
 	Events  Events
 	Writers map[intent.Kind]Writer
-	Log     *slog.Logger
 }
 
 // Submit authorizes an Edit and makes it.
@@ -67,7 +62,7 @@ func (e *Editor) Ask(ctx context.Context, from Origin, wanted intent.Intent) (*a
 		return nil, err
 	}
 	op := from.Operation(wanted.Spec())
-	return op, e.Journal.Ask(ctx, op)
+	return op, e.Runner.Journal.Ask(ctx, op)
 }
 
 // Confirm authorizes, afresh, an Edit that was asked about, and makes it.
@@ -81,12 +76,14 @@ func (e *Editor) Confirm(ctx context.Context, from Origin, asked *api.Operation)
 // Start records and makes an Edit that has been authorized. If no part of it could be made, it returns a
 // *FailedError for the caller to tell. An error that is kube.ErrUnclear means that the author will hear the outcome later.
 func (e *Editor) Start(ctx context.Context, from Origin, op *api.Operation) error {
-	// The time that deciding took must not cut the change short.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeWithin)
-	defer cancel()
-	if err := e.Journal.Start(ctx, op, writeWithin); err != nil {
-		return err
+	err := e.Runner.Start(ctx, op, from.Reply, writeWithin, func(ctx context.Context) error { return e.write(ctx, op) })
+	if errors.Is(err, outbox.ErrNotPosted) {
+		return nil // the leader announces it
 	}
+	return err
+}
+
+func (e *Editor) write(ctx context.Context, op *api.Operation) error {
 	writer, states := e.Writers[intent.Of(op).Kind], slices.Clone(op.Status.Edits)
 	errs := make([]error, len(states))
 	_ = parallel.Each(len(states), func(part int) error { // each failure is a state
@@ -110,11 +107,8 @@ func (e *Editor) Start(ctx context.Context, from Origin, op *api.Operation) erro
 			}
 		})
 	})
-	if err == nil {
-		err = e.Outbox.DeliverThrough(ctx, op, from.Reply)
-	}
-	if err := errors.Join(err, e.Journal.Release(ctx, op)); err != nil {
-		e.Log.WarnContext(ctx, "will retry", "key", op.Name, "error", err)
+	if err != nil {
+		e.Runner.Log.WarnContext(ctx, "will retry", "key", op.Name, "error", err)
 	}
 	if i := slices.Index(states, api.EditPending); i >= 0 {
 		return errs[i]
@@ -127,7 +121,7 @@ func (e *Editor) Start(ctx context.Context, from Origin, op *api.Operation) erro
 
 // note stores the states. Once they are all known, it leaves a log line and Events for what was made.
 func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditState, more func(*api.OperationStatus)) error {
-	err := e.Journal.Update(ctx, op, func(op *api.Operation) {
+	err := e.Runner.Journal.Update(ctx, op, func(op *api.Operation) {
 		op.Status.Edits = states
 		more(&op.Status)
 	})
@@ -135,7 +129,7 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 		return err
 	}
 	edit, by := op.Spec.Edit, op.Spec.By
-	log := e.Log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel, edit.Scope.Ref().LogAttr())
+	log := e.Runner.Log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel, edit.Scope.Ref().LogAttr())
 	log.InfoContext(ctx, "changed", "change", edit.Summary, "reason", op.Spec.Reason)
 	objects := edit.Objects
 	if len(objects) == 0 {
@@ -159,36 +153,23 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 
 // Lead settles and announces the Edits that their own process could not, until ctx ends. Only one instance may lead at a time.
 func (e *Editor) Lead(ctx context.Context) {
-	queue := kube.NewQueue(e.step, e.Log)
-	e.Journal.Follow(ctx, func(_, op *api.Operation) {
-		if op != nil && op.Spec.Edit != nil && (op.Status.Phase == api.PhaseRunning || outbox.Owes(op)) {
+	queue := kube.NewQueue(func(ctx context.Context, name string) (time.Duration, error) {
+		return e.Runner.Continue(ctx, name, e.settle)
+	}, e.Runner.Log)
+	e.Runner.Journal.Follow(ctx, func(_, op *api.Operation) {
+		if op != nil && op.Spec.Edit != nil && Unfinished(op) {
 			queue.Add(op.Name)
 		}
 	})
 	queue.Run(ctx, 2)
 }
 
-func (e *Editor) step(ctx context.Context, name string) (time.Duration, error) {
-	op, err := e.Journal.Get(ctx, name)
-	if op == nil {
-		return 0, err
+// settle finds out what has become of each part whose write had no clear answer.
+func (e *Editor) settle(ctx context.Context, op *api.Operation) (current bool, _ error) {
+	if op.Status.EditsIn(api.EditPending) == 0 {
+		return true, nil
 	}
-	if claimed := journal.ClaimedFor(op); claimed > 0 {
-		return claimed, nil
-	}
-	if writer := e.Writers[intent.Of(op).Kind]; writer != nil && op.Status.EditsIn(api.EditPending) > 0 {
-		if err := e.settle(ctx, op, writer); err != nil || op.Status.EditsIn(api.EditPending) > 0 {
-			return lookEvery, err
-		}
-	}
-	if err := e.Outbox.Deliver(ctx, op); !errors.Is(err, outbox.ErrBusy) {
-		return 0, err
-	}
-	return outbox.RetryBusy(), nil
-}
-
-func (e *Editor) settle(ctx context.Context, op *api.Operation, writer Writer) error {
-	states, inFlight := slices.Clone(op.Status.Edits), journal.InFlight(op)
+	writer, states, inFlight := e.Writers[intent.Of(op).Kind], slices.Clone(op.Status.Edits), journal.InFlight(op)
 	err := parallel.Each(len(states), func(part int) error {
 		if states[part] != api.EditPending {
 			return nil
@@ -203,7 +184,7 @@ func (e *Editor) settle(ctx context.Context, op *api.Operation, writer Writer) e
 		states[part] = state
 		return nil
 	})
-	return errors.Join(err, e.note(ctx, op, states, func(status *api.OperationStatus) {
+	return true, errors.Join(err, e.note(ctx, op, states, func(status *api.OperationStatus) {
 		if status.EditsIn(api.EditFailed) > 0 {
 			status.EditFailure = cmp.Or(status.EditFailure, "The cluster did not store it.")
 		}
