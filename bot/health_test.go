@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 
@@ -104,5 +105,22 @@ func TestAFormExpires(t *testing.T) {
 		r.submit(oncall, map[string]string{"for": "2h"})
 		assert.Contains(r, r.slack.Forms()[oncall].Errors["for"], "expired")
 		r.neverSaw("extended")
+	})
+}
+
+func TestAnAlertOfAClusterThatHasLeftTheConfigIsClosed(t *testing.T) {
+	play(t, "alerts: {settle: 1s, routes: [{channel: "+routed+"}], digest: {schedule: '*/10 * * * *'}}", one(), func(r *rig) {
+		r.cluster.AddRival("cart-cpu", "cart")
+		time.Sleep(aWhile)
+		posted := r.saw("hpa-conflict")
+		r.live()[0].stop()
+		name := fakecluster.List[api.Alert](r.cluster, "alerts")[0].Name
+		r.cluster.Patch("alerts", name, "kubectl", `{"spec":{"object":{"cluster":"gone"}}}`)
+		r.cluster.Patch("horizontalpodautoscalers", "cart-cpu", "kubectl", `{"spec":{"scaleTargetRef":{"name":"other"}}}`)
+		r.restart()
+		time.Sleep(2 * time.Hour)
+		assert.Contains(r, r.now(posted).Shown(), "No longer watched")
+		r.neverSaw("Digest")
+		assert.Empty(r, fakecluster.List[api.Alert](r.cluster, "alerts"))
 	})
 }

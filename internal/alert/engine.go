@@ -53,6 +53,7 @@ func (s *Service) Lead(ctx context.Context) {
 		e.deliver(alert)
 	}
 
+	e.revisit(func(alert *api.Alert) bool { return s.Fleet[alert.Spec.Object.Cluster] == nil })
 	loops := []parallel.Loop{e.objects.Workers(8), e.channels.Workers(4), e.expiries.Workers(1), e.prober.run, e.runDigests}
 	for _, cluster := range s.Fleet {
 		loops = append(loops, func(ctx context.Context) { e.watch(ctx, cluster) })

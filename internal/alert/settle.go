@@ -4,20 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/k8s"
 )
 
 const (
@@ -39,7 +32,7 @@ type outcome struct {
 
 // sighting is what the rules say of one finding now.
 type sighting struct {
-	found, ignored, undecided, objectGone bool
+	found, ignored, undecided, objectGone, unwatched bool
 }
 
 // judge decides on a finding whose Alert may be nil, and which has differed from it for so long.
@@ -47,6 +40,8 @@ func judge(alert *api.Alert, seen sighting, differed, settle time.Duration) outc
 	open := alert != nil && alert.Open()
 	var next api.AlertState
 	switch {
+	case open && seen.unwatched:
+		next = api.AlertUnwatched
 	case open && seen.ignored:
 		return outcome{state: api.AlertIgnored, wait: reopenWithin}
 	case !open && seen.found && !seen.ignored:
@@ -78,7 +73,10 @@ func settleFor(settings config.Alerts, rule string) time.Duration {
 // stepObject checks one object, and brings its Alerts into line with what has settled.
 func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 	cluster, settings := e.Fleet[object.Cluster], e.Config.Current()
-	if cluster == nil || !cluster.Inventory.Synced() {
+	if cluster == nil {
+		return e.stepUnwatched(ctx, object)
+	}
+	if !cluster.Inventory.Synced() {
 		return 0, nil // its sweep brings it back
 	}
 	if !cluster.StaleSince().IsZero() {
@@ -117,7 +115,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 			found: found[name], objectGone: inspection.Gone, undecided: rules.Unsure(inspection.Undecided, spec.Rule),
 			ignored: ignored[name] || off(settings, spec.Rule),
 		}, time.Since(since), settleFor(settings.Alerts, spec.Rule))
-		err := e.enact(ctx, cluster, stored[name], spec, next)
+		err := e.enact(ctx, stored[name], spec, next)
 		if next.differs || err != nil && next.state != "" {
 			unsettled[name] = since
 		}
@@ -128,6 +126,15 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 		again = kube.Soonest(again, pollUnwatched)
 	}
 	return again, errors.Join(errs...)
+}
+
+// stepUnwatched closes the Alerts of an object whose cluster has left the config, and later deletes them.
+func (e *engine) stepUnwatched(ctx context.Context, object api.ObjectRef) (again time.Duration, err error) {
+	for _, alert := range e.alerts.of(object) {
+		next := judge(alert, sighting{unwatched: true}, 0, 0)
+		again, err = kube.Soonest(again, next.wait), errors.Join(err, e.enact(ctx, alert, alert.Spec, next))
+	}
+	return again, err
 }
 
 func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) map[string]time.Time {
@@ -152,77 +159,4 @@ func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api
 		}
 	}
 	return spec
-}
-
-func (e *engine) enact(ctx context.Context, cluster *fleet.Cluster, alert *api.Alert, spec api.AlertSpec, next outcome) error {
-	switch {
-	case next.prune && !slices.ContainsFunc(alert.Status.Posts, func(post api.Post) bool { return post.Shows != shows(alert) }):
-		return e.alerts.delete(ctx, alert)
-	case next.state == "" && alert == nil:
-		return nil
-	case next.state == "" && !alert.Open(): // it stays as it was when it closed, but for a quote
-		spec = alert.Spec
-		if spec.Message = api.WithoutEarlierQuote(spec.Message); spec.Message == alert.Spec.Message {
-			return nil
-		}
-	}
-	silence := e.silenceFor(&spec)
-	if next.state == "" && equality.Semantic.DeepEqual(alert.Spec, spec) && equality.Semantic.DeepEqual(alert.Status.Silence, silence) {
-		return nil
-	}
-	var edited api.Alert
-	err := e.alerts.write(ctx, cmp.Or(alert, &api.Alert{ObjectMeta: metav1.ObjectMeta{Name: spec.Name()}, Spec: spec}),
-		func(a *api.Alert) {
-			a.Spec, a.Status.Silence = spec, silence
-			if next.state == api.AlertOpen && a.Status.State != "" {
-				if a.Status.Reopened++; time.Since(a.Status.Since.Time) > reopenWithin {
-					a.Status.Reopened, a.Status.Posts = 0, nil // the bot was down when it should have been pruned
-				}
-			}
-			if next.state != "" {
-				a.Status.State, a.Status.Since = next.state, metav1.Now().Rfc3339Copy()
-			}
-			edited = *a
-		})
-	if err != nil {
-		return err
-	}
-	e.deliver(&edited)
-	if next.state != "" {
-		e.report(ctx, cluster, &edited)
-	}
-	return nil
-}
-
-// report leaves a log line and a line of history for each change of state, and an Event for each opening.
-func (e *engine) report(ctx context.Context, cluster *fleet.Cluster, alert *api.Alert) {
-	spec := alert.Spec
-	log := e.Log.With("alert", alert.Name, "rule", spec.Rule, spec.Object.LogAttr())
-	log.InfoContext(ctx, "alert", "state", alert.Status.State, "severity", spec.Severity, "channels", spec.Channels)
-	note := api.Note{Event: api.EventAlertOpened, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` opened", Detail: spec.Message}
-	if !alert.Open() {
-		how := map[api.AlertState]string{api.AlertDeleted: ", as it was deleted", api.AlertIgnored: ", as that rule was muted"}
-		note = api.Note{Event: api.EventAlertClosed, Object: spec.Object, Summary: "the alert `" + spec.Rule + "` closed" +
-			how[alert.Status.State]}
-	}
-	if err := e.Editor.Runner.Journal.Note(ctx, fmt.Sprint(alert.Name, alert.Status.Since.Unix(), alert.Status.Reopened), note); err != nil {
-		log.WarnContext(ctx, "history lacks an alert", "error", err)
-	}
-	if !alert.Open() {
-		return
-	}
-	if _, err := config.AnnotatedChannel(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object)); err != nil {
-		log.WarnContext(ctx, "ignoring "+api.AnnotationAlertChannel, "error", err)
-	}
-	var reason strings.Builder
-	for word := range strings.FieldsFuncSeq(spec.Rule, func(r rune) bool { return strings.ContainsRune("-./", r) }) {
-		reason.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
-	err := e.Events.Record(ctx, k8s.Event{
-		Object: spec.Object, Key: alert.Name + alert.Status.Since.String(), Warning: true,
-		Reason: reason.String(), Message: spec.Rule + ": " + spec.Message + " " + spec.Fix,
-	})
-	if err != nil {
-		log.WarnContext(ctx, "the finding has no Event", "error", err)
-	}
 }

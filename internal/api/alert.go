@@ -76,6 +76,8 @@ const (
 	AlertDeleted AlertState = "Deleted"
 	// AlertIgnored closed because an annotation or the config has muted its rule.
 	AlertIgnored AlertState = "Ignored"
+	// AlertUnwatched closed because its cluster has left the config.
+	AlertUnwatched AlertState = "Unwatched"
 )
 
 // AlertStatus is what became of a finding.

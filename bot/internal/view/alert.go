@@ -139,6 +139,8 @@ func closedAlert(alerts []*api.Alert) Message {
 		how = "deleted"
 	case api.AlertIgnored:
 		state, how = "🔕 *Ignored*", "muted by `"+api.AnnotationIgnore+"` or the config"
+	case api.AlertUnwatched:
+		state, how = "🔕 *No longer watched*", "its cluster left my config"
 	case api.AlertOpen, api.AlertResolved:
 	}
 	message := headed(format("%s: %s, %s", state, title(last.Spec.Rule), subject))
@@ -157,6 +159,8 @@ func alertNames(alerts []*api.Alert) []mrkdwn {
 		switch {
 		case alert.Status.State == api.AlertIgnored:
 			lines[i] += " ignored"
+		case alert.Status.State == api.AlertUnwatched:
+			lines[i] += " no longer watched"
 		case !alert.Open():
 			lines[i] += " ✅ resolved"
 		case alert.Status.Silence != nil:
