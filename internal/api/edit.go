@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -90,4 +91,20 @@ func (s *OperationStatus) EditsIn(state EditState) (count int) {
 		}
 	}
 	return count
+}
+
+// Subjects gives what each part is about.
+func (e *Edit) Subjects() []ObjectRef {
+	if len(e.Objects) > 0 {
+		return e.Objects
+	}
+	silences := e.Silences
+	if len(silences) == 0 {
+		silences = e.EndedSilences
+	}
+	subjects := slices.Repeat([]ObjectRef{e.Scope.Ref()}, e.Parts())
+	for i := range silences {
+		subjects[i] = silences[i].Scope.Ref()
+	}
+	return subjects
 }

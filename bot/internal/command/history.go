@@ -32,7 +32,7 @@ func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Me
 		args.By = c.Caller.User
 	}
 	entries = slices.DeleteFunc(entries, func(entry journal.Entry) bool {
-		return entry.At.Before(args.Since) || args.By != "" && !entry.By(args.By)
+		return entry.At.Before(args.Since) || args.By != "" && !entry.IsBy(args.By)
 	})
 	return view.History(journal.Condensed(entries), args.Page, c.Caller.Config.History), err
 }

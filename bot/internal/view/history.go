@@ -41,13 +41,10 @@ const dateLength = 70
 // entryDetail is other people's words.
 func entryDetail(entry journal.Entry) string {
 	const longest = 300
-	switch spec := entry.Operation.Spec; {
-	case spec.Note != nil:
-		return clip(spec.Note.ShownDetail(), longest)
-	case spec.Reason != "" && entry.Ending == nil:
-		return "Reason: " + clip(spec.Reason, longest)
+	if entry.Reason == "" || entry.Operation.Spec.Note != nil {
+		return clip(entry.Reason, longest)
 	}
-	return ""
+	return "Reason: " + clip(entry.Reason, longest)
 }
 
 // whichWindow says what a window did, since its ID tells nothing once it is gone.
@@ -69,27 +66,24 @@ func entryWords(entry journal.Entry) mrkdwn {
 	}
 	if edit := op.Spec.Edit; edit != nil {
 		words := by + " " + sentence(edit.Summary) + whichWindow(edit.Schedule)
-		if op.Spec.Until != nil {
-			words += " " + untilPhrase(op.Spec.Until)
+		if entry.Until != nil {
+			words += " " + untilPhrase(entry.Until)
 		}
-		return words + editOutcome(&op.Status)
+		return words + editOutcome(entry)
 	}
 
-	target := &op.Spec.Targets[entry.Target]
-	object, noun := name(target.Object), holdNoun(target.Object.Kind, target.Hold)
-	if entry.More > 0 {
-		object += format(" and %s more", number(entry.More))
-	}
-	switch stage := op.Stage(entry.Target); {
+	target := entry.Target
+	object, noun := andMore(target.Object, entry.More+1), holdNoun(target.Object.Kind, target.Hold)
+	switch {
 	case entry.Ending != nil && entry.Ending.Cause == api.CauseDeleted:
 		return format("%s was *deleted*, ending the %s", object, noun)
 	case entry.Ending != nil && entry.Ending.Cause == api.CauseReplaced:
 		return format("%s: the %s was *replaced outside Slack*%s", object, noun, byManager(entry.Ending.Manager))
 	case entry.Ending != nil:
 		return format("%s: the %s was *lifted outside kedabot*%s", object, noun, byManager(entry.Ending.Manager))
-	case stage == api.StageFailed:
+	case entry.Outcome == journal.Failed:
 		return format("%s: a %s by %s *failed*", object, noun, by)
-	case stage == api.StageUnknown, stage == api.StagePending:
+	case entry.Outcome == journal.Unknown:
 		return format("%s: a %s by %s *may not have gone through*", object, noun, by)
 	case target.Hold == nil && intent.Of(op).Kind == intent.Expire:
 		return format("%s: *resumed* automatically, for %s", object, by)
@@ -98,8 +92,7 @@ func entryWords(entry journal.Entry) mrkdwn {
 	case target.Hold == nil:
 		return format("%s: *resumed* by %s", object, by)
 	}
-	return format("%s: *%s* %s %s", object, holdState(target.Object.Kind, *target.Hold), howPaused(op),
-		untilPhrase(op.FirstTerms(target).Until))
+	return format("%s: *%s* %s %s", object, holdState(target.Object.Kind, *target.Hold), howPaused(op), untilPhrase(entry.Until))
 }
 
 func howPaused(op *api.Operation) mrkdwn {
@@ -122,15 +115,18 @@ func howPaused(op *api.Operation) mrkdwn {
 	return "by " + by
 }
 
-// editOutcome is empty for an Edit that was made in full.
-func editOutcome(status *api.OperationStatus) mrkdwn {
-	switch failed := status.EditsIn(api.EditFailed); {
-	case status.EditsIn(api.EditPending)+status.EditsIn(api.EditUnknown) > 0:
-		return ", which *may not have gone through*"
-	case failed > 0 && failed < len(status.Edits):
-		return format(", which *failed* for %s of them", number(failed))
-	case failed > 0, status.EditFailure != "":
-		return ", which *failed*"
+// editOutcome is empty for parts of an Edit that were made.
+func editOutcome(entry journal.Entry) mrkdwn {
+	var which mrkdwn
+	if entry.More+1 < len(entry.Operation.Status.Edits) {
+		which = " for " + andMore(entry.Object, entry.More+1)
+	}
+	switch entry.Outcome {
+	case journal.Unknown:
+		return ", which *may not have gone through*" + which
+	case journal.Failed:
+		return ", which *failed*" + which
+	case journal.Made:
 	}
 	return ""
 }

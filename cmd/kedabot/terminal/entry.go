@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -33,39 +32,30 @@ type Entry struct {
 }
 
 func entryOf(found journal.Entry) Entry {
-	op, by := found.Operation, found.Author()
+	op := found.Operation
 	entry := Entry{
-		Time: found.At.UTC().Truncate(time.Second), Cluster: found.Object.Cluster, Object: objectOf(found.Object),
-		User: by.User, By: by.Name, Channel: by.Channel, Record: op.Name,
+		Time: found.At.UTC().Truncate(time.Second), Cluster: found.Object.Cluster, Object: objectOf(found.Object), Outcome: string(found.Outcome),
+		User: found.By.User, By: found.By.Name, Channel: found.By.Channel, Reason: found.Reason, Record: op.Name,
+	}
+	if found.Until != nil {
+		entry.Until = found.Until.UTC()
 	}
 	switch note, edit := op.Spec.Note, op.Spec.Edit; {
 	case note != nil:
-		entry.Event, entry.Summary, entry.Reason = string(note.Event), note.Summary, note.ShownDetail()
+		entry.Event, entry.Summary = string(note.Event), note.Summary
 	case found.Ending != nil:
 		entry.Event, entry.Summary = endingWords(found.Ending)
 	case edit != nil:
-		entry.Event, entry.Summary, entry.Outcome = string(op.Spec.Action), editWords(edit), editOutcome(op, found.Target)
-		entry.addTerms(op.Spec.Terms)
-		if len(edit.Amendments) > 0 {
-			entry.addTerms(api.Terms{Reason: op.Spec.Reason, Until: edit.Amendments[found.Target].Terms.Until})
-		}
+		entry.Event, entry.Summary = string(op.Spec.Action), editWords(edit)
 	default:
 		entry.addChange(op, found.Target)
 	}
 	return entry
 }
 
-func (e *Entry) addTerms(terms api.Terms) {
-	e.Reason = terms.Reason
-	if terms.Until != nil {
-		e.Until = terms.Until.UTC()
-	}
-}
-
-func (e *Entry) addChange(op *api.Operation, index int) {
-	target, kind := &op.Spec.Targets[index], intent.Of(op).Kind
+func (e *Entry) addChange(op *api.Operation, target *api.Target) {
+	kind := intent.Of(op).Kind
 	e.Summary, e.Automatic = describe(target.Object.Kind, target.Hold), kind.Rules().Unattended && kind != intent.Follow
-	e.addTerms(op.FirstTerms(target))
 	switch {
 	case kind == intent.Follow:
 		e.Event, e.Summary = string(api.EventPaused), e.Summary+" outside Slack"
@@ -80,14 +70,6 @@ func (e *Entry) addChange(op *api.Operation, index int) {
 	}
 	if window := intent.WindowOf(op); window != "" {
 		e.Summary += " by the window `" + window + "`"
-	}
-	switch stage := op.Stage(index); {
-	case stage == api.StageFailed:
-		e.Outcome = "failed"
-	case op.Status.Results[index].Written():
-		e.Outcome = "made"
-	default:
-		e.Outcome = "unknown"
 	}
 }
 
@@ -116,18 +98,4 @@ func editWords(edit *api.Edit) string {
 		words += "; the start left out is " + change.Skip.UTC().Format(time.RFC3339)
 	}
 	return words
-}
-
-func editOutcome(op *api.Operation, part int) string {
-	states := op.Status.Edits
-	if len(op.Spec.Edit.Amendments) > 0 && part < len(states) {
-		states = states[part : part+1]
-	}
-	switch {
-	case slices.Contains(states, api.EditPending), slices.Contains(states, api.EditUnknown):
-		return "unknown"
-	case slices.Contains(states, api.EditMade), len(states) == 0 && op.Status.EditFailure == "":
-		return "made"
-	}
-	return "failed"
 }

@@ -56,7 +56,7 @@ func (q HistoryQuery) pick(records []*api.Operation) History {
 	fits := func(wanted, got string) bool { return wanted == "" || got == "" || wanted == got } // a silence can cover many
 	for _, found := range slices.Backward(all) {
 		if entry := entryOf(found); !found.At.Before(q.Since) && fits(q.Namespace, entry.Namespace) && fits(q.Name, entry.Name) &&
-			(q.By == "" || found.By(q.By)) {
+			(q.By == "" || found.IsBy(q.By)) {
 			history.Entries = append(history.Entries, entry)
 		}
 	}

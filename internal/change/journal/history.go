@@ -6,19 +6,38 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
-// Entry is one line of history: what an Operation did to one object, how that ended outside kedabot, or a Note.
+// Outcome says whether a request changed an object. The names are exported.
+type Outcome string
+
+// The outcomes. What is no request has none.
+const (
+	Made    Outcome = "made"
+	Failed  Outcome = "failed"
+	Unknown Outcome = "unknown"
+)
+
+// Entry is one row of history, for every front end: what an Operation did to one object, how that ended outside kedabot, or a Note.
 type Entry struct {
-	At        time.Time
-	Object    api.ObjectRef
+	At      time.Time
+	Object  api.ObjectRef
+	Outcome Outcome
+	// By has at most a name for someone with no chat account.
+	By api.Person
+	// Reason is other people's words, and Until the deadline that was set.
+	Reason string
+	Until  *metav1.Time
+
 	Operation *api.Operation
-	// Target is an index of the Operation's targets, or of its Edit's parts.
-	Target int
+	// Target is the change of a hold that it is about, if any. Ending is set if the row is about the end of that.
+	Target *api.Target
 	Ending *api.Ending
-	// More counts further targets of the same batch.
+	// More counts the further objects that the row stands for.
 	More int
 }
 
@@ -50,74 +69,80 @@ func Entries(records []*api.Operation, wanted func(api.ObjectRef) bool) []Entry 
 }
 
 func entriesOf(op *api.Operation) (entries []Entry) {
-	add := func(object api.ObjectRef, at time.Time, target int, ending *api.Ending) {
-		entries = append(entries, Entry{At: at, Object: object.Named(), Operation: op, Target: target, Ending: ending})
+	row := Entry{At: op.Started(), By: op.Spec.By, Reason: op.Spec.Reason, Until: op.Spec.Until, Operation: op}
+	if note := op.Spec.Note; note != nil {
+		row.Object, row.By, row.Reason = note.Object.Named(), api.Person{Name: note.By}, note.ShownDetail()
+		return []Entry{row}
 	}
-	switch edit := op.Spec.Edit; {
-	case op.Spec.Note != nil:
-		add(op.Spec.Note.Object, op.Started(), 0, nil)
-	case edit == nil:
-	case len(edit.Objects) == 0:
-		add(edit.Scope.Ref(), op.Started(), 0, nil)
-	default:
-		for i, object := range edit.Objects {
-			add(object, op.Started(), i, nil)
+	if edit := op.Spec.Edit; edit != nil {
+		for part, object := range edit.Subjects() {
+			row.Object, row.Outcome = object.Named(), editOutcome(&op.Status, part)
+			if len(edit.Amendments) > 0 {
+				row.Until = edit.Amendments[part].Terms.Until
+			}
+			entries = append(entries, row)
 		}
 	}
 	for i, result := range op.Status.Results {
 		target := &op.Spec.Targets[i]
-		add(target.Object, op.Began(target), i, nil)
+		terms := op.FirstTerms(target)
+		row.At, row.Object, row.Target, row.Reason, row.Until = op.Began(target), target.Object.Named(), target, terms.Reason, terms.Until
+		row.Outcome = targetOutcome(op, i)
+		entries = append(entries, row)
 		if ending := result.Ending; ending != nil && ending.By == nil && intent.MakesPause(target) {
 			// Its time has lost its fraction of a second, and must not come before the start.
-			add(target.Object, slices.MaxFunc([]time.Time{ending.At.Time, op.Began(target).Add(1)}, time.Time.Compare), i, ending)
+			at := slices.MaxFunc([]time.Time{ending.At.Time, row.At.Add(1)}, time.Time.Compare)
+			entries = append(entries,
+				Entry{At: at, Object: row.Object, By: api.Person{Name: ending.Manager}, Operation: op, Target: target, Ending: ending})
 		}
 	}
 	return entries
 }
 
-// By reports whether the entry is the doing of someone with that Slack ID or name.
-func (e Entry) By(who string) bool {
-	return e.Author().User == who || strings.EqualFold(e.Author().Name, who)
+func targetOutcome(op *api.Operation, index int) Outcome {
+	switch {
+	case op.Stage(index) == api.StageFailed:
+		return Failed
+	case op.Status.Results[index].Written():
+		return Made
+	}
+	return Unknown
 }
 
-// Author has at most a name for what happened outside Slack.
-func (e Entry) Author() api.Person {
-	switch note := e.Operation.Spec.Note; {
-	case e.Ending != nil:
-		return api.Person{Name: e.Ending.Manager}
-	case note != nil:
-		return api.Person{Name: note.By}
+func editOutcome(status *api.OperationStatus, part int) Outcome {
+	switch listed := part < len(status.Edits); { // the first release listed no parts
+	case listed && status.Edits[part] == api.EditMade, !listed && status.EditFailure == "":
+		return Made
+	case !listed, status.Edits[part] == api.EditFailed:
+		return Failed
 	}
-	return e.Operation.Spec.By
+	return Unknown
 }
+
+// IsBy reports whether the entry is the doing of someone with that user ID or name.
+func (e Entry) IsBy(who string) bool { return e.By.User == who || strings.EqualFold(e.By.Name, who) }
 
 // Condensed makes one entry of the members of a batch that fared alike, and of an alert that came or went for many objects at once.
 func Condensed(entries []Entry) []Entry {
-	type outcome struct {
+	type likeness struct {
 		op      *api.Operation
-		stage   api.Stage
+		outcome Outcome
 		resumed bool
 		alert   string
 		minute  time.Time
 	}
 	var condensed []Entry
-	listed := map[outcome]int{}
+	listed := map[likeness]int{}
 	for _, entry := range entries {
-		op := entry.Operation
-		key := outcome{op: op}
-		switch note := op.Spec.Note; {
-		case entry.Ending != nil:
+		key := likeness{op: entry.Operation, outcome: entry.Outcome, resumed: entry.Target != nil && entry.Target.Hold == nil}
+		if note := entry.Operation.Spec.Note; note != nil && note.OfAlert() {
+			key = likeness{alert: note.Summary, minute: entry.At.Truncate(time.Minute)}
+		}
+		if entry.Ending != nil {
 			condensed = append(condensed, entry)
 			continue
-		case note != nil && note.OfAlert():
-			key = outcome{alert: note.Summary, minute: entry.At.Truncate(time.Minute)}
-		case note == nil && op.Spec.Edit == nil:
-			key.stage, key.resumed = op.Stage(entry.Target), op.Spec.Targets[entry.Target].Hold == nil
-			if op.Status.Results[entry.Target].Written() {
-				key.stage = api.StageRequested // history says that it was made, and not what came of it
-			}
 		}
-		if i, known := listed[key]; known && condensed[i].Object != entry.Object {
+		if i, known := listed[key]; known && (condensed[i].Object != entry.Object || entry.Operation.Spec.Edit != nil) {
 			condensed[i].More++
 			continue
 		}
