@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 )
 
@@ -172,7 +172,7 @@ func TestTheLargestBatchCanBeUndone(t *testing.T) {
 		apps[i] = fmt.Sprintf("%s-%03d", strings.Repeat("a", 50), i)
 	}
 	play(t, "", apps, func(r *rig) {
-		r.agree(oncall, "pause --all at 0 because "+strings.Repeat("🔥", grammar.MaxReason))
+		r.agree(oncall, "pause --all at 0 because "+strings.Repeat("🔥", intent.MaxReason))
 		time.Sleep(aWhile)
 		r.click(oncall, r.saw("pause at 0 of 500", "500 done"), "Undo: resume these")
 		time.Sleep(aWhile)

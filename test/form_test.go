@@ -39,7 +39,7 @@ func TestThePauseForm(t *testing.T) {
 			require.Len(t, options, 1)
 			values := map[string]string{"target": options[w.ns+"/checkout"], "mode": "replicas", "count": "few", "for": "ever", "auto-resume": "yes"}
 			assert.Equal(t, map[string]string{
-				"count": "Give a whole number, like 0 or 3.", "auto-resume": "A pause for ever has no time to resume at.",
+				"count": "Give a whole number, like 0 or 3.", "auto-resume": "A hold for ever has no time to resume at.",
 				"mode": "That needs the verb pause, which you do not have here.",
 			}, w.submit(oncall, values))
 			w.slack.CloseForm(oncall)

@@ -3,15 +3,16 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/scheduler"
 )
@@ -93,20 +94,18 @@ func (f *changeFlags) command(verb, short, example string) *cobra.Command {
 }
 
 func (f *changeFlags) request(cmd *cobra.Command) (terminal.Request, error) {
-	const longestReason = 500
 	request := terminal.Request{Yes: f.yes, Terms: api.Terms{Reason: strings.Join(strings.Fields(terminal.OneLine(f.reason)), " ")}}
 	timeout, err := scheduler.ParseDuration(f.timeout)
-	forever := f.length == "ever" || f.length == "forever"
+	forever := slices.Contains(intent.ForeverWords(), f.length)
+	for _, found := range (intent.Typed{Reason: request.Terms.Reason, Forever: forever, AutoResume: f.autoResume}).Mistakes() {
+		return request, errors.New(found.Problem + " " + found.Advice)
+	}
 	switch {
 	case err != nil:
 		return request, fmt.Errorf("--timeout: %w", err)
 	case cmd.Flags().Changed("timeout") && !f.wait:
 		// Ignoring it would let a script go on while the Pods still run.
 		return request, errors.New("--timeout is how long --wait waits: add --wait, or leave --timeout out")
-	case utf8.RuneCountInString(request.Terms.Reason) > longestReason:
-		return request, fmt.Errorf("--reason can have %d characters", longestReason)
-	case forever && f.autoResume:
-		return request, errors.New("a pause for ever has no time to resume at: give --for a length, or leave --auto-resume out")
 	case f.wait:
 		request.WaitFor = timeout
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // count is a flag for a number of replicas. pflag's own integers read 010 as 8.
@@ -17,12 +19,9 @@ func (c *count) String() string { return strconv.Itoa(int(*c)) }
 func (*count) Type() string     { return "count" }
 
 func (c *count) Set(text string) error {
-	parsed, err := strconv.ParseInt(text, 10, 32)
-	switch {
-	case err != nil:
-		return errors.New("give a whole number, like 0 or 3")
-	case parsed < 0:
-		return errors.New("it cannot be below zero")
+	parsed, ok := intent.ParseCount(text)
+	if !ok {
+		return errors.New("give a whole number, like 0 or 3; it cannot be below zero")
 	}
 	*c = count(parsed)
 	return nil

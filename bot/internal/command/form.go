@@ -14,10 +14,10 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/send"
 	"github.com/kedabot/kedabot/bot/internal/transport"
 	"github.com/kedabot/kedabot/bot/internal/view"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/scheduler"
 )
@@ -109,7 +109,7 @@ func checkLengthAndReason(values map[string]string) map[string]string {
 		wrong[view.FieldLength] = err.Error()
 	}
 	reason := reasonIn(values)
-	if _, asked := values[view.FieldReason]; asked && (reason == "" || utf8.RuneCountInString(reason) > grammar.MaxReason) {
+	if _, asked := values[view.FieldReason]; asked && (reason == "" || utf8.RuneCountInString(reason) > intent.MaxReason) {
 		wrong[view.FieldReason] = "Give a short reason."
 	}
 	return wrong

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/slack-go/slack"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
@@ -91,7 +88,7 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 	args, wrong := grammar.Args{Verb: "pause", Reason: reasonIn(values)}, map[string]string{}
 	readMode(values, &args, wrong)
 	length := strings.ToLower(strings.TrimSpace(values[view.FieldLength]))
-	args.Forever = slices.Contains([]string{"ever", "for ever", "forever"}, length)
+	args.Forever = slices.Contains(intent.ForeverWords(), length)
 	if !args.Forever {
 		var err error
 		if args.For, err = parseLength(length); err != nil {
@@ -103,12 +100,15 @@ func readPauseForm(values map[string]string, settings config.Channel) (grammar.A
 	}
 	if values[view.FieldAutoResume] != "" {
 		args.AutoResume = string(api.AutoResumeSafe)
-		if args.Forever {
-			wrong[view.FieldAutoResume] = "A pause for ever has no time to resume at."
-		}
 	}
-	if settings.NeedsReason() && args.Reason == "" || utf8.RuneCountInString(args.Reason) > grammar.MaxReason {
+	if settings.NeedsReason() && args.Reason == "" {
 		wrong[view.FieldReason] = "Give a short reason."
+	}
+	fields := map[intent.Part]string{
+		intent.Minimum: view.FieldMin, intent.Maximum: view.FieldMax, intent.Reason: view.FieldReason, intent.AutoResume: view.FieldAutoResume,
+	}
+	for _, found := range args.Mistakes(values[view.FieldMode] == string(api.ModeLimit)) {
+		wrong[fields[found.Part]] = cmp.Or(wrong[fields[found.Part]], found.Problem)
 	}
 	return args, wrong
 }
@@ -118,16 +118,16 @@ func readMode(values map[string]string, args *grammar.Args, wrong map[string]str
 	mode := values[view.FieldMode]
 	count := func(field string, takenBy api.Mode, otherwise string) *int32 {
 		typed := strings.TrimSpace(values[field])
-		number, err := strconv.ParseUint(typed, 10, 31)
+		number, ok := intent.ParseCount(typed)
 		switch {
 		case mode != string(takenBy) && typed != "":
 			wrong[field] = otherwise
 		case mode != string(takenBy), typed == "" && takenBy == api.ModeLimit:
 		default:
-			if err != nil {
+			if !ok {
 				wrong[field] = "Give a whole number, like 0 or 3." // the mode's rights are still checked
 			}
-			return new(int32(number))
+			return &number
 		}
 		return nil
 	}
@@ -135,17 +135,11 @@ func readMode(values map[string]string, args *grammar.Args, wrong map[string]str
 	args.Replicas = count(view.FieldCount, api.ModeReplicas, "This mode takes no count. Clear it, or choose to hold at a count.")
 	args.Min, args.Max = count(view.FieldMin, api.ModeLimit, noBound), count(view.FieldMax, api.ModeLimit, noBound)
 	switch mode {
-	case string(api.ModeCurrent), string(api.ModeReplicas):
+	case string(api.ModeCurrent), string(api.ModeReplicas), string(api.ModeLimit):
 	case view.ModePeak:
 		args.Peak = true
 	case string(api.ModeScaleIn), string(api.ModeScaleOut):
 		args.Only = mode
-	case string(api.ModeLimit):
-		if !args.Limits() && len(wrong) == 0 {
-			wrong[view.FieldMin] = "Give a minimum, a maximum or both."
-		} else if len(wrong) == 0 && args.Max != nil && *args.Max < max(ptr.Deref(args.Min, 0), 1) {
-			wrong[view.FieldMax] = "The maximum must be 1 or more, and no less than the minimum."
-		}
 	default:
 		wrong[view.FieldMode] = "Choose one."
 	}

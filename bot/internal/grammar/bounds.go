@@ -3,6 +3,9 @@ package grammar
 import (
 	"regexp"
 	"strings"
+
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // boundPhrases are the ways to introduce a bound without a flag. They count only before a number, so that each can still be a name.
@@ -80,19 +83,20 @@ func readBound(bound func(*Args) **int32) func(*parser) error {
 	}
 }
 
-// checkBounds takes arguments that are otherwise complete.
-func checkBounds(args *Args, syntax Syntax) error {
-	switch {
-	case !args.Limits() && syntax.Verb == "limit" && args.number == span{}:
-		return mistake("Give a bound, like `min 20`, `max 5` or both, in digits. It goes before `because`.")
-	case !args.Limits():
-		return nil
-	case args.Replicas != nil || args.Peak || args.Only != "":
+// checkTerms takes arguments that are otherwise complete.
+func checkTerms(args *Args, syntax Syntax) error {
+	if args.Limits() && (args.Replicas != nil || args.Peak || args.Only != "") {
 		return mistake("A limit keeps it autoscaling, so `min` and `max` cannot go with `at` or `--only`. Give one or the other.")
-	case args.Max != nil && *args.Max == 0:
-		return mistake("A maximum must be 1 or more. To stop a workload, pause it `at 0`.")
-	case args.Min != nil && args.Max != nil && *args.Min > *args.Max:
-		return mistake("The minimum is above the maximum. Give a `min` that is at most the `max`.")
+	}
+	for _, found := range args.Mistakes(syntax.Verb == "limit" && args.number == span{}) {
+		return mistake(found.Problem, " ", found.Advice)
 	}
 	return nil
+}
+
+// Mistakes checks the terms and bounds. With limit, there must be a bound.
+func (a Args) Mistakes(limit bool) []intent.Mistake {
+	return intent.Typed{
+		Bounds: api.Bounds{Min: a.Min, Max: a.Max}, Reason: a.Reason, Limit: limit, Forever: a.Forever, AutoResume: a.AutoResume != "",
+	}.Mistakes()
 }

@@ -31,12 +31,10 @@ func (p *parser) finish() error {
 		return mistake("Resume `at previous`, or at a count above zero, like `at 12`. With neither, it starts from where it is held.")
 	case p.given[For] && p.given[Until]:
 		return mistake("Give `for` or `until`, not both.")
-	case p.args.Forever && p.args.AutoResume != "":
-		return mistake("A hold for ever has no time to resume at. Give it a length, or leave `--auto-resume` out.")
 	case p.args.Only != "" && (p.args.Replicas != nil || p.args.Peak):
 		return mistake("A count stops scaling both ways, so it cannot go with `--only`. Give one or the other.")
 	}
-	if err := cmp.Or(p.qualify(), p.resolveFrom(), checkBounds(&p.args, p.syntax)); err != nil {
+	if err := cmp.Or(p.qualify(), p.resolveFrom(), checkTerms(&p.args, p.syntax)); err != nil {
 		return err
 	}
 	if err := p.spreadShare(); err != nil {

@@ -2,16 +2,14 @@ package grammar
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
 const (
-	// MaxReason is in characters, in a command and in a form.
-	MaxReason = 500
 	// maxPhrase is the most words that a duration or a time can have.
 	maxPhrase = 8
 )
@@ -20,11 +18,11 @@ func parseCount(word string) (int32, error) {
 	if word == "zero" {
 		return 0, nil
 	}
-	count, err := strconv.ParseInt(word, 10, 32)
-	if err != nil || !bareNumber.MatchString(word) {
+	count, ok := intent.ParseCount(word)
+	if !ok {
 		return 0, mistake(quote(word), " is not a replica count. Give a whole number, like `at 0` or `at 3`, or `at current`.")
 	}
-	return int32(count), nil
+	return count, nil
 }
 
 func (p *parser) readReplicas() error {
@@ -107,7 +105,7 @@ func (p *parser) failedPhrase() string {
 }
 
 func (p *parser) readDuration() (err error) {
-	p.args.Forever = p.takeIf("ever", "forever", "indefinitely")
+	p.args.Forever = p.takeIf(intent.ForeverWords()...)
 	if p.args.Forever {
 		return nil
 	}
@@ -162,9 +160,6 @@ func (p *parser) readReason() error {
 			return mistake("The reason ends in ", quote(p.last.text),
 				", so I did nothing. For a dry run write `--dry-run`; otherwise put the reason in quotes.")
 		}
-	}
-	if utf8.RuneCountInString(p.args.Reason) > MaxReason {
-		return mistake("The reason is too long. Keep it to ", strconv.Itoa(MaxReason), " characters.")
 	}
 	return nil
 }

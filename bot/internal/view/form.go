@@ -6,8 +6,8 @@ import (
 
 	"github.com/slack-go/slack"
 
-	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/scheduler"
 )
@@ -50,7 +50,7 @@ func SilenceForm(alerts []*api.Alert, metadata string) slack.ModalViewRequest {
 		subject += format(" and %s more", number(len(alerts)-1))
 	}
 	return form("Silence an alert", "Silence", metadata, format("Keep %s on %s out of Slack for a while.", code(alerts[0].Spec.Rule), subject),
-		lengthInput("1d"), input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason))
+		lengthInput("1d"), input(FieldReason, "Why", "Everyone in the channel will see this.", "", intent.MaxReason))
 }
 
 // ModePeak is the one choice of FieldMode that is not an api.Mode.
@@ -113,7 +113,7 @@ func PauseForm(metadata string, offer FormOffer) slack.ModalViewRequest {
 	return form(title, submit, metadata, "The channel sees the change, and I remind you when the time is up.", slices.Concat(
 		[]slack.Block{field(FieldTarget, "Autoscaler", target), field(FieldMode, "Mode", mode)}, counts, []slack.Block{
 			lengthInput(scheduler.FormatDuration(offer.Length)),
-			input(FieldReason, "Why", "Everyone in the channel will see this.", "", grammar.MaxReason).WithOptional(!offer.NeedsReason),
+			input(FieldReason, "Why", "Everyone in the channel will see this.", "", intent.MaxReason).WithOptional(!offer.NeedsReason),
 			field(FieldAutoResume, "Afterwards",
 				slack.NewCheckboxGroupsBlockElement(FieldAutoResume, option("yes", "Resume automatically"))).WithOptional(true),
 		})...)
