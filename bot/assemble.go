@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -54,8 +53,7 @@ type bot struct {
 	announcer  *outbox.Announcer
 	lockout    *alert.Lockout
 	dispatcher *transport.Dispatcher
-	// slackAnswers is what the last check of the token found.
-	slackAnswers atomic.Bool
+	token      *send.Watch
 }
 
 // assemble checks the settings and makes no request.
@@ -78,7 +76,7 @@ func assemble(options Options) (*bot, error) {
 	if b.slack, err = send.NewClient(env.APIURL, env.BotToken, env.AppToken); err != nil {
 		return nil, err
 	}
-	b.slack.Failed, b.slack.Log = b.metrics.SlackFailed, b.log
+	b.slack.Failed, b.slack.Log, b.token = b.metrics.SlackFailed, b.log, &send.Watch{Client: b.slack}
 	b.slack.UseCommand(string(file.SlashCommand))
 	local, err := fleet.Config(options.Cluster, "")
 	if err != nil {
@@ -180,17 +178,5 @@ func (b *bot) preflight(ctx context.Context) error {
 	if err := b.journal.CheckStore(ctx); err != nil {
 		return fmt.Errorf("KEDABOT_NAMESPACE: %w", err)
 	}
-	_, err := b.slack.CheckToken(ctx)
-	if rejected, ok := errors.AsType[*send.RejectedError](err); ok && rejected.Permanent() {
-		return fmt.Errorf("SLACK_BOT_TOKEN: %w", err)
-	}
-	if send.WrongAddress(err) {
-		return fmt.Errorf("SLACK_API_URL is not Slack's API, whose address ends in /api/: %w", err)
-	}
-	b.slackAnswers.Store(err == nil)
-	if err != nil {
-		// An outage of Slack's must not put the bot into a crash loop, with reminders waiting on its backoff.
-		b.log.WarnContext(ctx, "cannot reach Slack yet: check SLACK_API_URL and the network", "error", err)
-	}
-	return nil
+	return b.token.Start(ctx)
 }

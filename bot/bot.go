@@ -35,7 +35,7 @@ type Options struct {
 	Loaded func()
 }
 
-// Run serves Slack until ctx ends, then finishes what it has acknowledged and returns nil.
+// Run serves commands until ctx ends, then finishes what it has acknowledged and returns nil.
 // It returns an error at once for a bad setting, or a missing CRD or right.
 func Run(ctx context.Context, options Options) error {
 	b, err := assemble(options)

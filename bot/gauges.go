@@ -1,13 +1,11 @@
 package bot
 
 import (
-	"context"
 	"slices"
 	"time"
 
 	"github.com/kedabot/kedabot/bot/internal/metrics"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/kube"
 )
 
 type samples = []metrics.Sample
@@ -22,7 +20,7 @@ func flag(on bool, labels ...string) metrics.Sample {
 func (b *bot) addGauges(leading, connected func() bool) {
 	m := b.metrics
 	m.Gauge(metrics.Leader, func() samples { return samples{flag(leading())} })
-	m.Gauge(metrics.SlackUp, func() samples { return samples{flag(connected() && b.slackAnswers.Load())} })
+	m.Gauge(metrics.SlackUp, func() samples { return samples{flag(connected() && b.token.Answers())} })
 	m.Gauge(metrics.ConfigValid, func() samples { return samples{flag(b.settings.Fault() == nil)} })
 	m.Gauge(metrics.ClusterUp, func() (all samples) {
 		for id, cluster := range b.fleet {
@@ -54,12 +52,4 @@ func (b *bot) addGauges(leading, connected func() bool) {
 			{Value: b.alerts.Backlog.Len(), Labels: []string{"alerts"}},
 		}
 	})
-}
-
-// watchSlack finds a revoked token or a blocked network before a reminder does.
-func (b *bot) watchSlack(ctx context.Context) {
-	for kube.Sleep(ctx, time.Minute) {
-		_, err := b.slack.CheckToken(ctx)
-		b.slackAnswers.Store(err == nil)
-	}
 }

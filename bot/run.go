@@ -25,7 +25,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
-// run stops in order: Slack's requests and the timers first, then the work that was acknowledged, and only then
+// run stops in order: incoming requests and the timers first, then the work that was acknowledged, and only then
 // the caches and probes that such work needs.
 func (b *bot) run(ctx context.Context, loaded func()) error {
 	ops, err := listen(ctx, "KEDABOT_OPS_LISTEN", b.env.OpsListen, b.log)
@@ -79,7 +79,7 @@ func (b *bot) run(ctx context.Context, loaded func()) error {
 // follow keeps what every instance knows up to date, until ctx ends.
 func (b *bot) follow(ctx context.Context) {
 	loops := []parallel.Loop{
-		b.records.Run, b.validators.Run, b.announcer.Run, b.watchSlack,
+		b.records.Run, b.validators.Run, b.announcer.Run, b.token.Run,
 		func(ctx context.Context) {
 			b.slack.FollowUserGroups(ctx, func() bool { return len(b.settings.Current().GrantingUserGroups()) > 0 })
 		},
@@ -165,7 +165,7 @@ func (b *bot) lead(ctx context.Context) {
 	parallel.Run(ctx, b.pauses.Lead, b.editor.Lead, b.windows.Lead, b.validators.Lead, b.alerts.Lead, pruner.Lead, health.Lead)
 }
 
-// readiness does not fail with the API server: Slack must still reach the bot, to be told of that.
+// readiness does not fail with the API server: people must still reach the bot, to be told of that.
 // It does fail with the bot's own rights, since that takes a person to mend, and a rollout must not go on.
 func (b *bot) readiness(ctx context.Context, connected func() bool) error {
 	switch {
@@ -176,7 +176,7 @@ func (b *bot) readiness(ctx context.Context, connected func() bool) error {
 	case !b.local.Inventory.Synced() || !b.records.Synced():
 		return errors.New("the caches are still loading")
 	case !connected():
-		return errors.New("not connected to Slack")
+		return transport.ErrNotConnected
 	}
 	return nil
 }

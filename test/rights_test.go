@@ -164,7 +164,7 @@ userGroups:
 	w.start()
 
 	w.askAs(oncall, w.viewers, "whoami", "`slack:user:"+oncall+"`", groupOf(w.viewers), w.ns+"-freezers", "scaledobjects: get, freeze\n")
-	whoami := w.askAs(lead, w.nobody, "whoami", w.ns+"-sre", "get, freeze, pause, resume", "could not read the Slack user group `S0GONE`")
+	whoami := w.askAs(lead, w.nobody, "whoami", w.ns+"-sre", "get, freeze, pause, resume", "could not read the user group `S0GONE`")
 	assert.NotContains(t, whoami.Shown(), "cluster-admins")
 	w.askAs(oncall, w.nobody, "pause "+w.ns+"/checkout at 3", "You need the verb `pause`")
 	w.sendAs(lead, w.nobody, "pause checkout at 3")

@@ -111,7 +111,7 @@ func (s *Service) Sharing(name, channel string) ([]*api.Alert, error) {
 		return !a.Open() || a.Name != name && (post == nil || post.Burst || own == nil || own.TS != post.TS)
 	})
 	if len(alerts) == 0 {
-		return nil, refusal.New("That alert is closed, so I changed nothing. `/keda alerts` shows what is open.")
+		return nil, refusal.New("That alert is closed, so I changed nothing. " + refusal.Command("alerts") + " shows what is open.")
 	}
 	return alerts[:min(len(alerts), MostSharing)], nil
 }

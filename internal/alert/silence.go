@@ -80,11 +80,12 @@ func (s *Silencer) Unsilence(ctx context.Context, from request.Origin, named api
 	}
 	var still string
 	if len(wider) > 0 {
-		still = "A wider silence is still in force: " + s.describe(wider) + ". To end it: `/keda unsilence" + s.arguments(wider[0]) + "`."
+		still = "A wider silence is still in force: " + s.describe(wider) + ". To end it: " +
+			refusal.Command("unsilence"+s.arguments(wider[0])) + "."
 	}
 	if len(ended) == 0 {
 		return refusal.New("There is no silence of " + s.describe([]api.SilenceSpec{named}) + ". " +
-			cmp.Or(still, "`/keda alerts` lists the silences."))
+			cmp.Or(still, refusal.Command("alerts")+" lists the silences."))
 	}
 	wanted := s.ending(ended)
 	wanted.Edit.Remark = still

@@ -15,7 +15,8 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-const silenceChanged = "Someone has just changed that silence, so I left it as they have it. `/keda alerts` shows it."
+var errSilenceChanged = refusal.New("Someone has just changed that silence, so I left it as they have it. " +
+	refusal.Command("alerts") + " shows it.")
 
 // foundBy reports whether a silence is one that an Edit was planned to end.
 func foundBy(change *api.Edit, silence *api.SilenceSpec) bool {
@@ -37,7 +38,7 @@ func (w SilenceWriter) Write(ctx context.Context, op *api.Operation, part int) e
 		case err != nil:
 			return err
 		case inForce(record) != nil && !foundBy(op.Spec.Edit, &record.Spec):
-			return refusal.New(silenceChanged)
+			return errSilenceChanged
 		}
 		record = cmp.Or(record, &api.Silence{ObjectMeta: metav1.ObjectMeta{Name: silence.Name()}})
 		record.Spec = *silence
@@ -76,12 +77,12 @@ func (w UnsilenceWriter) Write(ctx context.Context, op *api.Operation, part int)
 	case inForce(record) == nil:
 		return refusal.Needless("That silence is over already.")
 	case !foundBy(op.Spec.Edit, &record.Spec):
-		return refusal.New(silenceChanged)
+		return errSilenceChanged
 	}
 	if err := w.Store.DeleteUnchanged(ctx, record); !isConflict(err) {
 		return err
 	}
-	return refusal.New(silenceChanged)
+	return errSilenceChanged
 }
 
 // Look implements request.Writer.

@@ -18,7 +18,7 @@ const (
 	AnnotationReason    = "kedabot.dev/reason"
 	AnnotationUntil     = "kedabot.dev/until"
 	AnnotationOperation = "kedabot.dev/operation"
-	// AnnotationAutoResume asks for a pause made outside Slack to end by itself. It repeats the deadline that it is for,
+	// AnnotationAutoResume asks for a pause made outside the bot to end by itself. It repeats the deadline that it is for,
 	// so that one which is left behind cannot end a later pause.
 	AnnotationAutoResume = "kedabot.dev/auto-resume"
 )
@@ -103,13 +103,13 @@ func hashedName(prefix string, parts ...string) string {
 	return prefix + "-" + hex.EncodeToString(sum[:10])
 }
 
-// Person is someone in Slack, and the channel whose rights they used. For someone outside Slack, it has at most a name.
+// Person is someone in the chat, and the channel whose rights they used. For anyone else, it has at most a name.
 type Person struct {
-	// User is a Slack user ID.
+	// User is a user ID.
 	User string `json:"user"`
-	// Name is the person's Slack name at the time, for people reading the record.
+	// Name is the person's name at the time, for people reading the record.
 	Name string `json:"name,omitempty"`
-	// Channel is a Slack channel ID.
+	// Channel is a channel ID.
 	Channel string `json:"channel"`
 }
 

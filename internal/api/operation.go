@@ -148,7 +148,7 @@ type Target struct {
 	// Replicas is the count that was found.
 	Replicas *int32 `json:"replicas,omitempty"`
 	Peak     *Peak  `json:"peak,omitempty"`
-	// Since is when a pause from outside Slack began. Such pauses join their Operation one by one.
+	// Since is when a pause from outside the bot began. Such pauses join their Operation one by one.
 	Since *metav1.MicroTime `json:"since,omitempty"`
 	// Previous is the count from before the pauses that this one follows, where that is known.
 	Previous *int32 `json:"previous,omitempty"`

@@ -220,9 +220,9 @@ const (
 // Message is something that was posted about an Operation.
 type Message struct {
 	Purpose Purpose `json:"purpose"`
-	// To is the Slack user that it is addressed to.
+	// To is the user that it is addressed to.
 	To string `json:"to,omitempty"`
-	// Channel and TS locate it in Slack. A private reply has neither.
+	// Channel and TS locate it. A private reply has neither.
 	Channel string `json:"channel,omitempty"`
 	TS      string `json:"ts,omitempty"`
 	// Shows is a digest of the facts that it shows, to tell when it needs an edit.

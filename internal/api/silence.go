@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Silence keeps some findings out of Slack for a time. It is deleted when that is over.
+// Silence keeps some findings from being posted for a time. It is deleted when that is over.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=kedabot
 // +kubebuilder:metadata:annotations={"argocd.argoproj.io/sync-options=Prune=false,Delete=false","kustomize.toolkit.fluxcd.io/prune=disabled"}

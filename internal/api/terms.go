@@ -32,7 +32,7 @@ type Terms struct {
 	For *metav1.Duration `json:"for,omitempty"`
 	// Until is the deadline. With neither it nor For, nobody is ever reminded.
 	Until *metav1.Time `json:"until,omitempty"`
-	// Notify lists the Slack users and user groups who are reminded too.
+	// Notify lists the users and user groups who are reminded too.
 	Notify     []string   `json:"notify,omitempty"`
 	AutoResume AutoResume `json:"autoResume,omitempty"`
 	// Window names the Schedule that the pause belongs to, until someone extends it or takes it over.

@@ -98,7 +98,7 @@ var slashCommand = regexp.MustCompile(`^/[a-z0-9_-]{1,31}$`)
 func (s *SlashCommand) UnmarshalText(text []byte) error {
 	*s = SlashCommand(text)
 	if !slashCommand.Match(text) {
-		return fmt.Errorf("%q is not a command's name like /keda", text)
+		return fmt.Errorf("%q is not a command's name like %s", text, DefaultCommand)
 	}
 	return nil
 }
@@ -146,3 +146,6 @@ func (c *Count) UnmarshalText(text []byte) error {
 	*c = Count(count)
 	return nil
 }
+
+// DefaultCommand is the SlashCommand of an installation that names no other.
+const DefaultCommand = "/keda"

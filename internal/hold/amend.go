@@ -54,7 +54,7 @@ func (a *Amender) Extend(ctx context.Context, selection Selection, typed api.Ter
 // KeepFor makes the pauses last at least so long from now, so that two people who answer one reminder do not add up.
 // It never shortens one, so it is safe for a pause whose terms have changed since they were shown.
 func (a *Amender) KeepFor(ctx context.Context, selection Selection, length time.Duration) error {
-	const same = "It already runs for that long, so I changed nothing. `/keda extend` adds to its deadline."
+	same := "It already runs for that long, so I changed nothing. " + refusal.Command("extend") + " adds to its deadline."
 	until, margin := metav1.NewTime(time.Now().Add(length).Truncate(time.Second)), min(length/10, time.Minute)
 	selection.Pauses = slices.Concat(selection.Pauses, selection.Changed)
 	return a.amend(ctx, selection, intent.Extend, "", same, func(terms *api.Terms) {
@@ -94,8 +94,8 @@ func (a *Amender) amend(ctx context.Context, selection Selection, kind intent.Ki
 		terms := found.Terms
 		change(&terms)
 		if !terms.Owned() {
-			return refusal.New("That pause was made outside Slack. Take it over to give it a new deadline: `/keda adopt " +
-				record.Spec.Object.Path() + " for 4h`.")
+			return refusal.New("That pause was made outside the bot. Take it over to give it a new deadline: " + refusal.Command("adopt "+
+				record.Spec.Object.Path()+" for 4h") + ".")
 		}
 		if terms.Until == nil {
 			terms.AutoResume = ""

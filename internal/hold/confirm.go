@@ -25,7 +25,7 @@ const (
 	noteAfter = 3 * time.Second
 	// quietFor is how long nothing must run before we say so: a Pod or Job may have been on its way.
 	quietFor = 2 * time.Second
-	// countEvery spares Slack's edit limit while many Pods come or go one by one.
+	// countEvery spares a channel's rate limit while many Pods come or go one by one.
 	countEvery = 5 * time.Second
 )
 

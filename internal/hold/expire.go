@@ -139,7 +139,7 @@ func notAgreed(record *api.Pause, made *api.Operation) []api.Topic {
 
 // untouched reports whether the annotations are still as they were recorded. The same values may have been written again by another.
 func untouched(record *api.Pause, seen *k8s.Observation) bool {
-	if record.Spec.Written[api.AnnotationOperation] == "" && seen.Annotations[api.AnnotationOperation] == "" { // made outside Slack
+	if record.Spec.Written[api.AnnotationOperation] == "" && seen.Annotations[api.AnnotationOperation] == "" { // made outside the bot
 		return maps.Equal(seen.Annotations, record.Spec.Written) && !ownedByGit(seen.Scaler)
 	}
 	// Writing a value that is there leaves it with its manager.

@@ -32,7 +32,7 @@ const (
 // mostNoteBytes bounds the annotations that one Operation holds, twice, for all of its members.
 const mostNoteBytes = 256 << 10
 
-// recorder gives a record to each pause that was made outside Slack and names its deadline. It never writes to the object.
+// recorder gives a record to each pause that was made outside the bot and names its deadline. It never writes to the object.
 // Pauses with the same terms share an Operation, so they are reminded of as one batch.
 type recorder struct {
 	objects objects
@@ -48,7 +48,7 @@ func asksForRecord(scaler *keda.Scaler) bool {
 	return scaler.Paused() && scaler.Annotations[api.AnnotationOperation] == "" && api.Deadline(scaler.Annotations) != nil
 }
 
-// outsideBatch is what the pauses of one batch from outside Slack have in common.
+// outsideBatch is what the pauses of one batch from outside the bot have in common.
 type outsideBatch struct {
 	cluster, by, reason string
 	until               int64

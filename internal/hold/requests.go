@@ -133,7 +133,8 @@ func (r *Requests) Plan(ctx context.Context, caller *access.Caller, wanted inten
 }
 
 // ErrOver refuses a request about a pause that has ended.
-var ErrOver = refusal.New("That is already over, so I changed nothing. `/keda list --paused` shows what is paused or limited now.")
+var ErrOver = refusal.New("That is already over, so I changed nothing. " +
+	refusal.Command("list --paused") + " shows what is paused or limited now.")
 
 // refusalOf words what rules out a change to one object. It leaves any other error alone.
 func refusalOf(err error, name string) error {
@@ -146,7 +147,8 @@ func refusalOf(err error, name string) error {
 	case errors.Is(err, intent.ErrEnded), errors.Is(err, api.ErrGone):
 		return ErrOver
 	case errors.Is(err, intent.ErrChanged):
-		return refusal.New("The hold on " + name + " has been changed outside kedabot, so I changed nothing. `/keda status` shows it.")
+		return refusal.New("The hold on " + name + " has been changed outside kedabot, so I changed nothing. " +
+			refusal.Command("status") + " shows it.")
 	case errors.Is(err, k8s.ErrGone):
 		return refusal.New(name + " has just been deleted or re-created, so I changed nothing.")
 	}

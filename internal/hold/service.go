@@ -142,7 +142,7 @@ func (s *Service) Lead(ctx context.Context) {
 		})
 }
 
-// followOutside looks after the pauses that are made outside Slack, until ctx ends.
+// followOutside looks after the pauses that are made outside the bot, until ctx ends.
 func (s *Service) followOutside(ctx context.Context) {
 	noter := &unrecorded{objects: s.recorder.objects, records: s.records, journal: s.needs.Journal}
 	toRecord, toNote := kube.NewQueue(s.recorder.step, s.needs.Log), kube.NewQueue(noter.step, s.needs.Log)

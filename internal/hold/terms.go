@@ -42,7 +42,7 @@ func (w *TermsWriter) Write(ctx context.Context, op *api.Operation, part int) er
 		case record.Status.Resuming:
 			return refusal.New("Its time is up and I am resuming it just now, so I left its terms alone. Pause it again if it needs longer.")
 		case !record.Spec.Same(amendment.Pause.Terms):
-			return refusal.New("Someone has just changed that, so I left it as they have it. `/keda status` shows it.")
+			return refusal.New("Someone has just changed that, so I left it as they have it. " + refusal.Command("status") + " shows it.")
 		}
 		setTerms(record, amendment.Terms)
 		return nil
@@ -71,7 +71,7 @@ func setTerms(record *api.Pause, terms api.Terms) {
 func (w *TermsWriter) annotate(ctx context.Context, record *api.Pause) {
 	spec := &record.Spec
 	live, err := w.objects.annotations(ctx, spec.Object)
-	// The notes of a pause from outside Slack are replaced too, so that its script finds it to be somebody else's now.
+	// The notes of a pause from outside the bot are replaced too, so that its script finds it to be somebody else's now.
 	_, scaler := w.objects.cached(spec.Object)
 	takenOver := maps.Equal(live, spec.Written) && scaler != nil && !ownedByGit(scaler)
 	if err == nil && (live[api.AnnotationOperation] == spec.Operation || takenOver) {

@@ -175,7 +175,7 @@ func (b *Buttons) GoBack(ctx context.Context, asked *api.Operation) (intent.Inte
 		}
 	}
 	if len(back.Targets) == 0 {
-		return back, refusal.New("That has changed since I asked, so I changed nothing. `/keda status` shows how it is now.")
+		return back, refusal.New("That has changed since I asked, so I changed nothing. " + refusal.Command("status") + " shows how it is now.")
 	}
 	return back, b.journal.Close(ctx, asked)
 }

@@ -70,11 +70,6 @@ func refusedBlocks(err error) bool {
 // Invalid reports whether err is Slack's verdict against a sample, and not a failure to get one.
 func Invalid(err error) bool { return refusedBlocks(err) || rejectedWith(err, "invalid_view") }
 
-// WrongAddress reports whether err means that the API's URL leads to something else.
-func WrongAddress(err error) bool {
-	return hasStatus(err, http.StatusNotFound, http.StatusMethodNotAllowed)
-}
-
 func hasStatus(err error, codes ...int) bool {
 	status, ok := errors.AsType[slack.StatusCodeError](err)
 	return ok && slices.Contains(codes, status.Code)

@@ -152,3 +152,6 @@ func fromInteraction(payload []byte) (Request, error) {
 		Click: &Click{Value: got.Actions[0].Value, Private: got.Container.IsEphemeral, TS: got.Container.MessageTS},
 	}.checked()
 }
+
+// ErrNotConnected is for a probe to show while no request could arrive.
+var ErrNotConnected = errors.New("not connected to Slack")

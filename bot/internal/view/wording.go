@@ -8,10 +8,8 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
 )
-
-// usualCommand is the name that every view is written with.
-const usualCommand = "/keda"
 
 // Wording is what differs between installations. It is applied last, so that no view can forget it.
 type Wording struct {
@@ -27,9 +25,10 @@ func (m Message) Worded(wording Wording) Message {
 	if wording.OneCluster {
 		pairs = append(pairs, string(inCluster(api.LocalCluster)), "")
 	}
-	if command := cmp.Or(wording.Command, usualCommand); command != usualCommand {
+	if command := cmp.Or(wording.Command, config.DefaultCommand); command != config.DefaultCommand {
 		for _, before := range []string{"`", "\n"} {
-			pairs = append(pairs, before+usualCommand+" ", before+command+" ", before+usualCommand+"`", before+command+"`")
+			written := before + config.DefaultCommand
+			pairs = append(pairs, written+" ", before+command+" ", written+"`", before+command+"`")
 		}
 	}
 	replacer := strings.NewReplacer(pairs...)

@@ -104,18 +104,18 @@ spec:
                   one that cannot be changed is skipped.
                 type: boolean
               by:
-                description: Person is someone in Slack, and the channel whose rights
-                  they used. For someone outside Slack, it has at most a name.
+                description: Person is someone in the chat, and the channel whose
+                  rights they used. For anyone else, it has at most a name.
                 properties:
                   channel:
-                    description: Channel is a Slack channel ID.
+                    description: Channel is a channel ID.
                     type: string
                   name:
-                    description: Name is the person's Slack name at the time, for
-                      people reading the record.
+                    description: Name is the person's name at the time, for people
+                      reading the record.
                     type: string
                   user:
-                    description: User is a Slack user ID.
+                    description: User is a user ID.
                     type: string
                 required:
                 - channel
@@ -234,7 +234,7 @@ spec:
                                 if known.
                               type: string
                             notify:
-                              description: Notify lists the Slack users and user groups
+                              description: Notify lists the users and user groups
                                 who are reminded too.
                               items:
                                 type: string
@@ -252,14 +252,14 @@ spec:
                                 A request leaves it out, since that is its author.
                               properties:
                                 channel:
-                                  description: Channel is a Slack channel ID.
+                                  description: Channel is a channel ID.
                                   type: string
                                 name:
-                                  description: Name is the person's Slack name at
-                                    the time, for people reading the record.
+                                  description: Name is the person's name at the time,
+                                    for people reading the record.
                                   type: string
                                 user:
-                                  description: User is a Slack user ID.
+                                  description: User is a user ID.
                                   type: string
                               required:
                               - channel
@@ -306,7 +306,7 @@ spec:
                                 Once the pause has started, it has Until instead.
                               type: string
                             notify:
-                              description: Notify lists the Slack users and user groups
+                              description: Notify lists the users and user groups
                                 who are reminded too.
                               items:
                                 type: string
@@ -316,14 +316,14 @@ spec:
                                 A request leaves it out, since that is its author.
                               properties:
                                 channel:
-                                  description: Channel is a Slack channel ID.
+                                  description: Channel is a channel ID.
                                   type: string
                                 name:
-                                  description: Name is the person's Slack name at
-                                    the time, for people reading the record.
+                                  description: Name is the person's name at the time,
+                                    for people reading the record.
                                   type: string
                                 user:
-                                  description: User is a Slack user ID.
+                                  description: User is a user ID.
                                   type: string
                               required:
                               - channel
@@ -353,19 +353,19 @@ spec:
                         until when.
                       properties:
                         by:
-                          description: Person is someone in Slack, and the channel
-                            whose rights they used. For someone outside Slack, it
-                            has at most a name.
+                          description: Person is someone in the chat, and the channel
+                            whose rights they used. For anyone else, it has at most
+                            a name.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel
@@ -507,19 +507,19 @@ spec:
                               type: object
                             type: array
                           by:
-                            description: Person is someone in Slack, and the channel
-                              whose rights they used. For someone outside Slack, it
-                              has at most a name.
+                            description: Person is someone in the chat, and the channel
+                              whose rights they used. For anyone else, it has at most
+                              a name.
                             properties:
                               channel:
-                                description: Channel is a Slack channel ID.
+                                description: Channel is a channel ID.
                                 type: string
                               name:
-                                description: Name is the person's Slack name at the
-                                  time, for people reading the record.
+                                description: Name is the person's name at the time,
+                                  for people reading the record.
                                 type: string
                               user:
-                                description: User is a Slack user ID.
+                                description: User is a user ID.
                                 type: string
                             required:
                             - channel
@@ -648,19 +648,19 @@ spec:
                         until when.
                       properties:
                         by:
-                          description: Person is someone in Slack, and the channel
-                            whose rights they used. For someone outside Slack, it
-                            has at most a name.
+                          description: Person is someone in the chat, and the channel
+                            whose rights they used. For anyone else, it has at most
+                            a name.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel
@@ -843,8 +843,8 @@ spec:
                 - summary
                 type: object
               notify:
-                description: Notify lists the Slack users and user groups who are
-                  reminded too.
+                description: Notify lists the users and user groups who are reminded
+                  too.
                 items:
                   type: string
                 type: array
@@ -853,14 +853,14 @@ spec:
                   it out, since that is its author.
                 properties:
                   channel:
-                    description: Channel is a Slack channel ID.
+                    description: Channel is a channel ID.
                     type: string
                   name:
-                    description: Name is the person's Slack name at the time, for
-                      people reading the record.
+                    description: Name is the person's name at the time, for people
+                      reading the record.
                     type: string
                   user:
-                    description: User is a Slack user ID.
+                    description: User is a user ID.
                     type: string
                 required:
                 - channel
@@ -1022,8 +1022,8 @@ spec:
                                   for. Once the pause has started, it has Until instead.
                                 type: string
                               notify:
-                                description: Notify lists the Slack users and user
-                                  groups who are reminded too.
+                                description: Notify lists the users and user groups
+                                  who are reminded too.
                                 items:
                                   type: string
                                 type: array
@@ -1032,14 +1032,14 @@ spec:
                                   A request leaves it out, since that is its author.
                                 properties:
                                   channel:
-                                    description: Channel is a Slack channel ID.
+                                    description: Channel is a channel ID.
                                     type: string
                                   name:
-                                    description: Name is the person's Slack name at
-                                      the time, for people reading the record.
+                                    description: Name is the person's name at the
+                                      time, for people reading the record.
                                     type: string
                                   user:
-                                    description: User is a Slack user ID.
+                                    description: User is a user ID.
                                     type: string
                                 required:
                                 - channel
@@ -1131,8 +1131,8 @@ spec:
                             known.
                           type: string
                         notify:
-                          description: Notify lists the Slack users and user groups
-                            who are reminded too.
+                          description: Notify lists the users and user groups who
+                            are reminded too.
                           items:
                             type: string
                           type: array
@@ -1149,14 +1149,14 @@ spec:
                             leaves it out, since that is its author.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel
@@ -1303,7 +1303,7 @@ spec:
                       format: int32
                       type: integer
                     since:
-                      description: Since is when a pause from outside Slack began.
+                      description: Since is when a pause from outside the bot began.
                         Such pauses join their Operation one by one.
                       format: date-time
                       type: string
@@ -1324,8 +1324,8 @@ spec:
                             Once the pause has started, it has Until instead.
                           type: string
                         notify:
-                          description: Notify lists the Slack users and user groups
-                            who are reminded too.
+                          description: Notify lists the users and user groups who
+                            are reminded too.
                           items:
                             type: string
                           type: array
@@ -1334,14 +1334,14 @@ spec:
                             leaves it out, since that is its author.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel
@@ -1420,8 +1420,7 @@ spec:
                   description: Message is something that was posted about an Operation.
                   properties:
                     channel:
-                      description: Channel and TS locate it in Slack. A private reply
-                        has neither.
+                      description: Channel and TS locate it. A private reply has neither.
                       type: string
                     purpose:
                       description: Purpose is what a Message is for.
@@ -1431,7 +1430,7 @@ spec:
                         tell when it needs an edit.
                       type: string
                     to:
-                      description: To is the Slack user that it is addressed to.
+                      description: To is the user that it is addressed to.
                       type: string
                     ts:
                       type: string
@@ -1560,19 +1559,19 @@ spec:
                               type: integer
                           type: object
                         by:
-                          description: Person is someone in Slack, and the channel
-                            whose rights they used. For someone outside Slack, it
-                            has at most a name.
+                          description: Person is someone in the chat, and the channel
+                            whose rights they used. For anyone else, it has at most
+                            a name.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel
@@ -1700,8 +1699,8 @@ spec:
                             Once the pause has started, it has Until instead.
                           type: string
                         notify:
-                          description: Notify lists the Slack users and user groups
-                            who are reminded too.
+                          description: Notify lists the users and user groups who
+                            are reminded too.
                           items:
                             type: string
                           type: array
@@ -1710,14 +1709,14 @@ spec:
                             leaves it out, since that is its author.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel

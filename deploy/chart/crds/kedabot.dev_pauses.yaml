@@ -151,8 +151,8 @@ spec:
                             Once the pause has started, it has Until instead.
                           type: string
                         notify:
-                          description: Notify lists the Slack users and user groups
-                            who are reminded too.
+                          description: Notify lists the users and user groups who
+                            are reminded too.
                           items:
                             type: string
                           type: array
@@ -161,14 +161,14 @@ spec:
                             leaves it out, since that is its author.
                           properties:
                             channel:
-                              description: Channel is a Slack channel ID.
+                              description: Channel is a channel ID.
                               type: string
                             name:
-                              description: Name is the person's Slack name at the
-                                time, for people reading the record.
+                              description: Name is the person's name at the time,
+                                for people reading the record.
                               type: string
                             user:
-                              description: User is a Slack user ID.
+                              description: User is a user ID.
                               type: string
                           required:
                           - channel
@@ -246,8 +246,8 @@ spec:
                   calls every paused object ready.
                 type: string
               notify:
-                description: Notify lists the Slack users and user groups who are
-                  reminded too.
+                description: Notify lists the users and user groups who are reminded
+                  too.
                 items:
                   type: string
                 type: array
@@ -291,14 +291,14 @@ spec:
                   it out, since that is its author.
                 properties:
                   channel:
-                    description: Channel is a Slack channel ID.
+                    description: Channel is a channel ID.
                     type: string
                   name:
-                    description: Name is the person's Slack name at the time, for
-                      people reading the record.
+                    description: Name is the person's name at the time, for people
+                      reading the record.
                     type: string
                   user:
-                    description: User is a Slack user ID.
+                    description: User is a user ID.
                     type: string
                 required:
                 - channel

@@ -91,18 +91,18 @@ spec:
                   type: object
                 type: array
               by:
-                description: Person is someone in Slack, and the channel whose rights
-                  they used. For someone outside Slack, it has at most a name.
+                description: Person is someone in the chat, and the channel whose
+                  rights they used. For anyone else, it has at most a name.
                 properties:
                   channel:
-                    description: Channel is a Slack channel ID.
+                    description: Channel is a channel ID.
                     type: string
                   name:
-                    description: Name is the person's Slack name at the time, for
-                      people reading the record.
+                    description: Name is the person's name at the time, for people
+                      reading the record.
                     type: string
                   user:
-                    description: User is a Slack user ID.
+                    description: User is a user ID.
                     type: string
                 required:
                 - channel

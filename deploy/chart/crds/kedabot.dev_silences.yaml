@@ -40,8 +40,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Silence keeps some findings out of Slack for a time. It is deleted
-          when that is over.
+        description: Silence keeps some findings from being posted for a time. It
+          is deleted when that is over.
         properties:
           apiVersion:
             description: |-
@@ -64,18 +64,18 @@ spec:
             description: SilenceSpec says what is muted, by whom, why and until when.
             properties:
               by:
-                description: Person is someone in Slack, and the channel whose rights
-                  they used. For someone outside Slack, it has at most a name.
+                description: Person is someone in the chat, and the channel whose
+                  rights they used. For anyone else, it has at most a name.
                 properties:
                   channel:
-                    description: Channel is a Slack channel ID.
+                    description: Channel is a channel ID.
                     type: string
                   name:
-                    description: Name is the person's Slack name at the time, for
-                      people reading the record.
+                    description: Name is the person's name at the time, for people
+                      reading the record.
                     type: string
                   user:
-                    description: User is a Slack user ID.
+                    description: User is a user ID.
                     type: string
                 required:
                 - channel

@@ -28,7 +28,7 @@ func manifestOf(hpa *autoscalingv2.HorizontalPodAutoscaler) (string, error) {
 		hpa.Spec,
 	})
 	if err == nil && bytes.ContainsRune(manifest, '`') {
-		// Slack cannot show a backtick in a code block. JSON can escape it, and kubectl reads JSON too.
+		// A message cannot show a backtick in a code block. JSON can escape it, and kubectl reads JSON too.
 		var indented bytes.Buffer
 		manifest, err = yaml.YAMLToJSON(manifest)
 		if err == nil {

@@ -22,7 +22,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// directoryWithin allows for one of Slack's shorter rate limits.
+// directoryWithin allows for a short wait for the directory's rate limit.
 const directoryWithin = 20 * time.Second
 
 var (
@@ -140,14 +140,14 @@ func (c *Caller) userGroups(ctx context.Context) []config.UserGroupID {
 		}
 	}
 	if len(unread) > 0 {
-		c.gate.Log.WarnContext(ctx, "cannot read a user group", "groups", unread, "error", cmp.Or(err, errors.New("not in Slack's list")))
-		c.Remarks = append(c.Remarks, "I could not read the Slack user group `"+strings.Join(unread,
+		c.gate.Log.WarnContext(ctx, "cannot read a user group", "groups", unread, "error", cmp.Or(err, errors.New("not in the directory")))
+		c.Remarks = append(c.Remarks, "I could not read the user group `"+strings.Join(unread,
 			"` or `")+"`, so it grants nothing just now.")
 	}
 	return memberOf
 }
 
-// Direct reports whether a channel is someone's direct messages. Slack takes a user's ID for theirs with the bot.
+// Direct reports whether a channel is someone's direct messages. A user's ID stands for theirs with the bot.
 func Direct(channel string) bool { return strings.IndexAny(channel, "DUW") == 0 }
 
 // In returns the caller with another channel's rights, if they are in that channel. If not, they keep their own, with a remark.

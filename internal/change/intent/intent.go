@@ -16,7 +16,7 @@ const (
 	Resume Kind = "Resume"
 	// Adopt gives an owner to a pause that was made outside kedabot.
 	Adopt Kind = "Adopt"
-	// Follow records a pause that was made outside Slack and names its deadline. It has no owner, and writes nothing.
+	// Follow records a pause that was made outside the bot and names its deadline. It has no owner, and writes nothing.
 	Follow Kind = "Follow"
 	// Lift resumes the pauses that one request made, and never a newer pause.
 	Lift Kind = "Lift"

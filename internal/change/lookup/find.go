@@ -119,10 +119,10 @@ func (s *Search) nothingMatches(ctx context.Context, query Query, hold *api.Hold
 		}
 	}
 	if hold.Resumes() {
-		return refusal.New("Nothing that you may see there is paused or limited. `/keda list --paused` shows what is.")
+		return refusal.New("Nothing that you may see there is paused or limited. " + refusal.Command("list --paused") + " shows what is.")
 	}
 	return refusal.New("That matches nothing that you may see, so I changed nothing. " +
-		"`-A` looks in every namespace, and `/keda whoami` shows your rights.")
+		"`-A` looks in every namespace, and " + refusal.Command("whoami") + " shows your rights.")
 }
 
 // oneOfSeveral finds one name of a list. Only Everywhere lets it mean more than one object in a cluster.

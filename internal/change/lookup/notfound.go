@@ -72,7 +72,7 @@ func (s *Search) notFound(ctx context.Context, query Query, verbFor VerbFor) err
 		what = kind + "/" + what
 	}
 	if explicit && len(hints) == 0 {
-		hints = append(hints, "`/keda list -n "+typed.Namespace+"` shows what there is.")
+		hints = append(hints, refusal.Command("list -n "+typed.Namespace)+" shows what there is.")
 	}
 	missing := "I found no autoscaler for `" + what + "` " + where + "."
 	return refusal.New(strings.Join(slices.Concat([]string{missing}, hints, s.caller.Remarks), " "))

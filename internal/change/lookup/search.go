@@ -141,7 +141,8 @@ func (s *Search) ByPauseName(ctx context.Context, name string) (Entry, error) {
 	if i := slices.IndexFunc(entries, func(e Entry) bool { return api.PauseName(e.ObjectRef) == name }); i >= 0 {
 		return entries[i], nil
 	}
-	return Entry{}, cmp.Or(err, refusal.New("That autoscaler has been deleted or re-created since. `/keda list` shows what there is."))
+	return Entry{}, cmp.Or(err, refusal.New("That autoscaler has been deleted or re-created since. "+
+		refusal.Command("list")+" shows what there is."))
 }
 
 // List is Unchecked, but only in the namespaces that the caller may read.

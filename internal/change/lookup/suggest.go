@@ -97,5 +97,5 @@ func (s *Search) RequireAnyToHold(ctx context.Context, reviews *kube.Memo[bool])
 		return err
 	}
 	return cmp.Or(s.caller.Require(ctx, s.AsTyped(Query{}), intent.Need{Verb: authz.Freeze}),
-		refusal.New("There is no autoscaler that you may pause from this channel. `/keda whoami` shows your rights."))
+		refusal.New("There is no autoscaler that you may pause from this channel. "+refusal.Command("whoami")+" shows your rights."))
 }

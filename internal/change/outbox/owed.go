@@ -62,7 +62,7 @@ func owed(op *api.Operation) []Notice {
 func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 	op, author := d.op, d.op.Spec.By
 	target, result, change := &op.Spec.Targets[i], &op.Status.Results[i], op.Status.Message(api.PurposeChange)
-	if author.Channel == "" { // it was asked for outside Slack, so only someone who has taken it over is told anything
+	if author.Channel == "" { // it was asked for outside the bot, so only someone who has taken it over is told anything
 		d.ofOwner(i)
 		return
 	}

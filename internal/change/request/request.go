@@ -60,7 +60,7 @@ func OpenQuestion(ctx context.Context, records *journal.Journal, name, user stri
 	return op, nil
 }
 
-// Abandon ends a request that has failed before it stored anything. Slack may have delivered it twice, so only a record under
+// Abandon ends a request that has failed before it stored anything. It may have been delivered twice, so only a record under
 // its name makes it certain that nothing is changed. It returns journal.ErrHandled if the other delivery has started.
 func Abandon(ctx context.Context, records *journal.Journal, name string, by api.Person) (certain bool, _ error) {
 	spec := api.OperationSpec{Action: api.ActionPause, By: by, AskedAt: metav1.Now()}

@@ -48,7 +48,7 @@ func bindingKeys(slim *binding) []string {
 	return append(slices.Clip(slim.subjects), inKey(slim.Namespace))
 }
 
-// BoundChannels lists the Slack channels that a binding names for a namespace, or with none for any. It grants nothing.
+// BoundChannels lists the channels that a binding names for a namespace, or with none for any. It grants nothing.
 func (v *Inventory) BoundChannels(namespace string) []string {
 	bindings := v.bindings.With(inKey(namespace))
 	if namespace == "" {

@@ -78,7 +78,7 @@ func (f Fleet) Address(object api.ObjectRef) config.Address {
 	return config.Address{Cluster: object.Cluster, Namespace: object.Namespace}
 }
 
-// BoundChannels lists the Slack channels that a binding names for an object's namespace.
+// BoundChannels lists the channels that a binding names for an object's namespace.
 func (f Fleet) BoundChannels(object api.ObjectRef) []string {
 	if cluster := f[object.Cluster]; cluster != nil {
 		return cluster.Inventory.BoundChannels(object.Namespace)

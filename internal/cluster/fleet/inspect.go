@@ -53,7 +53,7 @@ func (i *Inspector) Settings(ctx context.Context, settings *config.File) rules.S
 	slowStart := cmp.Or(settings.Alerts.Rules[rules.PodsStuck].Settle, &config.Delay{Duration: 5 * time.Minute})
 	return rules.Settings{
 		Version: i.version.Get(ctx), Tolerance: float64(settings.DefaultTolerance), Now: time.Now(),
-		LongPause: longPause.Duration, SlowStart: slowStart.Duration,
+		LongPause: longPause.Duration, SlowStart: slowStart.Duration, Command: cmp.Or(string(settings.SlashCommand), config.DefaultCommand),
 	}
 }
 

@@ -54,7 +54,7 @@ func atMax(s *Snapshot) []Finding {
 		wanted = fmt.Sprintf("about %d replicas, above", hpa.Wanted)
 	}
 	finding := problem("The load calls for %s its maxReplicaCount of %d, so work may be piling up.", wanted, s.Scaler.Max()).
-		fix("If what it depends on can take more, raise maxReplicaCount in its manifest, or for a while with /keda limit.")
+		fix("If what it depends on can take more, raise maxReplicaCount in its manifest, or for a while with %s limit.", s.Command)
 	if hpa.Wanted > hpa.Max {
 		finding.CallsFor = hpa.Wanted
 	}
@@ -92,8 +92,8 @@ func pausedTooLong(s *Snapshot) []Finding {
 	return []Finding{problem("It has been paused since %s or before, by %s, and nobody will be reminded. Until it is resumed, it "+
 		"does not follow its load.",
 		at.Add(-s.LongPause).UTC().Format("2 Jan 15:04 UTC"), cmp.Or(s.Scaler.PauseWriter().Manager, "someone outside kedabot")).
-		fix("If that is over: /keda resume %s/%s. If not, give it an owner and a reminder: /keda adopt %[1]s/%[2]s for 1d.",
-			s.Scaler.Namespace, s.Scaler.Name)}
+		fix("If that is over: %s resume %s/%s. If not, give it an owner and a reminder: %[1]s adopt %[2]s/%[3]s for 1d.",
+			s.Command, s.Scaler.Namespace, s.Scaler.Name)}
 }
 
 // groupOf is the same for the objects that get one error from one place, even if the error names each of them.

@@ -30,6 +30,8 @@ type Settings struct {
 	LongPause time.Duration
 	// SlowStart is how long a workload may go without a further ready Pod before that is looked into.
 	SlowStart time.Duration
+	// Command is what a fix tells people to type. Only the rules that need a cluster use it.
+	Command string
 }
 
 // Snapshot is everything that the rules read about one ScaledObject or ScaledJob.

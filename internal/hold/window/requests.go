@@ -114,7 +114,8 @@ func includes(stored, added api.ScheduleSpec) bool {
 }
 
 func hasTwin(object, window string) error {
-	return refusal.Needless(object + " has that window already, as `" + window + "`, so I added none. `/keda schedule list` shows it.")
+	return refusal.Needless(object + " has that window already, as `" + window + "`, so I added none. " +
+		refusal.Command("schedule list") + " shows it.")
 }
 
 // Add stores a window that Plan has returned. If that may delete volumes, it returns the question that it has stored instead.
@@ -129,7 +130,8 @@ func (r *Requests) Add(ctx context.Context, from request.Origin, planned intent.
 func (r *Requests) Skip(ctx context.Context, from request.Origin, schedule *api.Schedule, reason string) error {
 	starts := Next(schedule, 1)
 	if len(starts) == 0 {
-		return refusal.New("That window has no start left to skip. To end one that is open: `/keda resume " + schedule.Spec.Object.Path() + "`.")
+		return refusal.New("That window has no start left to skip. To end one that is open: " +
+			refusal.Command("resume "+schedule.Spec.Object.Path()) + ".")
 	}
 	skip := api.ScheduleEdit{Name: schedule.Name, Spec: schedule.Spec, Skip: &metav1.Time{Time: starts[0]}}
 	return r.editor.Submit(ctx, from, r.change(intent.SkipWindow, "skipped one start of", skip, reason))
