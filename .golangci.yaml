@@ -32,63 +32,50 @@ linters:
     - wastedassign
   settings:
     depguard:
-      # The order of the table in docs/architecture.md.
+      # Imports point down the table in docs/architecture.md. Each rule keeps one folder from all that lie below it.
       rules:
+        below-cmd:
+          files: ["!$test", "${base-path}/{bot,internal/hold,internal/alert,internal/change,internal/cluster,internal/diagnose,k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/cmd, desc: imports point down}]
         below-bot:
-          files:
-            - "${base-path}/internal/{terminal,pause,alert,window,admission,check,remedy,edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
-            - "${base-path}/{authz,k8s,scheduler}/**"
-          deny:
-            - {pkg: github.com/kedabot/kedabot/bot, desc: imports point down}
-        below-life-cycles:
-          files:
-            - "!$test" # the rules' cases are read as a user's files are
-            - "${base-path}/internal/{edit,request,lookup,preflight,validator,health,access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
-            - "${base-path}/{authz,k8s,scheduler}/**"
-          deny:
-            - {pkg: github.com/kedabot/kedabot/internal/terminal, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/pause, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/window, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/admission, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/check, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/remedy, desc: imports point down}
-        below-shared-steps:
-          files:
-            - "${base-path}/internal/{access,journal,outbox,fleet,route,intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
-            - "${base-path}/{authz,k8s,scheduler}/**"
-          deny:
-            - {pkg: github.com/kedabot/kedabot/internal/edit, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/request, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/lookup, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/preflight, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/validator, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/health, desc: imports point down}
-        below-gate-and-records:
-          files:
-            - "${base-path}/internal/{intent,rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
-            - "${base-path}/{authz,k8s,scheduler}/**"
-          deny:
-            - {pkg: github.com/kedabot/kedabot/internal/access, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/journal, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/outbox, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/fleet, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/route, desc: imports point down}
-        below-mechanics:
-          files:
-            - "${base-path}/internal/{rules,explain,manifest,keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
-          deny:
-            - {pkg: github.com/kedabot/kedabot/internal/intent, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/authz, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/k8s, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/scheduler, desc: imports point down}
-        below-rules:
-          files:
-            - "${base-path}/internal/{keda,api,config,kube,leader,parallel,refusal,crontab,duration,spelling,printable,facts}/**"
-          deny:
-            - {pkg: github.com/kedabot/kedabot/internal/rules, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/explain, desc: imports point down}
-            - {pkg: github.com/kedabot/kedabot/internal/manifest, desc: imports point down}
+          files: ["!$test", "${base-path}/{internal/hold,internal/alert,internal/change,internal/cluster,internal/diagnose,k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/bot, desc: imports point down}]
+        below-hold:
+          files: ["!$test", "${base-path}/{internal/alert,internal/change,internal/cluster,internal/diagnose,k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/hold, desc: imports point down}]
+        below-alert:
+          files: ["!$test", "${base-path}/{internal/change,internal/cluster,internal/diagnose,k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/alert, desc: imports point down}]
+        below-change:
+          files: ["!$test", "${base-path}/{internal/cluster,internal/diagnose,k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/change, desc: imports point down}]
+        below-cluster:
+          files: ["!$test", "${base-path}/{internal/diagnose,k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/cluster, desc: imports point down}]
+        below-diagnose:
+          files: ["!$test", "${base-path}/{k8s,authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/diagnose, desc: imports point down}]
+        below-k8s:
+          files: ["!$test", "${base-path}/{authz,internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/k8s, desc: imports point down}]
+        below-authz:
+          files: ["!$test", "${base-path}/{internal/config,scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/authz, desc: imports point down}]
+        below-config:
+          files: ["!$test", "${base-path}/{scheduler,internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/config, desc: imports point down}]
+        below-scheduler:
+          files: ["!$test", "${base-path}/{internal/keda,internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/scheduler, desc: imports point down}]
+        below-keda:
+          files: ["!$test", "${base-path}/{internal/api,internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/keda, desc: imports point down}]
+        below-api:
+          files: ["!$test", "${base-path}/{internal/kube,internal/spelling}/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/api, desc: imports point down}]
+        below-kube:
+          files: ["!$test", "${base-path}/internal/spelling/**"]
+          deny: [{pkg: github.com/kedabot/kedabot/internal/kube, desc: imports point down}]
         product:
           files: ["!$test", "!${base-path}/cmd/sandbox/**", "!${base-path}/internal/sandbox/**", "!${base-path}/tools/**"]
           deny:
@@ -102,7 +89,7 @@ linters:
       analyze-types: true
       forbid:
         - pattern: ^api\.(OperationSpec\.(Intent|Automatic|Adopts|Renews|Undoes|AlsoUndoes|Bulk|Window)|Target\.HandsBack)$
-          msg: only the codec in internal/intent knows the stored flags
+          msg: only the codec in the package intent knows the stored flags
         - pattern: ^keda\.RawText\.Reveal$
           msg: KEDA's errors can hold secrets, so say Scaler.Cause
     gosec:
@@ -128,7 +115,7 @@ linters:
         linters: [lll]
       - path: _test\.go|internal/sandbox/fixtures\.go
         linters: [lll]
-      - path: internal/intent/codec(_test)?\.go
+      - path: internal/change/intent/codec(_test)?\.go
         linters: [forbidigo]
 
 formatters:
