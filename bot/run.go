@@ -104,7 +104,7 @@ func (b *bot) checkRemote(ctx context.Context, cluster *fleet.Cluster) {
 	}
 }
 
-// standForElection does the leader's work for each term in office, and tells of outages that leave no leader.
+// standForElection does the leader's work for each term in office, and reports outages that leave no leader.
 func (b *bot) standForElection(ctx context.Context, elector *kube.Elector) error {
 	var outages parallel.Group
 	defer outages.Wait()

@@ -33,7 +33,7 @@ func (s *simulation) checkPromises() {
 	}
 }
 
-// checkRecord: there is no pause without a record, and no deadline that nobody hears of.
+// checkRecord: there is no pause without a record, and no deadline that nobody is notified of.
 func (s *simulation) checkRecord(app string) {
 	if hold, kept := s.kept[app]; kept {
 		assert.Equal(s, hold, s.hold(app), "%s: another's change was overwritten", app)

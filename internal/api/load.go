@@ -8,7 +8,7 @@ type Pods struct {
 	Stuck string `json:"stuck,omitempty"`
 	// Unknown says why they could not be counted.
 	Unknown string `json:"unknown,omitempty"`
-	// Awaited is true once some were seen not to be ready, so that the author is waiting for word.
+	// Awaited is true once some were seen not to be ready, so that the author is waiting for a notice.
 	Awaited bool `json:"awaited,omitempty"`
 }
 
@@ -20,6 +20,6 @@ type Overload struct {
 	CallsFor int32 `json:"callsFor"`
 	// Replicas is the count that it was kept at then.
 	Replicas *int32 `json:"replicas,omitempty"`
-	// Told is true once the owner has heard.
+	// Told is true once the owner has been notified.
 	Told bool `json:"told,omitempty"`
 }

@@ -26,5 +26,5 @@ type Note struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// OfAlert reports whether it tells of an alert.
+// OfAlert reports whether it reports an alert.
 func (n *Note) OfAlert() bool { return n.Event == EventAlertOpened || n.Event == EventAlertClosed }

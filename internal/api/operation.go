@@ -69,7 +69,7 @@ const (
 	ActionSchedule  Action = "schedule"
 	ActionTakeOver  Action = "take-over"
 
-	// ActionPost notes that a digest, a rejection or word of the bot's own health was posted.
+	// ActionPost notes that a digest, a rejection or a notice of the bot's own health was posted.
 	ActionPost Action = "post"
 	// ActionNote keeps, for history, something that nobody asked the bot for.
 	ActionNote Action = "note"

@@ -113,7 +113,7 @@ type Drain struct {
 	Names []string `json:"names,omitempty"`
 	// Unknown says why they could not be counted.
 	Unknown string `json:"unknown,omitempty"`
-	// Awaited is true once anything was seen running, so that the owner is waiting for word.
+	// Awaited is true once anything was seen running, so that the owner is waiting for a notice.
 	Awaited bool `json:"awaited,omitempty"`
 	// EmptySince is when nothing was first seen running.
 	EmptySince *metav1.MicroTime `json:"emptySince,omitempty"`
@@ -129,7 +129,7 @@ type Drift struct {
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Manager is the field manager that did it, if known.
 	Manager string `json:"manager,omitempty"`
-	// Told is true once the owner has heard.
+	// Told is true once the owner has been notified.
 	Told bool `json:"told,omitempty"`
 }
 
@@ -141,7 +141,7 @@ func (d *Drift) Same(other *Drift) bool {
 	return equality.Semantic.DeepEqual(d.Hold, other.Hold) && ptr.Equal(d.Replicas, other.Replicas)
 }
 
-// SameNews reports whether to tell of one drift is to tell of the other. A count that keeps moving is one disturbance.
+// SameNews reports whether to report one drift is to report the other. A count that keeps moving is one disturbance.
 func (d *Drift) SameNews(other *Drift) bool {
 	return d != nil && other != nil && (d.Hold == nil && other.Hold == nil || d.Same(other))
 }
@@ -174,7 +174,7 @@ type Ending struct {
 	Manager string `json:"manager,omitempty"`
 	// Bounds are those that the object was left with, if a limit has ended outside kedabot.
 	Bounds *Bounds `json:"bounds,omitempty"`
-	// Told is true once the owner has heard of an end outside kedabot.
+	// Told is true once the owner has been notified of an end outside kedabot.
 	Told bool `json:"told,omitempty"`
 }
 

@@ -55,7 +55,7 @@ func MentionsFor(alerts Alerts, address Address, rule string, severity Severity,
 	return groups
 }
 
-// ChannelsForHolds returns the channels that look after an object's pauses: those that would hear of it being paused too long.
+// ChannelsForHolds returns the channels that look after an object's pauses: those that would be notified of it being paused too long.
 func ChannelsForHolds(alerts Alerts, address Address) []string {
 	return ChannelsFor(alerts, address, "paused-too-long", Critical)
 }

@@ -83,7 +83,7 @@ func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) err
 		if err := a.handOver(ctx, op, written); err != nil {
 			return err
 		}
-		// A missing Event must not hold up the word that production has changed.
+		// A missing Event must not hold up the notice that production has changed.
 		err := parallel.Each(len(written), func(i int) error {
 			return a.objects.writers.Record(ctx, eventFor(op, written[i]))
 		})

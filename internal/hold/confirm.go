@@ -213,7 +213,7 @@ func worthStoring(was, now api.Result) bool {
 	return !equality.Semantic.DeepEqual(was, now)
 }
 
-// recheck withdraws the confirmation of a paused ScaledJob that has started a Job. No watch would tell of that.
+// recheck withdraws the confirmation of a paused ScaledJob that has started a Job. No watch would report that.
 func (c *confirmer) recheck(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 	record := c.records.cached(object)
 	if record == nil {

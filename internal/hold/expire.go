@@ -72,7 +72,7 @@ func (e *expirer) expire(ctx context.Context, next sharedTask, records []*api.Pa
 	}
 	return errors.Join(err, parallel.Each(len(records), func(i int) error {
 		if result := op.ResultFor(records[i].Spec.Object); result != nil && result.Failure != nil {
-			obstacles[i] = passing(records[i], *result.Failure)
+			obstacles[i] = transientObstacle(records[i], *result.Failure)
 		}
 		if obstacles[i] == nil {
 			return nil
@@ -82,8 +82,8 @@ func (e *expirer) expire(ctx context.Context, next sharedTask, records []*api.Pa
 	}))
 }
 
-// passing is an obstacle that may go away by itself.
-func passing(record *api.Pause, failure api.Failure) *api.Obstacle {
+// transientObstacle is an obstacle that may go away by itself.
+func transientObstacle(record *api.Pause, failure api.Failure) *api.Obstacle {
 	retryAt := time.Now().Add(min(max(time.Since(cmp.Or(record.Spec.Until, &record.Spec.Since).Time)/4, firstResumeRetry), lastResumeRetry))
 	return &api.Obstacle{Failure: failure, RetryAt: &metav1.Time{Time: retryAt}}
 }
@@ -101,7 +101,7 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 	case errors.Is(err, k8s.ErrGone), err == nil && (status.record == nil || status.record.UID != record.UID):
 		return nil, nil
 	case err != nil:
-		return nil, passing(record, api.Failure{Summary: "I cannot reach it.", Quote: err.Error()})
+		return nil, transientObstacle(record, api.Failure{Summary: "I cannot reach it.", Quote: err.Error()})
 	case !untouched(record, status.Seen):
 		if busy, err := e.journal.Busy(ctx, object); busy || err != nil {
 			return nil, nil

@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// How long past a deadline an outage must last before the owner hears of it. A restart of the API server only delays a reminder.
+// How long past a deadline an outage must last before the owner is notified of it. A restart of the API server only delays a reminder.
 const (
 	reminderOutage = 45 * time.Second
 	resumeOutage   = 10 * time.Second

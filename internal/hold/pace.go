@@ -19,7 +19,7 @@ const (
 	forgetAfter = time.Minute
 )
 
-// pace says when a target that has not settled is worth a live read. The watches tell of nearly all that could settle it,
+// pace says when a target that has not settled is worth a live read. The watches report nearly all that could settle it,
 // so while they show nothing new, it is read only now and then.
 type pace struct {
 	// The targets that wait for KEDA rest apart from those that wait for Pods, so that an outage of one does not slow the other.

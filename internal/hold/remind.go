@@ -30,7 +30,7 @@ type reminder struct {
 	log     *slog.Logger
 }
 
-// remind tells of those of the records that are still paused.
+// remind reports those of the records that are still paused.
 func (r *reminder) remind(ctx context.Context, next sharedTask, records []*api.Pause) error {
 	first := records[0].Spec
 	notice := outbox.Notice{Purpose: next.purpose, To: first.Owner, Due: r.stillPaused(ctx, records)}

@@ -155,7 +155,7 @@ func refusalOf(err error, name string) error {
 	return err
 }
 
-// Start records a planned request, makes the change and posts the first word of it through first, unless that is nil.
+// Start records a planned request, makes the change and posts the first message about it through first, unless that is nil.
 // The leader does the rest, and all of it if this process dies. An error that is kube.ErrUnclear means that the author will hear
 // the outcome later, and it may be an *UnfinishedError too. With any other, nothing was changed.
 func (r *Requests) Start(ctx context.Context, op *api.Operation, first outbox.Notifier) error {

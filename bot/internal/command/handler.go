@@ -44,7 +44,7 @@ type Needs struct {
 	Notifier notify.Notifier
 	// FormKey signs what a form carries. Every instance must have the same.
 	FormKey string
-	// Served hears of each request: what it was, how it ended and how long that took.
+	// Served is notified of each request: what it was, how it ended and how long that took.
 	Served func(command, outcome string, took time.Duration)
 	Log    *slog.Logger
 }

@@ -22,11 +22,11 @@ const requestTimeout = 10 * time.Second
 
 // Client is one Slack app in one workspace.
 type Client struct {
-	// Failed, if it is set before the first call, hears of each call that fails, with Slack's code or a word for the cause.
+	// Failed, if it is set before the first call, is notified of each call that fails, with Slack's code or a word for the cause.
 	Failed func(method, code string)
 	// OneCluster is true if messages need not name the cluster.
 	OneCluster bool
-	// Log, if it is set before the first call, hears of what Slack refuses.
+	// Log, if it is set before the first call, is notified of what Slack refuses.
 	Log *slog.Logger
 
 	api                *slack.Client

@@ -14,7 +14,7 @@ func objectsOf(amendments []api.Amendment) []api.ObjectRef {
 	return objects
 }
 
-// amended tells of pauses that were extended or taken over. Each sentence is about those that were changed in the same way.
+// amended reports pauses that were extended or taken over. Each sentence is about those that were changed in the same way.
 func amended(op *api.Operation) Message {
 	var ways []mrkdwn
 	alike := map[mrkdwn][]api.Amendment{}

@@ -30,7 +30,7 @@ type Request struct {
 	Yes bool
 	// WaitFor is how long to wait for the result to be observed. With zero, the command ends once the change is stored.
 	WaitFor time.Duration
-	// Progress hears of each step of the wait.
+	// Progress is notified of each step of the wait.
 	Progress func(string)
 }
 

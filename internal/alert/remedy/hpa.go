@@ -84,7 +84,7 @@ func BlockedBy(op *api.Operation) (Conflict, bool) {
 }
 
 // Plan authorizes a removal. remaining lists the other autoscalers that the workload would still have.
-// thread is where to tell of it, and may be empty.
+// thread is where to report it, and may be empty.
 func (h *HPAs) Plan(ctx context.Context, from request.Origin, conflict Conflict, thread string) (
 	_ intent.Intent, remaining []api.ObjectRef, _ error,
 ) {

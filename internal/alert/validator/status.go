@@ -15,7 +15,7 @@ import (
 
 const conditionReady = "Ready"
 
-// stepStatus writes a Validator's Ready condition, and tells of a failure that has lasted.
+// stepStatus writes a Validator's Ready condition, and reports a failure that has lasted.
 func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, error) {
 	key, subject := "validator/"+name, "validator `"+name+"`"
 	e := s.endpoint(name)

@@ -21,7 +21,7 @@ func Watched(op *api.Operation, index int) bool {
 	case api.StageRequested, api.StageStalled, api.StageStarting:
 		return intent.MakesPause(&op.Spec.Targets[index]) || time.Since(result.WrittenAt.Time) < watchResumeFor
 	case api.StageHolding:
-		// The word that nothing runs must be true when it is sent, however late that is.
+		// The notice that nothing runs must be true when it is sent, however late that is.
 		return AwaitsAllClear(op, index) && op.Status.Message(api.PurposeDrained) == nil
 	case api.StageFailed, api.StageUnknown, api.StageResumed, api.StageDrifted, api.StageEnded:
 	}

@@ -13,13 +13,13 @@ func Owes(op *api.Operation) bool {
 	return len(owed(op)) > 0 || slices.ContainsFunc(op.Status.Messages, func(m api.Message) bool { return m.Shows != shouldShow(op, m) })
 }
 
-// debts collects one notice for each purpose and person, with all the targets that it is about.
-type debts struct {
+// pendingNotices collects one notice for each purpose and person, with all the targets that it is about.
+type pendingNotices struct {
 	op      *api.Operation
 	notices []Notice
 }
 
-func (d *debts) add(purpose api.Purpose, to api.Person, targets ...int) {
+func (d *pendingNotices) add(purpose api.Purpose, to api.Person, targets ...int) {
 	i := slices.IndexFunc(d.notices, func(n Notice) bool { return n.Purpose == purpose && n.To.User == to.User })
 	if i < 0 {
 		d.notices = append(d.notices, Notice{Purpose: purpose, To: to, Operation: d.op, Targets: slices.Clone(targets)})
@@ -29,14 +29,14 @@ func (d *debts) add(purpose api.Purpose, to api.Person, targets ...int) {
 }
 
 // once is add for what a person hears at most once about an Operation.
-func (d *debts) once(purpose api.Purpose, to api.Person, targets ...int) {
+func (d *pendingNotices) once(purpose api.Purpose, to api.Person, targets ...int) {
 	if !slices.ContainsFunc(d.op.Status.Messages, func(m api.Message) bool { return m.Purpose == purpose && m.To == to.User }) {
 		d.add(purpose, to, targets...)
 	}
 }
 
 // overruled tells someone whose pause or silence the change has touched. In their own channel, its message has mentioned them.
-func (d *debts) overruled(owner api.Person, change *api.Message, targets ...int) {
+func (d *pendingNotices) overruled(owner api.Person, change *api.Message, targets ...int) {
 	if owner.User != "" && owner.User != d.op.Spec.By.User && owner.Channel != change.Channel {
 		d.once(api.PurposeOverruled, owner, targets...)
 	}
@@ -44,7 +44,7 @@ func (d *debts) overruled(owner api.Person, change *api.Message, targets ...int)
 
 // owed lists what op has yet to tell.
 func owed(op *api.Operation) []Notice {
-	all, request := &debts{op: op}, intent.Of(op)
+	all, request := &pendingNotices{op: op}, intent.Of(op)
 	switch {
 	case !request.Kind.Known():
 	case op.Spec.Edit != nil:
@@ -59,7 +59,7 @@ func owed(op *api.Operation) []Notice {
 }
 
 // ofTarget takes allClear, which is true if no target of the batch has yet to show that its Pods have gone or come.
-func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
+func (d *pendingNotices) ofTarget(request intent.Intent, i int, allClear bool) {
 	op, author := d.op, d.op.Spec.By
 	target, result, change := &op.Spec.Targets[i], &op.Status.Results[i], op.Status.Message(api.PurposeChange)
 	if author.Channel == "" { // it was asked for outside the bot, so only someone who has taken it over is told anything
@@ -100,7 +100,7 @@ func (d *debts) ofTarget(request intent.Intent, i int, allClear bool) {
 }
 
 // ofOwner is for what has happened to a pause since it was made.
-func (d *debts) ofOwner(i int) {
+func (d *pendingNotices) ofOwner(i int) {
 	op, result := d.op, &d.op.Status.Results[i]
 	if !op.Terms(i).Owned() {
 		return
@@ -117,7 +117,7 @@ func (d *debts) ofOwner(i int) {
 }
 
 // ofLost is for a pause that has ended outside kedabot, and with it those that waited under it.
-func (d *debts) ofLost(i int) {
+func (d *pendingNotices) ofLost(i int) {
 	ending := d.op.Status.Results[i].Ending
 	if !ending.Told {
 		d.add(api.PurposeLost, d.op.Terms(i).Owner, i)
@@ -146,7 +146,7 @@ func Overruled(target *api.Target) []api.Person {
 
 // ofEdit waits until every part has an outcome, since the announcement is never edited. An Edit with no parts listed
 // was announced by the release that made it.
-func (d *debts) ofEdit() {
+func (d *pendingNotices) ofEdit() {
 	status, edit := &d.op.Status, d.op.Spec.Edit
 	if status.EditsIn(api.EditPending) > 0 {
 		return

@@ -23,7 +23,7 @@ type Origin struct {
 	Caller *access.Caller
 	// Thread is the TS of the thread in the caller's channel that it came from, if any.
 	Thread string
-	// Reply posts the first word of the change, and can answer the caller directly.
+	// Reply posts the first message about the change, and can answer the caller directly.
 	Reply outbox.Notifier
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 )
 
-// Files is what only manifests tell of an autoscaler, or leave open.
+// Files is what only manifests report an autoscaler, or leave open.
 type Files struct {
 	// Faults are in its own text.
 	Faults   []Fault

@@ -80,10 +80,10 @@ func (s *starter) step(ctx context.Context, name string) (time.Duration, error) 
 
 	var retryIn time.Duration
 	if overdue, found := lastOverdue(schedule, window, now); found {
-		retryIn, err = s.deal(ctx, schedule, overdue, s.tooLate)
+		retryIn, err = s.handleStart(ctx, schedule, overdue, s.tooLate)
 	}
 	if open && due(schedule, start) && err == nil && retryIn == 0 {
-		retryIn, err = s.deal(ctx, schedule, start, s.open)
+		retryIn, err = s.handleStart(ctx, schedule, start, s.open)
 	}
 	if again == 0 && retryIn == 0 && err == nil {
 		return 0, s.Records.Delete(ctx, schedule)
@@ -94,8 +94,8 @@ func (s *starter) step(ctx context.Context, name string) (time.Duration, error) 
 // attempt deals with a start that has no Operation. It returns nil if that has paused the object.
 type attempt func(ctx context.Context, schedule *api.Schedule, start time.Time) (*Miss, error)
 
-// deal notes what has come of a start, tells of a miss once, and says how soon to come back to it.
-func (s *starter) deal(ctx context.Context, schedule *api.Schedule, start time.Time, try attempt) (time.Duration, error) {
+// handleStart notes what has come of a start, reports a miss once, and says how soon to come back to it.
+func (s *starter) handleStart(ctx context.Context, schedule *api.Schedule, start time.Time, try attempt) (time.Duration, error) {
 	live, err := s.Records.Get(ctx, schedule.Name)
 	var miss *Miss
 	if err == nil {
