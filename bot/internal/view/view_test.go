@@ -167,8 +167,11 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 	outdated := hold.Selection{Made: op, Changed: []*api.Pause{due[0].Record}}
 	messages := []view.Message{
 		view.WithRerouteNote(view.Reminder(due), terms.Owner), view.Warning(due), view.Escalation(due), view.Outage(due), view.Outdated(outdated),
-		view.History(slices.Repeat([]journal.Entry{{Operation: op}, {Operation: op, Ending: &api.Ending{Manager: h.text()}},
-			{Operation: &api.Operation{Spec: api.OperationSpec{Note: &api.Note{Summary: h.text(), Detail: h.text()}}}}}, 9), 1, config.History{}),
+		view.History(slices.Repeat([]journal.Entry{
+			{Operation: op, Target: &op.Spec.Targets[0], Reason: h.text(), Outcome: pick(h, journal.Made, journal.Failed, journal.Unknown)},
+			{Operation: op, Target: &op.Spec.Targets[0], Ending: &api.Ending{Manager: h.text()}},
+			{Operation: &api.Operation{Spec: api.OperationSpec{Note: &api.Note{Summary: h.text()}}}, Reason: h.text()},
+		}, 9), 1, config.History{}),
 	}
 	groups := slices.Repeat([][]outbox.Due{due}, pick(h, 1, 40))
 	messages = append(messages, view.Offers(groups)...)
