@@ -55,8 +55,8 @@ func (w Window) Starts(after time.Time) iter.Seq[time.Time] {
 		}
 		last := slices.MaxFunc([]time.Time{after, w.from.Add(-1)}, time.Time.Compare)
 		// The library is given a clock that never changes: in a real zone it drops a skipped time, and runs a repeated one twice.
-		for face := w.starts.Next(faceOf(last.In(w.from.Location()))); !face.IsZero(); face = w.starts.Next(face) {
-			if start := firstShowing(face, w.from.Location()); start.After(last) {
+		for wallTime := w.starts.Next(wallTimeOf(last.In(w.from.Location()))); !wallTime.IsZero(); wallTime = w.starts.Next(wallTime) {
+			if start := firstShowing(wallTime, w.from.Location()); start.After(last) {
 				last = start
 				if !yield(start) {
 					return
@@ -77,18 +77,18 @@ func (w Window) Open(now time.Time) (latest time.Time, open bool) {
 	return latest, open
 }
 
-// faceOf is what the clocks show at a moment, written as UTC.
-func faceOf(moment time.Time) time.Time {
+// wallTimeOf is what the clocks show at a moment, written as UTC.
+func wallTimeOf(moment time.Time) time.Time {
 	_, offset := moment.Zone()
 	return moment.UTC().Add(time.Duration(offset) * time.Second)
 }
 
 // firstShowing is the first moment at which the clocks of a zone show face, or have passed it.
-func firstShowing(face time.Time, zone *time.Location) time.Time {
-	for period := face.Add(-day).In(zone); ; {
+func firstShowing(wallTime time.Time, zone *time.Location) time.Time {
+	for period := wallTime.Add(-day).In(zone); ; {
 		_, offset := period.Zone()
 		begin, end := period.ZoneBounds()
-		switch moment := face.Add(-time.Duration(offset) * time.Second).In(zone); {
+		switch moment := wallTime.Add(-time.Duration(offset) * time.Second).In(zone); {
 		case moment.Before(begin):
 			return begin
 		case end.IsZero() || moment.Before(end):

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// gather lets findings that settle together be seen together.
-	gather = 300 * time.Millisecond
+	// postDelay lets findings that settle together be seen together.
+	postDelay = 300 * time.Millisecond
 	// A channel gets this many messages at once, and one more each refill. Beyond that, findings are a burst.
 	singles = 10
 	refill  = 6 * time.Second
@@ -46,10 +46,10 @@ func shows(alert *api.Alert) string {
 
 func (e *engine) deliver(alert *api.Alert) {
 	for _, channel := range alert.Spec.Channels {
-		e.channels.AddAfter(channel, gather)
+		e.channels.AddAfter(channel, postDelay)
 	}
 	for _, post := range alert.Status.Posts {
-		e.channels.AddAfter(post.Channel, gather)
+		e.channels.AddAfter(post.Channel, postDelay)
 	}
 }
 
@@ -83,12 +83,12 @@ func (b *Batch) Digest() string {
 
 // stepChannel posts what a channel is owed, and then edits what has gone out of date.
 func (e *engine) stepChannel(ctx context.Context, channel string) (time.Duration, error) {
-	box, began, key := e.budgetOf(channel), time.Now(), "alerts/"+channel
+	allowance, began, key := e.budgetOf(channel), time.Now(), "alerts/"+channel
 	if err := e.Poster.Flush(ctx, key); err != nil {
 		return 0, err
 	}
 	for time.Since(began) < stepFor {
-		next := box.next(channel, e.alerts.matching(func(a *api.Alert) bool { return a.PostIn(channel) != nil || owedTo(channel, a) }))
+		next := allowance.next(channel, e.alerts.matching(func(a *api.Alert) bool { return a.PostIn(channel) != nil || pendingIn(channel, a) }))
 		if next == nil {
 			return 0, nil
 		}
@@ -96,7 +96,7 @@ func (e *engine) stepChannel(ctx context.Context, channel string) (time.Duration
 		err := e.Poster.Keep(ctx, outbox.Post{
 			Key: key, Message: api.Message{Channel: channel, TS: next.ts}, Content: next, Records: len(next.Alerts),
 			Note: func(ctx context.Context, sent []api.Message) error {
-				box.spend(next, sent[0].TS)
+				allowance.spend(next, sent[0].TS)
 				return e.note(ctx, channel, next)
 			},
 		})
@@ -107,7 +107,7 @@ func (e *engine) stepChannel(ctx context.Context, channel string) (time.Duration
 	return time.Millisecond, nil
 }
 
-func owedTo(channel string, alert *api.Alert) bool {
+func pendingIn(channel string, alert *api.Alert) bool {
 	return alert.Open() && alert.Status.Silence == nil && slices.Contains(alert.Spec.Channels, channel) && alert.PostIn(channel) == nil
 }
 
@@ -153,13 +153,13 @@ func (b *budget) spend(batch *Batch, ts string) {
 
 // next picks the most pressing message, or nil. alerts are those owed to the channel or posted in it, the worst first.
 func (b *budget) next(channel string, alerts []*api.Alert) *Batch {
-	var owed []*api.Alert
+	var pending []*api.Alert
 	var stale *Batch
 	posted, byGroup := map[string]*Batch{}, map[string]*Batch{}
 	for _, alert := range alerts {
 		post := alert.PostIn(channel)
 		if post == nil {
-			owed = append(owed, alert)
+			pending = append(pending, alert)
 			continue
 		}
 		message := cmp.Or(posted[post.TS], &Batch{Burst: post.Burst, ts: post.TS})
@@ -171,13 +171,13 @@ func (b *budget) next(channel string, alerts []*api.Alert) *Batch {
 			stale = cmp.Or(stale, message)
 		}
 	}
-	if len(owed) == 0 {
+	if len(pending) == 0 {
 		return stale
 	}
 
 	// Findings with one cause are one message however many they are, so they are no part of a burst.
 	problems, members := 0, map[string]int{}
-	for _, alert := range owed {
+	for _, alert := range pending {
 		if members[alert.Spec.Group]++; alert.Spec.Group == "" || members[alert.Spec.Group] == 1 {
 			problems++
 		}
@@ -186,20 +186,21 @@ func (b *budget) next(channel string, alerts []*api.Alert) *Batch {
 		return a.Spec.Group != "" && (members[a.Spec.Group] > 1 || byGroup[a.Spec.Group] != nil)
 	}
 	bursting := time.Since(b.pagedAt) < pageOpenFor
-	switch first := owed[0]; {
+	switch first := pending[0]; {
 	case grouped(first):
 		message := cmp.Or(byGroup[first.Spec.Group], &Batch{})
-		message.Alerts = append(message.Alerts, slices.DeleteFunc(owed, func(a *api.Alert) bool { return a.Spec.Group != first.Spec.Group })...)
+		sameCause := slices.DeleteFunc(pending, func(a *api.Alert) bool { return a.Spec.Group != first.Spec.Group })
+		message.Alerts = append(message.Alerts, sameCause...)
 		return message
 	case !bursting && b.singles.Tokens() >= float64(problems):
-		return &Batch{Alerts: owed[:1]}
+		return &Batch{Alerts: pending[:1]}
 	}
-	owed = slices.DeleteFunc(owed, grouped)
-	if page := posted[b.page]; bursting && page != nil && page.fill(owed) {
+	pending = slices.DeleteFunc(pending, grouped)
+	if page := posted[b.page]; bursting && page != nil && page.fill(pending) {
 		return page
 	}
 	page := &Batch{Burst: true}
-	page.fill(owed)
+	page.fill(pending)
 	return page
 }
 

@@ -90,7 +90,7 @@ func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 		case object.Name == "":
 			sweeps.AddAfter(cluster.ID, enforcedWithin)
 		case change.Admission:
-			e.prober.soon(object)
+			e.prober.objectChanged(object)
 			fallthrough
 		default:
 			e.objects.Add(object)

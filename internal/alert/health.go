@@ -1,7 +1,7 @@
 package alert
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"strings"
 	"time"

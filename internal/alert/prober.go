@@ -19,8 +19,8 @@ const (
 	// Dry runs a second: for objects that have changed, and for the sweep. Each one calls every webhook.
 	changeRate = 20
 	sweepRate  = 5
-	// askAgain is for a refusal or no answer, which can end with no change that we would see.
-	askAgain = time.Minute
+	// retryAfter is for a refusal or no answer, which can end with no change that we would see.
+	retryAfter = time.Minute
 )
 
 // prober asks admission about each object, and remembers the answers.
@@ -36,8 +36,8 @@ type prober struct {
 type answer struct {
 	refusal  *rules.Probe
 	answered bool
-	// asked counts the changes, and heard is what it was when the last dry run began.
-	asked, heard int32
+	// changes counts the changes, and heard is what it was when the last dry run began.
+	changes, probed int32
 }
 
 func newProber(s *Service, answered func(api.ObjectRef)) *prober {
@@ -50,10 +50,10 @@ func (p *prober) run(ctx context.Context) {
 	parallel.Run(ctx, p.changed.Workers(4), p.swept.Workers(2))
 }
 
-// soon asks about an object that has changed. Until the answer is in, an earlier refusal does not count.
-func (p *prober) soon(object api.ObjectRef) {
+// objectChanged asks about an object that has changed. Until the answer is in, an earlier refusal does not count.
+func (p *prober) objectChanged(object api.ObjectRef) {
 	if p.asksAbout(object) {
-		p.edit(object, func(a *answer) { a.asked, a.answered, a.refusal = a.asked+1, a.answered && a.refusal == nil, nil })
+		p.edit(object, func(a *answer) { a.changes, a.answered, a.refusal = a.changes+1, a.answered && a.refusal == nil, nil })
 		p.changed.Add(object)
 	}
 }
@@ -78,7 +78,7 @@ func (p *prober) answer(object api.ObjectRef) (probe rules.Probe, asking bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	a, known := p.answers[object]
-	return ptr.Deref(a.refusal, rules.Probe{Answered: a.answered}), !known || a.asked != a.heard
+	return ptr.Deref(a.refusal, rules.Probe{Answered: a.answered}), !known || a.changes != a.probed
 }
 
 func (p *prober) forget(object api.ObjectRef) {
@@ -95,28 +95,28 @@ func (p *prober) stepAt(perSecond rate.Limit) kube.Step[api.ObjectRef] {
 			return 0, nil
 		}
 		if !cluster.Health.DownSince().IsZero() {
-			return askAgain, nil
+			return retryAfter, nil
 		}
 		if err := limit.Wait(ctx); err != nil {
 			return 0, err
 		}
-		var asked int32
+		var changes int32
 		p.edit(object, func(a *answer) {
-			a.asked = max(a.asked, 1)
-			asked = a.asked
+			a.changes = max(a.changes, 1)
+			changes = a.changes
 		})
 		probe := cluster.Inspector.Probe(ctx, object)
 		p.edit(object, func(a *answer) {
-			if a.asked != asked {
+			if a.changes != changes {
 				return
 			}
-			if *a = (answer{answered: probe.Answered, asked: asked, heard: asked}); probe.Refuser != "" {
+			if *a = (answer{answered: probe.Answered, changes: changes, probed: changes}); probe.Refuser != "" {
 				a.refusal = &probe
 			}
 		})
 		p.answered(object)
 		if probe.Refuser != "" || !probe.Answered && !probe.Forbidden {
-			p.swept.AddAfter(object, askAgain)
+			p.swept.AddAfter(object, retryAfter)
 		}
 		return 0, nil
 	}

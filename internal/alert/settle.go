@@ -30,13 +30,13 @@ type outcome struct {
 	wait    time.Duration
 }
 
-// sighting is what the rules say of one finding now.
-type sighting struct {
+// observation is what the rules say of one finding now.
+type observation struct {
 	found, ignored, undecided, objectGone, unwatched bool
 }
 
 // judge decides on a finding whose Alert may be nil, and which has differed from it for so long.
-func judge(alert *api.Alert, seen sighting, differed, settle time.Duration) outcome {
+func judge(alert *api.Alert, seen observation, differed, settle time.Duration) outcome {
 	open := alert != nil && alert.Open()
 	var next api.AlertState
 	switch {
@@ -111,7 +111,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 	earlier, unsettled := e.swapUnsettled(object, nil), map[string]time.Time{}
 	for name, spec := range specs {
 		since := cmp.Or(earlier[name], time.Now())
-		next := judge(stored[name], sighting{
+		next := judge(stored[name], observation{
 			found: found[name], objectGone: inspection.Gone, undecided: rules.Unsure(inspection.Undecided, spec.Rule),
 			ignored: ignored[name] || off(settings, spec.Rule),
 		}, time.Since(since), settleFor(settings.Alerts, spec.Rule))
@@ -131,7 +131,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 // stepUnwatched closes the Alerts of an object whose cluster has left the config, and later deletes them.
 func (e *engine) stepUnwatched(ctx context.Context, object api.ObjectRef) (again time.Duration, err error) {
 	for _, alert := range e.alerts.of(object) {
-		next := judge(alert, sighting{unwatched: true}, 0, 0)
+		next := judge(alert, observation{unwatched: true}, 0, 0)
 		again, err = kube.Soonest(again, next.wait), errors.Join(err, e.enact(ctx, alert, alert.Spec, next))
 	}
 	return again, err

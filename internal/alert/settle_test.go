@@ -21,21 +21,21 @@ func TestJudge(t *testing.T) {
 		}
 		for name, c := range map[string]struct {
 			alert    *api.Alert
-			seen     sighting
+			seen     observation
 			differed time.Duration
 			want     outcome
 		}{
-			"new":                    {nil, sighting{found: true}, time.Second, outcome{differs: true, wait: 29 * time.Second}},
-			"settled":                {nil, sighting{found: true}, settle, outcome{state: api.AlertOpen, wait: time.Hour}},
-			"ignored from the start": {nil, sighting{found: true, ignored: true}, settle, outcome{}},
-			"just gone":              {in(api.AlertOpen, 0), sighting{}, 0, outcome{differs: true, wait: settle}},
-			"gone for good":          {in(api.AlertOpen, 0), sighting{}, settle, outcome{state: api.AlertResolved, wait: time.Hour}},
-			"stale during a pause":   {in(api.AlertOpen, 0), sighting{undecided: true}, time.Hour, outcome{}},
+			"new":                    {nil, observation{found: true}, time.Second, outcome{differs: true, wait: 29 * time.Second}},
+			"settled":                {nil, observation{found: true}, settle, outcome{state: api.AlertOpen, wait: time.Hour}},
+			"ignored from the start": {nil, observation{found: true, ignored: true}, settle, outcome{}},
+			"just gone":              {in(api.AlertOpen, 0), observation{}, 0, outcome{differs: true, wait: settle}},
+			"gone for good":          {in(api.AlertOpen, 0), observation{}, settle, outcome{state: api.AlertResolved, wait: time.Hour}},
+			"stale during a pause":   {in(api.AlertOpen, 0), observation{undecided: true}, time.Hour, outcome{}},
 			"back": {
-				in(api.AlertResolved, time.Minute), sighting{found: true}, settle, outcome{state: api.AlertOpen, wait: time.Hour},
+				in(api.AlertResolved, time.Minute), observation{found: true}, settle, outcome{state: api.AlertOpen, wait: time.Hour},
 			},
-			"kept to reopen":     {in(api.AlertResolved, 59*time.Minute), sighting{}, 0, outcome{wait: time.Minute}},
-			"closed for an hour": {in(api.AlertResolved, time.Hour), sighting{}, 0, outcome{prune: true}},
+			"kept to reopen":     {in(api.AlertResolved, 59*time.Minute), observation{}, 0, outcome{wait: time.Minute}},
+			"closed for an hour": {in(api.AlertResolved, time.Hour), observation{}, 0, outcome{prune: true}},
 		} {
 			assert.Equal(t, c.want, judge(c.alert, c.seen, c.differed, settle), name)
 		}

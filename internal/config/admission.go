@@ -23,7 +23,7 @@ type Override struct {
 }
 
 // ModeFor denies under a mild rule only if an override names it.
-func (a Admission) ModeFor(namespace, rule string, mild bool) Mode {
+func (a Admission) ModeFor(namespace, rule string, deniesOnlyIfNamed bool) Mode {
 	mode := cmp.Or(a.Mode, Warn)
 	for _, override := range a.Overrides {
 		if !AnyMatches(override.Namespaces, namespace) {
@@ -37,7 +37,7 @@ func (a Admission) ModeFor(namespace, rule string, mild bool) Mode {
 			break
 		}
 	}
-	if mode == Deny && mild {
+	if mode == Deny && deniesOnlyIfNamed {
 		return Warn
 	}
 	return mode

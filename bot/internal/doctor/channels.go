@@ -54,16 +54,16 @@ func (v *visit) checkReminders(ctx context.Context) {
 			}
 		}
 	}
-	unheard, err := parallel.Filter(ctx, objects, func(ctx context.Context, object api.ObjectRef) (bool, error) {
+	unrouted, err := parallel.Filter(ctx, objects, func(ctx context.Context, object api.ObjectRef) (bool, error) {
 		channels, err := resumers.Of(ctx, object)
 		return len(channels) == 0, err
 	})
-	if err != nil || len(unheard) == 0 { // the check of each channel has named a review that fails
+	if err != nil || len(unrouted) == 0 { // the check of each channel has named a review that fails
 		return
 	}
-	first := slices.MinFunc(unheard, func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })
+	first := slices.MinFunc(unrouted, func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })
 	v.warn(fmt.Sprintf("A pause by a script or from a terminal would remind nobody, for %d of the autoscalers, such as %s",
-		len(unheard), v.Fleet.Name(first)), "add an alert route that takes them, or bind a channel that may resume them")
+		len(unrouted), v.Fleet.Name(first)), "add an alert route that takes them, or bind a channel that may resume them")
 }
 
 func (v *visit) checkChannel(ctx context.Context, id string, routed bool) {

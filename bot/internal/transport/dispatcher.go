@@ -44,12 +44,12 @@ type Dispatcher struct {
 	mutex    sync.Mutex
 	seen     *cache.Expiring
 	inFlight int
-	byUser   map[string]*line
+	byUser   map[string]*userQueue
 	running  sync.WaitGroup
 }
 
-// line is one user's requests that are not done yet.
-type line struct {
+// userQueue is one user's requests that are not done yet.
+type userQueue struct {
 	length int
 	// last is closed when the turn of the latest of them is over.
 	last chan struct{}
@@ -57,7 +57,7 @@ type line struct {
 
 // NewDispatcher returns a Dispatcher that passes requests to handler.
 func NewDispatcher(handler Handler, log *slog.Logger) *Dispatcher {
-	return &Dispatcher{handler: handler, log: log, seen: cache.NewExpiring(), byUser: map[string]*line{}}
+	return &Dispatcher{handler: handler, log: log, seen: cache.NewExpiring(), byUser: map[string]*userQueue{}}
 }
 
 // ack is what an acknowledgement can show to whoever sent a command, or beside the fields of a form.
@@ -86,7 +86,7 @@ func (d *Dispatcher) accept(ctx context.Context, request Request, err error) *ac
 	if _, repeated := d.seen.Get(request.ID); repeated {
 		return nil
 	}
-	own := cmp.Or(d.byUser[request.User], &line{})
+	own := cmp.Or(d.byUser[request.User], &userQueue{})
 	if d.inFlight >= maxInFlight || own.length >= maxPerUser {
 		d.log.WarnContext(ctx, "refused", "why", "too many requests at once", "user", request.User, "channel", request.Channel)
 		return &ack{Text: "That is too many requests at once, so I dropped this one. The earlier ones still run. Try again shortly."}

@@ -100,7 +100,7 @@ func (h *Webhook) review(ctx context.Context, request *admissionv1.AdmissionRequ
 	// An object's annotation mutes nothing here, so Ignored does not count.
 	for _, finding := range report.Configured(settings.Alerts.Rules).Findings {
 		rule := rules.Named(finding.Rule)
-		switch mode := settings.Admission.ModeFor(request.Namespace, finding.Rule, finding.Severity == config.Info || rule.New); {
+		switch mode := settings.Admission.ModeFor(request.Namespace, finding.Rule, finding.Severity == config.Info || rule.Advisory); {
 		case mode == config.Off, settings.Alerts.Rules[config.RuleName(finding.Rule)].Off():
 		case mode == config.Deny && rule.Needs != rules.WholePicture && introduces(finding, earlier()):
 			denied = append(denied, finding)

@@ -23,8 +23,8 @@ import (
 
 // An endpoint that fails is left alone for a time, which doubles until it has worked for a while.
 const (
-	firstRest   = time.Second
-	longestRest = 2 * time.Minute
+	firstBackoff = time.Second
+	maxBackoff   = 2 * time.Minute
 )
 
 // endpoint is one generation of a Validator.
@@ -35,16 +35,16 @@ type endpoint struct {
 	client *client
 	// retired is closed when the Validator has been changed or deleted.
 	retired chan struct{}
-	// doubted asks for a probe.
-	doubted chan struct{}
+	// probeNow asks for a probe.
+	probeNow chan struct{}
 
 	mutex   sync.Mutex
 	current health
 	// changed is closed, and replaced, after each probe.
 	changed chan struct{}
-	// hurriedUntil keeps admission away from an endpoint that is in order, but too slow for it.
-	hurriedUntil time.Time
-	choked       map[api.ObjectRef]choke
+	// tooSlowUntil keeps admission away from an endpoint that is in order, but too slow for it.
+	tooSlowUntil time.Time
+	failures     map[api.ObjectRef]objectFailure
 	scanned      map[api.ObjectRef]scan
 }
 
@@ -54,17 +54,17 @@ type health struct {
 	cause error
 }
 
-// choke is an endpoint failing for one object.
-type choke struct {
-	cause error
-	rest  time.Duration
-	until time.Time
+// objectFailure is an endpoint failing for one object.
+type objectFailure struct {
+	cause   error
+	backoff time.Duration
+	until   time.Time
 }
 
 func newEndpoint(record *api.Validator, tokenDir string) *endpoint {
 	e := &endpoint{
-		record: record, selector: labels.Everything(), choked: map[api.ObjectRef]choke{},
-		retired: make(chan struct{}), changed: make(chan struct{}), doubted: make(chan struct{}, 1),
+		record: record, selector: labels.Everything(), failures: map[api.ObjectRef]objectFailure{},
+		retired: make(chan struct{}), changed: make(chan struct{}), probeNow: make(chan struct{}, 1),
 	}
 	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(record.Spec.Selector, &metav1.LabelSelector{}))
 	for _, namespace := range record.Spec.Namespaces {
@@ -97,7 +97,7 @@ func (e *endpoint) note(cause error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.current.cause != nil || cause != nil {
-		clear(e.choked) // it was not about those objects
+		clear(e.failures) // it was not about those objects
 	}
 	e.current = health{tried: true, cause: cause}
 	close(e.changed)
@@ -117,24 +117,24 @@ func (e *endpoint) lifetime(ctx context.Context) context.Context {
 	return ctx
 }
 
-// rests says for how long a call about an object is not worth making. Only a probe brings a whole endpoint back.
-func (e *endpoint) rests(source string, object api.ObjectRef) time.Duration {
+// backoffFor says for how long a call about an object is not worth making. Only a probe brings a whole endpoint back.
+func (e *endpoint) backoffFor(source string, object api.ObjectRef) time.Duration {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	switch {
 	case e.current.cause != nil:
-		return longestRest
-	case source == sourceAdmission && time.Now().Before(e.hurriedUntil):
-		return time.Until(e.hurriedUntil)
+		return maxBackoff
+	case source == sourceAdmission && time.Now().Before(e.tooSlowUntil):
+		return time.Until(e.tooSlowUntil)
 	}
-	return max(time.Until(e.choked[object].until), 0)
+	return max(time.Until(e.failures[object].until), 0)
 }
 
 // ask reports false if there is no answer. A failure counts against that object alone, until a probe fails too:
 // one team's odd object must not turn the check off for everyone.
 func (e *endpoint) ask(ctx context.Context, request *wire.ValidateRequest, scaler *keda.Scaler) ([]rules.Finding, bool) {
 	object := api.ObjectRef{Cluster: request.GetCluster(), Kind: scaler.Kind, Namespace: scaler.Namespace, Name: scaler.Name}
-	if e.rests(request.GetSource(), object) > 0 {
+	if e.backoffFor(request.GetSource(), object) > 0 {
 		return nil, false
 	}
 	said, err := e.client.call(ctx, request)
@@ -142,32 +142,32 @@ func (e *endpoint) ask(ctx context.Context, request *wire.ValidateRequest, scale
 	defer e.mutex.Unlock()
 	switch {
 	case err == nil:
-		delete(e.choked, object)
+		delete(e.failures, object)
 		return findingsOf(e.record.Name, scaler, request, said), true
 	case expired(ctx) && !errors.Is(err, errSlow):
-		e.hurriedUntil = time.Now().Add(time.Minute)
+		e.tooSlowUntil = time.Now().Add(time.Minute)
 	default:
-		rest := min(max(2*e.choked[object].rest, firstRest), longestRest)
-		e.choked[object] = choke{cause: err, rest: rest, until: time.Now().Add(rest)}
+		backoff := min(max(2*e.failures[object].backoff, firstBackoff), maxBackoff)
+		e.failures[object] = objectFailure{cause: err, backoff: backoff, until: time.Now().Add(backoff)}
 	}
 	select {
-	case e.doubted <- struct{}{}:
+	case e.probeNow <- struct{}{}:
 	default:
 	}
 	return nil, false
 }
 
-// chokesOn names an object that the endpoint fails for, if there is any.
-func (e *endpoint) chokesOn() error {
+// objectError names an object that the endpoint fails for, if there is any.
+func (e *endpoint) objectError() error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	// What is not asked about again has been deleted, or was never stored.
-	maps.DeleteFunc(e.choked, func(_ api.ObjectRef, c choke) bool { return time.Since(c.until) > longestRest })
-	if len(e.choked) == 0 {
+	maps.DeleteFunc(e.failures, func(_ api.ObjectRef, c objectFailure) bool { return time.Since(c.until) > maxBackoff })
+	if len(e.failures) == 0 {
 		return nil
 	}
-	first := slices.MinFunc(slices.Collect(maps.Keys(e.choked)), func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })
-	return fmt.Errorf("for %s: %w", first.Path(), e.choked[first].cause)
+	first := slices.MinFunc(slices.Collect(maps.Keys(e.failures)), func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })
+	return fmt.Errorf("for %s: %w", first.Path(), e.failures[first].cause)
 }
 
 // expired looks at the clock too: a gRPC server can give up on our deadline before we do.
@@ -183,23 +183,23 @@ func (e *endpoint) watchHealth(ctx context.Context) {
 	}
 	defer e.client.close()
 	probe, _ := newRequest(api.LocalCluster, sourceProbe, []byte(sample)) // it is valid JSON
-	for rest := firstRest; ; {
+	for backoff := firstBackoff; ; {
 		_, err := e.client.call(ctx, probe)
 		if ctx.Err() != nil {
 			return
 		}
 		if e.note(err); err != nil {
-			kube.Sleep(ctx, rest)
-			rest = min(2*rest, longestRest)
+			kube.Sleep(ctx, backoff)
+			backoff = min(2*backoff, maxBackoff)
 			continue
 		}
 		began := time.Now()
 		select {
-		case <-e.doubted:
+		case <-e.probeNow:
 		case <-ctx.Done():
 		}
-		if time.Since(began) > longestRest {
-			rest = firstRest
+		if time.Since(began) > maxBackoff {
+			backoff = firstBackoff
 		}
 	}
 }

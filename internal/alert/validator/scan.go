@@ -110,8 +110,8 @@ func (s *Service) stepScan(ctx context.Context, e *endpoint, limit *rate.Limiter
 		defer e.mutex.Unlock()
 		delete(e.scanned, object)
 		return 0, nil
-	case e.rests(sourceScan, object) > 0:
-		return max(e.rests(sourceScan, object), time.Millisecond), nil
+	case e.backoffFor(sourceScan, object) > 0:
+		return max(e.backoffFor(sourceScan, object), time.Millisecond), nil
 	case !cluster.Health.DownSince().IsZero():
 		return rescanFindings, nil
 	}
@@ -129,7 +129,7 @@ func (s *Service) stepScan(ctx context.Context, e *endpoint, limit *rate.Limiter
 	}
 	e.mutex.Unlock()
 	if !answered {
-		return firstRest, nil
+		return firstBackoff, nil
 	}
 	if cluster.Inventory.Announce(fleet.Change{Object: object}); len(findings) > 0 {
 		return rescanFindings, nil

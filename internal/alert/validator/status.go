@@ -28,8 +28,8 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 	}
 	// No event says that it has stopped failing for an object, so that is looked at again.
 	again, effect := time.Duration(0), "so I skip it until it recovers"
-	if choke := e.chokesOn(); choke != nil && now.cause == nil {
-		now.cause, again, effect = choke, 5*time.Second, "though only for some objects, which I skip"
+	if objectFailure := e.objectError(); objectFailure != nil && now.cause == nil {
+		now.cause, again, effect = objectFailure, 5*time.Second, "though only for some objects, which I skip"
 	}
 	ready := metav1.Condition{
 		Type: conditionReady, ObservedGeneration: e.record.Generation, Status: metav1.ConditionTrue, Reason: "Answering", Message: "It answers.",

@@ -163,9 +163,9 @@ func TestAFailingEndpointIsProbedLessAndLess(t *testing.T) {
 		}
 		go e.watchHealth(t.Context())
 		time.Sleep(time.Minute)
-		assert.Positive(t, e.rests(sourceAdmission, api.ObjectRef{}))
+		assert.Positive(t, e.backoffFor(sourceAdmission, api.ObjectRef{}))
 		time.Sleep(time.Hour)
-		assert.Zero(t, e.rests(sourceAdmission, api.ObjectRef{}))
+		assert.Zero(t, e.backoffFor(sourceAdmission, api.ObjectRef{}))
 		var seconds []int
 		for len(calls) > 0 {
 			seconds = append(seconds, <-calls)
@@ -191,8 +191,8 @@ func TestOneOddObjectTurnsNothingOff(t *testing.T) {
 		}
 		assert.False(t, answers("odd"))
 		assert.True(t, answers("plain"))
-		assert.ErrorContains(t, e.chokesOn(), "status 500")
-		time.Sleep(2 * longestRest)
-		assert.NoError(t, e.chokesOn())
+		assert.ErrorContains(t, e.objectError(), "status 500")
+		time.Sleep(2 * maxBackoff)
+		assert.NoError(t, e.objectError())
 	})
 }

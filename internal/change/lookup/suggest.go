@@ -76,8 +76,8 @@ func (s *Search) mayHold(ctx context.Context, object api.ObjectRef, reviews *kub
 	})
 }
 
-// mostSingled is how many objects are reviewed one by one before a form is refused. More would outlast its trigger.
-const mostSingled = 100
+// maxSingleReviews is how many objects are reviewed one by one before a form is refused. More would outlast its trigger.
+const maxSingleReviews = 100
 
 // RequireAnyToHold refuses a caller to whom the type-ahead could suggest nothing.
 func (s *Search) RequireAnyToHold(ctx context.Context, reviews *kube.Memo[bool]) error {
@@ -90,7 +90,7 @@ func (s *Search) RequireAnyToHold(ctx context.Context, reviews *kube.Memo[bool])
 		return err
 	}
 	// A Role can also name single objects.
-	found, err = parallel.Filter(ctx, entries[:min(len(entries), mostSingled)], func(ctx context.Context, e Entry) (bool, error) {
+	found, err = parallel.Filter(ctx, entries[:min(len(entries), maxSingleReviews)], func(ctx context.Context, e Entry) (bool, error) {
 		return s.mayHold(ctx, e.ObjectRef, reviews)
 	})
 	if len(found) > 0 || err != nil {

@@ -65,9 +65,9 @@ func inKey(namespace string) string { return namespace }
 func workloadKey(namespace, kind, name string) string {
 	return namespace + "/" + rules.WorkloadKey(kind, name)
 }
-func hpaKey(namespace, name string) string { return namespace + "/" + name }
-func authKey(name string) string           { return "auth:" + name }
-func exoticKey(namespace string) string    { return "exotic:" + namespace }
+func hpaKey(namespace, name string) string    { return namespace + "/" + name }
+func authKey(name string) string              { return "auth:" + name }
+func customTargetKey(namespace string) string { return "exotic:" + namespace }
 
 // rivalKeys are shared by the ScaledObjects and HPAs that could be in conflict with scaler.
 func rivalKeys(scaler *keda.Scaler) []string {
@@ -102,12 +102,14 @@ func hpaRivalKeys(hpa *rules.HPA) []string {
 	return []string{workloadKey(hpa.Namespace, hpa.Target.Kind, hpa.Target.Name), hpaKey(hpa.Namespace, hpa.Name)}
 }
 
-// exotic is an HPA whose target's kind KEDA's webhook has to look up.
-func exotic(hpa *rules.HPA) bool { return !k8s.NeedsNoDiscovery(hpa.Target.Kind) && !keda.Made(hpa) }
+// hasCustomTarget is an HPA whose target's kind KEDA's webhook has to look up.
+func hasCustomTarget(hpa *rules.HPA) bool {
+	return !k8s.NeedsNoDiscovery(hpa.Target.Kind) && !keda.Made(hpa)
+}
 
 func hpaKeys(hpa *rules.HPA) []string {
-	if exotic(hpa) {
-		return append(hpaRivalKeys(hpa), exoticKey(hpa.Namespace))
+	if hasCustomTarget(hpa) {
+		return append(hpaRivalKeys(hpa), customTargetKey(hpa.Namespace))
 	}
 	return hpaRivalKeys(hpa)
 }

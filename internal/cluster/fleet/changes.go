@@ -148,7 +148,7 @@ func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
 		v.touch(Change{Admission: true}, rivalKeys(scaler)...)
 	})
 	if before == nil || after == nil {
-		for _, hpa := range v.hpas.With(exoticKey(cmp.Or(after, before).Namespace)) {
+		for _, hpa := range v.hpas.With(customTargetKey(cmp.Or(after, before).Namespace)) {
 			v.Announce(Change{Object: v.hpaRef(hpa)})
 		}
 	}
@@ -171,7 +171,7 @@ func (v *Inventory) hpaChanged(before, after *rules.HPA) {
 	}
 	both(before, after, func(hpa *rules.HPA) {
 		v.touch(Change{Admission: !keda.Made(hpa)}, hpaRivalKeys(hpa)...)
-		if exotic(hpa) {
+		if hasCustomTarget(hpa) {
 			v.Announce(Change{Object: v.hpaRef(hpa)})
 		}
 	})

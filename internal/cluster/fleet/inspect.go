@@ -117,7 +117,7 @@ func (i *Inspector) investigate(ctx context.Context, snapshot *rules.Snapshot) (
 
 func (i *Inspector) inspectHPA(ctx context.Context, object api.ObjectRef, version keda.Version) Inspection {
 	hpa := i.inventory.hpas.Get(object.Namespace, object.Name)
-	if hpa == nil || !exotic(hpa) {
+	if hpa == nil || !hasCustomTarget(hpa) {
 		return Inspection{Gone: hpa == nil}
 	}
 	_, err := i.live.Resource(ctx, cmp.Or(hpa.Target.APIVersion, "apps/v1"), hpa.Target.Kind)

@@ -66,7 +66,7 @@ func (v *Inventory) Checkable() []api.ObjectRef {
 		all = append(all, v.RefOf(scaler))
 	}
 	for _, hpa := range v.hpas.All() {
-		if exotic(hpa) {
+		if hasCustomTarget(hpa) {
 			all = append(all, v.hpaRef(hpa))
 		}
 	}

@@ -86,9 +86,12 @@ type Reason struct {
 
 // Of explains a snapshot.
 func Of(s *Snapshot) Reason {
-	steps := []func() *Reason{s.missing, s.paused, s.unattended, s.conflict, s.failing, s.unlimited, s.idle, s.stopped, s.starved, s.steering}
+	steps := []func() *Reason{
+		s.missing, s.paused, s.kedaInactive, s.conflict, s.failing, s.limitUnconfirmed, s.idle,
+		s.stopped, s.podsStuck, s.scaling,
+	}
 	if s.Scaler.Kind == keda.ScaledJob {
-		steps = []func() *Reason{s.paused, s.unattended, s.failing, s.jobs}
+		steps = []func() *Reason{s.paused, s.kedaInactive, s.failing, s.jobs}
 	}
 	var reason *Reason
 	for i := 0; reason == nil; i++ { // the last step always answers

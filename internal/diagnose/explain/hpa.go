@@ -36,16 +36,16 @@ func (s *Snapshot) stopped() *Reason {
 	return nil
 }
 
-func (s *Snapshot) starved() *Reason {
+func (s *Snapshot) podsStuck() *Reason {
 	if !s.Short() || s.Pods.Stuck == "" {
 		return nil
 	}
 	return troubled("Pods cannot start", fmt.Sprintf("%d wanted, %d ready", *s.Replicas, s.Pods.Ready), "its Pods cannot start", s.Pods.Stuck)
 }
 
-// steering is for an HPA that works. The load may have been read a moment after the HPA's last look, so the
+// scaling is for an HPA that works. The load may have been read a moment after the HPA's last look, so the
 // HPA's limit is given as the reason only where the load agrees with it.
-func (s *Snapshot) steering() *Reason {
+func (s *Snapshot) scaling() *Reason {
 	hpa := s.HPA
 	replicas := ptr.Deref(s.Replicas, hpa.Desired)
 	loudest, known := s.Loudest()

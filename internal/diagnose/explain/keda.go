@@ -43,7 +43,7 @@ func (s *Snapshot) paused() *Reason {
 
 func (s *Snapshot) stuck() string { return "Stuck" + s.at() }
 
-func (s *Snapshot) unattended() *Reason {
+func (s *Snapshot) kedaInactive() *Reason {
 	switch {
 	case s.Outage == rules.OperatorDown:
 		return troubled("KEDA's operator is down", s.stuck(), "KEDA's operator does not answer, so nothing reads its triggers")
@@ -97,8 +97,8 @@ func (s *Snapshot) failing() *Reason {
 	return failed("its metric source is failing", s.stuck(), cause+", and it stays there until that recovers")
 }
 
-// unlimited is for a limit that has not reached the HPA.
-func (s *Snapshot) unlimited() *Reason {
+// limitUnconfirmed is for a limit that has not reached the HPA.
+func (s *Snapshot) limitUnconfirmed() *Reason {
 	if s.Scaler.Limit().IsZero() || s.HPA == nil || s.HPA.Min == max(s.Scaler.Min(), 1) && s.HPA.Max == s.Scaler.Max() {
 		return nil
 	}

@@ -36,9 +36,9 @@ func Check(s *Snapshot) Report {
 		if rule.check == nil || !s.suits(rule) {
 			continue
 		}
-		symptom := broken && rule.symptom || serious && rule.waits ||
+		symptom := broken && rule.symptom || serious && rule.onlyIfHealthy ||
 			rule.Name == PauseBlocked && s.Probe.ByKEDA && (rejected || strings.Contains(s.Probe.Quote, "no matches for kind"))
-		if symptom || rule.blind != nil && rule.blind(s) {
+		if symptom || rule.undecidable != nil && rule.undecidable(s) {
 			report.Undecided = append(report.Undecided, rule.Name)
 			continue
 		}

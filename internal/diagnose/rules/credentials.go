@@ -71,7 +71,7 @@ func credentialsMissing(s *Snapshot) []Finding {
 		switch successor := keda.ProviderSuccessor(t.provider()); {
 		case t.settings == nil:
 		case successor != "" && s.Files != nil: // field-invalid reports it, on the authentication
-		case successor != "" && s.lost("2.15"):
+		case successor != "" && s.hasRemovalsOf("2.15"):
 			return []Finding{problem("signs in through the Pod identity provider %s, which KEDA removed in 2.15.", t.provider()).
 				fix("Move to the provider %s.", successor)}
 		case provider != "" && !strings.HasPrefix(t.provider(), cloud) && !HasVariable(t.provider()) && !t.opaque && !t.mayHave(settings...):

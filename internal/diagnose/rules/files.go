@@ -82,8 +82,8 @@ var variable = regexp.MustCompile(`\$[{(A-Z]|\{\{|#\{|<\w[\w .-]*>|__[A-Z]\w*__`
 // HasVariable reports whether text holds a placeholder that some tool fills in before it is applied.
 func HasVariable(text string) bool { return variable.MatchString(text) }
 
-// vague makes a test of whether a number is unknown whose path holds one of the words.
-func vague(words ...string) func(*Snapshot) bool {
+// hasVariableIn makes a test of whether a number is unknown whose path holds one of the words.
+func hasVariableIn(words ...string) func(*Snapshot) bool {
 	return func(s *Snapshot) bool {
 		return s.Files != nil && slices.ContainsFunc(s.Files.Variables, func(path string) bool {
 			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(path, word) })
@@ -98,7 +98,7 @@ func (s *Snapshot) lacks(field string) bool {
 
 // span writes a range of replicas.
 func (s *Snapshot) span(low, high int32) string {
-	if vague("Replica")(s) {
+	if hasVariableIn("Replica")(s) {
 		return "?–?"
 	}
 	return fmt.Sprintf("%d–%d", low, high)

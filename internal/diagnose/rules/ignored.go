@@ -28,7 +28,7 @@ func settingIgnored(s *Snapshot) []Finding {
 func (s *Snapshot) insteadOf(t *trigger, key string) string {
 	name, fromEnv := strings.CutSuffix(key, "FromEnv")
 	switch release, instead := keda.DroppedSetting(t.Type, key); {
-	case release != "" && s.lost(release):
+	case release != "" && s.hasRemovalsOf(release):
 		return key + " was removed in " + release + ": use " + instead + "."
 	case t.Type == "metrics-api" && key == "authModes" && s.Version.Before("2.18"):
 		return "Before KEDA 2.18, write authMode."

@@ -69,8 +69,8 @@ func (t *trigger) copiesOver(key string) bool {
 	return t.Type == "pulsar" && slices.Contains([]string{"oauthtokenuri", "scope", "clientid", "endpointparams"}, strings.ToLower(key))
 }
 
-// lost reports whether KEDA no longer has what it removed in a release. Of an unknown release, its own word counts.
-func (s *Snapshot) lost(release string) bool {
+// hasRemovalsOf reports whether KEDA no longer has what it removed in a release. Of an unknown release, its own word counts.
+func (s *Snapshot) hasRemovalsOf(release string) bool {
 	return !s.Version.Before(release) && (s.Version.Known() || !s.Live || !s.Scaler.Ready())
 }
 
@@ -82,7 +82,7 @@ func triggerUnknown(s *Snapshot) []Finding {
 			return []Finding{problem("has a type that KEDA %s does not have yet, %s.", s.Version, effect).fix("Upgrade to KEDA %s or later.", added)}
 		case t.settings != nil, t.Type == "", lower == "cpu", lower == "memory", lower == "cron": // trigger-invalid has those
 			return nil
-		case t.Type == "stan" && s.lost("2.19"):
+		case t.Type == "stan" && s.hasRemovalsOf("2.19"):
 			return []Finding{problem("has the type stan, which KEDA removed in 2.19, %s.", effect).fix("Move to nats-jetstream.")}
 		}
 		if meant := typesMeant(t.Type); meant != nil {

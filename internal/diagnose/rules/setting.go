@@ -12,14 +12,16 @@ import (
 
 const cannotBuild = "so KEDA cannot build its scaler, and nothing is scaled"
 
-// tabled is false for the triggers that trigger-invalid judges, and for a vendor's.
-func (t *trigger) tabled() bool { return t.settings != nil && !t.IsResource() && t.Type != "cron" }
+// checkedBySchema is false for the triggers that trigger-invalid judges, and for a vendor's.
+func (t *trigger) checkedBySchema() bool {
+	return t.settings != nil && !t.IsResource() && t.Type != "cron"
+}
 
 func (s *Snapshot) hasFormula() bool { return s.Scaler.Spec.Advanced.Modifiers.Formula != "" }
 
 func settingMissing(s *Snapshot) []Finding {
 	return s.eachTrigger(func(t *trigger) (faults []Finding) {
-		if !t.tabled() {
+		if !t.checkedBySchema() {
 			return nil
 		}
 		needed := t.needs()
@@ -59,7 +61,7 @@ func (t *trigger) howToGive(name string) string {
 
 func settingInvalid(s *Snapshot) []Finding {
 	return s.eachTrigger(func(t *trigger) (faults []Finding) {
-		if !t.tabled() {
+		if !t.checkedBySchema() {
 			return nil
 		}
 		for _, setting := range t.settings {
@@ -103,7 +105,7 @@ func (s *Snapshot) valueFault(t *trigger, setting keda.Setting, key string) Find
 	}
 	switch {
 	case value == "" || !setting.InMetadata():
-	case setting.RemovedIn != "" && s.lost(setting.RemovedIn):
+	case setting.RemovedIn != "" && s.hasRemovalsOf(setting.RemovedIn):
 		return problem("has %s, which KEDA removed in %s and now fails on.", key, setting.RemovedIn).fix("Use %s.", keda.SettingSuccessor(key))
 	case allowed != nil && slices.ContainsFunc(strings.Split(value, ","), outside):
 		return problem("has the %s %s, %s.", key, quoted(value), cannotBuild).fix("For %s, use one of: %s.", key, strings.Join(allowed, ", "))

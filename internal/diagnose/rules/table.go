@@ -19,26 +19,26 @@ type Rule struct {
 	// Settle is the least time that a finding must last, for a rule that reads a status which flickers.
 	Settle time.Duration
 
-	// New is true of a rule that an upgrade has brought: admission denies under it only if the config names it.
-	New bool
+	// Advisory is true of a rule that an upgrade has brought: admission denies under it only if the config names it.
+	Advisory bool
 
 	// settledBy lists the fields by which a kustomize patch may settle its finding.
 	settledBy string
-	// waits is true of advice, which is given once nothing else is wrong.
-	waits bool
+	// onlyIfHealthy is true of advice, which is given once nothing else is wrong.
+	onlyIfHealthy bool
 	// jobs is true if it applies to ScaledJobs too.
 	jobs bool
 	// breaks is true if it would explain KEDA calling the object not ready.
 	breaks bool
 	// symptom is true if a rule that breaks would explain its finding, which then explains those of later symptoms.
 	symptom bool
-	// blind reports whether the snapshot cannot settle the question.
-	blind func(*Snapshot) bool
-	check func(*Snapshot) []Finding
+	// undecidable reports whether the snapshot cannot settle the question.
+	undecidable func(*Snapshot) bool
+	check       func(*Snapshot) []Finding
 }
 
 // IsAdvice reports whether a finding of some severity is a hint on a setup that may well be meant. Those open no alert unasked.
-func (r Rule) IsAdvice(severity config.Severity) bool { return r.New && severity == config.Info }
+func (r Rule) IsAdvice(severity config.Severity) bool { return r.Advisory && severity == config.Info }
 
 // Needs is how much a rule must see.
 type Needs int

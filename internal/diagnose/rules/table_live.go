@@ -19,12 +19,12 @@ func liveRules() []Rule {
 		},
 		{
 			Name: string(OperatorDown), Severity: config.Critical, Title: "KEDA's operator is down", Needs: Cluster,
-			Settle: time.Minute, check: operatorDown, blind: stale, jobs: true, breaks: true,
+			Settle: time.Minute, check: operatorDown, undecidable: stale, jobs: true, breaks: true,
 			When: "The Deployment `keda-operator` has no ready Pod, or the metrics adapter cannot reach it.",
 		},
 		{
 			Name: string(AdapterDown), Severity: config.Critical, Title: "KEDA's metrics adapter is down", Needs: Cluster,
-			Settle: time.Minute, check: adapterDown, blind: staleHPA, breaks: true,
+			Settle: time.Minute, check: adapterDown, undecidable: staleHPA, breaks: true,
 			When: "The HPA cannot get an external metric, and the API that serves those does not answer.",
 		},
 		{
@@ -34,27 +34,27 @@ func liveRules() []Rule {
 		},
 		{
 			Name: "not-ready", Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
-			Settle: statusSettle, check: notReady, blind: stale, jobs: true, symptom: true,
+			Settle: statusSettle, check: notReady, undecidable: stale, jobs: true, symptom: true,
 			When: "KEDA reports Ready=False, and no other rule explains why.",
 		},
 		{
 			Name: "fallback-active", Severity: config.Warning, Title: "Running on its fallback",
-			Needs: Cluster, Settle: statusSettle, check: fallbackActive, blind: stale, symptom: true,
+			Needs: Cluster, Settle: statusSettle, check: fallbackActive, undecidable: stale, symptom: true,
 			When: "A trigger fails, and KEDA has fallen back.",
 		},
 		{
 			Name: "trigger-failing", Severity: config.Warning, Title: "One of its triggers fails", Needs: Cluster,
-			Settle: statusSettle, check: triggerFailing, blind: stale, jobs: true, symptom: true,
+			Settle: statusSettle, check: triggerFailing, undecidable: stale, jobs: true, symptom: true,
 			When: "One of several triggers gives errors, which stops all scaling in.",
 		},
 		{
 			Name: "metrics-missing", Severity: config.Critical, Title: "Its HPA gets no metrics", Needs: Cluster,
-			Settle: statusSettle, check: metricsMissing, blind: staleHPA, symptom: true,
+			Settle: statusSettle, check: metricsMissing, undecidable: staleHPA, symptom: true,
 			When: "The HPA cannot get a metric, and no other rule explains why.",
 		},
 		{
 			Name: "cannot-scale", Severity: config.Critical, Title: "Its HPA cannot scale it", Needs: Cluster,
-			Settle: statusSettle, check: cannotScale, blind: staleHPA, symptom: true,
+			Settle: statusSettle, check: cannotScale, undecidable: staleHPA, symptom: true,
 			When: "The HPA cannot read or set the count, or its Pods match another HPA too, and no other rule explains why.",
 		},
 		{
@@ -63,7 +63,7 @@ func liveRules() []Rule {
 				"that the cluster names: a quota, no room, an image, a crash.",
 		},
 		{
-			Name: flappingRule, Severity: config.Info, Title: "Its count flaps", Needs: Cluster, check: flapping, blind: stale,
+			Name: flappingRule, Severity: config.Info, Title: "Its count flaps", Needs: Cluster, check: flapping, undecidable: stale,
 			When: "The count has turned round six times in half an hour, each time by 2 replicas and a quarter at least.",
 		},
 		{
@@ -73,13 +73,13 @@ func liveRules() []Rule {
 		},
 		{
 			Name: "tolerance-ignored", Severity: config.Warning, Title: "Tolerance has no effect",
-			Needs: Cluster, Settle: statusSettle, check: toleranceIgnored, blind: staleHPA,
+			Needs: Cluster, Settle: statusSettle, check: toleranceIgnored, undecidable: staleHPA,
 			When: "A tolerance is set on the ScaledObject, and missing from the live HPA.",
 		},
 		{
 			Name: PauseBlocked, Severity: config.Warning, Title: "Admission blocks pausing", Needs: Cluster, check: pauseBlocked, jobs: true,
-			blind: func(s *Snapshot) bool { return !s.Probe.Answered },
-			When:  "A dry run of pausing it, or of resuming it if it is paused, is refused, and no other rule explains why.",
+			undecidable: func(s *Snapshot) bool { return !s.Probe.Answered },
+			When:        "A dry run of pausing it, or of resuming it if it is paused, is refused, and no other rule explains why.",
 		},
 		{
 			Name: PausedTooLong, Severity: config.Warning, Title: "Paused, and perhaps forgotten", Needs: Cluster, check: pausedTooLong, jobs: true,
@@ -87,7 +87,7 @@ func liveRules() []Rule {
 		},
 		{
 			Name: atMaxRule, Severity: config.Info, Title: "Stuck at its maximum", Needs: Cluster,
-			Settle: 15 * time.Minute, check: atMax, blind: staleHPA,
+			Settle: 15 * time.Minute, check: atMax, undecidable: staleHPA,
 			When: "The HPA wants more than `maxReplicaCount`.",
 		},
 	}

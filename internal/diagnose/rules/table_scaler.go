@@ -2,16 +2,16 @@ package rules
 
 import "github.com/kedabot/kedabot/internal/config"
 
-func asNew(rules []Rule) []Rule {
+func asAdvisory(rules []Rule) []Rule {
 	for i := range rules {
-		rules[i].New = true
+		rules[i].Advisory = true
 	}
 	return rules
 }
 
 // textRules report what the reader of a manifest has found.
 func textRules() []Rule {
-	return asNew([]Rule{
+	return asAdvisory([]Rule{
 		{
 			Name: KindInvalid, Severity: config.Critical, Title: "No such kind",
 			Needs: OnlyFiles,
@@ -32,10 +32,10 @@ func textRules() []Rule {
 
 // scalerRules read what a trigger is given.
 func scalerRules() []Rule {
-	return asNew([]Rule{
+	return asAdvisory([]Rule{
 		{
 			Name: "hpa-invalid", Severity: config.Critical, Title: "Its HPA would be refused",
-			check: hpaInvalid, blind: vague("behavior"), breaks: true,
+			check: hpaInvalid, undecidable: hasVariableIn("behavior"), breaks: true,
 			When: "A window, period, policy or name under `horizontalPodAutoscalerConfig` is one that no HPA can have.",
 		},
 		{
@@ -45,7 +45,7 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "setting-missing", Severity: config.Critical, Title: "A trigger lacks a setting",
-			check: settingMissing, blind: vague("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
+			check: settingMissing, undecidable: hasVariableIn("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
 			When: "A setting that the scaler needs is in neither its metadata, a variable nor its authentication.",
 		},
 		{
@@ -55,7 +55,7 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "credentials-missing", Severity: config.Critical, Title: "A trigger has no credentials",
-			check: credentialsMissing, blind: vague("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
+			check: credentialsMissing, undecidable: hasVariableIn("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
 			When: "A cloud's scaler has no identity or key, its identity provider was removed, or a mode in `authModes` or `sasl` " +
 				"lacks its parameter.",
 		},
@@ -89,7 +89,7 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "cron-ineffective", Severity: config.Warning, Title: "A cron trigger does nothing",
-			check: cronIneffective, blind: vague("ReplicaCount"), jobs: true, settledBy: "triggers ReplicaCount",
+			check: cronIneffective, undecidable: hasVariableIn("ReplicaCount"), jobs: true, settledBy: "triggers ReplicaCount",
 			When: "Its start is a range, or its count is below the minimum, above the maximum, or under another window's " +
 				"throughout.",
 		},
@@ -115,30 +115,30 @@ func scalerRules() []Rule {
 
 // adviceRules find setups that are legal.
 func adviceRules() []Rule {
-	return asNew([]Rule{
+	return asAdvisory([]Rule{
 		{
 			Name: "cooldown-unused", Severity: config.Info, Title: "The cooldown does nothing",
-			waits: true, check: cooldownUnused, blind: vague("ReplicaCount", "behavior"),
+			onlyIfHealthy: true, check: cooldownUnused, undecidable: hasVariableIn("ReplicaCount", "behavior"),
 			When: "`cooldownPeriod` is set on an object that never scales to zero.",
 		},
 		{
 			Name: "update-kills-jobs", Severity: config.Info, Title: "An update deletes its Jobs",
-			waits: true, check: updateKillsJobs, jobs: true,
+			onlyIfHealthy: true, check: updateKillsJobs, jobs: true,
 			When: "A ScaledJob has no `rollout.strategy`.",
 		},
 		{
 			Name: "replicas-in-git", Severity: config.Info, Title: "A sync resets its count",
-			Needs: OnlyFiles, waits: true, check: replicasInGit,
+			Needs: OnlyFiles, onlyIfHealthy: true, check: replicasInGit,
 			When: "The workload's manifest sets `replicas`.",
 		},
 		{
 			Name: "vpa-conflict", Severity: config.Info, Title: "A VPA moves its requests",
-			Needs: OnlyFiles, waits: true, check: vpaConflict,
+			Needs: OnlyFiles, onlyIfHealthy: true, check: vpaConflict,
 			When: "A VerticalPodAutoscaler changes the request that a `Utilization` trigger divides by.",
 		},
 		{
 			Name: "budget-blocks", Severity: config.Info, Title: "No Pod can be evicted",
-			Needs: OnlyFiles, waits: true, check: budgetBlocks, blind: vague("minReplicaCount"),
+			Needs: OnlyFiles, onlyIfHealthy: true, check: budgetBlocks, undecidable: hasVariableIn("minReplicaCount"),
 			When: "At the minimum count, a PodDisruptionBudget allows no eviction.",
 		},
 	})

@@ -9,7 +9,7 @@ func specRules() []Rule {
 	return []Rule{
 		{
 			Name: HPAConflict, Severity: config.Critical, Title: "Two autoscalers, so neither scales",
-			check: hpaConflict, blind: noHPAs, breaks: true,
+			check: hpaConflict, undecidable: noHPAs, breaks: true,
 			When: "An HPA that KEDA does not own scales the same workload, and is not being taken over. Opting it out of KEDA's webhook " +
 				"changes nothing.",
 		},
@@ -18,23 +18,23 @@ func specRules() []Rule {
 			When: "Two ScaledObjects scale one workload. In files, one that the HTTP add-on would make counts too.",
 		},
 		{
-			Name: "hpa-name-clash", Severity: config.Critical, Title: "HPA name is taken", check: hpaNameClash, blind: noHPAs, breaks: true,
+			Name: "hpa-name-clash", Severity: config.Critical, Title: "HPA name is taken", check: hpaNameClash, undecidable: noHPAs, breaks: true,
 			When: "Two ScaledObjects, or one and an unrelated HPA, need the same HPA name.",
 		},
 		{
 			Name: "target-missing", Severity: config.Critical, Title: "Workload is missing", Needs: WholePicture, check: targetMissing, breaks: true,
-			settledBy: "scaleTargetRef",
-			blind:     func(s *Snapshot) bool { return s.Target == Unknown && s.Scaler.Target().Name != "" },
-			When:      "The scale target does not exist under that kind and namespace.",
+			settledBy:   "scaleTargetRef",
+			undecidable: func(s *Snapshot) bool { return s.Target == Unknown && s.Scaler.Target().Name != "" },
+			When:        "The scale target does not exist under that kind and namespace.",
 		},
 		{
 			Name: "auth-missing", Severity: config.Critical, Title: "Authentication is missing",
-			Needs: WholePicture, check: authMissing, blind: authUnknown, jobs: true, breaks: true, settledBy: "triggers",
+			Needs: WholePicture, check: authMissing, undecidable: authUnknown, jobs: true, breaks: true, settledBy: "triggers",
 			When: "The TriggerAuthentication or ClusterTriggerAuthentication that a trigger names does not exist.",
 		},
 		{
 			Name: "requests-missing", Severity: config.Critical, Title: "No request to measure against",
-			check: requestsMissing, blind: noPods, breaks: true, settledBy: "triggers resources",
+			check: requestsMissing, undecidable: noPods, breaks: true, settledBy: "triggers resources",
 			When: "A cpu or memory trigger has no request to measure against, or names a container that is neither there nor injected. " +
 				"Limits and LimitRange defaults count. So do Pod-level resources, unless a webhook older than KEDA 2.21 reads the target.",
 		},
@@ -53,8 +53,8 @@ func specRules() []Rule {
 		},
 		{
 			Name: "replica-bounds", Severity: config.Warning, Title: "Replica counts contradict", check: replicaBounds, jobs: true, breaks: true,
-			blind: vague("ReplicaCount"),
-			When:  "The minimum is above the maximum, a count is negative, or the idle count is not 0 or not below the minimum.",
+			undecidable: hasVariableIn("ReplicaCount"),
+			When:        "The minimum is above the maximum, a count is negative, or the idle count is not 0 or not below the minimum.",
 		},
 		{
 			Name: "fallback-unsupported", Severity: config.Warning, Title: "Fallback will never start", check: fallbackUnsupported,
@@ -62,12 +62,13 @@ func specRules() []Rule {
 				"cpu or memory trigger.",
 		},
 		{
-			Name: "fallback-invalid", Severity: config.Warning, Title: "Fallback cannot work", check: fallbackInvalid, blind: vague("fallback"),
-			When: "A number is negative or missing, or `scalingModifiers` make the fallback inoperative.",
+			Name: "fallback-invalid", Severity: config.Warning, Title: "Fallback cannot work", check: fallbackInvalid,
+			undecidable: hasVariableIn("fallback"),
+			When:        "A number is negative or missing, or `scalingModifiers` make the fallback inoperative.",
 		},
 		{
 			Name: "zero-without-trigger", Severity: config.Warning, Title: "Cannot scale to zero", check: zeroWithoutTrigger,
-			blind: vague("minReplicaCount"), settledBy: "triggers minReplicaCount",
+			undecidable: hasVariableIn("minReplicaCount"), settledBy: "triggers minReplicaCount",
 			When: "There are only cpu or memory triggers, and a minimum of 0 or none.",
 		},
 		{
@@ -77,13 +78,13 @@ func specRules() []Rule {
 		},
 		{
 			Name: "tolerance-unreachable", Severity: config.Warning, Title: "Will never scale out", check: toleranceUnreachable,
-			blind: func(s *Snapshot) bool { return noPods(s) || vague("tolerance")(s) }, settledBy: "triggers resources tolerance",
+			undecidable: func(s *Snapshot) bool { return noPods(s) || hasVariableIn("tolerance")(s) }, settledBy: "triggers resources tolerance",
 			When: "A utilization target × (1 + tolerance) is 99% or more of what the limits allow.",
 		},
 		{
 			Name: "tolerance-coarse", Severity: config.Info, Title: "Small steps are ignored", check: toleranceCoarse,
-			blind: vague("ReplicaCount", "tolerance"),
-			When:  "An exact count is plainly meant (cron steps, a threshold of 1), but steps fall inside the tolerance.",
+			undecidable: hasVariableIn("ReplicaCount", "tolerance"),
+			When:        "An exact count is plainly meant (cron steps, a threshold of 1), but steps fall inside the tolerance.",
 		},
 	}
 }

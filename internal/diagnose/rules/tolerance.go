@@ -9,8 +9,8 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-// slack absorbs floating point's error, so that 90 × 1.1 is 99.
-const slack = 1e-9
+// epsilon absorbs floating point's error, so that 90 × 1.1 is 99.
+const epsilon = 1e-9
 
 const tolerancePath = "advanced.horizontalPodAutoscalerConfig.behavior"
 
@@ -32,12 +32,12 @@ func toleranceUnreachable(s *Snapshot) []Finding {
 			continue
 		}
 		ceiling := usageCeiling(s.measured(trigger), trigger.Type)
-		if starts := target * (1 + up); ceiling > 0 && starts >= nearlyAll*ceiling-slack {
+		if starts := target * (1 + up); ceiling > 0 && starts >= nearlyAll*ceiling-epsilon {
 			found = append(found, problem("With a %s target of %s%% and a tolerance of %s, it scales out only above %s%% of its request, "+
 				"but its limits stop it at %s%%.",
 				trigger.Type, Decimal(target), Percent(up), Decimal(starts), Decimal(math.Floor(ceiling))).
 				fix("Lower the %s target to %s%% or less, raise the limit, or lower %s.scaleUp.tolerance.",
-					trigger.Type, Decimal(math.Ceil(nearlyAll*ceiling/(1+up)-slack)-1), tolerancePath))
+					trigger.Type, Decimal(math.Ceil(nearlyAll*ceiling/(1+up)-epsilon)-1), tolerancePath))
 		}
 	}
 	return found
@@ -80,10 +80,10 @@ func toleranceCoarse(s *Snapshot) []Finding {
 			continue
 		}
 		key, threshold := trigger.Threshold()
-		if value, _ := strconv.ParseFloat(threshold, 64); value == 1 && floor < ceiling && float64(ceiling)*up > 1+slack {
+		if value, _ := strconv.ParseFloat(threshold, 64); value == 1 && floor < ceiling && float64(ceiling)*up > 1+epsilon {
 			found = append(found, problem("%s has a %s of 1, which asks for one replica per item. Above %s replicas, one more item is "+
 				"inside the %s tolerance, and waits.",
-				label(i, trigger), key, Decimal(math.Floor(1/up+slack)), Percent(up)).fix(fix, tolerancePath, Decimal(1/float64(ceiling))))
+				label(i, trigger), key, Decimal(math.Floor(1/up+epsilon)), Percent(up)).fix(fix, tolerancePath, Decimal(1/float64(ceiling))))
 		}
 	}
 	for _, step := range cronSteps(windows, floor, ceiling) {
@@ -92,7 +92,7 @@ func toleranceCoarse(s *Snapshot) []Finding {
 			tolerance, size = down, -size
 		}
 		// With every window closed the metric is 0, which is far from any count.
-		if size < tolerance-slack && step.to != floor {
+		if size < tolerance-epsilon && step.to != floor {
 			found = append(found, problem("Its cron triggers step from %d to %d replicas, a change of %s. That is inside the %s "+
 				"tolerance, so the HPA stays at %[1]d.",
 				step.from, step.to, Percent(math.Round(size*1000)/1000), Percent(tolerance)).fix(fix, tolerancePath, Decimal(size)))
