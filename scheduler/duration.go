@@ -15,7 +15,7 @@ const (
 	day  = 24 * time.Hour
 	week = 7 * day
 
-	// longest keeps a slip of the finger from becoming a pause that is never mentioned again.
+	// longest keeps a typo from becoming a pause whose reminder never comes.
 	longest = 52 * week
 )
 

@@ -19,7 +19,7 @@ func LengthUntil(ends, cron string, from, now time.Time) (time.Duration, error) 
 	var length time.Duration
 	seen := 0
 	for start := range window.Starts(now) {
-		// A window has one length, so a night on which the clocks change must not set it.
+		// Every occurrence has the same length, so do not measure it on a night when the clocks change.
 		_, offset := start.Zone()
 		start = start.In(time.FixedZone("", offset))
 		end, err := ParseTime(ends, start)

@@ -11,7 +11,7 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// Window is a stretch of time that comes once, or again and again.
+// Window is a period of time that occurs once or repeats.
 type Window struct {
 	// starts is nil for one that comes once.
 	starts cron.Schedule
@@ -20,7 +20,7 @@ type Window struct {
 }
 
 // NewWindow starts whenever the clocks of from's time zone show a time of the cron expression, but not before from.
-// With no expression, it starts at from alone. Its length is time that has passed, whatever the clocks do.
+// With no expression, it starts only at from. Its length is elapsed time, so a clock change does not alter it.
 func NewWindow(expression string, from time.Time, length time.Duration) (Window, error) {
 	const longestWindow = 4 * week
 	window := Window{from: from, length: length}
@@ -77,13 +77,13 @@ func (w Window) Open(now time.Time) (latest time.Time, open bool) {
 	return latest, open
 }
 
-// wallTimeOf is what the clocks show at a moment, written as UTC.
+// wallTimeOf is the local time of a moment, written as UTC.
 func wallTimeOf(moment time.Time) time.Time {
 	_, offset := moment.Zone()
 	return moment.UTC().Add(time.Duration(offset) * time.Second)
 }
 
-// firstShowing is the first moment at which the clocks of a zone show face, or have passed it.
+// firstShowing is the first moment at which a zone's local time is wallTime or later.
 func firstShowing(wallTime time.Time, zone *time.Location) time.Time {
 	for period := wallTime.Add(-day).In(zone); ; {
 		_, offset := period.Zone()

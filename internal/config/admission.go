@@ -22,7 +22,7 @@ type Override struct {
 	Namespaces []Pattern  `yaml:"namespaces"`
 }
 
-// ModeFor denies under a mild rule only if an override names it.
+// ModeFor returns the mode for a rule. With deniesOnlyIfNamed, Deny becomes Warn unless an override names the rule.
 func (a Admission) ModeFor(namespace, rule string, deniesOnlyIfNamed bool) Mode {
 	mode := cmp.Or(a.Mode, Warn)
 	for _, override := range a.Overrides {

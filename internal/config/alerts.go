@@ -39,7 +39,7 @@ type Route struct {
 	Rules  []RuleName        `yaml:"rules"`
 	// MinSeverity defaults to Warning.
 	MinSeverity Severity `yaml:"minSeverity"`
-	// Mention is called on for the critical ones.
+	// Mention is notified of critical findings.
 	Mention UserGroupID `yaml:"mention"`
 }
 

@@ -14,9 +14,9 @@ import (
 )
 
 var (
-	// sections may be left empty.
+	// sections are the keys that may be left empty.
 	sections = regexp.MustCompile(`^(?:channels(?:\.\w+)?|channelDefaults|clusters|userGroups|reminders|history|admission|alerts(?:\.(?:digest|rules(?:\.[^.]+)?|routes\[\d+\]\.labels))?)$`)
-	// ruleNames are keys or items.
+	// ruleNames matches the places where a rule's name is a key or a list item.
 	ruleNames = regexp.MustCompile(`^(?:alerts|\w+\.\w+\[\d+\])\.rules[.[]`)
 )
 

@@ -24,7 +24,7 @@ type File struct {
 	Reminders  Reminders               `yaml:"reminders"`
 	Admission  Admission               `yaml:"admission"`
 	History    History                 `yaml:"history"`
-	// SlashCommand is the name that hints give until a command has come. It is read at start-up only.
+	// SlashCommand is the name shown in hints until the first command arrives. It is read at start-up only.
 	SlashCommand SlashCommand `yaml:"slashCommand"`
 	// ConfirmTimeout is how long a change may go unconfirmed before the bot says what is wrong.
 	ConfirmTimeout Duration `yaml:"confirmTimeout"`
@@ -55,7 +55,7 @@ type Channel struct {
 	Guardrails `yaml:",inline"`
 }
 
-// Guardrails take away from what RBAC grants a channel.
+// Guardrails restrict what RBAC grants a channel.
 type Guardrails struct {
 	// Allow lists who may change things. Nil means every full member, and an empty list nobody.
 	Allow []MemberID `yaml:"allow"`
@@ -140,7 +140,7 @@ func (f *File) Channel(id string) Channel {
 	return channel
 }
 
-// GrantingUserGroups lists, in order, the user groups whose members get something by it.
+// GrantingUserGroups lists, in order, the user groups whose membership grants anything.
 func (f *File) GrantingUserGroups() []UserGroupID {
 	groups, allowed := slices.Collect(maps.Keys(f.UserGroups)), slices.Clone(f.ChannelDefaults.Allow)
 	for _, channel := range f.Channels {

@@ -55,7 +55,7 @@ func (l *Live) set(file *File, fault error) {
 	close(l.state.Swap(&liveState{file: file, fault: fault, changed: make(chan struct{})}).changed)
 }
 
-// Watch takes up each good edit of the file at path until ctx ends. rules is as for Load.
+// Watch loads each valid edit of the file at path until ctx ends. rules is as for Load.
 func (l *Live) Watch(ctx context.Context, path string, rules []string, log *slog.Logger) {
 	var previous, taken string
 	for path != "" && kube.Sleep(ctx, pollEvery) {

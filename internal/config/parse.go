@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// Parse reads a config file's contents. Each complaint names the file, the line and the setting.
+// Parse reads a config file's contents. Each error names the file, the line and the setting.
 func Parse(name string, data []byte, rules []string) (*File, error) {
 	const mostProblems = 50
 	file, problems := parse(data, rules)
@@ -92,7 +92,7 @@ func (s setting) complain(problem string) string {
 	return strings.Replace(fmt.Sprintf("line %d: %s: %s", s.key.Line, s.path, problem), ": : ", ": ", 1)
 }
 
-// outline lists the file's settings, so that a complaint can have both a name and a line.
+// outline lists the file's settings, so that an error can have both a name and a line.
 type outline []setting
 
 // add also keeps the file small enough for the library, which compares every key with every other.
@@ -160,7 +160,7 @@ func (o outline) reword(fault string) string {
 	return wrong.complain("it has the wrong shape: see docs/configuration.md")
 }
 
-// locate finds the value that has refused itself. Each begins its complaint with its own text.
+// locate finds the setting whose value failed to parse. Such an error begins with the value's text.
 func (o outline) locate(err error) string {
 	quotes := func(node *yaml.Node) bool {
 		return node.Kind == yaml.ScalarNode && strings.HasPrefix(err.Error(), strconv.Quote(node.Value))

@@ -44,7 +44,7 @@ func AnyRouteTakes(alerts Alerts, rule string, severity Severity) bool {
 	return slices.ContainsFunc(alerts.Routes, func(route Route) bool { return takes(route, rule, severity) })
 }
 
-// MentionsFor returns the user groups that a finding calls on in one of its channels.
+// MentionsFor returns the user groups to mention for a finding in one of its channels.
 func MentionsFor(alerts Alerts, address Address, rule string, severity Severity, channel string) (groups []string) {
 	for _, route := range alerts.Routes {
 		alone := Alerts{Routes: []Route{route}}
@@ -55,12 +55,12 @@ func MentionsFor(alerts Alerts, address Address, rule string, severity Severity,
 	return groups
 }
 
-// ChannelsForHolds returns the channels that look after an object's pauses: those that would be notified of it being paused too long.
+// ChannelsForHolds returns the channels responsible for an object's pauses: those that would get its paused-too-long alert.
 func ChannelsForHolds(alerts Alerts, address Address) []string {
 	return ChannelsFor(alerts, address, "paused-too-long", Critical)
 }
 
-// minimum lets a route that names its rules have them, however mild they are.
+// minimum is the lowest severity that a route takes. One that names its rules takes any, by default.
 func minimum(route Route) Severity {
 	if route.Rules != nil {
 		return cmp.Or(route.MinSeverity, Info)
@@ -83,7 +83,7 @@ func AnnotatedChannel(alerts Alerts, address Address) (string, error) {
 	return channel, nil
 }
 
-// ChannelsForBot returns the channels that hear of trouble with the bot itself: those that look after everything, or else the first.
+// ChannelsForBot returns the channels for the bot's own faults: those of the catch-all routes, or else the first route's.
 func ChannelsForBot(alerts Alerts) []string {
 	channels := ChannelsFor(alerts, Address{Cluster: api.LocalCluster}, "", Critical)
 	if len(channels) == 0 && len(alerts.Routes) > 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/scheduler"
 )
 
-// Each kind of value checks itself as it is read, and begins its complaint with its text, by which its line is found.
+// Each type validates itself as it is read. Its error begins with the value's text, which is how the line is found.
 
 // ChannelID is a Slack channel's ID.
 type ChannelID string

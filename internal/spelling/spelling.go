@@ -38,7 +38,7 @@ func Near(word string, candidates []string) []string {
 	return near
 }
 
-// swapped reports whether two neighbouring letters changed places: one slip, though it counts as two edits.
+// swapped reports whether two neighbouring letters changed places: one typo, though it counts as two edits.
 func swapped(a, b string) bool {
 	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
 		if a[i] != b[i] {
@@ -48,7 +48,7 @@ func swapped(a, b string) bool {
 	return false
 }
 
-// Typo returns the candidate that word is almost certainly a slip for, or nothing. It is stricter than Near.
+// Typo returns the candidate that word is almost certainly a typo of, or nothing. It is stricter than Near.
 func Typo(word string, candidates []string) (meant string) {
 	plain := strings.NewReplacer("-", "", "_", "", " ", "")
 	word, best := plain.Replace(strings.ToLower(word)), 0

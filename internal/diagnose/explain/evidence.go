@@ -61,7 +61,7 @@ func window(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, out bool) s
 	return "its stabilization window of " + scheduler.FormatDuration(time.Duration(*scaling.StabilizationWindowSeconds)*time.Second)
 }
 
-// evidence lists the facts behind any reason. Where it would scale is told only of one that works.
+// evidence lists the facts behind any reason. The scaling thresholds are included only if the autoscaler works.
 func (s *Snapshot) evidence(works bool) []string {
 	var lines []string
 	if s.Pods != nil && s.Replicas != nil && *s.Replicas > 0 {

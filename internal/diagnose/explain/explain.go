@@ -36,7 +36,7 @@ type Snapshot struct {
 	Outage rules.Outage
 	// Failure is the latest error of a trigger.
 	Failure keda.RawText
-	// Unconfirmed says why its pause is not seen to hold.
+	// Unconfirmed says why its pause has not been confirmed.
 	Unconfirmed []string
 	// Unseen says what could not be read.
 	Unseen []string

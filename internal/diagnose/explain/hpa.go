@@ -43,7 +43,7 @@ func (s *Snapshot) podsStuck() *Reason {
 	return troubled("Pods cannot start", fmt.Sprintf("%d wanted, %d ready", *s.Replicas, s.Pods.Ready), "its Pods cannot start", s.Pods.Stuck)
 }
 
-// scaling is for an HPA that works. The load may have been read a moment after the HPA's last look, so the
+// scaling explains an HPA that works. The load may have been read a moment after the HPA last read it, so the
 // HPA's limit is given as the reason only where the load agrees with it.
 func (s *Snapshot) scaling() *Reason {
 	hpa := s.HPA
@@ -111,7 +111,7 @@ func (s *Snapshot) tolerated(metric keda.Metric, replicas int32) bool {
 	return 1-down <= ratio && ratio <= 1+up
 }
 
-// delay says why the count has yet to move out, or else in.
+// delay says why the workload has not scaled out, or in, yet.
 func (s *Snapshot) delay(out bool) string {
 	behavior := s.Scaler.Spec.Advanced.HPA.Behavior
 	disabledIn, disabledOut := keda.Disabled(behavior)

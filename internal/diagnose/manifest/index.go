@@ -24,7 +24,7 @@ type key struct {
 	namespace, name string
 }
 
-// way is what the name of a key is.
+// way says what the name in a key refers to.
 type way int
 
 const (
@@ -36,7 +36,7 @@ const (
 	byNameAlone
 )
 
-// index finds objects by key. A repository may define one name hundreds of times, so it keeps a few from all over, and a few
+// index finds objects by key. A repository may define one name hundreds of times, so it keeps only a few overall, and a few
 // from each folder.
 type index[T interface {
 	comparable

@@ -14,7 +14,7 @@ import (
 
 func kedaKinds() []string { return append(keda.Kinds(), keda.AuthenticationKinds()...) }
 
-// kindFault finds the slips after which one of KEDA's objects would pass as something else. Its Rule is empty if there is none.
+// kindFault finds typos in kind or apiVersion that would hide one of KEDA's objects. Its Rule is empty if there is none.
 func kindFault(kind metav1.TypeMeta) rules.Fault {
 	refused := func(what, fix string) rules.Fault {
 		return rules.Fault{Rule: rules.KindInvalid, Message: what + ", so it cannot be applied.", Fix: fix}

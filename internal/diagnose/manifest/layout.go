@@ -54,7 +54,7 @@ type kustomization struct {
 	}
 }
 
-// load reads the kustomizations that may speak of the files in a folder: its own, and its parent's.
+// load reads the kustomizations that may refer to the files in a folder: its own, and its parent's.
 func (l *layout) load(folder string) {
 	l.membersOf(absolute(folder))
 	l.membersOf(filepath.Dir(absolute(folder)))
@@ -124,7 +124,7 @@ func (l *layout) note(folder string, each patch) {
 	if each.Path != "" {
 		l.patches[filepath.Join(folder, each.Path)], text = true, small(filepath.Join(folder, each.Path))
 	}
-	documents, _ := split(text) // a broken patch is kustomize's to complain of
+	documents, _ := split(text) // kustomize reports a broken patch itself
 	for _, doc := range documents {
 		var head struct {
 			Kind     string
@@ -156,8 +156,8 @@ func (l *layout) isPatch(path string) bool {
 	return l.patches[absolute(path)] && l.appliedBy[absolute(path)] == nil
 }
 
-// together takes absolute paths. Files are applied together if they are one, share a folder that has no kustomization,
-// or share a kustomization that renames both alike.
+// together reports whether two files, given by absolute path, are applied together: they are the same file, share a folder
+// that has no kustomization, or share a kustomization that renames both alike.
 func (l *layout) together(a, b string) bool {
 	alike := func(folder string) bool {
 		other, applied := l.members[folder][b]

@@ -16,7 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-// text takes any scalar, since a file that is not ours to judge may hold a number or a variable anywhere.
+// text accepts any scalar, since objects that we do not check may hold a number or a variable anywhere.
 type text string
 
 func (t *text) UnmarshalJSON(encoded []byte) error {

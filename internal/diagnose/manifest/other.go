@@ -31,7 +31,7 @@ type other struct {
 	vertical       rules.Vertical
 }
 
-// specOf fills in what fits. These kinds are not ours to judge.
+// specOf decodes what it can and ignores errors, since these kinds are not checked.
 func specOf[Spec any](found *object) (spec Spec) {
 	_ = utiljson.Unmarshal(found.spec, &spec)
 	return spec
@@ -82,7 +82,7 @@ func (s *Set) addBudget(found *object, added *other) {
 	if added.selector = selectorOf(spec.Selector); added.selector == nil {
 		return
 	}
-	// Filed under one of the labels that it asks for, it is found from the Pods' own.
+	// Index it by one label that its selector requires, so that it can be found from a Pod's labels.
 	s.others.add(key{bySelector, found.Namespace, append(demanded(added.selector), "")[0]}, added)
 }
 

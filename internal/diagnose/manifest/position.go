@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// source is a value in a document, and the way to its lines, which JSON has lost. They are looked up only when needed.
+// source is a value in a document, with a way to find its line numbers, which JSON loses. They are looked up only when needed.
 type source struct {
 	encoded json.RawMessage
 	doc     *document

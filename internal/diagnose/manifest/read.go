@@ -52,7 +52,7 @@ func problemAt(place Place, err error) Problem {
 	return Problem{place, err.Error()}
 }
 
-// ours matches the text of whatever may be an object that is checked, or its rival.
+// ours matches text that may hold an object that we check, or a rival of one.
 var ours = regexp.MustCompile(`keda\.(?:sh|k8s\.io)/v|kind"?: *["']?(?i:Scaled?(?:Object|Job)|HorizontalPodAutoscaler|\w*TriggerAuthentication)`)
 
 // Read adds the objects of one stream. What cannot be read becomes a Problem, and the rest still counts.
@@ -63,7 +63,7 @@ func (s *Set) Read(name string, stream io.Reader) {
 	}
 }
 
-// read passes over a broken file that holds nothing of ours, unless it was named.
+// read skips a broken file that holds nothing that we check, unless it was named on the command line.
 func (s *Set) read(name string, stream io.Reader, named bool) {
 	text, err := readText(stream)
 	var documents []document
@@ -111,7 +111,7 @@ type Omission struct {
 	Routine bool
 }
 
-// passOver takes whether what is left out may hold a workload or an authentication.
+// passOver records input that is skipped, and whether it may hold a workload or an authentication.
 func (s *Set) passOver(what Problem, hides bool) {
 	s.PassedOver, s.Partial = append(s.PassedOver, Omission{what, !hides}), s.Partial || hides
 }

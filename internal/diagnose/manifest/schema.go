@@ -108,7 +108,7 @@ func nearest(paths []string, from string) []string {
 	return kept
 }
 
-// nameFault returns the fix for a name that Kubernetes refuses. name-too-long speaks of the length.
+// nameFault returns the fix for a name that Kubernetes refuses. The rule name-too-long covers the length.
 func nameFault(path, text string) string {
 	switch {
 	case text == "":

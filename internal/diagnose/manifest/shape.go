@@ -48,7 +48,7 @@ func (s *shape) refuse(where at, problem, fix string) {
 	s.complain(rules.FieldInvalid, where, where.shown+" "+problem+", so the API server refuses it.", fix)
 }
 
-// judgedByOthers matches the fields whose values, or absence, an older rule speaks of.
+// judgedByOthers matches the fields whose values, or absence, another rule already reports.
 var judgedByOthers = regexp.MustCompile(`^spec\.(?:\w+ReplicaCount|fallback\.\w+|triggers(?:\[\]\.(?:type|authenticationRef\.kind))?|scaleTargetRef(?:\.name)?|advanced\..*(?:metricType|policies\[\]\.\w+))$`)
 
 // value returns nil for one that is taken out.
@@ -204,7 +204,7 @@ func (s *shape) checkAge(where at) {
 	}
 }
 
-// text is for the entries of a map. It leaves the commonest slips to the rules that have always named them.
+// text checks the entries of a map. It leaves the most common mistakes to the rules that already report them.
 func (s *shape) text(where at, parent, key string, value any) any {
 	switch value.(type) {
 	case nil, string:

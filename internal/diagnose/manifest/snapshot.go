@@ -82,7 +82,7 @@ func (g gatherer) findRivals() {
 		return !isNew(&rival.located, slices.ContainsFunc(rival.files.Variables,
 			func(path string) bool { return strings.Contains(path, "Replica") }))
 	})
-	// A conflict is told against the first party. One that is applied together with it must not hide behind one that is not.
+	// A conflict is reported against the first rival, so those that are applied together with this object must come first.
 	if slices.ContainsFunc(related, func(rival *scaler) bool { return g.together(&rival.located) }) {
 		related = slices.DeleteFunc(related, func(rival *scaler) bool { return !g.together(&rival.located) })
 	}
@@ -97,7 +97,7 @@ func (g gatherer) find(at key, matches func(*other) bool) []*other {
 	return slices.DeleteFunc(g.others.near(&g.own.located, g.layout, at), func(found *other) bool { return !matches(found) })
 }
 
-// meant picks the nearest of several definitions. It is nil if they are all as far away, so that any would be a guess.
+// meant picks the nearest of several definitions. It is nil if they are all equally far, since any choice would be a guess.
 func (g gatherer) meant(found []*other) *other {
 	if len(found) == 0 || len(found) > 1 && !g.together(&found[0].located) {
 		return nil
@@ -140,7 +140,7 @@ func (g gatherer) findWorkload() {
 
 func (g gatherer) isBeside(o *other) bool { return g.together(&o.located) }
 
-// mayBeMade reports whether a custom resource has the name, or a part of it, as those have from which an operator makes a workload.
+// mayBeMade reports whether an operator may create the workload: a custom resource has its name, or a part of it.
 func (g gatherer) mayBeMade(name string) bool {
 	const mostWords = 20
 	words := strings.SplitN(name, "-", mostWords)

@@ -12,7 +12,7 @@ import (
 // Report is the outcome of checking one object.
 type Report struct {
 	Findings []Finding
-	// Undecided names the rules that can be called neither broken nor met: what they read is stale or unknown,
+	// Undecided names the rules that neither passed nor failed: what they read is stale or unknown,
 	// or their finding is a symptom of another.
 	Undecided []string
 }
@@ -101,7 +101,7 @@ func (r Report) Configured(changes map[config.RuleName]config.Rule) Report {
 	for i := range r.Findings {
 		finding := &r.Findings[i]
 		change := changes[config.RuleName(finding.Rule)]
-		// A note on a rule that is otherwise more severe stays one: it is in doubt.
+		// A finding that was lowered to a note for lack of evidence stays a note, whatever severity is configured.
 		if finding.Severity != config.Info || Named(finding.Rule).Severity.Rank() <= config.Info.Rank() {
 			finding.Severity = cmp.Or(change.Severity, finding.Severity)
 		}

@@ -51,7 +51,7 @@ func hpaConflict(s *Snapshot) []Finding {
 	return found
 }
 
-// pairs words the conflicts between the ScaledObjects that match: one for each later one, with the first.
+// pairs reports a conflict between the first ScaledObject that matches and each later one.
 func (s *Snapshot) pairs(rule string, matches func(*keda.Scaler) bool, word func(first, later *keda.Scaler) Finding) []Finding {
 	var first *keda.Scaler
 	var found []Finding

@@ -130,7 +130,7 @@ func credentialsUnused(s *Snapshot) []Finding {
 		}
 		readable := t.settings.Names(keda.Setting.InAuthentication)
 		for _, parameter := range t.parameters {
-			// An authentication may serve several scalers, so another's parameter is no slip.
+			// An authentication may serve several scalers, so another scaler's parameter is not a mistake.
 			if meant := spelling.Typo(parameter, readable); meant != "" && !keda.AnyTriggerHas(parameter) && !t.mentions(meant) {
 				faults = append(faults, problem("is given the parameter %s, which it does not read.", parameter).fix("Did you mean %s?", meant))
 			}

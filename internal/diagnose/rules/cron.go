@@ -22,7 +22,7 @@ type window struct {
 	replicas   int64
 }
 
-// readCron words each fault to follow the trigger's label.
+// readCron phrases each fault to follow the trigger's label in a sentence.
 func readCron(trigger keda.Trigger) (w window, faults []Finding) {
 	setting := func(key string) string { return strings.TrimSpace(trigger.Metadata[key]) }
 	schedule := func(key string) cron.Schedule {
@@ -61,7 +61,7 @@ func readCron(trigger keda.Trigger) (w window, faults []Finding) {
 // step is a change from one count to another.
 type step struct{ from, to int64 }
 
-// cronSteps plays the windows through a year, or as much of it as is cheap, and returns the changes that they ask for.
+// cronSteps simulates the windows for up to a year, and returns the changes of count that they ask for.
 func cronSteps(windows []window, floor, ceiling int64) []step {
 	const (
 		mostEvents  = 200
@@ -102,7 +102,7 @@ func cronSteps(windows []window, floor, ceiling int64) []step {
 	return steps
 }
 
-// cronIneffective finds windows that were read as a range or a ceiling.
+// cronIneffective finds windows whose author mistook desiredReplicas for a range or a ceiling.
 func cronIneffective(s *Snapshot) []Finding {
 	const mostCompared = 20
 	var windows []window

@@ -9,7 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/config"
 )
 
-// Files is what only manifests report an autoscaler, or leave open.
+// Files holds what is known, or left unknown, only when an autoscaler is read from manifests.
 type Files struct {
 	// Faults are in its own text.
 	Faults   []Fault
@@ -82,7 +82,7 @@ var variable = regexp.MustCompile(`\$[{(A-Z]|\{\{|#\{|<\w[\w .-]*>|__[A-Z]\w*__`
 // HasVariable reports whether text holds a placeholder that some tool fills in before it is applied.
 func HasVariable(text string) bool { return variable.MatchString(text) }
 
-// hasVariableIn makes a test of whether a number is unknown whose path holds one of the words.
+// hasVariableIn returns a test for whether a number is left to a variable, at a path that contains one of the words.
 func hasVariableIn(words ...string) func(*Snapshot) bool {
 	return func(s *Snapshot) bool {
 		return s.Files != nil && slices.ContainsFunc(s.Files.Variables, func(path string) bool {

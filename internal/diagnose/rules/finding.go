@@ -36,7 +36,7 @@ type Finding struct {
 	Other Object
 	// Message says what will go wrong, and Fix what to do.
 	Message, Fix string
-	// Group is the same for findings that have one cause, and are best told in one message.
+	// Group is the same for findings that have one cause, and are best reported in one message.
 	Group string
 	// CallsFor is the count that the load calls for, if the finding is that this is above the maximum.
 	CallsFor int32
@@ -45,7 +45,7 @@ type Finding struct {
 	// Ignored is true if a party's annotation mutes the rule.
 	Ignored bool
 
-	// rejected is true if KEDA's webhook refuses the object for this, and unprobed if it does not in a dry run.
+	// rejected is true if KEDA's webhook refuses the object for this. unprobed is true if a dry run would not show that.
 	rejected, unprobed bool
 }
 
@@ -63,7 +63,7 @@ func (f Finding) rejectedIf(rejected bool) Finding {
 	return f
 }
 
-// note is a finding that the evidence is too thin to warn of.
+// note lowers a finding to Info, where the evidence is too weak for a warning.
 func (f Finding) note() Finding {
 	f.Severity = config.Info
 	return f

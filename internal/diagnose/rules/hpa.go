@@ -60,7 +60,7 @@ func (h *HPA) Stopped() bool { return h != nil && h.Fault != nil && h.Fault.Reas
 // Outgrown reports whether the metrics of the HPA, which may be nil, call for at least twice the count that it has asked for.
 func (h *HPA) Outgrown() bool { return h != nil && h.Desired > 0 && h.Wanted/2 >= h.Desired }
 
-// LacksMetrics reports whether it has stopped for want of a metric.
+// LacksMetrics reports whether it has stopped because a metric is missing.
 func (h *HPA) LacksMetrics() bool { return h.Stopped() && strings.HasSuffix(h.Fault.Reason, "Metric") }
 
 // LacksExternalMetrics reports whether that is one which KEDA serves.
@@ -124,7 +124,7 @@ func ConditionOf(
 	return found
 }
 
-// limitOf takes stabilization first: what the HPA then limits is the count that it remembers, and not what the load calls for.
+// limitOf checks stabilization first: during it, the HPA's limits apply to an earlier recommendation, not to the current load.
 func limitOf(limited, able string) Limit {
 	switch {
 	case able == "ScaleDownStabilized":

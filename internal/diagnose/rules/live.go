@@ -76,7 +76,7 @@ func pauseBlocked(s *Snapshot) []Finding {
 	return []Finding{finding}
 }
 
-// TooLongAt is when a pause that nobody follows becomes a finding. It is the zero time if there is no such pause.
+// TooLongAt is when a pause that has no record becomes a finding. It is the zero time if there is no such pause.
 func (s *Snapshot) TooLongAt() time.Time {
 	if tool, _ := s.Scaler.PauseTool(); !s.Scaler.Paused() || s.Followed || tool != keda.NoTool {
 		return time.Time{}

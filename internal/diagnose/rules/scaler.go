@@ -9,7 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/spelling"
 )
 
-// trigger is one beside the settings of its scaler, and all that it is given for them.
+// trigger is a KEDA trigger, with its scaler's known settings and its authentication.
 type trigger struct {
 	keda.Trigger
 	// settings is nil for a type that is not KEDA's own.
@@ -21,7 +21,7 @@ type trigger struct {
 	opaque bool
 }
 
-// eachTrigger collects faults that are worded to follow a trigger's label.
+// eachTrigger collects each trigger's faults, and puts the trigger's label before them.
 func (s *Snapshot) eachTrigger(faults func(*trigger) []Finding) (found []Finding) {
 	if s.triggers == nil {
 		for _, given := range s.Scaler.Spec.Triggers {
@@ -69,7 +69,7 @@ func (t *trigger) copiesOver(key string) bool {
 	return t.Type == "pulsar" && slices.Contains([]string{"oauthtokenuri", "scope", "clientid", "endpointparams"}, strings.ToLower(key))
 }
 
-// hasRemovalsOf reports whether KEDA no longer has what it removed in a release. Of an unknown release, its own word counts.
+// hasRemovalsOf reports whether KEDA is at that release or later. If its version is unknown, an object that is Ready says no.
 func (s *Snapshot) hasRemovalsOf(release string) bool {
 	return !s.Version.Before(release) && (s.Version.Known() || !s.Live || !s.Scaler.Ready())
 }

@@ -28,7 +28,7 @@ func (s *Snapshot) NeedsStuckAt() time.Time {
 	return s.ShortSince.Add(s.SlowStart)
 }
 
-// Ages reports whether a finding quotes a number, or stands on a span of time, that no watch keeps up to date.
+// Ages reports whether a finding can go stale with no watch event, because it quotes a number or depends on elapsed time.
 func (f Finding) Ages() bool { return f.Rule == atMaxRule || f.Rule == flappingRule }
 
 func operatorDown(s *Snapshot) []Finding {
@@ -62,7 +62,7 @@ func untouched(s *Snapshot) []Finding {
 	return []Finding{finding}
 }
 
-// fromSource words a trigger's error. All the objects that get it from one source share a message.
+// fromSource describes a trigger's error. All the objects that get it from one source share a message.
 func (s *Snapshot) fromSource(effect string) []Finding {
 	subject := "A trigger's metric source"
 	if sources := s.Scaler.Sources(s.ownHPA().Failing()); sources != "" {
@@ -136,7 +136,7 @@ const (
 	flapTurns = 6
 )
 
-// Flaps reports whether a count has kept turning round, by 2 replicas and a quarter at least.
+// Flaps reports whether a count keeps changing direction, each time by at least 2 replicas and 25%.
 func Flaps(steps []Step, now time.Time) bool {
 	steps = slices.DeleteFunc(slices.Clone(steps), func(step Step) bool { return now.Sub(step.At) > flapWithin })
 	if len(steps) <= flapTurns {

@@ -12,7 +12,7 @@ import (
 
 const cannotBuild = "so KEDA cannot build its scaler, and nothing is scaled"
 
-// checkedBySchema is false for the triggers that trigger-invalid judges, and for a vendor's.
+// checkedBySchema is false for the triggers that trigger-invalid checks, and for a vendor's.
 func (t *trigger) checkedBySchema() bool {
 	return t.settings != nil && !t.IsResource() && t.Type != "cron"
 }
@@ -123,7 +123,7 @@ func (s *Snapshot) valueFault(t *trigger, setting keda.Setting, key string) Find
 	return Finding{}
 }
 
-// slip is a number with a unit, a few words, or a bare variable: what is typed by mistake for a number, a choice or a zone.
+// slip matches typical mistakes for a number, a choice or a zone: a number with a unit, a few words, or a bare variable.
 var slip = regexp.MustCompile(`^(?:[-+]?[\d.,_ ]{1,12}[a-zA-Z%/ ]{0,9}|(?:[A-Za-z ,/_-]{1,30}(?:256|512)?)|[${(]+[ \w.:-]+[})]*)$`)
 
 // quoted hides any other value, which may be a secret under the wrong key.

@@ -28,7 +28,7 @@ type Settings struct {
 	// Now is the time, and LongPause how long a pause may last before it is too long.
 	Now       time.Time
 	LongPause time.Duration
-	// SlowStart is how long a workload may go without a further ready Pod before that is looked into.
+	// SlowStart is how long a workload may go without a new ready Pod before the cause is investigated.
 	SlowStart time.Duration
 	// Command is what a fix tells people to type. Only the rules that need a cluster use it.
 	Command string

@@ -19,25 +19,25 @@ type Rule struct {
 	// Settle is the least time that a finding must last, for a rule that reads a status which flickers.
 	Settle time.Duration
 
-	// Advisory is true of a rule that an upgrade has brought: admission denies under it only if the config names it.
+	// Advisory rules only warn in admission, unless the config names them, so that an upgrade never blocks a deploy.
 	Advisory bool
 
 	// settledBy lists the fields by which a kustomize patch may settle its finding.
 	settledBy string
-	// onlyIfHealthy is true of advice, which is given once nothing else is wrong.
+	// onlyIfHealthy holds the rule back while the object has a finding above Info.
 	onlyIfHealthy bool
 	// jobs is true if it applies to ScaledJobs too.
 	jobs bool
-	// breaks is true if it would explain KEDA calling the object not ready.
+	// breaks is true if its finding would explain why KEDA calls the object not ready.
 	breaks bool
-	// symptom is true if a rule that breaks would explain its finding, which then explains those of later symptoms.
+	// symptom rules are undecided once an earlier rule that is marked breaks or symptom has a finding.
 	symptom bool
-	// undecidable reports whether the snapshot cannot settle the question.
+	// undecidable reports whether the snapshot lacks what the rule needs.
 	undecidable func(*Snapshot) bool
 	check       func(*Snapshot) []Finding
 }
 
-// IsAdvice reports whether a finding of some severity is a hint on a setup that may well be meant. Those open no alert unasked.
+// IsAdvice reports whether a finding is only a hint about a setup that may be intended. By default, those open no alert.
 func (r Rule) IsAdvice(severity config.Severity) bool { return r.Advisory && severity == config.Info }
 
 // Needs is how much a rule must see.

@@ -57,7 +57,7 @@ func (u Unquoted) fault(whose string) Finding {
 		u.Value).fix("Quote it: %s: %q.", u.Key, u.Value)
 }
 
-// triggerFaults words each fault to follow the trigger's label.
+// triggerFaults phrases each fault to follow the trigger's label in a sentence.
 func (s *Snapshot) triggerFaults(trigger keda.Trigger) []Finding {
 	var faults []Finding
 	job, lower := s.Scaler.Kind == keda.ScaledJob, strings.ToLower(trigger.Type)
