@@ -1,4 +1,4 @@
-// Package authz knows the verbs and the roles, asks Kubernetes RBAC who has them, and words the binding that would grant one.
+// Package authz defines the verbs and roles, checks them with Kubernetes RBAC, and writes the binding that would grant one.
 package authz
 
 import (
@@ -58,7 +58,7 @@ const (
 const (
 	// Silence mutes alerts.
 	Silence Verb = "silence"
-	// Schedule keeps windows.
+	// Schedule adds, skips and removes windows.
 	Schedule Verb = "schedule"
 	// Patch sets a tolerance.
 	Patch Verb = "patch"
@@ -93,7 +93,7 @@ type Reviewer interface {
 		options metav1.CreateOptions) (*authorizationv1.SubjectAccessReview, error)
 }
 
-// rememberReadsFor bounds how long a right to read outlives the API server that could have withdrawn it.
+// rememberReadsFor is how long a cached permission to read stays valid while the API server is unreachable.
 const rememberReadsFor = time.Hour
 
 // Authorizer asks one cluster.
@@ -109,7 +109,7 @@ func New(reviewer Reviewer) *Authorizer {
 }
 
 // Allowed reports whether subject may do verb to resource. With an error, the answer is always false.
-// It asks afresh each time. Only while that fails with kube.ErrUnreachable does a recent right to read still count.
+// Every call makes a review. A cached permission to read is used only if that fails with kube.ErrUnreachable.
 func (a *Authorizer) Allowed(ctx context.Context, subject Subject, verb Verb, resource Resource) (bool, error) {
 	key := func(resource Resource) string { return fmt.Sprint(subject, resource) }
 	allowed, err := a.review(ctx, subject, verb, resource)
@@ -118,7 +118,7 @@ func (a *Authorizer) Allowed(ctx context.Context, subject Subject, verb Verb, re
 	case err == nil:
 		a.reads.Set(key(resource), allowed, rememberReadsFor)
 	case errors.Is(err, kube.ErrUnreachable):
-		// What was granted for a namespace, or for all, was granted for each object there.
+		// A permission for a namespace, or for the cluster, covers each object in it.
 		namespace := Resource{Group: resource.Group, Resource: resource.Resource, Namespace: resource.Namespace}
 		for _, asked := range []Resource{resource, namespace, {Group: resource.Group, Resource: resource.Resource}} {
 			if was, known := a.reads.Get(key(asked)); known && (was == true || asked == resource) {

@@ -15,7 +15,7 @@ type role struct {
 	verbs []string
 }
 
-// roles lists them from the least to the most.
+// roles lists them from the least privileged to the most.
 func roles() []role {
 	return []role{
 		{"kedabot-viewer", []string{"get", "list"}},
@@ -24,7 +24,7 @@ func roles() []role {
 	}
 }
 
-// Grant returns YAML that binds the least role with a verb to the subject's channel, or with personal to its user.
+// Grant returns YAML that binds the smallest role that has the verb to the subject's channel, or to its user if personal is set.
 // Where that ClusterRole is missing, a Role comes with it.
 func Grant(to Subject, personal bool, missing Verb, resource Resource, hasClusterRole func(name string) bool) string {
 	all, verb := roles(), string(missing)

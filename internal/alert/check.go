@@ -14,7 +14,7 @@ import (
 )
 
 // Check runs the rules on an object now, and returns its findings and the rules that could not be decided.
-// With probe it asks admission and the validators too, and has the alerts follow.
+// With probe it also asks admission and the validators, and updates the alerts.
 func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (findings []api.AlertSpec, undecided []string, err error) {
 	cluster, settings := s.Fleet[object.Cluster], s.Config.Current()
 	if cluster == nil {
@@ -24,7 +24,7 @@ func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (
 		return nil, nil, err
 	}
 	if object.Namespace != "" {
-		cluster.Outages.OperatorDown(ctx, object.Namespace) // the rules go by its outcome
+		cluster.Outages.OperatorDown(ctx, object.Namespace) // refreshes the cached outcome that the rules read
 	}
 	var answer rules.Probe
 	var outside rules.Report

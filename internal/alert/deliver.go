@@ -16,16 +16,16 @@ import (
 )
 
 const (
-	// postDelay lets findings that settle together be seen together.
+	// postDelay lets findings that settle at about the same time share a message.
 	postDelay = 300 * time.Millisecond
-	// A channel gets this many messages at once, and one more each refill. Beyond that, findings are a burst.
+	// A channel gets this many separate messages at once, and one more per refill. Further findings are listed together, as a burst.
 	singles = 10
 	refill  = 6 * time.Second
-	// A burst's message holds so many findings and so much of their names, and takes latecomers for a while.
+	// A burst's message is limited in findings and in the length of their names. Later findings can join it for pageOpenFor.
 	pageAlerts  = 100
 	pageText    = 6000
 	pageOpenFor = 30 * time.Second
-	// stepFor leaves a step time to note what it has posted.
+	// stepFor is how long a step keeps posting, which leaves it time to record what it has posted.
 	stepFor = 10 * time.Second
 )
 
@@ -37,7 +37,7 @@ type budget struct {
 	pagedAt time.Time
 }
 
-// shows sums up what a message shows of an Alert.
+// shows is a digest of the parts of an Alert that its message shows.
 func shows(alert *api.Alert) string {
 	visible := api.Alert{Spec: alert.Spec, Status: alert.Status}
 	visible.Spec.Channels, visible.Status.Posts = nil, nil
@@ -65,7 +65,7 @@ func (e *engine) budgetOf(channel string) *budget {
 // Batch is one message, and every Alert that it shows.
 type Batch struct {
 	Alerts []*api.Alert
-	// Burst is true if it lists them in brief. Mentions are the user groups that it calls on.
+	// Burst is true if it lists them in brief. Mentions are the user groups to notify.
 	Burst    bool
 	Mentions []string
 	// ts is empty for one that is still to be posted.
@@ -81,7 +81,7 @@ func (b *Batch) Digest() string {
 	return outbox.DigestOf(all)
 }
 
-// stepChannel posts what a channel is owed, and then edits what has gone out of date.
+// stepChannel posts a channel's new alerts, and then edits its stale messages.
 func (e *engine) stepChannel(ctx context.Context, channel string) (time.Duration, error) {
 	allowance, began, key := e.budgetOf(channel), time.Now(), "alerts/"+channel
 	if err := e.Poster.Flush(ctx, key); err != nil {
@@ -121,7 +121,7 @@ func (e *engine) mentions(channel string, alerts []*api.Alert) (groups []string)
 	return groups
 }
 
-// note stores in each Alert of a batch that its message shows it as given.
+// note records in each Alert of a batch which message shows it, and with what content.
 func (e *engine) note(ctx context.Context, channel string, sent *Batch) error {
 	return parallel.Each(len(sent.Alerts), func(i int) error {
 		shown := sent.Alerts[i]
@@ -151,7 +151,7 @@ func (b *budget) spend(batch *Batch, ts string) {
 	batch.ts = ts
 }
 
-// next picks the most pressing message, or nil. alerts are those owed to the channel or posted in it, the worst first.
+// next picks the most urgent message to post or edit, or nil. alerts are the channel's pending and posted ones, the worst first.
 func (b *budget) next(channel string, alerts []*api.Alert) *Batch {
 	var pending []*api.Alert
 	var stale *Batch

@@ -24,7 +24,7 @@ type Digest struct {
 // Digest implements outbox.Content.
 func (d Digest) Digest() string { return fmt.Sprint("digest/", d.Due.Unix()) }
 
-// runDigests looks at the clock each minute, the finest that a schedule can say.
+// runDigests checks once a minute, which is the resolution of a cron schedule.
 func (e *engine) runDigests(ctx context.Context) {
 	var done time.Time
 	for kube.Sleep(ctx, time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))) {

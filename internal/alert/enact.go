@@ -22,7 +22,7 @@ func (e *engine) enact(ctx context.Context, alert *api.Alert, spec api.AlertSpec
 		return e.alerts.delete(ctx, alert)
 	case next.state == "" && alert == nil:
 		return nil
-	case next.state == "" && !alert.Open(): // it stays as it was when it closed, but for a quote
+	case next.state == "" && !alert.Open(): // a closed alert is not updated, except for its quote
 		spec = alert.Spec
 		if spec.Message = api.WithoutEarlierQuote(spec.Message); spec.Message == alert.Spec.Message {
 			return nil
@@ -56,7 +56,7 @@ func (e *engine) enact(ctx context.Context, alert *api.Alert, spec api.AlertSpec
 	return nil
 }
 
-// report leaves a log line and a line of history for each change of state, and an Event for each opening.
+// report logs each change of state and adds it to the history. An opening also gets an Event.
 func (e *engine) report(ctx context.Context, alert *api.Alert) {
 	spec := alert.Spec
 	log := e.Log.With("alert", alert.Name, "rule", spec.Rule, spec.Object.LogAttr())

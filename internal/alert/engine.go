@@ -13,7 +13,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
-// engine is one spell of raising alerts. Its queues are keyed by references with no UID.
+// engine raises alerts for one term of leadership. Its queues are keyed by references with no UID.
 type engine struct {
 	*Service
 	alerts *store
@@ -61,10 +61,10 @@ func (s *Service) Lead(ctx context.Context) {
 	parallel.Run(ctx, loops...)
 }
 
-// enforcedWithin is the moment that the API server takes to enforce a policy, whose binding comes separately.
+// enforcedWithin gives the API server time to enforce a new policy, whose binding arrives separately.
 const enforcedWithin = 3 * time.Second
 
-// watch checks what each change in a cluster touches, and everything at the start, at each sweep and for a new config.
+// watch rechecks the objects that a change affects. It rechecks all of them at the start, at each sweep and when the config changes.
 func (e *engine) watch(ctx context.Context, cluster *fleet.Cluster) {
 	if cluster.Inventory.AwaitSync(ctx) != nil {
 		return
@@ -116,7 +116,7 @@ func (e *engine) silenceChanged(before, after *api.Silence) {
 	e.revisit(func(alert *api.Alert) bool { return silence.Spec.Covers(&alert.Spec) })
 }
 
-// stepSilence deletes a silence whose time is up.
+// stepSilence deletes a silence that has expired.
 func (e *engine) stepSilence(ctx context.Context, name string) (time.Duration, error) {
 	silence := e.Records.Silences.Cached(name)
 	if silence == nil {

@@ -21,7 +21,7 @@ type Health struct {
 	Config  *config.Live
 }
 
-// Lead keeps the messages about that true until ctx ends. Start it once the caches of the records have been filled.
+// Lead posts and resolves these faults until ctx ends. Start it once the caches of the records have been filled.
 func (h Health) Lead(ctx context.Context) {
 	watch := func(key string, every time.Duration, look func() *outbox.Fault) parallel.Loop {
 		return func(ctx context.Context) {

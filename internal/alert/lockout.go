@@ -39,10 +39,10 @@ func (l *Lockout) Since() time.Time { return ptr.Deref(l.current.Load(), lockout
 // Err names the missing rights, or is nil.
 func (l *Lockout) Err() error { return ptr.Deref(l.current.Load(), lockout{}).cause }
 
-// Run watches until ctx ends. Without its rights no instance can hold the Lease, so ledLast picks the one that speaks.
+// Run watches until ctx ends. Without its rights no instance can hold the Lease, so the last leader posts the fault.
 func (l *Lockout) Run(ctx context.Context, ledLast func() bool) {
 	var checked time.Time
-	// reported is the loss that this instance has spoken of, and so must close.
+	// reported is the loss that this instance has posted, and so must resolve.
 	var reported error
 	l.Faults.Watch(ctx, "rights", time.Second, func(ctx context.Context) *outbox.Fault {
 		if time.Since(checked) >= recheckEvery && (l.Err() != nil || l.ForbiddenAt().After(checked)) {

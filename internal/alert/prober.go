@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// Dry runs a second: for objects that have changed, and for the sweep. Each one calls every webhook.
+	// Dry runs per second, for changed objects and for the sweep. Each one calls every webhook.
 	changeRate = 20
 	sweepRate  = 5
-	// retryAfter is for a refusal or no answer, which can end with no change that we would see.
+	// retryAfter applies to a refused or unanswered dry run, whose cause can go away with no change that we watch.
 	retryAfter = time.Minute
 )
 
@@ -36,7 +36,7 @@ type prober struct {
 type answer struct {
 	refusal  *rules.Probe
 	answered bool
-	// changes counts the changes, and heard is what it was when the last dry run began.
+	// changes counts the object's changes, and probed is the count that the last answer covers.
 	changes, probed int32
 }
 
@@ -50,7 +50,7 @@ func (p *prober) run(ctx context.Context) {
 	parallel.Run(ctx, p.changed.Workers(4), p.swept.Workers(2))
 }
 
-// objectChanged asks about an object that has changed. Until the answer is in, an earlier refusal does not count.
+// objectChanged queues a dry run. Until it is answered, an earlier refusal does not count.
 func (p *prober) objectChanged(object api.ObjectRef) {
 	if p.asksAbout(object) {
 		p.edit(object, func(a *answer) { a.changes, a.answered, a.refusal = a.changes+1, a.answered && a.refusal == nil, nil })
@@ -70,7 +70,7 @@ func (p *prober) edit(object api.ObjectRef, edit func(*answer)) {
 	p.answers[object] = a
 }
 
-// answer returns the latest, and whether a newer one is on its way.
+// answer returns the latest answer, and whether a newer one is pending.
 func (p *prober) answer(object api.ObjectRef) (probe rules.Probe, asking bool) {
 	if !p.asksAbout(object) {
 		return probe, false

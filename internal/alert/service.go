@@ -1,5 +1,5 @@
 // Package alert runs the life of a finding: settle, post, edit, resolve, reopen.
-// What is owed follows from the stored Alerts, so a restart repeats nothing.
+// The stored Alerts determine what is still to be posted, so a restart repeats nothing.
 package alert
 
 import (
@@ -26,7 +26,7 @@ type Pauses interface {
 
 // Validators gives the findings of outside checks.
 type Validators interface {
-	// Scanned returns at once what they last said.
+	// Scanned returns their cached findings, without calling them.
 	Scanned(object api.ObjectRef) rules.Report
 	Check(ctx context.Context, object api.ObjectRef) rules.Report
 }
@@ -75,7 +75,7 @@ func off(settings *config.File, rule string) bool {
 	return settings.Alerts.Rules[config.RuleName(rule)].Off() || rule == rules.PauseBlocked && !settings.Probing()
 }
 
-// longestText keeps a webhook's essay out of the records.
+// longestText keeps a webhook's long message from bloating the records.
 const longestText = 2500
 
 func specOf(cluster string, finding rules.Finding) api.AlertSpec {

@@ -25,7 +25,7 @@ type outcome struct {
 	// state is the one to enter. It is empty to stay as it is.
 	state api.AlertState
 	prune bool
-	// differs is true while the finding and its Alert disagree, and wait is when to look again.
+	// differs is true while the finding and its Alert disagree, and wait is when to check again.
 	differs bool
 	wait    time.Duration
 }
@@ -35,7 +35,7 @@ type observation struct {
 	found, ignored, undecided, objectGone, unwatched bool
 }
 
-// judge decides on a finding whose Alert may be nil, and which has differed from it for so long.
+// judge decides an Alert's next state. alert may be nil. differed is how long the finding has disagreed with it.
 func judge(alert *api.Alert, seen observation, differed, settle time.Duration) outcome {
 	open := alert != nil && alert.Open()
 	var next api.AlertState
@@ -63,7 +63,7 @@ func judge(alert *api.Alert, seen observation, differed, settle time.Duration) o
 }
 
 func settleFor(settings config.Alerts, rule string) time.Duration {
-	// For these two, the settle time is the age that the rule has counted already.
+	// These two rules have already waited for their configured settle time before they report a finding.
 	if own := settings.Rules[config.RuleName(rule)].Settle; own != nil && rule != rules.PausedTooLong && rule != rules.PodsStuck {
 		return own.Duration
 	}
@@ -77,7 +77,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 		return e.stepUnwatched(ctx, object)
 	}
 	if !cluster.Inventory.Synced() {
-		return 0, nil // its sweep brings it back
+		return 0, nil // the next sweep queues it again
 	}
 	if !cluster.StaleSince().IsZero() {
 		e.swapUnsettled(object, nil)
@@ -147,14 +147,14 @@ func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) 
 	return earlier
 }
 
-// addressed adds to a finding where it goes and what can be done about it.
+// addressed fills in a finding's channels and the actions that are available for it.
 func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api.AlertSpec, stored *api.Alert, asking bool) api.AlertSpec {
 	spec.Channels = config.ChannelsFor(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
 	spec.Removable = spec.Rule == rules.HPAConflict && e.MayRemoveHPA(ctx, spec.Object)
 	if stored != nil {
 		spec.Group = stored.Spec.Group // it stays with the message that it is in
 		if asking && stored.Open() {
-			// Admission's answer may change the wording: edit once, when it is in.
+			// The pending dry run may change the wording, so wait for it and edit only once.
 			spec.Message = api.WithoutEarlierQuote(stored.Spec.Message)
 		}
 	}

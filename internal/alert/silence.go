@@ -14,14 +14,14 @@ import (
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 )
 
-// Silencer starts and ends silences. Where a method returns an Operation, that waits for its author's answer.
+// Silencer starts and ends silences. An Operation that a method returns is waiting for its author to confirm.
 type Silencer struct {
 	store  *api.Silences
 	fleet  fleet.Fleet
 	editor *request.Editor
 }
 
-// InForce lists the silences, the first to end first.
+// InForce lists the active silences, the first to expire first.
 func (s *Silencer) InForce() []api.SilenceSpec {
 	var inForce []api.SilenceSpec
 	for _, silence := range s.store.Cache.All() {
@@ -35,7 +35,7 @@ func (s *Silencer) InForce() []api.SilenceSpec {
 	return inForce
 }
 
-// Silence stores silences, each in place of any other with the same scope and rule. It asks before it cuts a colleague's short.
+// Silence stores silences, replacing any with the same scope and rule. It asks for confirmation before shortening someone else's.
 // With quiet, it announces nothing that an alert's own message will show.
 func (s *Silencer) Silence(ctx context.Context, from request.Origin, silences []api.SilenceSpec, quiet bool) (*api.Operation, error) {
 	first := &silences[0]
@@ -65,7 +65,7 @@ func (s *Silencer) Silence(ctx context.Context, from request.Origin, silences []
 
 // Unsilence ends the silences with exactly that scope. With no rule, that is those of any rule.
 func (s *Silencer) Unsilence(ctx context.Context, from request.Origin, named api.SilenceSpec) error {
-	// Whether there is such a silence is told only to someone who could end it.
+	// Only someone who could end the silence may learn whether it exists.
 	if err := from.Caller.Authorize(ctx, new(s.ending([]api.SilenceSpec{named}))); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (s *Silencer) Unsilence(ctx context.Context, from request.Origin, named api
 	return s.editor.Submit(ctx, from, wanted)
 }
 
-// UnsilenceAlerts ends every silence that covers the alerts. It asks first if one of those covers more than they are.
+// UnsilenceAlerts ends every silence that covers the alerts. It asks for confirmation if one also covers other alerts.
 func (s *Silencer) UnsilenceAlerts(ctx context.Context, from request.Origin, alerts []*api.Alert) (*api.Operation, error) {
 	covering := slices.DeleteFunc(s.InForce(), func(silence api.SilenceSpec) bool {
 		return !slices.ContainsFunc(alerts, func(alert *api.Alert) bool { return silence.Covers(&alert.Spec) })
@@ -122,7 +122,7 @@ func (s *Silencer) describe(silences []api.SilenceSpec) string {
 	return fmt.Sprintf("%s and %d more", first, len(silences)-1)
 }
 
-// arguments name exactly that silence in a command.
+// arguments returns the command arguments that select exactly this silence.
 func (s *Silencer) arguments(silence api.SilenceSpec) (arguments string) {
 	switch scope := silence.Scope; {
 	case scope.Name != "":
@@ -141,7 +141,7 @@ func (s *Silencer) arguments(silence api.SilenceSpec) (arguments string) {
 	return arguments
 }
 
-// Describe words what a silence covers, with names in backticks: "`at-max` on `payments/checkout`".
+// Describe says what a silence covers, with names in backticks: "`at-max` on `payments/checkout`".
 func Describe(silence api.SilenceSpec) string {
 	what := "all alerts"
 	if silence.Rule != "" {
@@ -156,7 +156,7 @@ func Describe(silence api.SilenceSpec) string {
 	return what + " in every namespace"
 }
 
-// inForce returns nil for a record that is nil or over.
+// inForce returns nil for a record that is nil or expired.
 func inForce(record *api.Silence) *api.SilenceSpec {
 	if record == nil || !time.Now().Before(record.Spec.Until.Time) {
 		return nil

@@ -66,7 +66,7 @@ func (s *store) matching(matches func(*api.Alert) bool) []*api.Alert {
 	return found
 }
 
-// write stores an edit of the latest version of an Alert, which starts from the one given if there is none.
+// write applies an edit to the latest version of an Alert and stores it. If none is stored, it starts from the one given.
 func (s *store) write(ctx context.Context, alert *api.Alert, edit func(*api.Alert)) error {
 	unlock, err := s.writing.Lock(ctx, alert.Name)
 	if err != nil {

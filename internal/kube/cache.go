@@ -85,7 +85,7 @@ func (c *Cache[T]) Settled() bool {
 	return true
 }
 
-// Knows reports whether an object that is not in the cache can be taken not to exist.
+// Knows reports whether a miss in the cache means that the object does not exist.
 func (c *Cache[T]) Knows(namespace string) bool {
 	f := cmp.Or(c.feeds[namespace], c.feeds[metav1.NamespaceAll])
 	return f != nil && f.synced.Load() && !f.denied()

@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// DisownPatch is a merge patch by which a field manager gives up the fields of an object's spec, but for some of the top level.
+// DisownPatch is a merge patch by which a field manager gives up its fields in an object's spec, except the top-level ones to keep.
 // Until it does, a server-side apply of another value fails with a conflict. The patch is nil if there is nothing to give up.
 func DisownPatch(object metav1.Object, manager string, keep []string) ([]byte, error) {
 	entries, changed := slices.Clone(object.GetManagedFields()), false

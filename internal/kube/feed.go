@@ -116,7 +116,7 @@ func (f *feed[T]) denied() bool {
 	return failed != nil && failed.denied
 }
 
-// run waits the longer after a failure, the longer that has lasted.
+// run retries after a failure, with a delay that grows with the length of the outage.
 func (f *feed[T]) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		err := f.reflector.ListAndWatchWithContext(ctx)

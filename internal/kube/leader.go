@@ -22,11 +22,11 @@ const (
 	leaseFor    = 10 * time.Second
 	renewWithin = 6 * time.Second
 	tryEvery    = time.Second
-	// trustFor ends before any other instance can have taken over.
+	// trustFor is how long after a renewal we assume that we lead. It ends before another instance can take over.
 	trustFor = leaseFor - 2*time.Second
 )
 
-// Elector stands for election for one instance.
+// Elector runs leader election for one instance.
 type Elector struct {
 	lock *lock
 	log  *slog.Logger
@@ -93,7 +93,7 @@ func (e *Elector) Leading() bool {
 // LedLast reports whether this instance held the Lease when it could last be read.
 func (e *Elector) LedLast() bool { return e.lock.ours.Load() }
 
-// Run calls lead for each term in office, until ctx ends. The Lease is given up only once lead has returned.
+// Run calls lead each time this instance becomes the leader, until ctx ends. The Lease is released only once lead has returned.
 func (e *Elector) Run(ctx context.Context, lead func(context.Context)) error {
 	for ctx.Err() == nil {
 		if err := e.term(ctx, lead); err != nil {
@@ -150,11 +150,11 @@ func (e *Elector) release(ctx context.Context) {
 
 type fenceKey struct{}
 
-// ErrDeposed means that work which is the leader's has outlasted its term.
+// ErrDeposed means that this instance lost the Lease during work that only the leader may do.
 var ErrDeposed = errors.New("this instance no longer leads")
 
-// CheckLeading stops the leader's work from doing what cannot be taken back, once another instance may be doing it too.
-// A process that was frozen wakes up in the middle of such work. Any other work passes.
+// CheckLeading fails if ctx belongs to the leader's work and another instance may now lead. Call it before an irreversible step:
+// a process that was frozen can wake up in the middle of such work. For any other ctx it returns nil.
 func CheckLeading(ctx context.Context) error {
 	if e, ok := ctx.Value(fenceKey{}).(*Elector); ok && !e.Leading() {
 		return ErrDeposed

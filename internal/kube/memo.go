@@ -11,10 +11,10 @@ import (
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
-// lookUpWithin bounds a lookup, which goes on after those who asked for it have given up.
+// lookUpWithin bounds a lookup, which continues after its callers have given up.
 const lookUpWithin = 20 * time.Second
 
-// Memo remembers lookups that succeeded, and makes one call for all who ask at once.
+// Memo caches successful lookups. Concurrent callers of one key share a single call.
 type Memo[T any] struct {
 	maxAge time.Duration
 	values *cache.Expiring

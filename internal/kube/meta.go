@@ -30,7 +30,7 @@ func Identity(object metav1.Object) metav1.ObjectMeta {
 	}
 }
 
-// SlimMeta keeps an autoscaler's identity, age, labels, owners and Creator, and KEDA's annotations, a downscaler's and ours.
+// SlimMeta keeps an autoscaler's identity, age, labels, owners and Creator, and the annotations of KEDA, downscalers and kedabot.
 func SlimMeta(object metav1.Object) metav1.ObjectMeta {
 	slim := Identity(object)
 	slim.Generation, slim.CreationTimestamp = object.GetGeneration(), object.GetCreationTimestamp()

@@ -40,7 +40,7 @@ func (q *Queue[Key]) Add(key Key) { q.keys.Add(key) }
 // AddAfter asks for a step by then, unless one is due sooner.
 func (q *Queue[Key]) AddAfter(key Key, delay time.Duration) { q.keys.AddAfter(key, delay) }
 
-// Feed adds keys as fast as they are worked off. A key that is added meanwhile does not wait behind them all.
+// Feed adds keys only as fast as they are processed, so that a key that is added meanwhile does not wait behind them all.
 func (q *Queue[Key]) Feed(ctx context.Context, keys []Key) {
 	const ahead = 500
 	for _, key := range keys {

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Sleep waits, and reports whether ctx has lasted that long.
+// Sleep waits, and returns false if ctx ends first.
 func Sleep(ctx context.Context, duration time.Duration) bool {
 	select {
 	case <-ctx.Done():
@@ -15,7 +15,7 @@ func Sleep(ctx context.Context, duration time.Duration) bool {
 	}
 }
 
-// Await waits until ready, and reports whether ctx has lasted that long.
+// Await waits until ready, and returns false if ctx ends first.
 func Await(ctx context.Context, ready func() bool) bool {
 	for !ready() {
 		if !Sleep(ctx, 20*time.Millisecond) {

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-// ErrUnclear marks a write that has failed as far as we know, but that the API server may have stored, or may yet store.
+// ErrUnclear marks a write that returned an error, but that the API server may have stored, or may yet store.
 var ErrUnclear = errors.New("the cluster gave no clear answer")
 
 // InFlightFor is how long a write that has been sent can still be stored: the API server's default limit on a request.

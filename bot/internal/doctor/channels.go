@@ -43,7 +43,7 @@ func (v *visit) checkChannels(ctx context.Context) {
 	}
 }
 
-// checkReminders looks for autoscalers whose pause by a script would remind nobody. The terminal cannot know that.
+// checkReminders finds autoscalers for which a pause by a script would remind no channel. The CLI cannot warn of that itself.
 func (v *visit) checkReminders(ctx context.Context) {
 	resumers := access.NewResumers(v.Fleet, config.NewLive(v.Config))
 	var objects []api.ObjectRef
@@ -58,7 +58,7 @@ func (v *visit) checkReminders(ctx context.Context) {
 		channels, err := resumers.Of(ctx, object)
 		return len(channels) == 0, err
 	})
-	if err != nil || len(unrouted) == 0 { // the check of each channel has named a review that fails
+	if err != nil || len(unrouted) == 0 { // checkChannel has already reported a failed review
 		return
 	}
 	first := slices.MinFunc(unrouted, func(a, b api.ObjectRef) int { return cmp.Compare(a.Path(), b.Path()) })
@@ -112,7 +112,7 @@ func (v *visit) checkMembership(ctx context.Context, id string) (name string, pu
 	return name, !channel.Private
 }
 
-// rights words what any member of a channel may do, with the places that have the same verbs together.
+// rights describes what any member of a channel may do. Places with the same verbs are listed together.
 func (v *visit) rights(ctx context.Context, channel string, settings config.Channel) (lines []string, writes bool, err error) {
 	subject, places := access.AnyMember(v.Config, channel), map[string][]string{}
 	for _, cluster := range v.readable {

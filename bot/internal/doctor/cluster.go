@@ -64,7 +64,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 
 func (v *visit) checkValidators(ctx context.Context) {
 	all, _, err := v.Records.Validators.List(ctx, "")
-	if err != nil || len(all) == 0 { // the cluster's check has named any failure
+	if err != nil || len(all) == 0 { // checkCluster has already reported any failure
 		return
 	}
 	v.print("", "Validators, as the running bot finds them")
@@ -109,7 +109,7 @@ func (v *visit) checkRoutes(ctx context.Context) {
 	}
 }
 
-// checkKEDA looks for the two parts without which nothing scales.
+// checkKEDA checks KEDA's operator and metrics adapter, without which nothing scales.
 func (v *visit) checkKEDA(ctx context.Context, cluster *fleet.Cluster) {
 	if cluster.Outages.AdapterDown(ctx) {
 		v.fail("KEDA's metrics adapter does not answer, so no HPA gets its metrics",

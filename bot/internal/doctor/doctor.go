@@ -1,4 +1,4 @@
-// Package doctor examines an installation, and says how to mend it. It changes nothing.
+// Package doctor examines an installation, and says how to fix it. It changes nothing.
 package doctor
 
 import (

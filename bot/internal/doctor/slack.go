@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 )
 
-// fixFor gives the fix for Slack saying no, or else that for Slack not answering.
+// fixFor picks the advice for an error: one if Slack rejected the call, another if Slack did not answer.
 func fixFor(err error, rejected string) string {
 	if _, ok := errors.AsType[*send.RejectedError](err); ok {
 		return rejected
@@ -59,7 +59,7 @@ func (v *visit) checkSlack(ctx context.Context) {
 	v.checkViews(ctx)
 }
 
-// checkSocket asks for an address and does not connect: Slack would hand that connection people's commands, and never send them again.
+// checkSocket asks for an address but does not connect: Slack would send real commands to that connection, and they would be lost.
 func (v *visit) checkSocket(ctx context.Context) {
 	switch _, err := v.Slack.SocketURL(ctx); {
 	case errors.Is(err, send.ErrSocketModeOff):
@@ -72,7 +72,7 @@ func (v *visit) checkSocket(ctx context.Context) {
 	}
 }
 
-// checkViews gets Slack's own verdict on each kind of view, before an incident does.
+// checkViews has Slack validate each kind of view, so that a bad one is found before an incident.
 func (v *visit) checkViews(ctx context.Context) {
 	samples, accepted := view.Samples(), 0
 	for _, sample := range samples {

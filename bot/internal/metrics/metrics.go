@@ -1,4 +1,4 @@
-// Package metrics is what the bot tells Prometheus. One table drives it and the list in docs/operations.md.
+// Package metrics exports the bot's Prometheus metrics. One table defines them, and generates the list in docs/operations.md.
 package metrics
 
 import (
@@ -93,7 +93,7 @@ func (m *Metrics) Served(command, outcome string, took time.Duration) {
 // SlackFailed counts a failed call.
 func (m *Metrics) SlackFailed(method, code string) { m.slackErrors.WithLabelValues(method, code).Inc() }
 
-// Gauge has read called at each scrape.
+// Gauge registers a gauge whose values come from calling read at each scrape.
 func (m *Metrics) Gauge(name string, read func() []Sample) {
 	desc := prometheus.NewDesc(name, named(name).Help, named(name).Labels, nil)
 	m.registry.MustRegister(prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {

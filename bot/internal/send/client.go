@@ -22,11 +22,11 @@ const requestTimeout = 10 * time.Second
 
 // Client is one Slack app in one workspace.
 type Client struct {
-	// Failed, if it is set before the first call, is notified of each call that fails, with Slack's code or a word for the cause.
+	// Failed is called for each failed call, with Slack's error code or a one-word cause. Set it before the first call.
 	Failed func(method, code string)
 	// OneCluster is true if messages need not name the cluster.
 	OneCluster bool
-	// Log, if it is set before the first call, is notified of what Slack refuses.
+	// Log records the calls that Slack rejects. Set it before the first call.
 	Log *slog.Logger
 
 	api                *slack.Client
@@ -80,7 +80,7 @@ func (c *Client) Yielding() *Client {
 	return &yielding
 }
 
-// call runs one Web API call. Slack counts each method apart, and messages by channel too.
+// call runs one Web API call. Slack rate-limits each method separately, and messages by channel too.
 func (c *Client) call(ctx context.Context, method, channel string, attempt func() error) error {
 	do := func() error {
 		if err := kube.CheckLeading(ctx); err != nil {

@@ -10,10 +10,10 @@ import (
 	"github.com/slack-go/slack"
 )
 
-// RejectedError is Slack saying no to a call, as opposed to not answering.
+// RejectedError means that Slack answered a call with an error, as opposed to not answering.
 type RejectedError struct {
 	Method, Code string
-	// Details are Slack's own explanation, which is often the only word of the cause.
+	// Details are Slack's own explanation, which is often the only clue to the cause.
 	Details []string
 }
 
@@ -36,7 +36,7 @@ func (e *RejectedError) Error() string {
 	return strings.Join(append([]string{"Slack answered " + e.Method + " with " + e.Code}, e.Details...), ": ")
 }
 
-// Permanent reports whether the token itself is no good.
+// Permanent reports whether the token itself is invalid.
 func (e *RejectedError) Permanent() bool {
 	return slices.Contains([]string{
 		"invalid_auth", "not_authed", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type", "missing_scope",
@@ -60,14 +60,14 @@ func cannotReply(err error) bool {
 	return rejectedWith(err, "restricted_action_non_threadable_channel", "restricted_action_thread_locked", "cannot_reply_to_message")
 }
 
-// refusedBlocks reports whether the same message would be refused again, while a plainer one may not.
+// refusedBlocks reports whether Slack rejected the message's content, so that a plainer version is worth trying.
 // A response URL gives only a status.
 func refusedBlocks(err error) bool {
 	return hasStatus(err, http.StatusBadRequest) ||
 		rejectedWith(err, "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long", "block_mismatch")
 }
 
-// Invalid reports whether err is Slack's verdict against a sample, and not a failure to get one.
+// Invalid reports whether Slack found a sample invalid, as opposed to the call failing.
 func Invalid(err error) bool { return refusedBlocks(err) || rejectedWith(err, "invalid_view") }
 
 func hasStatus(err error, codes ...int) bool {

@@ -12,17 +12,17 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// Slack lets all instances together list the user groups 20 times a minute, so no request does that itself.
+// Slack allows 20 listings of the user groups a minute across all instances, so requests read a cached copy.
 const (
 	loadGroupsEvery  = 30 * time.Second
 	retryGroupsAfter = 10 * time.Second
-	// groupsMaxAge outlasts one of Slack's rate limits. An older answer grants nothing.
+	// groupsMaxAge is long enough to ride out a rate limit. An older copy grants nothing.
 	groupsMaxAge = 2 * time.Minute
 	// firstGroupsWithin leaves a form time to open.
 	firstGroupsWithin = 1500 * time.Millisecond
 )
 
-// userGroups holds the latest answer, and the failure of the latest try.
+// userGroups holds the cached groups, and the error of the latest attempt to load them.
 type userGroups struct {
 	mutex   sync.Mutex
 	members map[string][]string

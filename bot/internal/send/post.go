@@ -13,7 +13,7 @@ import (
 // Place locates a message.
 type Place struct{ Channel, TS string }
 
-// deliver sends the best version of a message that Slack takes.
+// deliver sends a message, and falls back on plainer versions if Slack rejects it.
 func (c *Client) deliver(ctx context.Context, message view.Message, send func(view.Message) error) (err error) {
 	for i, version := range message.Versions() {
 		if i > 0 {
@@ -54,8 +54,8 @@ func (c *Client) Post(ctx context.Context, to Place, message view.Message) (post
 	return posted, err
 }
 
-// PostFor is Post for a message that one person must read. Slack takes a direct message to someone who is deactivated,
-// so this refuses it instead. If they cannot be looked up, it is sent.
+// PostFor is Post for a message that one person must read. Slack accepts a direct message to a deactivated user,
+// so this returns an error instead. If the user cannot be looked up, the message is sent.
 func (c *Client) PostFor(ctx context.Context, user string, to Place, message view.Message) (Place, error) {
 	if access.Direct(to.Channel) {
 		if reader, err := c.user(ctx, user); err == nil && reader.Deleted {
@@ -65,7 +65,7 @@ func (c *Client) PostFor(ctx context.Context, user string, to Place, message vie
 	return c.Post(ctx, to, message)
 }
 
-// Edit replaces a message. One that is deleted or frozen counts as done, since no later try could do better.
+// Edit replaces a message. One that is deleted or can no longer be edited counts as done, since a retry cannot help.
 func (c *Client) Edit(ctx context.Context, at Place, message view.Message) error {
 	err := c.deliver(ctx, message.Worded(c.wording()), func(version view.Message) error {
 		return c.call(ctx, "chat.update", "", func() error {

@@ -37,7 +37,7 @@ func (c *Client) Replier(to Caller) *Replier {
 	return &Replier{client: c, to: to, wording: c.wording()}
 }
 
-// UseCommand has the hints of its replies name another way to call the bot.
+// UseCommand sets the command that the hints in these replies show.
 func (r *Replier) UseCommand(name string) { r.wording.Command = name }
 
 // Channel is where the request was made.

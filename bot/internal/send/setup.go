@@ -16,7 +16,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 )
 
-// These calls tell how the app is set up. slack-go lacks one of the methods, and drops the fields that matter of the others.
+// These calls read the app's setup. They bypass slack-go, which lacks one method and drops fields that we need from the others.
 
 // setupAnswer is the union of what they return.
 type setupAnswer struct {
@@ -73,7 +73,7 @@ func (c *Client) SocketURL(ctx context.Context) (string, error) {
 	return answer.URL, err
 }
 
-// App is whose the bot token is, and what it may do.
+// App describes the owner and the scopes of the bot token.
 type App struct {
 	Name, Workspace string
 	Scopes          []string
@@ -93,7 +93,7 @@ func Scopes() map[string]string {
 // MentionScope is needed only for commands in threads. An app that was made from an older manifest lacks it.
 const MentionScope = "app_mentions:read"
 
-// CheckToken asks Slack, afresh, whose token this is.
+// CheckToken asks Slack who owns the token. The answer is not cached.
 func (c *Client) CheckToken(ctx context.Context) (App, error) {
 	self, err := c.ask(ctx, "auth.test", c.botToken, nil)
 	return App{
@@ -119,7 +119,7 @@ func (c *Client) Channel(ctx context.Context, id string) (Channel, error) {
 	return answer.Channel, err
 }
 
-// Validate asks for Slack's verdict on a sample, and shows it to nobody.
+// Validate has Slack check a sample without showing it to anyone.
 func (c *Client) Validate(ctx context.Context, sample view.Sample) error {
 	argument, encoded, err := sample.Encode()
 	if err != nil {

@@ -17,11 +17,11 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// throttle holds back every caller of a key for as long as Slack told one of them to wait.
+// throttle makes every caller of a key wait when Slack rate-limits one of them.
 type throttle struct {
 	mutex sync.Mutex
 	until map[string]time.Time
-	// urgent counts the calls under way that others must yield to, and paces holds the pace of those others.
+	// urgent counts the running calls that have priority. paces limits the rate of the other calls.
 	urgent map[string]int
 	paces  map[string]*rate.Limiter
 }
@@ -34,7 +34,7 @@ func (t *throttle) run(ctx context.Context, key string, do func() error) error {
 	return t.retry(ctx, key, func() error { return nil }, do)
 }
 
-// runYielding is run for what can wait. It keeps to a pace that leaves room, and lets every other call go first.
+// runYielding is run for low-priority calls. It stays below the rate limit, and lets every other call go first.
 func (t *throttle) runYielding(ctx context.Context, key string, every time.Duration, burst int, do func() error) error {
 	t.mutex.Lock()
 	if t.paces == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// Watch knows whether Slack takes the bot's token.
+// Watch checks regularly that Slack accepts the bot's token.
 type Watch struct {
 	Client  *Client
 	answers atomic.Bool
@@ -20,8 +20,8 @@ type Watch struct {
 // Answers is what the last check found.
 func (w *Watch) Answers() bool { return w.answers.Load() }
 
-// Start returns an error only for a setting that is wrong. An outage must not put the bot into a crash loop,
-// with reminders waiting on its backoff.
+// Start returns an error only for a wrong setting. An outage of Slack must not put the bot into a crash loop,
+// whose backoff would delay reminders.
 func (w *Watch) Start(ctx context.Context) error {
 	_, err := w.Client.CheckToken(ctx)
 	w.answers.Store(err == nil)
@@ -36,7 +36,7 @@ func (w *Watch) Start(ctx context.Context) error {
 	return nil
 }
 
-// Run finds a revoked token or a blocked network before a reminder does, until ctx ends.
+// Run repeats the check until ctx ends, so that a revoked token or a blocked network shows before a reminder fails.
 func (w *Watch) Run(ctx context.Context) {
 	for kube.Sleep(ctx, time.Minute) {
 		_, err := w.Client.CheckToken(ctx)

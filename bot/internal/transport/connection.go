@@ -19,7 +19,7 @@ import (
 
 const (
 	pingEvery = 10 * time.Second
-	// silentFor is when a connection counts as dead. A half-dead one would swallow commands.
+	// silentFor is how long a connection may be silent before it counts as dead. A half-open one would lose commands.
 	silentFor  = 30 * time.Second
 	writeLimit = 3 * time.Second
 	maxAnswers = 64
@@ -42,7 +42,7 @@ type envelopeAck struct {
 	Payload *ack   `json:"payload,omitempty"`
 }
 
-// serve reads one connection until it closes. It sends on retired when a successor is needed.
+// serve reads one connection until it closes. It signals on retired when a new connection is needed.
 func (s *Socket) serve(ctx context.Context, address string, retired chan<- error) {
 	var greeted atomic.Bool
 	retire := func(cause error) {

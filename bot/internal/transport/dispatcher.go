@@ -21,10 +21,10 @@ const (
 	answerWithin = 2 * time.Second
 	// workWithin leaves room for a reply that has to wait out one of Slack's rate limits.
 	workWithin = 2 * time.Minute
-	// turnLasts is how long one request of a user's holds back their next. So a flood takes one core at most,
-	// while a request that waits for something delays its author only a little.
+	// turnLasts is the longest that a request delays the same user's next one. A flood then takes one core at most,
+	// and a slow request delays its user only a little.
 	turnLasts = 250 * time.Millisecond
-	// rememberFor outlasts the ten minutes in which one signature can verify, five either side of its timestamp.
+	// rememberFor is how long duplicates are detected. It exceeds the ten minutes for which a signature is valid.
 	rememberFor = 11 * time.Minute
 )
 
@@ -48,10 +48,10 @@ type Dispatcher struct {
 	running  sync.WaitGroup
 }
 
-// userQueue is one user's requests that are not done yet.
+// userQueue is one user's unfinished requests.
 type userQueue struct {
 	length int
-	// last is closed when the turn of the latest of them is over.
+	// last is closed when the newest request's turn is over.
 	last chan struct{}
 }
 
@@ -108,7 +108,7 @@ func (d *Dispatcher) accept(ctx context.Context, request Request, err error) *ac
 	return nil
 }
 
-// answer returns what a form that is open should show, or nil if it is to be taken.
+// answer returns the errors or suggestions to show in an open form, or nil if the form is accepted.
 func (d *Dispatcher) answer(ctx context.Context, request Request) *ack {
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()

@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// lateRetry is the first of Slack's retries that waits: they come at once, after a minute, and after five.
-// It tells that an event is late even where our clock is behind.
+// lateRetry is the first of Slack's retries that is delayed: they come at once, after a minute, and after five.
+// The retry number shows that an event is late even if our clock is behind.
 const lateRetry = 2
 
 // event holds what we use of the Events API's payloads.
@@ -36,12 +36,12 @@ func decodeEvent(payload []byte) (got event, _ error) {
 	return got, nil
 }
 
-// request takes the number of earlier deliveries.
+// request converts the event, given how many times Slack has delivered it before.
 func (e event) request(retry int) (Request, error) {
 	switch got := e.Event; {
 	case got.Type == "app_home_opened" && got.Tab == "home":
 		return Request{ID: e.ID, User: got.User, Channel: got.User}.checked()
-	// To correct a word in an old message must not run its command again.
+	// Editing an old message must not run its command again.
 	case got.Type != "app_mention", got.Edited != nil, got.BotID != "", got.Subtype == "bot_message", got.Subtype == "message_changed":
 		return Request{}, errIgnored
 	default:

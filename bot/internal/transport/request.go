@@ -52,7 +52,7 @@ type Form struct {
 	Query *string
 }
 
-// errIgnored marks a payload that is in order, but of a kind that the bot has no use for.
+// errIgnored marks a valid payload of a kind that the bot does not handle.
 var errIgnored = errors.New("nothing to do")
 
 // InHome reports whether it came from the Home tab. That has no channel, so the user's ID stands in, as for a direct message.
@@ -107,7 +107,7 @@ type interaction struct {
 		valued
 		TS string `json:"action_ts"`
 	} `json:"actions"`
-	// Typed is what a menu is to suggest for.
+	// Typed is the text typed into a menu so far.
 	Typed string `json:"value"`
 }
 
@@ -153,5 +153,5 @@ func fromInteraction(payload []byte) (Request, error) {
 	}.checked()
 }
 
-// ErrNotConnected is for a probe to show while no request could arrive.
+// ErrNotConnected is what the health probe reports while there is no connection to Slack.
 var ErrNotConnected = errors.New("not connected to Slack")

@@ -15,7 +15,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// steadyAfter is how long a connection must last before its loss is met without delay.
+// steadyAfter is how long a connection must last for the next reconnect to skip the backoff.
 const steadyAfter = 10 * time.Second
 
 // Opener gets a single-use address for Socket Mode.
@@ -23,7 +23,7 @@ type Opener interface {
 	SocketURL(ctx context.Context) (string, error)
 }
 
-// permanent marks an Opener's error that trying again will not cure.
+// permanent marks an Opener's error that a retry cannot fix.
 type permanent interface {
 	error
 	Permanent() bool
@@ -36,7 +36,7 @@ type Socket struct {
 	dispatcher *Dispatcher
 	log        *slog.Logger
 	greeted    atomic.Int32
-	// hangUpLatest closes the connection that was greeted last.
+	// hangUpLatest closes the connection that last received Slack's hello.
 	hangUpLatest atomic.Pointer[context.CancelFunc]
 }
 
@@ -45,7 +45,7 @@ func NewSocket(opener Opener, dispatcher *Dispatcher, log *slog.Logger) *Socket 
 	return &Socket{opener: opener, dispatcher: dispatcher, log: log}
 }
 
-// Connected reports whether Slack has greeted a connection that is still open.
+// Connected reports whether an open connection has received Slack's hello.
 func (s *Socket) Connected() bool { return s.greeted.Load() > 0 }
 
 func newBackoff() wait.Backoff {

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 )
 
-// TLS serves the tls.crt and tls.key in a folder. They are read for each new connection, which takes up a rotation.
+// TLS serves the tls.crt and tls.key in a folder. They are read for each new connection, so rotation needs no restart.
 // While the two do not match, the last good pair stays.
 func TLS(dir string) (*tls.Config, error) {
 	var last atomic.Pointer[tls.Certificate]

@@ -17,7 +17,7 @@ type Rejection struct {
 	Findings   []rules.Finding
 }
 
-// Digest implements outbox.Content. It is the same for each try of one thing by one user.
+// Digest implements outbox.Content. It stays the same when a user retries the same write.
 func (r Rejection) Digest() string {
 	parts := []string{"rejection", r.User, r.Object.Kind, r.Object.Path()}
 	for _, finding := range r.Findings {

@@ -65,7 +65,7 @@ func (h *Webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: review.TypeMeta, Response: &response}) // the API server has given up
 }
 
-// outline is as much of any kind as tells whether a write needs a look.
+// outline holds the fields, common to all kinds, that decide whether a write needs checking.
 type outline struct {
 	Metadata metav1.ObjectMeta
 	Spec     json.RawMessage
@@ -121,7 +121,7 @@ func (h *Webhook) judge(ctx context.Context, kind string, whole []byte, settings
 		if err := json.Unmarshal(whole, &hpa); err != nil {
 			return rules.Report{}, err
 		}
-		hpa.ManagedFields = nil // whoever reads this knows who the newcomer is
+		hpa.ManagedFields = nil // the reader is creating this HPA, so the finding need not say who did
 		report := h.Cluster.Inspector.JudgeHPA(rules.SlimHPA(&hpa))
 		for i := range report.Findings {
 			if finding := &report.Findings[i]; finding.Rule == rules.HPAConflict {
@@ -148,7 +148,7 @@ func introduces(finding rules.Finding, earlier rules.Report) bool {
 	})
 }
 
-// words is on one line, since the API server drops a warning that has a control character.
+// words returns one line, since the API server drops a warning that has a control character.
 func words(finding rules.Finding) string {
 	return strings.Join(strings.FieldsFunc(finding.Rule+": "+finding.Message+" "+finding.Fix,
 		func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
@@ -156,7 +156,7 @@ func words(finding rules.Finding) string {
 
 func (h *Webhook) deny(request *admissionv1.AdmissionRequest, object metav1.ObjectMeta, findings []rules.Finding) *metav1.Status {
 	if !ptr.Deref(request.DryRun, false) {
-		// A generated name is another one at each try.
+		// A generated name differs on each retry.
 		ref := api.ObjectRef{
 			Cluster: h.Cluster.ID, Kind: request.Kind.Kind, Namespace: request.Namespace, Name: cmp.Or(object.GenerateName, object.Name),
 		}

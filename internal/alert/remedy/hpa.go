@@ -1,4 +1,4 @@
-// Package remedy makes the changes that mend an autoscaler's setup: it removes a rival HPA, and sets a tolerance.
+// Package remedy makes the changes that fix an autoscaler's setup: it removes a rival HPA, and sets a tolerance.
 package remedy
 
 import (
@@ -24,7 +24,7 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// Manifest is that of an HPA, to be posted where the author of its removal will find it. If that fails, the error is a refusal.
+// Manifest is an HPA's YAML, posted before its removal so that it can be restored. If posting fails, the error is a refusal.
 type Manifest struct {
 	Removal *api.Operation
 	Text    string
@@ -138,7 +138,7 @@ func (h *HPAs) get(ctx context.Context, ref api.ObjectRef) (*autoscalingv2.Horiz
 	return cluster.Live.HPA(ctx, ref)
 }
 
-// Write implements request.Writer. It deletes nothing until the manifest has been kept.
+// Write implements request.Writer. It deletes nothing until the manifest has been posted.
 func (h *HPAs) Write(ctx context.Context, op *api.Operation, _ int) error {
 	ref := *op.Spec.Edit.HPA
 	hpa, err := h.removable(ctx, Conflict{op.Spec.Edit.Scope.Ref(), ref})

@@ -20,7 +20,7 @@ import (
 // ErrToleranceDropped means that the tolerance did not reach the HPA, and has been taken off the ScaledObject again.
 var ErrToleranceDropped = errors.New("the tolerance did not reach the HPA, and was taken off again")
 
-// toleranceWithin is how long KEDA gets to copy a tolerance. Nothing else tells a dropped field from a slow operator.
+// toleranceWithin is how long KEDA gets to copy a tolerance. Only a time-out can distinguish a dropped field from a slow operator.
 const toleranceWithin = 10 * time.Second
 
 // Thresholds is where an autoscaler really starts to scale.
@@ -64,8 +64,8 @@ func (t Tolerances) Write(ctx context.Context, op *api.Operation, _ int) error {
 	if err != nil {
 		return err
 	}
-	// A tolerance has no end at which to give the field up, and the next deploy must be free to set it.
-	defer func() { _ = writer.Disown(ctx, change.Object) }() // the tolerance stands without that, and any later hold tries again
+	// Give up ownership of the field at once: a tolerance never expires, and the next deploy must be free to set it.
+	defer func() { _ = writer.Disown(ctx, change.Object) }() // the tolerance is set either way, and any later hold retries this
 	shown := func(context.Context) (bool, error) { return hpaShows(cluster, change.Object, to), nil }
 	if stored.Equal(to) && wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, toleranceWithin, true, shown) == nil {
 		return nil
@@ -85,7 +85,7 @@ func hpaShows(cluster *fleet.Cluster, object api.ObjectRef, tolerance keda.Toler
 	return hpa != nil && hpa.Tolerance.Equal(tolerance)
 }
 
-// Look implements request.Writer. It goes by the ScaledObject, and the announcement says whether the HPA has followed.
+// Look implements request.Writer. It checks only the ScaledObject. The announcement says whether the HPA has followed.
 func (t Tolerances) Look(ctx context.Context, op *api.Operation, _ int) (api.EditState, error) {
 	change := op.Spec.Edit.Tolerance
 	cluster, err := t.Fleet.Get(change.Object.Cluster)

@@ -139,7 +139,7 @@ func (c *client) overGRPC(address *url.URL, secure *tls.Config) error {
 		if token != "" {
 			ctx = grpcmetadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+token)
 		}
-		// We keep our own intervals, so a probe must not meet the library's on top.
+		// We do our own backoff, so the library's must not delay a probe further.
 		if request.GetSource() == sourceProbe {
 			conn.ResetConnectBackoff()
 		}
@@ -148,7 +148,7 @@ func (c *client) overGRPC(address *url.URL, secure *tls.Config) error {
 	return nil
 }
 
-// token is read for each call, so that it can be rotated. No name, link included, leads out of the folder.
+// token is read for each call, so that it can be rotated. Neither a path nor a symbolic link can escape the folder.
 func (c *client) token() (string, error) {
 	switch {
 	case c.tokenFile == "":

@@ -21,7 +21,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// An endpoint that fails is left alone for a time, which doubles until it has worked for a while.
+// The backoff after a failure. It doubles, and is reset once the endpoint has worked for a while.
 const (
 	firstBackoff = time.Second
 	maxBackoff   = 2 * time.Minute
@@ -35,14 +35,14 @@ type endpoint struct {
 	client *client
 	// retired is closed when the Validator has been changed or deleted.
 	retired chan struct{}
-	// probeNow asks for a probe.
+	// probeNow requests a health probe.
 	probeNow chan struct{}
 
 	mutex   sync.Mutex
 	current health
 	// changed is closed, and replaced, after each probe.
 	changed chan struct{}
-	// tooSlowUntil keeps admission away from an endpoint that is in order, but too slow for it.
+	// tooSlowUntil makes admission skip an endpoint that is healthy, but too slow for the webhook's deadline.
 	tooSlowUntil time.Time
 	failures     map[api.ObjectRef]objectFailure
 	scanned      map[api.ObjectRef]scan
@@ -97,7 +97,7 @@ func (e *endpoint) note(cause error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if e.current.cause != nil || cause != nil {
-		clear(e.failures) // it was not about those objects
+		clear(e.failures) // the endpoint was at fault, not those objects
 	}
 	e.current = health{tried: true, cause: cause}
 	close(e.changed)
@@ -117,7 +117,7 @@ func (e *endpoint) lifetime(ctx context.Context) context.Context {
 	return ctx
 }
 
-// backoffFor says for how long a call about an object is not worth making. Only a probe brings a whole endpoint back.
+// backoffFor says how long to wait before asking about an object. An endpoint that is down stays so until a probe succeeds.
 func (e *endpoint) backoffFor(source string, object api.ObjectRef) time.Duration {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -161,7 +161,7 @@ func (e *endpoint) ask(ctx context.Context, request *wire.ValidateRequest, scale
 func (e *endpoint) objectError() error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	// What is not asked about again has been deleted, or was never stored.
+	// An object that has not been retried for this long has been deleted, or was never stored.
 	maps.DeleteFunc(e.failures, func(_ api.ObjectRef, c objectFailure) bool { return time.Since(c.until) > maxBackoff })
 	if len(e.failures) == 0 {
 		return nil

@@ -51,12 +51,12 @@ func checkReply(response *wire.ValidateResponse) error {
 	return nil
 }
 
-// findingsOf makes one finding of all that a validator has said under one rule. It hides the values that it was sent.
+// findingsOf merges a validator's results into one finding per rule. It redacts values that were sent to the validator.
 func findingsOf(validator string, scaler *keda.Scaler, request *wire.ValidateRequest, said []*wire.Finding) []rules.Finding {
 	if len(said) == 0 {
 		return nil
 	}
-	sent, _ := request.GetObject().MarshalJSON() // without it, no text passes
+	sent, _ := request.GetObject().MarshalJSON() // if this fails, all text is redacted
 	private := keda.PrivateOf(sent)
 	var findings []rules.Finding
 	for _, one := range said {
@@ -76,7 +76,7 @@ func findingsOf(validator string, scaler *keda.Scaler, request *wire.ValidateReq
 	return findings
 }
 
-// oneLine keeps control characters out of terminals and logs, and an essay out of the records.
+// oneLine removes control characters, for terminals and logs, and shortens long text, for the records.
 func oneLine(text string) string {
 	const most = 1000
 	line := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsGraphic(r) }), " "))

@@ -70,7 +70,7 @@ func (s *Service) scanWith(ctx context.Context, e *endpoint, statuses *kube.Queu
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	running.Go(ctx, objects.Workers(4))
-	// What it no longer selects, or all of it once it is deleted, is resolved.
+	// Findings on objects that it no longer selects are resolved, as are all of them once it is deleted.
 	defer s.eachObject(func(cluster *fleet.Cluster, object api.ObjectRef) {
 		cluster.Inventory.Announce(fleet.Change{Object: object})
 	})

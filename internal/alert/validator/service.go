@@ -29,7 +29,7 @@ const (
 	sourceProbe     = "probe"
 )
 
-// Service asks for any instance, and scans while it leads.
+// Service calls validators on every instance, and scans all objects on the leader.
 type Service struct {
 	records  *api.Validators
 	fleet    fleet.Fleet

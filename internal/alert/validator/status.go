@@ -26,7 +26,7 @@ func (s *Service) stepStatus(ctx context.Context, name string) (time.Duration, e
 	if !now.tried {
 		return 0, nil
 	}
-	// No event says that it has stopped failing for an object, so that is looked at again.
+	// No event announces that it has stopped failing for an object, so poll.
 	again, effect := time.Duration(0), "so I skip it until it recovers"
 	if objectFailure := e.objectError(); objectFailure != nil && now.cause == nil {
 		now.cause, again, effect = objectFailure, 5*time.Second, "though only for some objects, which I skip"

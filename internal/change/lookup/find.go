@@ -24,12 +24,12 @@ type VerbFor func(kind string) authz.Verb
 // Always is a VerbFor that is the same for every kind.
 func Always(verb authz.Verb) VerbFor { return func(string) authz.Verb { return verb } }
 
-// ToHold is the VerbFor of a change to a hold, or of a resume if that is nil.
+// ToHold is the VerbFor of setting a hold, or of a resume if the hold is nil.
 func ToHold(hold *api.Hold) VerbFor {
 	return func(kind string) authz.Verb { return intent.VerbFor(kind, hold) }
 }
 
-// Ambiguous is a name that can mean more than one object. With one candidate, another may be in a cluster that is down.
+// Ambiguous is a name that can mean more than one object. If it has only one candidate, another may be in a cluster that is down.
 type Ambiguous struct{ Candidates []Entry }
 
 func (*Ambiguous) Error() string { return "the name is ambiguous" }
@@ -62,7 +62,7 @@ func (s *Search) named(ctx context.Context, query Query, verbFor VerbFor) (found
 		return nil, false, s.notFound(ctx, query, verbFor)
 	}
 	inDoubt = slices.ContainsFunc(candidates, func(e Entry) bool { return slices.Contains(s.Unreached(), e.Cluster) })
-	// The channel's namespace settles a name within one cluster, but not a target that names a namespace and could also be a kind.
+	// The channel's namespace breaks a tie within one cluster, but not for "a/b" where a is both a namespace and a kind.
 	if query.Everywhere || slices.ContainsFunc(found, func(e Entry) bool { return e.Namespace == query.Target.Qualifier }) {
 		return found, inDoubt, nil
 	}
@@ -73,7 +73,7 @@ func (s *Search) named(ctx context.Context, query Query, verbFor VerbFor) (found
 	return slices.DeleteFunc(found, func(e Entry) bool { return atHome[e.Cluster] && e.Namespace != home }), inDoubt, nil
 }
 
-// Many finds, once each, at least one object to put under a hold, or to resume if that is nil.
+// Many finds the objects to hold, or to resume if the hold is nil. It returns at least one, and no duplicates.
 func (s *Search) Many(ctx context.Context, query Query, hold *api.Hold) ([]Entry, error) {
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
@@ -172,7 +172,7 @@ func (s *Search) matching(ctx context.Context, query Query, verbFor VerbFor, wan
 	})
 }
 
-// Names tells the objects that a query names, whether or not they still exist. No rights have been checked.
+// Names returns a test for the objects that a query names, even deleted ones. No rights have been checked.
 func (s *Search) Names(ctx context.Context, query Query) (func(api.ObjectRef) bool, error) {
 	clusters, err := s.Clusters(query)
 	if err != nil {

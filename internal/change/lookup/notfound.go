@@ -106,7 +106,7 @@ func suggestions(typed api.ObjectRef, readable []Entry) []string {
 	return similar[:min(most, len(similar))]
 }
 
-// misspelt reports whether the name is right, and what was read as its namespace is a slip for a readable one, or for a kind.
+// misspelt reports whether the name is right, and the part before the slash is a typo for a readable namespace or for a kind.
 func misspelt(typed api.ObjectRef, readable []Entry) bool {
 	return slices.ContainsFunc(readable, func(e Entry) bool {
 		target := e.Scaler.Target()

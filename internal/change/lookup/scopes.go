@@ -10,10 +10,10 @@ import (
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
-// review asks RBAC about a kind in one namespace, or with no namespace in all.
+// review asks RBAC about a kind in one namespace, or in all if the namespace is empty.
 type review func(context.Context, api.ObjectRef) (bool, error)
 
-// granted returns the scopes that pass a review, with as few reviews as will tell.
+// granted returns the scopes that pass a review, using as few reviews as it can.
 func (s *Search) granted(ctx context.Context, scopes []api.ObjectRef, passes review) (sets.Set[api.ObjectRef], error) {
 	// One review of a whole cluster can answer for hundreds of namespaces.
 	wide := func(scope api.ObjectRef) api.ObjectRef {
@@ -40,7 +40,7 @@ func (s *Search) granted(ctx context.Context, scopes []api.ObjectRef, passes rev
 	return granted.Insert(passed...), err
 }
 
-// WorthAsking leaves out, of many scopes, those where the caller can have no more than their cluster-wide rights.
+// WorthAsking shortens a long list of scopes by dropping those where no RoleBinding could add to the caller's cluster-wide rights.
 func (s *Search) WorthAsking(scopes []api.ObjectRef) []api.ObjectRef {
 	if len(scopes) <= fewEnough {
 		return scopes

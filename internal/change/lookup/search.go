@@ -25,7 +25,7 @@ import (
 
 // Query is how a request names objects.
 type Query struct {
-	// Target has no name for every object. More are further targets.
+	// A Target with no name means every object. More are further targets.
 	Target Target
 	More   []Target
 	// Selector has been checked.
@@ -33,7 +33,7 @@ type Query struct {
 	Namespace string
 	// Cluster is an ID, config.AllClusters, or empty for the channel's default.
 	Cluster string
-	// Everywhere sets the channel's namespace aside.
+	// Everywhere ignores the channel's default namespace.
 	Everywhere bool
 }
 
@@ -46,7 +46,7 @@ type Entry struct {
 // Qualified names the object so that it can mean no other.
 func (e Entry) Qualified() string { return e.Namespace + "/" + strings.ToLower(e.Kind) + "/" + e.Name }
 
-// Search is the looking that one request does. A cluster that is down does not stop a search of several.
+// Search holds the lookups of one request. A cluster that is down does not stop a search of several.
 type Search struct {
 	fleet  fleet.Fleet
 	caller *access.Caller
@@ -89,7 +89,7 @@ func (s *Search) Clusters(query Query) ([]string, error) {
 	return []string{id}, nil
 }
 
-// Loaded returns the clusters that a query means, once their caches are filled. One of several is not worth the wait.
+// Loaded returns the clusters that a query means, once their caches are filled. A search of several waits only for the local one.
 func (s *Search) Loaded(ctx context.Context, query Query) ([]*fleet.Cluster, error) {
 	ids, err := s.Clusters(query)
 	if err != nil {

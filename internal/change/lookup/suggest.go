@@ -18,11 +18,11 @@ import (
 )
 
 const (
-	// SuggestFor is how long a review counts for the type-ahead, which asks at every key. It never counts for a change.
+	// SuggestFor is how long the type-ahead caches a review, since it asks at every keystroke. A change never uses that cache.
 	SuggestFor = 30 * time.Second
 	// mostSuggestions keeps the answer under the 20 kB that Socket Mode takes.
 	mostSuggestions = 50
-	// fewEnough is how many objects or namespaces are simply all reviewed.
+	// fewEnough is the number of objects or namespaces up to which each one is reviewed.
 	fewEnough = 16
 )
 
@@ -76,7 +76,7 @@ func (s *Search) mayHold(ctx context.Context, object api.ObjectRef, reviews *kub
 	})
 }
 
-// maxSingleReviews is how many objects are reviewed one by one before a form is refused. More would outlast its trigger.
+// maxSingleReviews is how many objects are reviewed one by one before a form is refused. With more, its trigger would expire.
 const maxSingleReviews = 100
 
 // RequireAnyToHold refuses a caller to whom the type-ahead could suggest nothing.

@@ -49,7 +49,7 @@ func InNamespace(namespace string) func(*keda.Scaler) bool {
 	return func(scaler *keda.Scaler) bool { return namespace == "" || scaler.Namespace == namespace }
 }
 
-// Matcher tells whether the target names an object or its workload. It is asked about every cached object, so it must be cheap.
+// Matcher returns a test for whether the target names an object or its workload. It runs on every cached object, so it must be cheap.
 func (q Query) Matcher() func(*keda.Scaler) bool {
 	target, glob, within := q.Target, q.Target.Glob(), InNamespace(q.Namespace)
 	spells := func(name string) bool {

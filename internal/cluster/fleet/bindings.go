@@ -12,7 +12,7 @@ import (
 	"github.com/kedabot/kedabot/internal/kube"
 )
 
-// binding is as much of a RoleBinding or a ClusterRoleBinding as tells whom it could give anything to.
+// binding keeps only the subjects of a RoleBinding or a ClusterRoleBinding.
 type binding struct {
 	metav1.ObjectMeta
 	subjects []string
@@ -66,7 +66,7 @@ func (v *Inventory) BoundChannels(namespace string) []string {
 }
 
 // MayBeBound returns a test that is false only for a namespace where no RoleBinding names the subject. It grants nothing:
-// it tells where a review is worth making.
+// it only shows where a review is worth making.
 func (v *Inventory) MayBeBound(subject authz.Subject) func(namespace string) bool {
 	keys := []string{subjectKey(rbacv1.UserKind, subject.User)}
 	for _, group := range subject.Groups {

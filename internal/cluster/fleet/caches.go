@@ -27,7 +27,7 @@ type (
 	partialList = metav1.PartialObjectMetadataList
 )
 
-// Inventory caches only what the rules and commands read of a cluster. All but the scalers may be missing for want of a right.
+// Inventory caches only what the rules and commands read of a cluster. Any cache but the scalers' may be empty if RBAC denies it.
 type Inventory struct {
 	ID string
 	// Namespaces are those that the bot is confined to, if any.
@@ -102,7 +102,7 @@ func hpaRivalKeys(hpa *rules.HPA) []string {
 	return []string{workloadKey(hpa.Namespace, hpa.Target.Kind, hpa.Target.Name), hpaKey(hpa.Namespace, hpa.Name)}
 }
 
-// hasCustomTarget is an HPA whose target's kind KEDA's webhook has to look up.
+// hasCustomTarget is true for an HPA whose target's kind KEDA's webhook has to look up.
 func hasCustomTarget(hpa *rules.HPA) bool {
 	return !k8s.NeedsNoDiscovery(hpa.Target.Kind) && !keda.Made(hpa)
 }
@@ -182,7 +182,7 @@ func watched[T any](v *Inventory, cached *kube.Cache[T]) *kube.Cache[T] {
 	return cached
 }
 
-// names caches that objects exist, and nothing of what they hold.
+// names caches only that objects exist, without their contents.
 func (v *Inventory) names(resource schema.GroupVersionResource, namespaces []string) *kube.Cache[partial] {
 	return watched(v, kube.NewCache(namespaces,
 		func(namespace string) kube.Source[*partialList] {

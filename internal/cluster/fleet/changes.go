@@ -49,7 +49,7 @@ func (v *Inventory) Listen(ctx context.Context, changed func(Change)) {
 // AdmissionHasChanged reports whether a policy or a webhook has changed since the caches were filled.
 func (v *Inventory) AdmissionHasChanged() bool { return v.admissionChanged.Load() }
 
-// Announce tells the listeners of a change.
+// Announce notifies the listeners of a change.
 func (v *Inventory) Announce(change Change) {
 	v.listeners.mutex.RLock()
 	defer v.listeners.mutex.RUnlock()
@@ -155,7 +155,7 @@ func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
 }
 
 func (v *Inventory) hpaChanged(before, after *rules.HPA) {
-	// Of a workload that is not watched, its HPA is the only witness.
+	// For a workload that is not watched, only its HPA shows that the count has changed.
 	if before != nil && after != nil && before.Desired > 0 && !after.Stopped() && v.workloads[before.Target.Kind] == nil {
 		v.history.note(workloadKey(before.Namespace, before.Target.Kind, before.Target.Name), before.Desired, after.Desired)
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// Cluster is all that can be known of one cluster. Nothing in it changes an object: that takes one of the Writers.
+// Cluster gives read access to one cluster. Changing an object takes one of the Writers.
 type Cluster struct {
 	ID string
 	// Inventory is what the caches hold, and Live reads afresh.
@@ -39,7 +39,7 @@ type Server interface {
 
 // Run keeps the inventory current until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
-	if c.ID == api.LocalCluster { // the Lease is always being asked for there, which shows when it is back
+	if c.ID == api.LocalCluster { // Lease requests already show when the local cluster is back
 		c.Inventory.follow(ctx)
 		return
 	}

@@ -49,7 +49,7 @@ func Connect(access *rest.Config, options Options, log *slog.Logger) (Connection
 		return Connection{}, fmt.Errorf("create Kubernetes client: %w", err)
 	}
 	inventory := newInventory(options, builtin, scalers, partials)
-	// Unlike the discovery client, this one has no time-out of its own to replace the one that a probe sends.
+	// The discovery client has its own time-out, which would override a probe's. This client has none.
 	adapter, live := k8s.Adapter{Client: unobserved.Core.RESTClient()}, k8s.NewReader(builtin, scalers, inventory)
 	version := &Version{named: options.KEDAVersion, metadata: partials, health: health, log: log.With("cluster", options.ID)}
 	outages, writer := newOutages(inventory, health, adapter), k8s.NewWriter(live, version.Get)

@@ -57,12 +57,12 @@ func (f Fleet) LacksScaledJobs(scope api.Scope) bool {
 	return !slices.ContainsFunc(cluster.Inventory.scalers[keda.ScaledJob].All(), func(job *keda.Scaler) bool { return scope.Covers(cluster.Inventory.RefOf(job)) })
 }
 
-// Name sets an object off in a sentence, with its cluster if there are several.
+// Name formats an object for use in a sentence, with its cluster if there are several.
 func (f Fleet) Name(object api.ObjectRef) string {
 	return "`" + object.Path() + "`" + f.Where(object.Cluster)
 }
 
-// Where follows a name with its cluster if there are several.
+// Where appends the cluster to a name if there are several.
 func (f Fleet) Where(id string) string {
 	if len(f) == 1 {
 		return ""

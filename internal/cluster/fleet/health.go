@@ -17,7 +17,7 @@ import (
 const (
 	// reviewWithin is a thousand times what a review takes, and is how soon a dead API server is noticed.
 	reviewWithin = 4 * time.Second
-	// stillDownFor spares the rest of a command from waiting for what has just failed.
+	// stillDownFor is how long calls fail fast after a failure, so that one command does not wait for several time-outs.
 	stillDownFor = time.Second
 )
 
@@ -54,7 +54,7 @@ func (r reviewer) Create(ctx context.Context, review *authorizationv1.SubjectAcc
 	return review, r.health.Explain(err)
 }
 
-// Usable spares work from waiting on a cluster that is down. The bot's own is tried again sooner, since nothing works without it.
+// Usable lets work fail fast on a cluster that is down. The bot's own cluster is retried sooner, since nothing works without it.
 func (h *Health) Usable() error {
 	if since, confirmed := h.requests.Down(); time.Since(confirmed) < stillDownFor || !since.IsZero() && h.cluster != api.LocalCluster {
 		return fmt.Errorf("%w of the cluster %s", kube.ErrUnreachable, h.cluster)
@@ -62,7 +62,7 @@ func (h *Health) Usable() error {
 	return nil
 }
 
-// awaitReturn asks a cluster that is down whether it is back, until ctx ends. One that answers is never asked.
+// awaitReturn polls a cluster while it is down, until ctx ends.
 func (h *Health) awaitReturn(ctx context.Context, server Server) {
 	for kube.Sleep(ctx, stillDownFor/2) {
 		if !h.DownSince().IsZero() {

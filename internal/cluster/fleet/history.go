@@ -16,11 +16,11 @@ import (
 
 const (
 	historyFor = time.Hour
-	// mostSteps is more than an HPA makes in that time at its default pace.
+	// mostSteps is more rescales than an HPA makes in an hour at its default pace.
 	mostSteps = 256
 )
 
-// history remembers how workloads have been scaled. One that stands still costs nothing.
+// history remembers how workloads have been scaled. One whose count does not change uses no memory.
 type history struct {
 	mutex sync.Mutex
 	since time.Time
@@ -80,8 +80,8 @@ func (h *history) noteReady(workload string, before, after *rules.Workload) bool
 	return short != wasShort
 }
 
-// noteDeclarer takes two versions of a workload, of which one may be nil. The first rescale leaves no trace that a manifest
-// sets the count, unlike a manifest that stops setting it, after which the field is still the tool's or nobody's.
+// noteDeclarer remembers which tool set the replicas, since the first rescale erases that from managedFields. It forgets the
+// tool if its manifest stops setting them. One of the two versions may be nil.
 func (h *history) noteDeclarer(workload string, before, after *rules.Workload) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()

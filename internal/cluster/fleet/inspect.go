@@ -43,7 +43,7 @@ type Inspection struct {
 	Gone bool
 	// Unwatched is true if it read something whose changes are not announced.
 	Unwatched bool
-	// Again, if above zero, is when time alone will change the outcome.
+	// Again, if above zero, is how soon the outcome can change just because time passes.
 	Again time.Duration
 }
 
@@ -149,9 +149,9 @@ func presenceOf(err error) rules.Presence {
 	return rules.Unknown
 }
 
-// triggerError is empty if that cannot be read. The rules run often, so it is remembered.
+// triggerError is empty if the error cannot be read. It is cached, since the rules run often.
 func (i *Inspector) triggerError(ctx context.Context, scaler *keda.Scaler) keda.RawText {
-	// KEDA writes the Event before the condition, so a change of that is worth a new look.
+	// KEDA writes the Event before the condition, so read it again when the condition changes.
 	key := fmt.Sprint(scaler.UID, scaler.Status.Conditions)
 	text, _ := i.triggerErrors.Get(ctx, key, func(ctx context.Context) (keda.RawText, error) {
 		text, _ := i.live.TriggerError(ctx, scaler) // the start-up check names a right that is missing

@@ -30,8 +30,8 @@ func newOutages(inventory *Inventory, health *Health, adapter k8s.Adapter) *Outa
 	return &Outages{inventory: inventory, health: health, adapter: adapter, answers: kube.NewMemo[answer](5 * time.Second)}
 }
 
-// Of names the part that is down, as it affects an object. Unless a person is asking, it makes no request while nothing
-// shows a fault. hpa may be nil.
+// Of names the part of KEDA that is down, if that affects an object. It makes a request only if a person is asking or the
+// object shows a fault. hpa may be nil.
 func (o *Outages) Of(ctx context.Context, scaler *keda.Scaler, hpa *rules.HPA, asked bool) rules.Outage {
 	lacking := hpa.LacksExternalMetrics()
 	switch {
@@ -43,7 +43,7 @@ func (o *Outages) Of(ctx context.Context, scaler *keda.Scaler, hpa *rules.HPA, a
 	return ""
 }
 
-// answer is how a request to the adapter has ended. A Memo would forget a bare error.
+// answer wraps the outcome of a request to the adapter, since a Memo does not cache errors.
 type answer struct{ err error }
 
 func (o *Outages) ask(ctx context.Context, below string) error {
@@ -66,8 +66,8 @@ func (o *Outages) adapterDied(ctx context.Context) bool {
 	return apierrors.IsServiceUnavailable(o.ask(ctx, ""))
 }
 
-// OperatorDown asks the adapter, in a namespace that the bot watches, for a metric of no object. The adapter waits for the
-// operator first, and only then refuses that. So no source is read. The HPAs wait too, and meanwhile show their last good status.
+// OperatorDown asks the adapter for a metric of an object that does not exist, so no source is read. The adapter contacts the
+// operator before it refuses, so a time-out means that it is down. HPAs do not show this: they keep their last good status.
 func (o *Outages) OperatorDown(ctx context.Context, namespace string) bool {
 	if o.operatorUnready() {
 		return true
@@ -80,7 +80,7 @@ func (o *Outages) OperatorDown(ctx context.Context, namespace string) bool {
 	return down
 }
 
-// operatorUnready reports whether the operator's Deployment is in sight, and has no ready Pod.
+// operatorUnready reports whether the operator's Deployment is cached, and has no ready Pod.
 func (o *Outages) operatorUnready() bool {
 	operators := o.inventory.workloads["Deployment"].With(operatorName)
 	return len(operators) > 0 && !slices.ContainsFunc(operators, func(operator *rules.Workload) bool { return operator.Ready != 0 })

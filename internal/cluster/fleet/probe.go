@@ -37,7 +37,7 @@ func (i *Inspector) Probe(ctx context.Context, object api.ObjectRef) rules.Probe
 			api.AnnotationReason: "a dry run", api.AnnotationUntil: time.Now().Add(time.Hour).UTC().Format(time.RFC3339),
 		}
 		if scaler.Kind == keda.ScaledObject {
-			// Both keys at once find a policy against either. A policy against zero alone is a choice, not a fault.
+			// Setting both annotations detects a policy against either. A policy that forbids only zero is deliberate, and no fault.
 			change.To[keda.PausedReplicas] = strconv.Itoa(int(max(scaler.Min(), 1)))
 		}
 	}

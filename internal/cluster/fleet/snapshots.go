@@ -58,7 +58,7 @@ func (s *Snapshots) begin(scaler *keda.Scaler, settings *config.File) *explain.S
 	return snapshot
 }
 
-// Live adds to an observation the Pods, the load and KEDA's latest error. What it cannot read, the snapshot names.
+// Live adds the Pods, the load and KEDA's latest error to an observation. The snapshot lists whatever could not be read.
 func (s *Snapshots) Live(ctx context.Context, seen *k8s.Observation, settings *config.File) *explain.Snapshot {
 	scaler, snapshot := seen.Scaler, s.observed(seen, settings)
 	var unseen [3]string
@@ -142,7 +142,7 @@ func (s *Snapshots) Pods(ctx context.Context, seen *k8s.Observation) (*explain.P
 	return &explain.Pods{Ready: ready, Stuck: stuck}, nil
 }
 
-// cannot words a failed read, or is empty.
+// cannot describes a failed read. It is empty if there was no error.
 func cannot(scaler *keda.Scaler, what, right string, err error) string {
 	switch {
 	case err == nil:

@@ -20,7 +20,7 @@ import (
 
 const applyCRDs = "run kedabot crds | kubectl apply --server-side --force-conflicts -f -, or apply deploy/chart/crds of this release"
 
-// definition is as much of a CRD as tells which fields it keeps.
+// definition holds the parts of a CRD that say which fields it keeps.
 type definition struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
@@ -46,7 +46,7 @@ func (d definition) shape() shape {
 	return shape{}
 }
 
-// lacks names a field or a value of wanted that s would drop or refuse. More is fine: that is a rollback.
+// lacks names a field or a value of wanted that s would drop or refuse. Extra fields are fine: they follow a rollback of the bot.
 func (s shape) lacks(wanted shape, path string) string {
 	for _, value := range wanted.Enum {
 		if s.Enum != nil && !slices.Contains(s.Enum, value) {

@@ -1,4 +1,4 @@
-// Package parallel is the one way to start goroutines. None of them can take the process down by panicking.
+// Package parallel starts goroutines that cannot take the process down by panicking.
 package parallel
 
 import (
@@ -16,7 +16,7 @@ const atOnce = 16
 // Each calls do for every index below count, several at once. One failure stops no other call.
 // It returns the error with the lowest index, since the others mostly say the same.
 //
-// A panic goes on in the caller, where a queue or a request recovers from it. As an error, it could be ignored.
+// A panic is raised again in the caller, where a queue or a request recovers from it. As an error, it could be ignored.
 func Each(count int, do func(index int) error) error {
 	if count == 1 {
 		return do(0)
