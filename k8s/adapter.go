@@ -1,7 +1,7 @@
 package k8s
 
 import (
-	context "context"
+	"context"
 	"encoding/json"
 	"path"
 	"time"

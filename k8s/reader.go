@@ -2,7 +2,7 @@
 package k8s
 
 import (
-	context "context"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"

@@ -2,7 +2,7 @@ package k8s
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"errors"
 	"path"
 	"slices"

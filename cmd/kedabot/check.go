@@ -24,7 +24,9 @@ type checkFlags struct {
 }
 
 func formats() map[string]func(terminal.CheckResult) string {
-	return map[string]func(terminal.CheckResult) string{"text": terminal.CheckResult.Text, "json": terminal.CheckResult.JSON, "sarif": terminal.CheckResult.SARIF}
+	return map[string]func(terminal.CheckResult) string{
+		"text": terminal.CheckResult.Text, "json": terminal.CheckResult.JSON, "sarif": terminal.CheckResult.SARIF,
+	}
 }
 
 func checkCommand() *cobra.Command {

@@ -115,7 +115,8 @@ func (e *engine) mentions(channel string, alerts []*api.Alert) (groups []string)
 	settings := e.Config.Current().Alerts
 	for _, alert := range alerts {
 		if spec := &alert.Spec; alert.Open() && alert.Status.Silence == nil {
-			groups = append(groups, config.MentionsFor(settings, e.Fleet.Address(spec.Object), spec.Rule, config.Severity(spec.Severity), channel)...)
+			address, severity := e.Fleet.Address(spec.Object), config.Severity(spec.Severity)
+			groups = append(groups, config.MentionsFor(settings, address, spec.Rule, severity, channel)...)
 		}
 	}
 	return groups

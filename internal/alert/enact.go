@@ -2,7 +2,7 @@ package alert
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"fmt"
 	"slices"
 	"strings"

@@ -149,7 +149,8 @@ func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) 
 
 // addressed fills in a finding's channels and the actions that are available for it.
 func (e *engine) addressed(ctx context.Context, cluster *fleet.Cluster, spec api.AlertSpec, stored *api.Alert, asking bool) api.AlertSpec {
-	spec.Channels = config.ChannelsFor(e.Config.Current().Alerts, cluster.Inventory.Address(spec.Object), spec.Rule, config.Severity(spec.Severity))
+	address := cluster.Inventory.Address(spec.Object)
+	spec.Channels = config.ChannelsFor(e.Config.Current().Alerts, address, spec.Rule, config.Severity(spec.Severity))
 	spec.Removable = spec.Rule == rules.HPAConflict && e.MayRemoveHPA(ctx, spec.Object)
 	if stored != nil {
 		spec.Group = stored.Spec.Group // it stays with the message that it is in

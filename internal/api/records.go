@@ -1,7 +1,7 @@
 package api
 
 import (
-	context "context"
+	"context"
 	"maps"
 	"slices"
 
@@ -12,16 +12,22 @@ import (
 
 // The store of each kind.
 type (
+	// Operations stores each Operation.
 	// +kubebuilder:object:generate=false
 	Operations = Store[Operation, *Operation]
+	// Pauses stores each Pause.
 	// +kubebuilder:object:generate=false
 	Pauses = Store[Pause, *Pause]
+	// Alerts stores each Alert.
 	// +kubebuilder:object:generate=false
 	Alerts = Store[Alert, *Alert]
+	// Silences stores each Silence.
 	// +kubebuilder:object:generate=false
 	Silences = Store[Silence, *Silence]
+	// Schedules stores each Schedule.
 	// +kubebuilder:object:generate=false
 	Schedules = Store[Schedule, *Schedule]
+	// Validators stores each Validator.
 	// +kubebuilder:object:generate=false
 	Validators = Store[Validator, *Validator]
 )

@@ -1,7 +1,7 @@
 package api
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"fmt"
 

@@ -1,7 +1,7 @@
 package notify
 
 import (
-	context "context"
+	"context"
 	"fmt"
 
 	"github.com/kedabot/kedabot/bot/internal/send"

@@ -1,7 +1,7 @@
 package send
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"

@@ -17,7 +17,8 @@ var (
 	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 )
 
-// OneLine turns line breaks and tabs into a space. Any other control character, a direction mark or a byte that is not UTF-8 becomes U+FFFD.
+// OneLine turns line breaks and tabs into a space. Any other control character, a direction mark
+// or a byte that is not UTF-8 becomes U+FFFD.
 func OneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {

@@ -2,7 +2,7 @@ package outbox
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"

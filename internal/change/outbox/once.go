@@ -1,7 +1,7 @@
 package outbox
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"log/slog"
 	"time"

@@ -2,7 +2,7 @@ package outbox
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"

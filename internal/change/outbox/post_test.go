@@ -1,7 +1,7 @@
 package outbox_test
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"log/slog"
 	"testing"

@@ -129,7 +129,8 @@ func (e *Editor) note(ctx context.Context, op *api.Operation, states []api.EditS
 		return err
 	}
 	edit, by := op.Spec.Edit, op.Spec.By
-	log := e.Runner.Log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel, edit.Scope.Ref().LogAttr())
+	log := e.Runner.Log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel,
+		edit.Scope.Ref().LogAttr())
 	log.InfoContext(ctx, "changed", "change", edit.Summary, "reason", op.Spec.Reason)
 	objects := edit.Objects
 	if len(objects) == 0 {

@@ -1,7 +1,7 @@
 package request
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"log/slog"
 	"time"
@@ -28,7 +28,7 @@ type Runner struct {
 }
 
 // Start records op, claims it for so long, calls write, and posts the first message through reply unless that is nil.
-// It returns the error of write, or else outbox.ErrNotPosted if the author has been notified nothing.
+// It returns the error of write, or else outbox.ErrNotPosted if the author has not been told.
 func (r Runner) Start(
 	ctx context.Context, op *api.Operation, reply outbox.Notifier, claimFor time.Duration, write func(context.Context) error,
 ) error {

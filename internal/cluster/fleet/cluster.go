@@ -2,7 +2,7 @@ package fleet
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"

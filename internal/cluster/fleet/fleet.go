@@ -54,7 +54,8 @@ func (f Fleet) LacksScaledJobs(scope api.Scope) bool {
 	if cluster == nil || !cluster.Inventory.Synced() || !cluster.Inventory.scalers[keda.ScaledJob].StaleSince().IsZero() {
 		return false
 	}
-	return !slices.ContainsFunc(cluster.Inventory.scalers[keda.ScaledJob].All(), func(job *keda.Scaler) bool { return scope.Covers(cluster.Inventory.RefOf(job)) })
+	covered := func(job *keda.Scaler) bool { return scope.Covers(cluster.Inventory.RefOf(job)) }
+	return !slices.ContainsFunc(cluster.Inventory.scalers[keda.ScaledJob].All(), covered)
 }
 
 // Name formats an object for use in a sentence, with its cluster if there are several.

@@ -167,7 +167,8 @@ func (i *Inspector) CountOwners(ctx context.Context, object api.ObjectRef) rules
 		return rules.Count{}
 	}
 	if count := i.inventory.WatchedCount(scaler); count != nil {
-		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: cmp.Or(count.Declarer, i.inventory.History(scaler).declarer)}
+		declarer := cmp.Or(count.Declarer, i.inventory.History(scaler).declarer)
+		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: declarer}
 	}
 	if workload, _ := i.readWorkload(ctx, scaler.Namespace, scaler.Target()); workload != nil {
 		return workload.Count

@@ -17,7 +17,8 @@ func (*starter) tooLate(_ context.Context, schedule *api.Schedule, start time.Ti
 	if retrying(schedule, start) {
 		return &Miss{Why: schedule.Status.Missed}, nil
 	}
-	return &Miss{Why: "I was down, or could not reach the cluster or look its author up, for as long as it lasted. I do not start a window late."}, nil
+	return &Miss{Why: "I was down, or could not reach the cluster or look its author up, for as long as it lasted. " +
+		"I do not start a window late."}, nil
 }
 
 // open is the attempt for a start whose time has come.

@@ -1,7 +1,7 @@
 package window
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"slices"
 
