@@ -28,7 +28,7 @@ func TestOnlyTheTerminalShowsAnErrorWhole(t *testing.T) {
 	w := autoscaling(t)
 	w.options.Config += "    secret-exposed: {enabled: false}\n"
 	for _, c := range cases {
-		w.deploy(sandbox.App{Name: c.name, Replicas: 2, Min: 1, Max: 9, Triggers: []string{c.trigger}})
+		w.deploy(sandbox.App{Name: c.name, Replicas: 2, Min: 1, Max: 9, Load: sandbox.Broken, Triggers: []string{c.trigger}})
 	}
 	w.start()
 
