@@ -25,9 +25,9 @@ func (p *parser) finish() error {
 		return mistake("Give names or `--all`, not both. For a whole namespace, write `--all -n NAMESPACE`.")
 	case p.args.Peak && p.takes(Cron):
 		return mistake("A window needs a fixed count, like `at 0`.")
-	case p.args.Previous && p.takes(For):
+	case p.args.Previous && !p.resumes():
 		return mistake("Only a resume can be `at previous`. Give a count, like `at 3`.")
-	case p.given[Replicas] && !p.takes(For) && !p.args.Previous && ptr.Deref(p.args.Replicas, 0) == 0:
+	case p.given[Replicas] && p.resumes() && !p.args.Previous && ptr.Deref(p.args.Replicas, 0) == 0:
 		return mistake("Resume `at previous`, or at a count above zero, like `at 12`. With neither, it starts from where it is held.")
 	case p.given[For] && p.given[Until]:
 		return mistake("Give `for` or `until`, not both.")

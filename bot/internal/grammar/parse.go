@@ -125,9 +125,9 @@ func (p *parser) argument() error {
 		return nil
 	case p.syntax.Operand == TargetAndShare && p.atShare() && (p.args.Target.Name != "" || !bareNumber.MatchString(word) && word != "default"):
 		return p.readShare(&p.args.share)
-	case !next.quoted && named && !p.takes(For) && p.takes(Replicas) && bareNumber.MatchString(word):
+	case !next.quoted && named && p.resumes() && bareNumber.MatchString(word):
 		return mistake("A count follows `at`: write ", quote("at "+word), ".")
-	case next.quoted || !p.takes(For):
+	case next.quoted || !p.takes(For) || p.resumes():
 	case word == "forever" || word == "indefinitely", durationErr == nil && word[0] >= '0' && word[0] <= '9':
 		return p.option(For.Info(), next)
 	case bareNumber.MatchString(word) && len(p.tokens) > 1 && strings.TrimSuffix(p.tokens[1].word(), "s") == "replica":
@@ -181,3 +181,6 @@ func (p *parser) unknownFlag(typed token) error {
 	}
 	return mistake(quote(p.syntax.Verb), " has no flag ", quote("--"+typed.flag), ". ", hint)
 }
+
+// resumes reports whether the command ends a hold, where a count means a warm-up.
+func (p *parser) resumes() bool { return p.syntax.Verb == "resume" }

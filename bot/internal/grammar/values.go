@@ -32,7 +32,7 @@ func (p *parser) readReplicas() error {
 		return nil
 	}
 	count, err := parseCount(p.take().word())
-	if err != nil && !p.takes(For) {
+	if err != nil && p.resumes() {
 		return mistake(quote(p.last.text), " is not a replica count. Resume `at previous`, or at a count like `at 12`.")
 	}
 	if err != nil {
