@@ -88,23 +88,26 @@ func TestHoldAgainKeepsThePauseThatWaits(t *testing.T) {
 	})
 }
 
-func TestAResumeAsksAboutThePauseThatWaits(t *testing.T) {
+func TestAResumeAsksWhichHoldToEnd(t *testing.T) {
 	t.Parallel()
 	for label, check := range map[string]func(*rig){
-		"Go back to the pause at 8": func(r *rig) {
+		"End the pause at 2 (oncall)": func(r *rig) {
 			r.assertHolds("cart", "at 8")
-			r.saw("the earlier pause by <@" + lead + "> is back")
+			r.saw("the pause at 2 is over, and the pause at 8 decides")
 		},
-		"Resume anyway": func(r *rig) {
-			r.assertHolds("cart", "free")
-			assert.Contains(r, r.saw("your pause at 8", "will not come back").Notified, lead)
+		"End the pause at 8 (lead)": func(r *rig) {
+			r.assertHolds("cart", "at 2")
+			assert.Contains(r, r.saw("your pause at 8", "is over").Notified, lead)
+		},
+		"Resume anyway (end all)": func(r *rig) {
+			assert.Empty(r, r.annotations("cart"))
+			assert.Contains(r, r.saw("your pause at 8", "is over").Notified, lead)
 		},
 	} {
 		t.Run(label, func(t *testing.T) {
 			play(t, "", one(), func(r *rig) {
 				stacked(r)
-				time.Sleep(2 * time.Minute)
-				r.click(oncall, r.saw("I will resume"), "Resume")
+				r.send(oncall, "resume cart")
 				r.assertHolds("cart", "at 2")
 				r.click(oncall, r.saw("Please confirm", "pause at 8 by <@"+lead+">"), label)
 				check(r)

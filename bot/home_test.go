@@ -93,8 +93,7 @@ func TestHomeIsOnlyForMembersAndOnlyThatTab(t *testing.T) {
 func TestAQuestionIsAskedInHome(t *testing.T) {
 	play(t, "", two(), func(r *rig) {
 		r.onlyChannelsHaveRights(ops)
-		r.send(lead, "pause cart at 8 for 1h")
-		r.agree(oncall, "pause cart at 2 for 30m --auto-resume")
+		r.agree(oncall, "pause cart at 30 for 30m")
 		r.openHome(oncall)
 		r.clickInHome(oncall, "Resume")
 		assert.Contains(r, r.home(oncall), "Please confirm")
@@ -120,7 +119,7 @@ func TestAHandOverIsAcceptedUnderOnesOwnRights(t *testing.T) {
 		assert.Equal(r, map[string]string{"person": "Pick somebody else."}, r.slack.Forms()[oncall].Errors)
 		r.submit(oncall, map[string]string{"person": lead})
 		assert.Contains(r, r.home(oncall), "stays yours")
-		offer := r.saw("asks you to take over", "4 autoscalers")
+		offer := r.saw("asks you to take over", "shop/cart", "shop/db", "shop/web", "shop/mail")
 		assert.Equal(r, fakeslack.DirectChannel(lead), offer.Channel)
 		assert.Equal(r, oncall, r.record("cart").Spec.Owner.User)
 

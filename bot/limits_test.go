@@ -54,25 +54,16 @@ func TestAnAutomaticLimitGivesWayToTheOneBeforeIt(t *testing.T) {
 	})
 }
 
-func TestAPauseSetsALimitAside(t *testing.T) {
+func TestALimitStaysThroughAPause(t *testing.T) {
 	play(t, limits, one(), func(r *rig) {
 		r.send(oncall, "limit cart max 4 for 1h")
 		r.send(oncall, "pause cart at 0 for 2m --auto-resume")
 		r.assertHolds("cart", "at 0")
-		r.assertBounds("cart", ownBounds)
+		r.assertBounds("cart", "min=1, max=4")
 		time.Sleep(3 * time.Minute)
 		r.assertBounds("cart", "min=1, max=4")
 		time.Sleep(time.Hour)
 		r.saw("time is up", "at most 4")
-	})
-}
-
-func TestAOneWayPauseAsksBeforeItLiftsALimit(t *testing.T) {
-	play(t, limits, one(), func(r *rig) {
-		r.send(oncall, "limit cart max 4")
-		r.send(oncall, "freeze cart --only scale-in")
-		r.saw("Please confirm", "its own bounds of 1–20 apply at once")
-		r.assertBounds("cart", "min=1, max=4")
 	})
 }
 
@@ -143,7 +134,9 @@ func TestABatchOfLimitsWhoseMembersDiffer(t *testing.T) {
 		r.assertBounds("small", "min=1, max=6")
 		r.assertHolds("db", "at 0")
 
-		r.click(oncall, r.saw("limit of 2"), "Undo")
+		r.click(oncall, r.saw("limit of 3"), "Undo")
+		r.assertHolds("db", "at 0")
+		r.assertBounds("db", ownBounds)
 		r.assertBounds("cart", ownBounds)
 		r.assertBounds("web", "min=1, max=30")
 	})

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
@@ -226,16 +225,17 @@ func TestATakeOverThatIsTakenBackWasStillMade(t *testing.T) {
 	})
 }
 
-func TestAPauseThatWaitsIsNotCalledOverNorLostInSilence(t *testing.T) {
+func TestAnOverriddenPauseIsNotCalledOverNorLostInSilence(t *testing.T) {
 	play(t, "", one(), func(r *rig) {
 		r.send(oncall, "pause cart at 1 for 3h")
 		r.agree(lead, "pause cart at 3 for 1h --auto-resume")
-		r.saw("this pause at 1 is set aside")
-		r.saw("holding at 3", "After it, the pause at 1 by <@U0ONCALL>")
+		r.saw("this pause at 1 is overridden")
+		r.saw("holding at 3", "This overrides the pause at 1 by <@U0ONCALL>")
 		r.annotate("cart", "null")
 		time.Sleep(time.Minute)
-		require.Len(r, r.showing("will not come back"), 1)
-		assert.Equal(r, []string{oncall}, r.saw("will not come back").Notified)
+		assert.Equal(r, []string{oncall}, r.saw("your pause at 1 was removed outside kedabot").Notified)
+		assert.Equal(r, []string{lead}, r.saw("your pause at 3 was removed outside kedabot").Notified)
+		assert.Empty(r, r.annotations("cart"))
 	})
 }
 

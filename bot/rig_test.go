@@ -2,6 +2,7 @@ package bot
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -276,14 +277,11 @@ func (r *rig) scale(app string, replicas int) {
 	time.Sleep(aWhile)
 }
 
-// record returns an app's Pause, or nil.
-func (r *rig) record(app string) *api.Pause {
-	for _, record := range fakecluster.List[api.Pause](r.cluster, "pauses") {
-		if record.Spec.Object.Name == app {
-			return record
-		}
-	}
-	return nil
+// record returns one of an app's Pauses, or nil.
+func (r *rig) record(app string) *api.Pause { return cmp.Or(r.records(app)...) }
+
+func (r *rig) records(app string) []*api.Pause {
+	return slices.DeleteFunc(fakecluster.List[api.Pause](r.cluster, "pauses"), func(record *api.Pause) bool { return record.Spec.Object.Name != app })
 }
 
 func (r *rig) operations() []*api.Operation {

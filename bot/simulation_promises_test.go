@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/fakecluster"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
@@ -33,22 +35,31 @@ func (s *simulation) checkPromises() {
 	}
 }
 
-// checkRecord: there is no pause without a record, and no deadline that nobody is notified of.
+// checkRecord: there is no hold without a record, and no deadline that nobody is notified of.
 func (s *simulation) checkRecord(app string) {
 	if hold, kept := s.kept[app]; kept {
 		assert.Equal(s, hold, s.hold(app), "%s: another's change was overwritten", app)
 	}
-	record, annotations, paused := s.record(app), s.annotations(app), s.hold(app) != "free"
+	annotations := s.annotations(app)
 	if annotations[keda.Limit] == "" {
 		s.assertBounds(app, ownBounds)
 	}
-	if record == nil {
-		assert.False(s, paused && annotations[api.AnnotationOperation] != "" && !s.heldByHand(app),
-			"%s: a pause with no record: %v", app, annotations)
-		return
+	var recorded []string
+	for _, record := range s.records(app) {
+		recorded = append(recorded, record.Spec.Operation)
+		s.checkDeadline(record)
 	}
-	assert.True(s, paused, "%s: a record of a pause that is not there", app)
-	assert.Equal(s, annotations[api.AnnotationOperation], record.Spec.Operation, app)
+	listed := operationName.FindAllString(cmp.Or(annotations[api.AnnotationHolds], annotations[api.AnnotationOperation]), -1)
+	assert.Subset(s, listed, recorded, "%s: a record of a hold that is not there", app)
+	if !s.wasHeldByHand(app) {
+		assert.Subset(s, recorded, listed, "%s: a hold with no record: %v", app, annotations)
+	}
+}
+
+var operationName = regexp.MustCompile(`op-[0-9a-f]+`)
+
+func (s *simulation) checkDeadline(record *api.Pause) {
+	app := record.Spec.Object.Name
 	if !record.Spec.Overdue(time.Now().Add(-time.Minute)) {
 		return
 	}
@@ -56,18 +67,19 @@ func (s *simulation) checkRecord(app string) {
 		assert.Fail(s, "an untouched pause was not resumed", "%s: %+v", app, record.Status.Obstacle)
 	}
 	// Someone who takes over an overdue pause knows of its deadline.
-	deadline := fmt.Sprint("It was planned until <!date^", record.Spec.Until.Unix())
-	assert.True(s, slices.ContainsFunc(s.slack.Messages(), func(m message) bool {
-		return shows(asPosted(m), []string{"time is up", "shop/" + app, deadline})
-	}), "%s: a lost reminder: %+v", app, record)
+	phrases := []string{"time is up", "shop/" + app, fmt.Sprint("It was planned until <!date^", record.Spec.Until.Unix())}
+	if record.Spec.Hold.WarmUp {
+		phrases = []string{"not finished", "shop/" + app}
+	}
+	assert.True(s, slices.ContainsFunc(s.slack.Messages(), func(m message) bool { return shows(asPosted(m), phrases) }),
+		"%s: a lost reminder: %+v", app, record)
 }
 
-// heldByHand reports whether kubectl made the latest change of an app's hold. Notes of ours may have stayed behind on it.
-func (s *simulation) heldByHand(app string) (byHand bool) {
-	var last *api.Hold
+// wasHeldByHand reports whether kubectl has paused an app since it was last free. Notes of ours may have stayed behind for that.
+func (s *simulation) wasHeldByHand(app string) (byHand bool) {
 	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
-		if hold := keda.HoldOf(keda.ScaledObject, scaler.Annotations); scaler.Name == app && !hold.Same(last) {
-			last, byHand = hold, s.byHand[scaler.ResourceVersion]
+		if scaler.Name == app {
+			byHand = len(scaler.HoldAnnotations()) > 0 && (byHand || s.byHand[scaler.ResourceVersion])
 		}
 	}
 	return byHand
@@ -112,6 +124,7 @@ func (s *simulation) checkRequests() {
 		}
 		// A question that was pressed again may have been started by the other press.
 		presses := slices.DeleteFunc(slices.Clone(s.sent), func(other sent) bool { return other.operation != request.operation })
+		s.checkShown(request, op)
 		if len(presses) == 1 && len(op.Status.Edits) <= len(changed) {
 			s.mutex.Lock()
 			assert.NotRegexp(s, denial, s.replies[request.responseURL], "%q changed %v", request.what, changed)
@@ -126,20 +139,55 @@ func (s *simulation) checkWrites() {
 	for _, scaler := range fakecluster.History[keda.Scaler](s.cluster, "scaledobjects") {
 		before, after := last[scaler.Name], scaler.HoldAnnotations()
 		last[scaler.Name] = after
-		if s.byHand[scaler.ResourceVersion] || keda.HoldOf(keda.ScaledObject, before).Same(keda.HoldOf(keda.ScaledObject, after)) {
+		if s.byHand[scaler.ResourceVersion] || maps.Equal(keda.Holding(before), keda.Holding(after)) || wentBack(before, after) {
 			continue
 		}
 		assert.True(s, slices.ContainsFunc(operations, func(op *api.Operation) bool {
 			for i := range op.Status.Results {
 				target := &op.Spec.Targets[i]
 				if target.Object.Name == scaler.Name && op.Stage(i) != api.StageFailed && maps.Equal(target.Before, before) &&
-					keda.HoldOf(keda.ScaledObject, target.Write).Same(keda.HoldOf(keda.ScaledObject, after)) &&
-					cmp.Or(after[api.AnnotationOperation], op.Name) == op.Name {
+					maps.Equal(target.Write, keda.Holding(after)) {
 					return true
 				}
 			}
 			return false
 		}), "%s went from %v to %v, and no record owns up to it", scaler.Name, before, after)
+	}
+}
+
+// wentBack reports whether a one-way pause has got back to its count, and goes on from there.
+func wentBack(before, after map[string]string) bool {
+	in, out := keda.HoldOf(keda.ScaledObject, after).Directions()
+	return (in || out) && before[keda.PausedReplicas] != "" && before[api.AnnotationOperation] == after[api.AnnotationOperation]
+}
+
+// checkShown: a button acts on no hold that its message did not describe.
+func (s *simulation) checkShown(request sent, op *api.Operation) {
+	kind := intent.Of(op).Kind
+	if request.shown == "" || kind != intent.Lift && kind != intent.Adopt && kind != intent.Resume {
+		return
+	}
+	for _, target := range op.Spec.Targets {
+		holds := target.Ended()
+		if kind == intent.Adopt {
+			holds = []api.FoundPause{{Hold: *target.Hold}}
+		}
+		for _, found := range holds {
+			shape := keda.ShapeOf(target.Object.Kind, found.Hold)
+			words := []string{shape.Name, shape.State, "will not scale", "outside kedabot", "requested", "overridden", "not confirmed", "no longer holds"}
+			if found.Hold.Stops() {
+				words = append(words, "holding at", "about to be handed back")
+			}
+			if found.Hold.Replicas != nil && !found.Hold.WarmUp {
+				words[len(words)-2] = fmt.Sprint("holding at ", *found.Hold.Replicas)
+			}
+			if kind == intent.Adopt {
+				words = words[:2]
+			}
+			if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(request.shown, word) }) {
+				s.Errorf("%q acted on a %s, and its message showed:\n%s", request.what, shape.Name, request.shown)
+			}
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/sandbox/fakeslack"
 )
@@ -53,6 +54,7 @@ func (s *simulation) typed() string {
 	start := time.Now().Add(70 * time.Second).UTC().Format("15:04")
 	return oneOf(s,
 		fmt.Sprint("pause ", targets, " at ", s.IntN(9), terms), fmt.Sprint("pause ", targets, " at ", s.IntN(9), terms), "freeze "+targets+terms,
+		"freeze "+targets+" --only "+oneOf(s, "scale-in", "scale-out")+terms,
 		"resume "+targets, "extend "+app+" by "+s.length(), "adopt "+app, oneOf(s, "status "+app, ""),
 		fmt.Sprint("schedule add ", app, oneOf(s, " at ", " min "), s.IntN(9), " from ", start, " for ", s.length()),
 		fmt.Sprint("limit ", targets, oneOf(s, " min ", " max 2"), s.IntN(9), terms), "resume "+targets+oneOf(s, " at previous", " at 7"),
@@ -103,8 +105,8 @@ func (s *simulation) pressButton(user string, on message, button fakeslack.Butto
 	record := sent{
 		what: button.Text.Text, shown: on.Shown(), operation: api.OperationName(request.Click.TriggerID), responseURL: request.Click.ResponseURL,
 	}
-	if question, confirms := strings.CutPrefix(button.Value, "v1:confirm:"); confirms {
-		record.operation = question
+	if action, _ := view.ParseAction(button.Value); action.Verb == view.Confirm || action.Verb == view.EndOne {
+		record.operation = action.Record
 	}
 	s.request(request, record)
 }
@@ -170,14 +172,17 @@ func (s *simulation) pass(length time.Duration) {
 	}
 }
 
-// SEEDS=1000 runs more of them.
+// seeds is how many of each simulation to run. SEEDS=1000 runs more.
+func seeds() uint64 {
+	if more, err := strconv.ParseUint(os.Getenv("SEEDS"), 10, 64); err == nil {
+		return more
+	}
+	return 6
+}
+
 func TestTheLifeOfAPause(t *testing.T) {
 	t.Parallel()
-	seeds := uint64(6)
-	if more, err := strconv.ParseUint(os.Getenv("SEEDS"), 10, 64); err == nil {
-		seeds = more
-	}
-	for seed := range seeds {
+	for seed := range seeds() {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			apps := []string{"cart", "db", "web"}
 			play(t, limits, apps, func(r *rig) {

@@ -55,7 +55,7 @@ func TestOverlappingWindowsAreNamedRightly(t *testing.T) {
 			names[*schedule.Spec.Hold.Replicas] = "window `" + schedule.Name + "`"
 		}
 		time.Sleep(6 * time.Minute)
-		r.saw("holding at 3", names[7]+" is over", names[3]+" goes on")
+		r.saw("holding at 3", names[7]+" is over", "leaves in place the pause at 3 by the "+names[3])
 		r.send(oncall, "status cart")
 		r.saw("Paused by the " + names[3])
 		time.Sleep(6 * time.Minute)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -42,13 +43,13 @@ func (o *Observation) Forecast(next *api.Hold, version keda.Version, now time.Ti
 		AboveMax:    next.Is(api.ModeReplicas) && *next.Replicas > after.Max(),
 		NoWayBack:   next.Stops(),
 		DropsToZero: o.dropsToZero(next, now),
-		GoesIdle:    o.Scaler.Under(api.Bounds{}).Floor() == 0 && o.idle(now),
+		GoesIdle:    after.Floor() == 0 && o.idle(now),
 		Impossible:  o.impossible(next, version),
 		Contested:   o.contested(next),
 	}
 	// KEDA acts only when a value changes, so the same count alone would not undo a manual scale.
-	if _, nudged := o.Annotations[keda.Paused]; next.Same(o.Hold) && next.Is(api.ModeReplicas) && !nudged &&
-		o.Replicas != nil && *o.Replicas != *next.Replicas {
+	if _, nudged := o.Annotations[keda.Paused]; next.Is(api.ModeReplicas) && o.Hold != nil && !nudged &&
+		ptr.Equal(next.Replicas, o.Hold.Replicas) && o.Replicas != nil && *o.Replicas != *next.Replicas {
 		forecast.Write[keda.Paused] = "true"
 	}
 	if o.Scaler.Kind == keda.ScaledJob {
@@ -65,11 +66,11 @@ func (o *Observation) Forecast(next *api.Hold, version keda.Version, now time.Ti
 }
 
 func (o *Observation) dropsToZero(next *api.Hold, now time.Time) bool {
-	keepsUp := func(hold *api.Hold) bool {
+	keepsUp := func(hold *api.Hold, limit api.Bounds) bool {
 		scaleIn, _ := hold.Directions()
-		return hold.Stops() || scaleIn || o.Scaler.Under(hold.Bounds()).Floor() > 0
+		return hold.Stops() || scaleIn || o.Scaler.Under(limit).Floor() > 0
 	}
-	return keepsUp(o.Hold) && !keepsUp(next) && o.Replicas != nil && *o.Replicas > 0 && o.idle(now)
+	return keepsUp(o.Hold, o.Scaler.Limit()) && !keepsUp(next, next.Bounds()) && o.Replicas != nil && *o.Replicas > 0 && o.idle(now)
 }
 
 // idle reports whether KEDA would go to its floor at once, unless a trigger is active just then.

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox"
@@ -23,23 +22,6 @@ func TestAutoResume(t *testing.T) {
 	w.becomes(warning, "Answered")
 	assert.Empty(t, w.scaler(keda.ScaledObject, "checkout").Annotations)
 	assert.Empty(t, w.pauses())
-}
-
-func TestAutoResumeRestoresAnEarlierPauseThatIsStillDue(t *testing.T) {
-	w := running(t)
-	w.change("pause checkout at 5 for 1h because load test", "holding at 5")
-	w.change("pause checkout at 3 for 1h --auto-resume", "holding at 3")
-	w.dueAt(time.Now())
-	w.posted("holding at 5", "the earlier pause", "load test")
-	require.Len(t, w.pauses(), 1)
-	assert.InDelta(t, 60, time.Until(w.pauses()[0].Spec.Until.Time).Minutes(), 3)
-
-	w.dueAt(time.Now())
-	w.posted("time is up")
-	w.change("pause checkout at 4 for 1h --auto-resume", "holding at 4")
-	w.dueAt(time.Now())
-	w.posted("is resumed", "Automatically")
-	assert.Empty(t, w.holds("checkout"))
 }
 
 func TestAutoResumeLeavesAnotherWritersChange(t *testing.T) {

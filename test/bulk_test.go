@@ -126,9 +126,9 @@ func TestABulkFreezeTakesOverFromAWindow(t *testing.T) {
 	w.posted("holding at 3")
 	w.ask("status checkout", "by the window `w-night`", "open now")
 	w.ask("resume --all", "Nothing to change", "the window `w-night` holds it")
-	w.confirm("freeze --all for 2h", "ends the pause at 3 by the window")
+	w.confirm("freeze --all for 2h", "overrides the pause at 3 by the window")
 	w.posted("1 done")
-	assert.Empty(t, w.pauses()[0].Spec.AutoResume)
+	assert.Len(t, w.pauses(), 2)
 
 	w.fight("checkout")
 	w.ask("schedule add checkout at 0 --cron @daily for 1h", "could not start", "checkout-cpu also scales")

@@ -42,7 +42,7 @@ func TestDoctorFindsWhatOnlySlackKnows(t *testing.T) {
 	output, _ := w.doctor()
 	for _, line := range []string{
 		"FAIL  Socket Mode is switched off", "FAIL  It is a rotating token", "WARN  It is a token of the whole organisation",
-		"WARN  The app is from an older manifest.*threads", "FAIL  Slack refuses a change: .*an injected fault",
+		"WARN  The app is from an older manifest.*threads", "FAIL  Slack refuses a change.*an injected fault",
 		"WARN  Slack refuses the chart: .*unsupported type: data_visualization at /0", "WARN .*shared with another organisation",
 		"FAIL .*is read-only",
 	} {

@@ -35,7 +35,7 @@ func TestAsksBeforeACountAboveTheMaximum(t *testing.T) {
 	w.change("pause checkout at 20", "holding at 20")
 }
 
-func TestAsksBeforeEndingSomebodyElsesPause(t *testing.T) {
+func TestAsksBeforeOverridingOrEndingSomebodyElsesPause(t *testing.T) {
 	w := running(t)
 	w.grant(groupOf(w.nobody), "get, freeze, resume", "")
 	first := w.change("pause checkout at 3 because load test", "holding at 3")
@@ -43,11 +43,13 @@ func TestAsksBeforeEndingSomebodyElsesPause(t *testing.T) {
 	question := w.askAs(lead, w.ops, "freeze checkout because incident", "somebody else's pause", "<@"+oncall+">", "Reason: load test")
 	assert.Equal(t, "paused-replicas=3", w.holds("checkout"))
 	w.click(lead, question, "Pause anyway")
-	second := w.posted("holding at 3", "ending the pause at 3 by <@"+oncall+">", "load test")
+	second := w.posted("holding at 3", "overrides the pause at 3 by <@"+oncall+">", "load test")
 	assert.Contains(t, second.Notified, oncall)
-	w.becomes(first, "<@"+lead+"> replaced it")
+	w.becomes(first, "is overridden")
 
 	// The first message's button belongs to the first pause.
+	w.click(oncall, first, "Resume")
+	w.posted("the pause at 3 is over", "decides")
 	w.click(oncall, first, "Resume")
 	w.replied("already over")
 	holds, noun := "paused=true", "freeze"

@@ -74,6 +74,18 @@ func TestUpgradeTheNewestCoveredPauseThatIsStillDueComesBack(t *testing.T) {
 	}
 }
 
+func TestUpgradeEachHiddenPauseBecomesAHold(t *testing.T) {
+	afterUpgrade(t, "pauses-on-pauses", 0, func(w upgraded) {
+		w.eventually("a record of each", func() bool { return len(w.pauses()) == 3 })
+		written := w.holds("checkout")
+		w.ask("status checkout", "It has 3 holds", "backup", "load test")
+		w.click(lead, w.old("holding at 6"), "Resume")
+		w.posted("the pause at 6 is over")
+		assert.Equal(w, written, w.holds("checkout"))
+		w.ask("status checkout", "It has 2 holds", "backup")
+	})
+}
+
 func TestUpgradeResumeAtPrevious(t *testing.T) {
 	afterUpgrade(t, "offered", 0, func(w upgraded) {
 		w.runPods(checkout(), 3)
@@ -95,14 +107,7 @@ func TestUpgradeAWarmUpEndsWhenItsPodsAreReady(t *testing.T) {
 }
 
 // allowPodsNotices accounts for word that the Pods are ready or gone, which comes only if the bot has looked before they were.
-func (w *world) allowPodsNotices() {
-	w.bot.Stop()
-	for _, m := range w.slack.Messages() {
-		if shows(m, []string{"All Pods are ready"}) || shows(m, []string{"No Pods left for"}) {
-			w.accounted[m.TS] = m.Shown()
-		}
-	}
-}
+func (w *world) allowPodsNotices() { w.allowAll("All Pods are ready", "No Pods left for") }
 
 func TestUpgradeAnOutsidePauseIsRemindedAndResumed(t *testing.T) {
 	afterUpgrade(t, "outside", overdue, func(w upgraded) {

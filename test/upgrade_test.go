@@ -19,11 +19,6 @@ import (
 // overdue is an age at which an hour's pause is due, and so is the reminder after one that was just sent.
 const overdue = 61 * time.Minute
 
-func (w upgraded) annotation(name, key string) string {
-	w.Helper()
-	return w.scaler(keda.ScaledObject, name).Annotations["kedabot.dev/"+key]
-}
-
 // minutesLeft is how long a pause has left, by the annotation on its object.
 func (w upgraded) minutesLeft(name string) float64 {
 	w.Helper()

@@ -297,3 +297,8 @@ func (w *world) redeploy(manager, name string, replicas int) {
 		manifest, metav1.PatchOptions{FieldManager: manager, Force: new(true)})
 	require.NoError(w, err)
 }
+
+func (w *world) annotation(name, key string) string {
+	w.Helper()
+	return w.scaler(keda.ScaledObject, name).Annotations["kedabot.dev/"+key]
+}

@@ -46,17 +46,21 @@ func TestTheLargestOperationFits(t *testing.T) {
 		ended := terms()
 		op.Spec.Targets = append(op.Spec.Targets, api.Target{
 			Object: api.ObjectRef{Namespace: text(63, 'a', 'z'), Name: text(253, 'a', 'z'), UID: types.UID(text(36, '0', '9'))},
-			Before: map[string]string{api.AnnotationReason: ended.Reason}, Ends: &api.FoundPause{Terms: *ended},
-			Earlier: []api.EarlierPause{{Terms: ended}, {Terms: terms()}, {Terms: terms()}, {Terms: terms()}, {Terms: terms()}},
+			Before: map[string]string{api.AnnotationReason: ended.Reason},
+			Ends:   &api.FoundPause{Terms: *ended, Written: map[string]string{api.AnnotationReason: ended.Reason}},
 		})
 		op.Status.Results = append(op.Status.Results, api.Result{State: api.StatePending})
 	}
 	require.NoError(t, op.Fit())
 	for i, target := range op.Spec.Targets {
-		require.Equal(t, target.Ends.Reason, target.Earlier[0].Terms.Reason, "an undo brings this one back")
 		op.Status.Results[i].Problems = []string{"Deployment " + target.Object.Name + " is at 7, not 0."}
 	}
 	assert.Less(t, roundTrip(t, op), 3<<19)
+
+	for i := range op.Spec.Targets {
+		op.Spec.Targets[i].Stays = []api.FoundPause{{Terms: *terms()}}
+	}
+	require.ErrorIs(t, op.Fit(), api.ErrTooLarge, "nothing is cut to make room")
 }
 
 func TestASmallOperationStaysReadable(t *testing.T) {

@@ -46,3 +46,25 @@ func (b Bounds) Differing(other Bounds) (fields []string) {
 	}
 	return fields
 }
+
+// Words are "at least 20", "at most 5" or "20–30". One must be set.
+func (b Bounds) Words() string {
+	switch {
+	case b.Max == nil:
+		return fmt.Sprint("at least ", *b.Min)
+	case b.Min == nil:
+		return fmt.Sprint("at most ", *b.Max)
+	}
+	return fmt.Sprint(*b.Min, "–", *b.Max)
+}
+
+// Among leaves out a bound that the others do not set.
+func (b Bounds) Among(others Bounds) Bounds {
+	if others.Min == nil {
+		b.Min = nil
+	}
+	if others.Max == nil {
+		b.Max = nil
+	}
+	return b
+}

@@ -26,7 +26,7 @@ type Hold struct {
 	// Replicas is set in mode "replicas" only.
 	// +kubebuilder:validation:Minimum=0
 	Replicas *int32 `json:"replicas,omitempty"`
-	// Limit is set in mode "limit" only.
+	// Limit is set in mode "limit", and beside any mode where a Hold stands for a whole set.
 	// +optional
 	Limit Bounds `json:"limit,omitzero"`
 	// WarmUp is true for the count of a resume, which is held only until its Pods are ready.
@@ -55,7 +55,7 @@ func (h *Hold) Directions() (in, out bool) {
 	return h.Is(ModeScaleIn, ModeBothDirections), h.Is(ModeScaleOut, ModeBothDirections)
 }
 
-// Bounds are those of a limit, and zero for any other hold or for none.
+// Bounds are those of a limit, and zero for a pause alone or for no hold.
 func (h *Hold) Bounds() Bounds { return ptr.Deref(h, Hold{}).Limit }
 
 // Limits reports whether a hold, which may be nil, is a limit.
@@ -81,4 +81,10 @@ func (h *Hold) Noun() string {
 		return "warm-up"
 	}
 	return "pause"
+}
+
+// NeedsCount reports whether a hold names a replica count or a direction, which a ScaledJob does not have.
+func (h *Hold) NeedsCount() bool {
+	in, out := h.Directions()
+	return in || out || h.Is(ModeReplicas)
 }

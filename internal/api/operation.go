@@ -133,14 +133,13 @@ type Choice struct {
 // Target is one object to change, and what was true of it when the change was planned.
 type Target struct {
 	Object ObjectRef `json:"object"`
-	// Hold is what to apply. A resume has none.
+	// Hold is the one to start. A change that only ends holds has none.
 	Hold *Hold `json:"hold,omitempty"`
 	// Terms are those of a pause that is carried on. A new one takes them from the request.
 	Terms *Terms `json:"terms,omitempty"`
-	// HandsBack is true if Hold restores a pause that was made outside kedabot, and is not ours to follow.
-	HandsBack bool `json:"handsBack,omitempty"`
-	// Earlier lists the pauses that lie under the new one, the newest first. For a resume, it lists those that will not come back.
-	Earlier []EarlierPause `json:"earlier,omitempty"`
+	// HandsBack and Earlier are only in the records of earlier releases.
+	HandsBack bool           `json:"handsBack,omitempty"`
+	Earlier   []EarlierPause `json:"earlier,omitempty"`
 	// Before holds the pause annotations that were found. If they have changed since, nothing is written.
 	Before map[string]string `json:"before,omitempty"`
 	// Write holds KEDA's annotations as they should be afterwards.
@@ -158,15 +157,25 @@ type Target struct {
 	CallsFor *int32 `json:"callsFor,omitempty"`
 	// NotReady is KEDA's complaint about the object, if it had one.
 	NotReady string `json:"notReady,omitempty"`
-	// Ends is the pause that this change replaces or lifts.
-	Ends *FoundPause `json:"ends,omitempty"`
+	// Ends is the first hold that this change ends, and AlsoEnds the others.
+	Ends     *FoundPause  `json:"ends,omitempty"`
+	AlsoEnds []FoundPause `json:"alsoEnds,omitempty"`
+	// Stays lists the holds that it leaves in the set, in their order. Place counts those that are ahead of Hold.
+	Stays []FoundPause `json:"stays,omitempty"`
+	Place int          `json:"place,omitempty"`
+	// Starts holds the annotations of Hold alone. If it is the only hold, they are Write.
+	Starts map[string]string `json:"starts,omitempty"`
+	// Count is the one that a freeze or a one-way pause goes back to before it holds.
+	Count *int32 `json:"count,omitempty"`
+	// Then is what the set comes to afterwards, if any hold stays: the pause that decides, with the bounds of the limits.
+	Then *Hold `json:"then,omitempty"`
 	// Questions must be agreed to before the change starts.
 	Questions []Question `json:"questions,omitempty"`
 	// Caveats are worth knowing, but need no answer.
 	Caveats []string `json:"caveats,omitempty"`
 }
 
-// FoundPause describes a pause that is in force, whoever made it.
+// FoundPause describes one hold of an object's set, whoever made it.
 type FoundPause struct {
 	Hold Hold `json:"hold"`
 	// Operation and Terms are known only for a pause made through kedabot.
@@ -180,6 +189,8 @@ type FoundPause struct {
 	Previous *int32 `json:"previous,omitempty"`
 	// Since is when it began, if known.
 	Since *metav1.Time `json:"since,omitempty"`
+	// Written holds its own annotations.
+	Written map[string]string `json:"written,omitempty"`
 }
 
 // Topic is what a Question is about.
@@ -194,12 +205,10 @@ const (
 	TopicDeletesJobs    Topic = "deletes-jobs"
 	TopicDeletesVolumes Topic = "deletes-volumes"
 	TopicVolumesUnknown Topic = "volumes-unknown"
-	TopicWaitingPause   Topic = "waiting-pause"
+	TopicSeveralHolds   Topic = "several-holds"
 	TopicNeedsTriggers  Topic = "needs-triggers"
 	TopicCanary         Topic = "canary"
-	TopicLiftsLimit     Topic = "lifts-limit"
 	TopicRaises         Topic = "raises"
-	TopicEndsPause      Topic = "ends-pause"
 	TopicCutsReplicas   Topic = "cuts-replicas"
 	TopicHighMinimum    Topic = "high-minimum"
 	TopicGoesIdle       Topic = "goes-idle"

@@ -81,6 +81,8 @@ type Result struct {
 	Overload *Overload `json:"overload,omitempty"`
 	// Terms are set once the pause has been extended or taken over.
 	Terms *Terms `json:"terms,omitempty"`
+	// Overridden is true while newer holds decide all that this one names.
+	Overridden bool `json:"overridden,omitempty"`
 	// Drift is set while a pause that is in force has been disturbed.
 	Drift *Drift `json:"drift,omitempty"`
 	// Ending is set once a later change has overtaken this one.
@@ -153,7 +155,7 @@ type Cause string
 const (
 	CauseResumed  Cause = "resumed"
 	CauseReplaced Cause = "replaced"
-	// CauseCovered was replaced by a pause that ends by itself, and then comes back if it is still due.
+	// CauseCovered is how an earlier release noted that a hold had been overridden.
 	CauseCovered Cause = "covered"
 	// CauseContinued goes on in the pause that one of its buttons has made.
 	CauseContinued Cause = "continued"
@@ -170,6 +172,8 @@ type Ending struct {
 	By        *Person `json:"by,omitempty"`
 	// Automatic is true if the bot did it unattended.
 	Automatic bool `json:"automatic,omitempty"`
+	// StillHeld is true if another hold has taken over from it.
+	StillHeld bool `json:"stillHeld,omitempty"`
 	// Manager is the field manager that did it outside kedabot, if known.
 	Manager string `json:"manager,omitempty"`
 	// Bounds are those that the object was left with, if a limit has ended outside kedabot.
@@ -207,8 +211,6 @@ const (
 	PurposeDrift Purpose = "drift"
 	// PurposeLost tells the owner that a pause has ended outside kedabot.
 	PurposeLost Purpose = "lost"
-	// PurposeDropped tells the owner of a pause that waited under such a one that it will not come back.
-	PurposeDropped Purpose = "dropped"
 	// PurposeHealth tells an alert route that something is wrong with the bot's own setup.
 	PurposeHealth Purpose = "trouble"
 	// PurposeManifest holds the manifest of an HPA that is about to be removed.

@@ -83,31 +83,13 @@ func (o *Operation) unpack() error {
 	return nil
 }
 
-// Fit makes sure that a new Operation can be stored. If hundreds of targets each bring several long reasons of their own,
-// it shortens those of the pauses that were replaced. Their own Operations keep them whole.
+// Fit returns ErrTooLarge for a new Operation that cannot be stored.
 func (o *Operation) Fit() error {
-	for _, length := range []int{200, 50, 10, 0} {
-		data, err := o.MarshalJSON()
-		if err != nil || len(data) <= largestRequest {
-			return err
-		}
-		if length > 0 {
-			o.shortenEarlierReasons(length)
-		}
+	data, err := o.MarshalJSON()
+	if err == nil && len(data) > largestRequest {
+		return ErrTooLarge
 	}
-	return ErrTooLarge
-}
-
-func (o *Operation) shortenEarlierReasons(length int) {
-	o.Spec = *o.Spec.DeepCopy() // the terms may be shared with a cache
-	for _, target := range o.Spec.Targets {
-		for _, earlier := range target.Earlier {
-			// The pause that the change itself ends costs nothing more: its reason is among the annotations that were found.
-			if earlier.Terms != nil && earlier.Terms.Reason != target.Before[AnnotationReason] {
-				earlier.Terms.Reason = Clip(earlier.Terms.Reason, length)
-			}
-		}
-	}
+	return err
 }
 
 // Clip shortens text from elsewhere to a number of characters, so that a record stays within its size.

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Pause is one object that is paused or limited through kedabot now. It is deleted when that ends.
+// Pause is one hold on one object, and its terms. It is deleted when that hold ends.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=kedabot
 // +kubebuilder:metadata:annotations={"argocd.argoproj.io/sync-options=Prune=false,Delete=false","kustomize.toolkit.fluxcd.io/prune=disabled"}
@@ -49,7 +49,7 @@ type PauseSpec struct {
 	Written map[string]string `json:"written"`
 	// Before holds the pause annotations that were there before.
 	Before map[string]string `json:"before,omitempty"`
-	// Earlier lists the pauses that it replaced, the newest first.
+	// Earlier is only in the records of earlier releases. It lists the pauses that this one replaced, the newest first.
 	Earlier []EarlierPause `json:"earlier,omitempty"`
 	// Previous is the count from before the pause, if known.
 	Previous *int32 `json:"previous,omitempty"`
@@ -63,6 +63,8 @@ type PauseStatus struct {
 	ExtendedAt *metav1.Time `json:"extendedAt,omitempty"`
 	Reminders  int32        `json:"reminders,omitempty"`
 	RemindedAt *metav1.Time `json:"remindedAt,omitempty"`
+	// Inherited counts those of the reminders that went to an earlier owner.
+	Inherited int32 `json:"inherited,omitempty"`
 	// EscalatedTo lists the channels that were told of reminders going unanswered.
 	EscalatedTo []string `json:"escalatedTo,omitempty"`
 	// Warned is true once the owner has been told that an automatic resume is near.
@@ -80,5 +82,10 @@ type Obstacle struct {
 	RetryAt *metav1.Time `json:"retryAt,omitempty"`
 }
 
-// PauseName is the name of an object's Pause, so that there can be only one.
+// PauseName stands for an object in buttons, and is the name of one of its Pauses.
 func PauseName(object ObjectRef) string { return object.Cluster + "-" + string(object.UID) }
+
+// HoldName names the Pause of any further hold, by the Operation that has made it.
+func HoldName(object ObjectRef, operation string) string {
+	return hashedName(PauseName(object), operation)
+}

@@ -37,7 +37,7 @@ type (
 type Records struct {
 	// Operations' cache files one that may still write under LabelApplying.
 	Operations *Operations
-	// Pauses' cache files each under the name of its Operation.
+	// Pauses' cache files each under the name of its Operation, and under the PauseName of its object.
 	Pauses     *Pauses
 	Alerts     *Alerts
 	Silences   *Silences
@@ -53,7 +53,7 @@ func NewRecords(config *rest.Config, namespace string) (*Records, error) {
 	}
 	return &Records{
 		Operations: newStore(client.Operations, func(op *Operation) []string { return slices.Collect(maps.Keys(op.Labels)) }),
-		Pauses:     newStore(client.Pauses, func(pause *Pause) []string { return []string{pause.Spec.Operation} }),
+		Pauses:     newStore(client.Pauses, func(pause *Pause) []string { return []string{pause.Spec.Operation, PauseName(pause.Spec.Object)} }),
 		Alerts:     newStore[Alert](client.Alerts, nil),
 		Silences:   newStore[Silence](client.Silences, nil),
 		Schedules:  newStore[Schedule](client.Schedules, nil),

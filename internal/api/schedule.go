@@ -1,6 +1,8 @@
 package api
 
 import (
+	"strings"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -37,6 +39,9 @@ type ScheduleList struct {
 
 // ScheduleName derives a name that is short enough to type from what makes a window unique.
 func ScheduleName(identity string) string { return hashedName("w", identity)[:10] }
+
+// IsScheduleName tells such a name from that of another record.
+func IsScheduleName(name string) bool { return strings.HasPrefix(name, "w-") }
 
 // ScheduleSpec says what to pause, when, and in whose name.
 type ScheduleSpec struct {

@@ -25,10 +25,12 @@ const (
 	StageStarting
 	// StageHolding was seen to be held.
 	StageHolding
-	// StageResumed was seen to scale again.
+	// StageResumed has only ended holds, and the cluster was seen to do what the rest of the set asks.
 	StageResumed
 	// StageDrifted is still paused, but its hold or its count was changed outside kedabot.
 	StageDrifted
+	// StageOverridden is in the set, and other holds decide.
+	StageOverridden
 	// StageEnded was overtaken by a later change, or deleted.
 	StageEnded
 )
@@ -46,6 +48,8 @@ func (o *Operation) Stage(index int) Stage {
 		return StageEnded
 	case result.Drift != nil:
 		return StageDrifted
+	case result.Overridden:
+		return StageOverridden
 	case result.State == StateStalled:
 		return StageStalled
 	case result.State != StateConfirmed:
@@ -63,7 +67,7 @@ func (o *Operation) Stage(index int) Stage {
 // InForce reports whether the change has been made, and nothing has ended it.
 func (s Stage) InForce() bool {
 	switch s {
-	case StageRequested, StageStalled, StageDraining, StageStarting, StageHolding, StageResumed, StageDrifted:
+	case StageRequested, StageStalled, StageDraining, StageStarting, StageHolding, StageResumed, StageDrifted, StageOverridden:
 		return true
 	case StagePending, StageFailed, StageUnknown, StageEnded:
 	}

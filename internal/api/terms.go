@@ -68,17 +68,6 @@ func (t Terms) Key() string {
 	return t.Owner.User + "@" + strconv.FormatInt(t.Until.Unix(), 10)
 }
 
-// EarlierPause is one that was replaced, and that an automatic resume goes back to if it is still due.
-type EarlierPause struct {
-	Hold Hold `json:"hold"`
-	// Write holds KEDA's annotations as they were.
-	Write map[string]string `json:"write"`
-	// Terms are missing for a pause that was made outside kedabot.
-	Terms *Terms `json:"terms,omitempty"`
-	// Waits is true if it lies under a pause that was to end by itself, so that its owner counts on its return.
-	Waits bool `json:"waits,omitempty"`
-}
-
 // FirstTerms are those under which a target was paused.
 func (o *Operation) FirstTerms(target *Target) Terms {
 	if target.Terms != nil {

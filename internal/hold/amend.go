@@ -22,21 +22,27 @@ type Amender struct {
 	editor *request.Editor
 }
 
-// Select is the pause that an object is under, as a selection. If that was made outside kedabot, it has no Pauses.
-func (a *Amender) Select(ctx context.Context, from request.Origin, object api.ObjectRef, verb string) (Selection, *api.FoundPause, error) {
+// Select is one of an object's holds, as a selection: the first that is the caller's, or without own the first that is not.
+// Failing that, it is the first of all. If that has no record, the selection has no Pauses.
+func (a *Amender) Select(ctx context.Context, from request.Origin, object api.ObjectRef, verb string, own bool) (
+	Selection, *api.FoundPause, error,
+) {
 	name := a.fleet.Name(object)
 	status, err := a.reader.Status(ctx, object)
 	switch {
 	case err != nil:
 		return Selection{}, nil, refusalOf(err, name)
-	case status.Pause == nil:
+	case len(status.Set) == 0:
 		return Selection{}, nil, refusal.New(name + " is not paused or limited, so there is nothing to " + verb + ".")
-	case status.record == nil:
-		return Selection{Origin: from}, status.Pause, nil
-	case status.record.UID == "":
+	}
+	one := status.Set[max(slices.IndexFunc(status.Set, func(one Standing) bool { return one.Pause.IsOf(from.Caller.Person) == own }), 0)]
+	switch {
+	case one.record == nil:
+		return Selection{Origin: from}, one.Pause, nil
+	case one.record.UID == "":
 		return Selection{}, nil, refusal.New(stillBeingMade)
 	}
-	return Selection{Origin: from, Pauses: []*api.Pause{status.record}}, status.Pause, nil
+	return Selection{Origin: from, Pauses: []*api.Pause{one.record}}, one.Pause, nil
 }
 
 // Extend moves the deadline. A length counts from the old deadline, or from now if that has passed or there is none.
@@ -52,11 +58,14 @@ func (a *Amender) Extend(ctx context.Context, selection Selection, typed api.Ter
 }
 
 // KeepFor makes the pauses last at least so long from now, so that two people who answer one reminder do not add up.
-// It never shortens one, so it is safe for a pause whose terms have changed since they were shown.
+// It never shortens one, so it is safe for a pause whose deadline has changed since it was shown.
 func (a *Amender) KeepFor(ctx context.Context, selection Selection, length time.Duration) error {
 	same := "It already runs for that long, so I changed nothing. " + refusal.Command("extend") + " adds to its deadline."
 	until, margin := metav1.NewTime(time.Now().Add(length).Truncate(time.Second)), min(length/10, time.Minute)
-	selection.Pauses = slices.Concat(selection.Pauses, selection.Changed)
+	selection = selection.withSameOwner()
+	if err := selection.current(); err != nil {
+		return err
+	}
 	return a.amend(ctx, selection, intent.Extend, "", same, func(terms *api.Terms) {
 		if terms.Until != nil && !terms.Until.Add(margin).After(until.Time) {
 			terms.Until = &until
@@ -131,7 +140,7 @@ func (a *Amender) summarize(wanted *intent.Intent, changedSince int) {
 	if refused := len(wanted.Skipped); refused > 0 {
 		edit.Remark = fmt.Sprintf("I left %d more alone, for want of the right. ", refused)
 	}
-	if changedSince > 0 && wanted.Kind == intent.TakeOver {
+	if changedSince > 0 {
 		edit.Remark += fmt.Sprintf("I left %d more alone, whose owner or deadline had changed since that message.", changedSince)
 	}
 }

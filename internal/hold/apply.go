@@ -11,21 +11,12 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/k8s"
-)
-
-// try says whether anything may have been sent for an Operation before.
-type try bool
-
-const (
-	firstTry try = false
-	laterTry try = true
 )
 
 var (
@@ -39,9 +30,8 @@ var (
 // applier writes the annotations, and makes the Pause records agree with them.
 type applier struct {
 	objects      objects
-	records      *records
 	journal      *journal.Journal
-	ender        *ender
+	keeper       *keeper
 	mayRemoveHPA func(context.Context, api.ObjectRef) bool
 	log          *slog.Logger
 }
@@ -59,15 +49,16 @@ func (e *UnfinishedError) Error() string {
 
 func (e *UnfinishedError) Unwrap() error { return e.Cause }
 
-// apply writes to each pending target. An error leaves that target pending, to be tried again.
-func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) error {
+// apply writes to each pending target. With retry, an earlier write may have been sent.
+// An error leaves that target pending, to be tried again.
+func (a *applier) apply(ctx context.Context, op *api.Operation, retry bool) error {
 	pending := op.In(api.StagePending)
 	if len(pending) == 0 {
 		return nil
 	}
 	results := make([]*api.Result, len(op.Spec.Targets))
 	writeErr := parallel.Each(len(pending), func(n int) (err error) {
-		results[pending[n]], err = a.applyTarget(ctx, op, &op.Spec.Targets[pending[n]], attempt)
+		results[pending[n]], err = a.applyTarget(ctx, op, &op.Spec.Targets[pending[n]], retry)
 		return err
 	})
 	var written []*api.Target
@@ -80,7 +71,7 @@ func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) err
 		}
 	}
 	err := errors.Join(writeErr, journal.Afterwards(ctx, len(written), func(ctx context.Context) error {
-		if err := a.handOver(ctx, op, written); err != nil {
+		if err := a.keeper.afterWrite(ctx, op, written); err != nil {
 			return err
 		}
 		// A missing Event must not hold up the notice that production has changed.
@@ -99,11 +90,11 @@ func (a *applier) apply(ctx context.Context, op *api.Operation, attempt try) err
 }
 
 // applyTarget returns no result for a target that stays pending.
-func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *api.Target, attempt try) (*api.Result, error) {
+func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *api.Target, retry bool) (*api.Result, error) {
 	by := op.Spec.By
 	log := a.log.With("operation", op.Name, "action", op.Spec.Action, "user", by.User, "channel", by.Channel, target.Object.LogAttr())
 	write := a.write
-	if attempt == laterTry {
+	if retry {
 		write = a.writeAgain
 	}
 	err := write(ctx, op, target)
@@ -111,8 +102,8 @@ func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *ap
 	switch {
 	case err == nil:
 		log.InfoContext(ctx, "changed", "change", Describe(target.Hold), "reason", op.Spec.Reason,
-			"until", annotationsFor(op, target)[api.AnnotationUntil], "automatic", intent.Of(op).Kind == intent.Expire)
-		return &api.Result{State: api.StateRequested, WrittenAt: new(metav1.Now())}, nil
+			"until", deadlineOf(op, target), "automatic", intent.Of(op).Kind == intent.Expire)
+		return &api.Result{State: api.StateRequested, WrittenAt: new(metav1.Now()), Overridden: target.Below()}, nil
 	case errors.Is(err, errInFlight):
 		return nil, nil
 	case failure == nil:
@@ -172,7 +163,7 @@ func (a *applier) wasStored(ctx context.Context, op *api.Operation, target *api.
 	if err != nil && !errors.Is(err, k8s.ErrGone) {
 		return nil, false, err
 	}
-	if err == nil && (live[api.AnnotationOperation] == op.Name || maps.Equal(live, annotationsFor(op, target))) {
+	if err == nil && (lists(live, op.Name) || maps.Equal(live, annotationsFor(op, target))) {
 		return live, true, nil
 	}
 	if !intent.MakesPause(target) {
@@ -185,7 +176,7 @@ func (a *applier) wasStored(ctx context.Context, op *api.Operation, target *api.
 		return nil, false, err
 	}
 	foundOurs := func(other *api.Operation) bool {
-		return predecessor(&other.Spec.Targets[other.IndexOf(target.Object)]) == op.Name
+		return lists(other.Spec.Targets[other.IndexOf(target.Object)].Before, op.Name)
 	}
 	if slices.ContainsFunc(others, foundOurs) {
 		return live, true, nil
@@ -193,50 +184,6 @@ func (a *applier) wasStored(ctx context.Context, op *api.Operation, target *api.
 	latest, err := a.journal.Get(ctx, op.Name)
 	result := latest.ResultFor(target.Object)
 	return live, result != nil && result.Ending != nil, err
-}
-
-// predecessor names the Operation whose pause a target was planned to end, if any.
-func predecessor(target *api.Target) string {
-	return cmp.Or(target.Before[api.AnnotationOperation], ptr.Deref(target.Ends, api.FoundPause{}).Operation)
-}
-
-// handOver makes the Pause records agree with the objects that op has just written to. It reads each record first
-// and its object second, so that of two requests that race, the one that wrote last keeps the record.
-func (a *applier) handOver(ctx context.Context, op *api.Operation, targets []*api.Target) error {
-	ended, needsRecord := make([][]ending, len(targets)), make([]bool, len(targets))
-	err := parallel.Each(len(targets), func(i int) error {
-		target := targets[i]
-		record, err := a.records.get(ctx, target.Object)
-		if err != nil {
-			return err
-		}
-		live, err := a.objects.annotations(ctx, target.Object)
-		if err != nil && !errors.Is(err, k8s.ErrGone) {
-			return err
-		}
-		inForce, before, how := live[api.AnnotationOperation], predecessor(target), endingBy(op, target)
-		recorded := ptr.Deref(record, api.Pause{}).Spec.Operation
-		needsRecord[i] = inForce == op.Name && recorded != op.Name
-		if record != nil && (needsRecord[i] || recorded == before) {
-			ended[i] = append(ended[i], ending{recorded, target.Object, record, how})
-		}
-		if before != "" && before != recorded { // it was overtaken before it had a record
-			ended[i] = append(ended[i], ending{before, target.Object, nil, how})
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	if err := a.ender.end(ctx, slices.Concat(ended...)...); err != nil {
-		return err
-	}
-	return parallel.Each(len(targets), func(i int) error {
-		if !needsRecord[i] {
-			return nil
-		}
-		return a.records.Save(ctx, newRecord(op, targets[i]))
-	})
 }
 
 // setResults stores the results that are not nil. It keeps what others have learned of the pause meanwhile:
@@ -250,10 +197,20 @@ func setResults(ctx context.Context, records *journal.Journal, op *api.Operation
 			if result == nil || was[i].State == api.StatePending && stored.State != api.StatePending {
 				continue
 			}
+			if was[i].State != api.StatePending && was[i].Overridden != stored.Overridden { // what was observed is of another hold
+				continue
+			}
 			next := *result
 			next.Ending, next.Terms, next.Drift = cmp.Or(stored.Ending, next.Ending), stored.Terms, stored.Drift
-			next.Overload = stored.Overload
+			next.Overload, next.Overridden = stored.Overload, next.Overridden || stored.Overridden
 			*stored = next
 		}
 	})
+}
+
+func deadlineOf(op *api.Operation, target *api.Target) string {
+	if target.Hold == nil {
+		return ""
+	}
+	return entryFor(op, target)[api.AnnotationUntil]
 }

@@ -12,7 +12,7 @@ import (
 
 // assess is the result for an object whose annotations are still what was written.
 func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Observation, was api.Result) api.Result {
-	if target.Hold == nil || target.Hold.Limits() {
+	if !seen.Hold.Pauses() {
 		if was.Pods != nil {
 			was.Replicas = seen.Replicas // the count is the HPA's to move
 		}
@@ -20,15 +20,21 @@ func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Obser
 			return unconfirmed(was, append(seen.Verdict().Problems, outage))
 		}
 	}
-	now := judge(seen, was)
+	if !target.Hold.Pauses() && was.Pods == nil {
+		was.Replicas = seen.Replicas // only a pause of its own can drift
+	}
+	now := resultOf(seen, was)
+	if !target.Hold.Stops() {
+		now.Drain = nil // the hold that keeps it at zero follows that
+	}
 	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
 		now.Pods = o.countPods(ctx, target.Object, seen, was.Pods)
 	}
 	return now
 }
 
-// judge is the part of assess that needs no further request.
-func judge(seen *k8s.Observation, was api.Result) api.Result {
+// resultOf is the part of assess that needs no further request.
+func resultOf(seen *k8s.Observation, was api.Result) api.Result {
 	if was.State == api.StateConfirmed && !ptr.Equal(was.Replicas, seen.Replicas) {
 		return noAllClear(was) // a count that moves after it was confirmed is drift, which the follower reports
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
@@ -30,6 +31,8 @@ type Selection struct {
 	Made *api.Operation
 	// Pauses are as the message showed them. Changed are those whose owner or deadline is no longer what it showed.
 	Pauses, Changed []*api.Pause
+	// shown is the key of the terms that it showed, if any.
+	shown string
 }
 
 // Outdated is a button all of whose pauses have changed since its message was written. The caller must be asked again.
@@ -53,7 +56,7 @@ func (b *Buttons) Select(ctx context.Context, from request.Origin, click Click) 
 	if err != nil {
 		return Selection{}, err
 	}
-	selection := Selection{Name: click.Operation, Made: made}
+	selection := Selection{Name: click.Operation, Made: made, shown: click.Shown.Terms}
 	selection.Pauses, selection.Changed = shownBy(click, from.Caller.Channel, made, records)
 	all := slices.Concat(selection.Pauses, selection.Changed)
 	switch {
@@ -141,6 +144,21 @@ func (s Selection) current() error {
 	return nil
 }
 
+// withSameOwner counts a pause as shown unless somebody else has taken it over since.
+func (s Selection) withSameOwner() Selection {
+	owner, _, _ := strings.Cut(s.shown, "@")
+	changed := s.Changed
+	s.Pauses, s.Changed = slices.Clone(s.Pauses), nil
+	for _, record := range changed {
+		if now := record.Spec.Owner.User; s.shown == "" || now == owner || now == s.Caller.User {
+			s.Pauses = append(s.Pauses, record)
+		} else {
+			s.Changed = append(s.Changed, record)
+		}
+	}
+	return s
+}
+
 func (s Selection) leftAlone() (skips []api.Skip) {
 	for _, record := range s.Changed {
 		skips = append(skips, api.Skip{
@@ -171,7 +189,10 @@ func (s Selection) WarmUp() (intent.Intent, error) {
 // Extendable authorizes an extension before its length is known. It returns the objects, and what a button for exactly those holds.
 func (s Selection) Extendable(ctx context.Context) (objects []api.ObjectRef, shown intent.Shown, _ error) {
 	wanted := intent.Intent{Kind: intent.Extend}
-	for _, record := range slices.Concat(s.Pauses, s.Changed) {
+	if s = s.withSameOwner(); len(s.Pauses) == 0 {
+		return nil, shown, s.current()
+	}
+	for _, record := range s.Pauses {
 		wanted.Targets = append(wanted.Targets, intent.Amending(record.Spec.Object, foundIn(record, nil), record.Spec.Terms))
 	}
 	if err := s.Caller.Authorize(ctx, &wanted); err != nil {
@@ -203,7 +224,7 @@ func (s Selection) ChangeHold(atPeak bool) (intent.Intent, error) {
 		if atPeak {
 			hold = api.Hold{Mode: api.ModeReplicas, Replicas: &frozen.Peak.Replicas}
 		}
-		change.Targets = append(change.Targets, api.Target{Object: frozen.Object, Hold: &hold, Terms: &terms, Earlier: record.Spec.Earlier})
+		change.Targets = append(change.Targets, api.Target{Object: frozen.Object, Hold: &hold, Terms: &terms})
 	}
 	if len(change.Targets) == 0 {
 		return intent.Intent{}, cmp.Or(s.current(), ErrOver)
@@ -213,9 +234,20 @@ func (s Selection) ChangeHold(atPeak bool) (intent.Intent, error) {
 
 // RightsFor is withRightsOf for a button that names an object, whether or not that is paused.
 func (r *Reader) RightsFor(ctx context.Context, from request.Origin, object api.ObjectRef) (request.Origin, error) {
-	record := r.records.cached(object)
-	if record == nil {
+	records := r.records.cached(object)
+	if len(records) == 0 {
 		return from, nil
 	}
+	record := records[max(slices.IndexFunc(records, func(record *api.Pause) bool { return record.Spec.Owner.User == from.Caller.User }), 0)]
 	return withRightsOf(ctx, from, r.journal.Cached(record.Spec.Operation), record.Spec.Owner.Channel)
+}
+
+// CarriedOn selects the holds that buttons have made in the place of those that a click was about. None is as it was shown.
+func (b *Buttons) CarriedOn(ctx context.Context, click Click) (Selection, error) {
+	for _, name := range b.journal.Lineage(click.Operation)[1:] {
+		if records, err := b.records.of(ctx, name); err != nil || len(records) > 0 {
+			return Selection{Name: name, Made: b.journal.Cached(name), Changed: records}, err
+		}
+	}
+	return Selection{}, nil
 }

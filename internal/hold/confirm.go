@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,23 +47,23 @@ func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 	prints := make([]string, len(changed))
 	err := parallel.Each(len(changed), func(i int) error {
 		was, target := op.Status.Results[i], &op.Spec.Targets[i]
-		if !c.worthALook(ctx, op, i, progress) {
+		if !c.needsRead(ctx, op, i, progress) {
 			return nil
 		}
-		patient := c.patient(ctx, op, i, progress)
+		inTime := c.inTime(ctx, op, i, progress)
 		prints[i] = c.objects.fingerprint(target.Object)
 		now, err := c.look(ctx, op, target, was)
 		if err != nil {
 			prints[i] = ""
 			return err
 		}
-		if now.State == api.StateStalled && was.State != api.StateStalled && patient {
+		if now.State == api.StateStalled && was.State != api.StateStalled && inTime {
 			now.State, now.Problems = api.StateRequested, nil
 		}
 		if batch {
-			now = brief(now)
+			now = shortened(now)
 		}
-		now.Terms, now.Overload = was.Terms, was.Overload
+		now.Terms, now.Overload, now.Overridden = was.Terms, was.Overload, was.Overridden
 		if !worthStoring(was, now) {
 			return nil
 		}
@@ -83,14 +85,14 @@ func (c *confirmer) confirm(ctx context.Context, op *api.Operation) error {
 	return err
 }
 
-// worthALook reports whether a live read could tell anything new of a target. progress is lastProgress of op.
-func (c *confirmer) worthALook(ctx context.Context, op *api.Operation, index int, progress time.Time) bool {
+// needsRead reports whether a live read could tell anything new of a target. progress is lastProgress of op.
+func (c *confirmer) needsRead(ctx context.Context, op *api.Operation, index int, progress time.Time) bool {
 	result, target := &op.Status.Results[index], &op.Spec.Targets[index]
 	switch {
 	case !result.Written() || !journal.Watched(op, index):
 		return false
 	case result.State == api.StateRequested:
-		return !c.patient(ctx, op, index, progress) || !c.untouchedByKEDA(target)
+		return !c.inTime(ctx, op, index, progress) || !c.untouchedByKEDA(target)
 	case op.Stage(index) == api.StageHolding: // its all-clear is about to be sent
 		return true
 	}
@@ -101,7 +103,7 @@ func (c *confirmer) worthALook(ctx context.Context, op *api.Operation, index int
 func (c *confirmer) waiting(ctx context.Context, op *api.Operation) bool {
 	progress, watched := lastProgress(op), false
 	for i := range op.Status.Results {
-		if c.worthALook(ctx, op, i, progress) {
+		if c.needsRead(ctx, op, i, progress) {
 			return false
 		}
 		watched = watched || journal.Watched(op, i)
@@ -109,23 +111,23 @@ func (c *confirmer) waiting(ctx context.Context, op *api.Operation) bool {
 	return watched
 }
 
-func (c *confirmer) patient(ctx context.Context, op *api.Operation, index int, progress time.Time) bool {
-	return min(time.Since(op.Status.Results[index].WrittenAt.Time), time.Since(progress)) < c.patience(ctx, &op.Spec.Targets[index])
+func (c *confirmer) inTime(ctx context.Context, op *api.Operation, index int, progress time.Time) bool {
+	return min(time.Since(op.Status.Results[index].WrittenAt.Time), time.Since(progress)) < c.confirmWithin(ctx, &op.Spec.Targets[index])
 }
 
-// patience is how long a change may go unconfirmed. An older KEDA reaches a count only at its next poll.
-func (c *confirmer) patience(ctx context.Context, target *api.Target) time.Duration {
+// confirmWithin is how long a change may go unconfirmed. An older KEDA reaches a count only at its next poll.
+func (c *confirmer) confirmWithin(ctx context.Context, target *api.Target) time.Duration {
 	const usualPoll = 30 * time.Second // confirmTimeout allows for that much
-	patience := c.config.Current().ConfirmTimeout.Duration
+	confirmWithin := c.config.Current().ConfirmTimeout.Duration
 	cluster, scaler := c.objects.cached(target.Object)
-	if scaler != nil && target.Hold != nil && target.Hold.Mode == api.ModeReplicas && cluster.Version.Get(ctx).MayPauseByPolling() {
-		patience += max(scaler.PollsEvery()-usualPoll, 0)
+	if scaler != nil && target.Effect().Is(api.ModeReplicas) && cluster.Version.Get(ctx).MayPauseByPolling() {
+		confirmWithin += max(scaler.PollsEvery()-usualPoll, 0)
 	}
-	return patience
+	return confirmWithin
 }
 
-// brief keeps of a result what a batch's message shows, so that hundreds of them fit in the record.
-func brief(result api.Result) api.Result {
+// shortened keeps of a result what a batch's message shows, so that hundreds of them fit in the record.
+func shortened(result api.Result) api.Result {
 	const longestProblem = 200
 	result.Notes = nil
 	if len(result.Problems) > 0 {
@@ -153,7 +155,7 @@ func (c *confirmer) untouchedByKEDA(target *api.Target) bool {
 	switch cluster, scaler := c.objects.cached(target.Object); {
 	case scaler == nil || !cluster.StaleSince().IsZero() || !sameHold(scaler.Holding(), target.Write):
 		return false
-	case target.Hold != nil && !target.Hold.Limits():
+	case target.Effect().Pauses():
 		return !scaler.Is(keda.ConditionPaused)
 	default:
 		return scaler.Kind == keda.ScaledObject && cluster.Inventory.OwnHPA(scaler) == nil
@@ -174,11 +176,32 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 		return was, nil
 	case err != nil:
 		return unconfirmed(was, []string{"It cannot be read: " + err.Error()}), nil
-	case !seen.Hold.Same(target.Hold),
-		intent.MakesPause(target) && cmp.Or(seen.Annotations[api.AnnotationOperation], op.Name) != op.Name:
+	}
+	entries := entriesOf(target.Object.Kind, seen.Annotations, nil)
+	if !inEffect(op.Name, target, seen, entries) {
 		return c.overtaken(ctx, op, target, seen, was)
 	}
-	return c.objects.assess(ctx, target, seen, was), nil
+	now := c.objects.assess(ctx, target, seen, was)
+	if now.State == api.StateConfirmed && len(entries) > 0 && entries[0].goingBack(target.Object.Kind) {
+		return was, nil // the follower has one more step to take
+	}
+	return now, nil
+}
+
+// inEffect reports whether an object's set still has the effect that a change was to have.
+func inEffect(operation string, target *api.Target, seen *k8s.Observation, entries []entry) bool {
+	kind := target.Object.Kind
+	isOurs := func(e entry) bool {
+		return target.Hold.Same(keda.HoldOf(kind, e)) && cmp.Or(e.operation(), operation) == operation
+	}
+	switch {
+	case !intent.MakesPause(target):
+		return sameHold(seen.Annotations, target.Write) ||
+			len(entries) > 0 && len(target.Stays) > 0 && maps.Equal(entries[0], entry(target.Stays[0].Written).without(keyCount))
+	case target.Hold.Limits():
+		return slices.ContainsFunc(entries, isOurs)
+	}
+	return len(entries) > 0 && isOurs(entries[0])
 }
 
 // overtaken handles a change whose annotations are no longer what it wrote. seen is nil if the object is gone.
@@ -193,8 +216,8 @@ func (c *confirmer) overtaken(ctx context.Context, op *api.Operation, target *ap
 		return was, nil
 	}
 	// While the pause has a record, the follower of that record says how it ends.
-	record, err := c.records.get(ctx, target.Object)
-	if err != nil || record != nil && record.Spec.Operation == op.Name {
+	record, err := c.records.get(ctx, target.Object, op.Name)
+	if err != nil || record != nil || seen != nil && len(target.Stays) > 0 && lists(seen.Annotations, op.Name) {
 		return noAllClear(was), err
 	}
 	busy, err := c.journal.Busy(ctx, target.Object)
@@ -215,13 +238,18 @@ func worthStoring(was, now api.Result) bool {
 
 // recheck withdraws the confirmation of a paused ScaledJob that has started a Job. No watch would report that.
 func (c *confirmer) recheck(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
-	record := c.records.cached(object)
-	if record == nil {
+	records := c.records.cached(object)
+	if len(records) == 0 {
 		return 0, nil
 	}
-	if result := c.journal.Cached(record.Spec.Operation).ResultFor(object); result == nil || result.State != api.StateConfirmed {
+	i := slices.IndexFunc(records, func(record *api.Pause) bool {
+		result := c.journal.Cached(record.Spec.Operation).ResultFor(object)
+		return record.Spec.Hold.Pauses() && result != nil && result.State == api.StateConfirmed && !result.Overridden
+	})
+	if i < 0 {
 		return time.Minute, nil
 	}
+	record := records[i]
 	seen, err := c.objects.observe(ctx, object)
 	if err != nil || seen.StrayJob == "" {
 		return time.Minute, nil // the follower reports an object that is gone or out of reach

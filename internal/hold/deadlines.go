@@ -51,7 +51,7 @@ func tasks(record *api.Pause, settings config.Reminders, routes []string, now ti
 	last := cmp.Or(status.RemindedAt, spec.Until).Time
 	due[task{purpose: api.PurposeReminder}] = scheduler.NextReminder(deadline, int(status.Reminders), last, settings.Repeat.Duration)
 	for _, channel := range routes {
-		if spec.Owned() && int(status.Reminders) > int(settings.EscalateAfter) && channel != spec.Owner.Channel &&
+		if spec.Owned() && int(status.Reminders-status.Inherited) > int(settings.EscalateAfter) && channel != spec.Owner.Channel &&
 			!slices.Contains(status.EscalatedTo, channel) {
 			due[task{api.PurposeEscalation, channel}] = last
 		}

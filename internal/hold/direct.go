@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -41,32 +41,29 @@ func (d *Direct) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 	if err != nil {
 		return nil, err
 	}
-	status, notes := &Status{Object: object, Seen: seen}, seen.Annotations
-	if seen.Hold != nil {
-		status.Pause = &api.FoundPause{
-			Hold: *seen.Hold, Operation: notes[api.AnnotationOperation], Manager: outsider(seen.Manager),
-			Terms: api.Terms{Owner: api.Person{Name: notes[api.AnnotationPausedBy]}, Reason: notes[api.AnnotationReason],
-				Until: api.Deadline(notes)},
+	status := &Status{Object: object, Seen: seen}
+	for i, e := range entriesOf(object.Kind, seen.Annotations, nil) {
+		found := &api.FoundPause{
+			Hold: *keda.HoldOf(object.Kind, e), Operation: e.operation(), Written: e,
+			Terms: api.Terms{Owner: api.Person{Name: e[api.AnnotationPausedBy]}, Reason: e[api.AnnotationReason], Until: api.Deadline(e)},
 		}
+		// Notes can be left behind, so they do not count for a pause that something else has written since.
+		if i == 0 && seen.Annotations[api.AnnotationHolds] == "" {
+			found.Manager = outsider(seen.Manager)
+		}
+		status.Set = append(status.Set, Standing{Pause: found, Overridden: found.Hold.Decides(status.Set.Holds()) == 0})
 	}
 	return status, nil
 }
 
-// Plan works out a change to a hold, or a resume if that is nil. Its questions are for the caller to answer.
-func (d *Direct) Plan(ctx context.Context, status *Status, hold *api.Hold) (api.Target, error) {
-	target, wanted := api.Target{Object: status.Object, Hold: hold}, intent.Intent{Kind: intent.Pause}
-	if err := d.planner.planFrom(ctx, wanted, &target, status); err != nil {
-		return target, err
+// Plan works out the start of a hold, or the end of one if that is nil. Its questions are for the caller to answer.
+func (d *Direct) Plan(ctx context.Context, status *Status, hold *api.Hold, terms api.Terms) (api.Target, error) {
+	target, wanted := api.Target{Object: status.Object, Hold: hold}, intent.Intent{Kind: intent.Pause, By: api.Person{Name: d.by}, Terms: terms}
+	if hold == nil && len(status.Set) > 0 {
+		wanted.Kind = intent.Resume
 	}
-	// Without the records, only the annotations can tell whose a pause is, and no pause can wait under another.
-	target.Questions = slices.DeleteFunc(target.Questions, func(q api.Question) bool { return q.Topic == api.TopicOthersPause })
-	// Notes can be left behind, so they do not count for a pause that something else has written since.
-	if ends := target.Ends; ends != nil && (ends.Owner.Name != d.by || ends.Operation != "" || ends.Manager != "") &&
-		(hold != nil || ends.Operation != "" || !ends.Overdue(time.Now())) {
-		target.Questions = append(target.Questions, api.Question{Topic: api.TopicOthersPause, Text: "This ends somebody else's " +
-			ends.Hold.Noun() + ". It is " + DescribeFound(ends) + "."})
-	}
-	return target, nil
+	err := d.planner.planFrom(ctx, wanted, &target, status)
+	return target, err
 }
 
 // DescribeFound words a pause as plain text.
@@ -91,7 +88,6 @@ func DescribeFound(found *api.FoundPause) string {
 type Change struct {
 	*api.Operation
 	objects objects
-	written map[string]string
 }
 
 // Apply writes a planned target. If that is refused, the Change has the Failure. With an error, its outcome is not known.
@@ -102,12 +98,10 @@ func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) 
 	}.Spec()}}
 	change.Name, change.Status.Results = api.OperationName(change.Started().String()),
 		[]api.Result{{State: api.StateRequested, WrittenAt: new(metav1.Now())}}
-	if target.Hold != nil {
-		change.written = noted(target.Write, "", change.Terms(0))
-	} else if target.Ends == nil {
+	if target.Hold == nil && target.Ends == nil {
 		return change, nil
 	}
-	err := objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: change.written})
+	err := objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(change.Operation, &target)})
 	if _, denied := errors.AsType[*k8s.Denial](err); !denied && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
 		change.Status.Results[0] = api.Result{State: api.StateFailed, Failure: &api.Failure{Summary: "You may not patch it.", Quote: err.Error()}}
 	} else if failure := objects.failureOf(err, &target); failure != nil {
@@ -132,7 +126,7 @@ func (c *Change) Look(ctx context.Context) {
 	case ctx.Err() != nil: // what was last seen says more than the time-out
 	case err != nil:
 		*result = unconfirmed(*result, []string{"It cannot be read: " + err.Error()})
-	case !sameHold(seen.Annotations, c.written):
+	case !inEffect("", &target, seen, entriesOf(target.Object.Kind, seen.Annotations, nil)):
 		result.Ending = &api.Ending{Cause: api.CauseReplaced, At: metav1.Now(), Manager: outsider(seen.Manager)}
 	default:
 		if !ptr.Equal(result.Replicas, seen.Replicas) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -19,6 +20,9 @@ func eventFor(op *api.Operation, target *api.Target) k8s.Event {
 	}
 	if target.Hold == nil {
 		event.Reason = "ResumedFromSlack"
+		if then := target.Effect(); then.Pauses() {
+			event.Message = fmt.Sprintf("A %s was ended by %s, and autoscaling is still %s", target.Ends.Hold.Noun(), op.Spec.By.Signature(), Describe(then))
+		}
 	} else if target.Hold.Limits() {
 		event.Reason = "LimitedFromSlack"
 	}
@@ -49,5 +53,8 @@ func Describe(hold *api.Hold) string {
 	case hold.Mode == api.ModeCurrent:
 		return "paused"
 	}
-	return "paused " + string(hold.Mode)
+	if hold.NeedsCount() {
+		return "paused " + string(hold.Mode)
+	}
+	return keda.ShapeOf(keda.ScaledObject, *hold).State
 }

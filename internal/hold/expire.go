@@ -72,6 +72,10 @@ func (e *expirer) expire(ctx context.Context, next sharedTask, records []*api.Pa
 	}
 	return errors.Join(err, parallel.Each(len(records), func(i int) error {
 		if result := op.ResultFor(records[i].Spec.Object); result != nil && result.Failure != nil {
+			if targets[i] != nil && e.overtaken(ctx, targets[i]) { // another hold of the set has changed, as when two are due at once
+				_, err := e.records.mark(ctx, records[i], func(status *api.PauseStatus) { status.Resuming = false })
+				return err
+			}
 			obstacles[i] = transientObstacle(records[i], *result.Failure)
 		}
 		if obstacles[i] == nil {
@@ -80,6 +84,12 @@ func (e *expirer) expire(ctx context.Context, next sharedTask, records []*api.Pa
 		_, err := e.records.mark(ctx, records[i], func(status *api.PauseStatus) { status.Resuming, status.Obstacle = false, obstacles[i] })
 		return err
 	}))
+}
+
+// overtaken reports whether an object's set has changed since a target was planned.
+func (e *expirer) overtaken(ctx context.Context, target *api.Target) bool {
+	live, err := e.reader.objects.annotations(ctx, target.Object)
+	return err == nil && !maps.Equal(live, target.Before)
 }
 
 // transientObstacle is an obstacle that may go away by itself.
@@ -98,11 +108,11 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 	defer cancel()
 	status, err := e.reader.Status(looking, object)
 	switch {
-	case errors.Is(err, k8s.ErrGone), err == nil && (status.record == nil || status.record.UID != record.UID):
+	case errors.Is(err, k8s.ErrGone), err == nil && status.Set.of(record) == nil:
 		return nil, nil
 	case err != nil:
 		return nil, transientObstacle(record, api.Failure{Summary: "I cannot reach it.", Quote: err.Error()})
-	case !untouched(record, status.Seen):
+	case !untouched(*status.Set.of(record), status.Seen.Scaler):
 		if busy, err := e.journal.Busy(ctx, object); busy || err != nil {
 			return nil, nil
 		}
@@ -111,12 +121,22 @@ func (e *expirer) plan(ctx context.Context, wanted intent.Intent, record *api.Pa
 		}
 		return decline("Its " + record.Spec.Hold.Noun() + " is no longer only what I wrote, and I undo only my own change.")
 	}
-	target := intent.Restoring(object, StillDue(record.Spec.Earlier))
+	target := api.Target{Object: object}
 	if err := e.planner.planFrom(ctx, wanted, &target, status); err != nil {
 		return decline(err.Error())
 	}
-	if question := target.Asks(notAgreed(record, e.journal.Cached(record.Spec.Operation))...); question != nil {
+	topics := notAgreed(record, e.journal.Cached(record.Spec.Operation))
+	// Someone has applied the limit's own value since, so the maximum from before may no longer be the object's.
+	if record.Spec.Hold.Limits() && status.Seen.Scaler.LimitWriter() != "" {
+		topics = append(topics, api.TopicAboveMax)
+	}
+	if question := target.Asks(topics...); question != nil && target.Effect().Pauses() {
+		return decline("Then another pause would decide, and it would be " + Describe(target.Effect()) + ". " + question.Text)
+	} else if question != nil {
 		return decline(question.Text)
+	}
+	if e.planner.config.Current().AlertsOnly && target.Effect().Pauses() && !status.Seen.Hold.Pauses() {
+		return decline("Then it would be paused again, and I am installed for alerts only.")
 	}
 	target.Questions = nil
 	return &target, nil
@@ -137,13 +157,17 @@ func notAgreed(record *api.Pause, made *api.Operation) []api.Topic {
 	return topics
 }
 
-// untouched reports whether the annotations are still as they were recorded. The same values may have been written again by another.
-func untouched(record *api.Pause, seen *k8s.Observation) bool {
-	if record.Spec.Written[api.AnnotationOperation] == "" && seen.Annotations[api.AnnotationOperation] == "" { // made outside the bot
-		return maps.Equal(seen.Annotations, record.Spec.Written) && !ownedByGit(seen.Scaler)
+// untouched reports whether a hold is still as it was recorded. The same values may have been written again by another.
+func untouched(one Standing, scaler *keda.Scaler) bool {
+	spec := &one.record.Spec
+	switch {
+	case one.Pause.Outside:
+		return false
+	case one.Overridden || spec.Hold.Limits():
+		return true
+	case entry(one.Pause.Written).operation() == "": // it was made outside the bot
+		return !ownedByGit(scaler)
 	}
 	// Writing a value that is there leaves it with its manager.
-	shared := len(keda.Holding(record.Spec.Before)) > 0 && !record.Spec.Hold.Limits()
-	return sameHold(seen.Annotations, record.Spec.Written) && seen.Annotations[api.AnnotationOperation] == record.Spec.Operation &&
-		(shared || outsider(seen.Manager) == "")
+	return keda.IsPaused(spec.Object.Kind, spec.Before) || outsider(scaler.PauseWriter().Manager) == ""
 }

@@ -1,10 +1,12 @@
 package hold
 
 import (
-	"context"
+	context "context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -12,19 +14,19 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
 )
 
 // pollUnwatched is how often a held count is read where no watch would announce a change.
 const pollUnwatched = 10 * time.Second
 
-// follower compares each pause with its object. It ends one that is over, and notes one that has been disturbed.
+// follower compares an object's set with its records. It ends the holds that are gone, and notes those that have been disturbed.
 type follower struct {
 	objects objects
 	records *records
+	reader  *Reader
 	journal *journal.Journal
-	ender   *ender
+	keeper  *keeper
 	log     *slog.Logger
 }
 
@@ -35,85 +37,149 @@ func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duratio
 	if f.journal.SeemsBusy(object) {
 		return time.Second, nil
 	}
-	record, err := f.records.get(ctx, object)
-	if record == nil {
-		return 0, err
-	}
-	op, err := f.journal.Get(ctx, record.Spec.Operation)
+	// The records are read first, so that each is older than what the object shows.
+	records, err := f.records.on(ctx, object)
 	if err != nil {
 		return 0, err
 	}
-	result := op.ResultFor(object)
-	if result != nil && result.Ending != nil {
-		return 0, f.records.Delete(ctx, record) // its creation was stored late, or its deletion was cut short
-	}
-	seen, err := f.objects.observe(ctx, object)
-	if err != nil && !errors.Is(err, k8s.ErrGone) {
+	status, err := f.reader.Status(ctx, object)
+	if errors.Is(err, k8s.ErrGone) {
+		return f.gone(ctx, object, records)
+	} else if err != nil {
 		return 0, err
 	}
-	if seen == nil || seen.Hold == nil || replacedOutside(record, seen.Annotations) {
-		return f.ifNotOurs(ctx, record, func() error { return f.end(ctx, record, seen) })
-	}
-	if result == nil {
-		return 0, nil
-	}
-	drift := f.objects.drift(ctx, record, heldCount(record, result), seen)
-	note := func() error { return f.note(ctx, op, record, drift) }
 	var again time.Duration
-	if drift != nil && !drift.Same(result.Drift) {
-		again, err = f.ifNotOurs(ctx, record, note)
-	} else {
-		err = note()
+	if cluster, scaler := f.objects.cached(object); (scaler == nil || cluster.Inventory.WatchedCount(scaler) == nil) &&
+		slices.ContainsFunc(status.Set, func(one Standing) bool { return one.Held != nil || goingBack(object, one) }) {
+		again = pollUnwatched
 	}
-	if cluster, scaler := f.objects.cached(object); heldCount(record, result) != nil &&
-		(scaler == nil || cluster.Inventory.WatchedCount(scaler) == nil) {
-		again = kube.Soonest(again, pollUnwatched)
+	if f.agree(object, status.Set, records, status.Seen.Annotations, status.Seen.Replicas) {
+		return again, nil
 	}
-	return again, err
+	// What was seen may be a change of our own. Then its request is still at work, or the object has moved on.
+	if busy, err := f.journal.Busy(ctx, object); busy || err != nil {
+		return time.Second, err
+	}
+	if now, err := f.objects.annotations(ctx, object); err != nil || !maps.Equal(now, status.Seen.Annotations) {
+		return time.Second, nil //nolint:nilerr // the next look reports an object that is gone or out of reach
+	}
+	return again, f.catchUp(ctx, status, records)
 }
 
 // undisturbed reports whether the caches are enough to tell that there is nothing to do.
 func (f *follower) undisturbed(object api.ObjectRef) bool {
-	record := f.records.cached(object)
+	records := f.records.cached(object)
 	cluster, scaler := f.objects.cached(object)
-	if record == nil || cluster == nil {
-		return true
+	if cluster == nil || scaler == nil {
+		return cluster == nil || len(records) == 0
 	}
-	op := f.journal.Cached(record.Spec.Operation)
-	result := op.ResultFor(object)
-	if result == nil || result.Drift != nil || result.Ending != nil || !op.Terms(op.IndexOf(object)).Same(record.Spec.Terms) ||
-		scaler == nil || !sameHold(scaler.Holding(), record.Spec.Written) || replacedOutside(record, scaler.HoldAnnotations()) {
+	var replicas *int32
+	if count := cluster.Inventory.WatchedCount(scaler); count != nil {
+		replicas = &count.Replicas
+	}
+	return f.agree(object, f.reader.Set(object, scaler), records, scaler.HoldAnnotations(), replicas)
+}
+
+// agree reports whether the records say all that there is to say of a set. replicas is nil if the count is not known.
+func (f *follower) agree(object api.ObjectRef, set Set, records []*api.Pause, live entry, replicas *int32) bool {
+	if slices.ContainsFunc(records, func(record *api.Pause) bool { return set.of(record) == nil }) ||
+		live[api.AnnotationHolds] != tidied(object, set, live, nil)[api.AnnotationHolds] {
 		return false
 	}
-	held, count := heldCount(record, result), cluster.Inventory.WatchedCount(scaler)
-	return held == nil || count != nil && count.Replicas == *held
+	return !slices.ContainsFunc(set, func(one Standing) bool {
+		if one.record == nil || one.record.UID == "" {
+			return goingBack(object, one) || f.revivable(object, one) != nil
+		}
+		op := f.journal.Cached(one.record.Spec.Operation)
+		result := op.ResultFor(object)
+		return goingBack(object, one) || result != nil && (result.Drift != nil || result.Ending != nil || one.Pause.Outside ||
+			result.Overridden != one.Overridden || !op.Terms(one.Member).Same(one.record.Spec.Terms) ||
+			one.Held != nil && !ptr.Equal(one.Held, replicas))
+	})
 }
 
-// ifNotOurs runs report unless the change that was seen is our own. Then the request that made it is still at work,
-// or has taken the record away.
-func (f *follower) ifNotOurs(ctx context.Context, record *api.Pause, report func() error) (time.Duration, error) {
-	if busy, err := f.journal.Busy(ctx, record.Spec.Object); busy || err != nil {
-		return time.Second, err
-	}
-	if now, err := f.records.get(ctx, record.Spec.Object); now == nil || now.UID != record.UID {
-		return 0, err
-	}
-	return 0, report()
+func goingBack(object api.ObjectRef, one Standing) bool {
+	return !one.Overridden && entry(one.Pause.Written).goingBack(object.Kind)
 }
 
-func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Pause, drift *api.Drift) error {
-	if was := op.ResultFor(record.Spec.Object).Drift; drift != nil && !drift.SameNews(was) {
+// tidied is the annotations with a list and notes that show the set as it is. With the count that runs, it also lets a one-way
+// pause go on from there, once that is the count that it was to go back to.
+func tidied(object api.ObjectRef, set Set, live entry, replicas *int32) entry {
+	set = slices.DeleteFunc(slices.Clone(set), func(one Standing) bool { return one.hidden })
+	write, entries := entry(keda.Holding(live)), entriesIn(set.Holds())
+	if len(set) > 0 && goingBack(object, set[0]) && replicas != nil && entries[0][keyCount] == fmt.Sprint(*replicas) {
+		entries[0] = entries[0].without(keyCount)
+		write = write.only(keda.Limit).with(entries[0].pause())
+	}
+	return annotated(write, entries)
+}
+
+func (f *follower) catchUp(ctx context.Context, status *Status, records []*api.Pause) error {
+	object, set, seen := status.Object, status.Set, status.Seen
+	live, tidy := entry(seen.Annotations), tidied(object, set, seen.Annotations, seen.Replicas)
+	var errs []error
+	// Our notes on a hold that has ended go too. Those of a script are not ours to touch.
+	if tidy[api.AnnotationHolds] != live[api.AnnotationHolds] ||
+		tidy.operation() != live.operation() && madeBy(records, live.operation()) != nil {
+		err := f.objects.change(ctx, k8s.Change{Object: object, From: live, To: tidy})
+		if !sameHold(live, tidy) {
+			errs = append(errs, err)
+		} else if err != nil {
+			f.log.InfoContext(ctx, "left our annotations behind", "error", err, object.LogAttr())
+		}
+	}
+	for _, record := range records {
+		if set.of(record) == nil {
+			how := endingOutside(&record.Spec.Hold, seen)
+			if first := set.First().Pause; first != nil && first.Hold.Pauses() && record.Spec.Hold.Pauses() && set.First().record == nil &&
+				!maps.Equal(keda.Holding(first.Written), keda.Holding(record.Spec.Before)) {
+				how.Cause = api.CauseReplaced
+			}
+			errs = append(errs, f.end(ctx, record, how))
+		}
+	}
+	for _, one := range set {
+		if one.record != nil && one.record.UID != "" {
+			errs = append(errs, f.note(ctx, one, seen))
+		} else {
+			errs = append(errs, f.revive(ctx, object, one))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// note stores how a hold stands in the Operation that made it.
+func (f *follower) note(ctx context.Context, one Standing, seen *k8s.Observation) error {
+	record, object := one.record, one.record.Spec.Object
+	op, err := f.journal.Get(ctx, record.Spec.Operation)
+	result := op.ResultFor(object)
+	switch {
+	case result == nil:
+		return err
+	case result.Ending != nil:
+		return f.records.Delete(ctx, record) // its creation was stored late, or its deletion was cut short
+	}
+	if one.Held = heldCount(record, result); one.Overridden {
+		one.Held = nil
+	}
+	was, drift := *result, f.objects.drift(ctx, one, seen)
+	if drift != nil && !drift.SameNews(was.Drift) {
 		summary := fmt.Sprintf("it was scaled to %d under its %s", ptr.Deref(drift.Replicas, 0), record.Spec.Hold.Noun())
 		if drift.Hold != nil {
 			summary = fmt.Sprintf("its %s was changed outside kedabot, and it is now %s", record.Spec.Hold.Noun(), Describe(drift.Hold))
 		}
-		note := api.Note{Event: api.EventDrift, Object: record.Spec.Object, Summary: summary + byWhom(drift.Manager), By: drift.Manager}
+		note := api.Note{Event: api.EventDrift, Object: object, Summary: summary + byWhom(drift.Manager), By: drift.Manager}
 		if err := f.journal.Note(ctx, op.Name+op.ResourceVersion+record.Name, note); err != nil {
 			return err
 		}
 	}
 	return f.journal.Update(ctx, op, func(op *api.Operation) {
-		if stored := op.ResultFor(record.Spec.Object); stored.Ending == nil && !drift.Same(stored.Drift) {
+		stored := op.ResultFor(object)
+		if stored == nil || stored.Ending != nil || stored.Overridden != was.Overridden {
+			return // a request has come between
+		}
+		setOverridden(stored, one.Overridden)
+		if !drift.Same(stored.Drift) {
 			if drift.SameNews(stored.Drift) {
 				drift.Told = stored.Drift.Told
 			}
@@ -123,19 +189,10 @@ func (f *follower) note(ctx context.Context, op *api.Operation, record *api.Paus
 	})
 }
 
-// end closes a pause whose end no request has noted. seen is nil if the object is gone.
-func (f *follower) end(ctx context.Context, record *api.Pause, seen *k8s.Observation) error {
-	spec, how := &record.Spec, endingOutside(&record.Spec.Hold, seen)
-	if seen != nil && seen.Hold != nil {
-		how.Cause, how.Bounds = api.CauseReplaced, nil
-	}
-	// Our notes go, but KEDA's annotations are not ours to touch now.
-	if seen != nil && seen.Annotations[api.AnnotationOperation] == spec.Operation {
-		if err := f.objects.change(ctx, k8s.Change{Object: spec.Object, From: seen.Annotations, To: keda.Holding(seen.Annotations)}); err != nil {
-			f.log.InfoContext(ctx, "left our annotations behind", "error", err, spec.Object.LogAttr())
-		}
-	}
-	if err := f.ender.end(ctx, ending{spec.Operation, spec.Object, record, how}); err != nil {
+// end closes a hold whose end no request has noted.
+func (f *follower) end(ctx context.Context, record *api.Pause, how api.Ending) error {
+	spec := &record.Spec
+	if err := f.keeper.store(ctx, news{operation: spec.Operation, object: spec.Object, record: record, ending: &how}); err != nil {
 		return err
 	}
 	f.log.InfoContext(ctx, "pause ended", "operation", spec.Operation, "cause", how.Cause, spec.Object.LogAttr())

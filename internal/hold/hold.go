@@ -2,44 +2,55 @@ package hold
 
 import (
 	"maps"
-	"time"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-// annotationsFor returns every pause annotation that the target should have afterwards.
-func annotationsFor(op *api.Operation, target *api.Target) map[string]string {
-	if !intent.MakesPause(target) || intent.Of(op).Kind == intent.Follow {
-		return target.Write
+// entryFor is the entry of the hold that a target starts.
+func entryFor(op *api.Operation, target *api.Target) entry {
+	starts := entry(target.Write)
+	if target.Starts != nil {
+		starts = target.Starts
 	}
-	return noted(target.Write, op.Name, op.FirstTerms(target))
+	if intent.Of(op).Kind == intent.Follow {
+		return starts
+	}
+	name := op.Name
+	if op.Spec.By.User == "" && target.Terms == nil { // a terminal stores no Operation
+		name = ""
+	}
+	return starts.signed(name, op.FirstTerms(target))
 }
 
-// noted returns KEDA's annotations with our notes beside them. A pause from a terminal has no operation.
-func noted(hold map[string]string, operation string, terms api.Terms) map[string]string {
-	annotations := keda.Holding(hold)
-	annotations[api.AnnotationPausedBy] = terms.Owner.Signature()
-	if operation != "" {
-		annotations[api.AnnotationOperation] = operation
+// annotationsFor returns every pause annotation that the target should have afterwards.
+func annotationsFor(op *api.Operation, target *api.Target) map[string]string {
+	entries := entriesIn(target.Stays)
+	if intent.MakesPause(target) {
+		entries = slices.Insert(entries, target.Place, entryFor(op, target))
 	}
-	if terms.Reason != "" {
-		annotations[api.AnnotationReason] = terms.Reason
+	return annotated(target.Write, entries)
+}
+
+func entriesIn(holds []api.FoundPause) []entry {
+	entries := make([]entry, len(holds))
+	for i := range holds {
+		entries[i] = holds[i].Written
 	}
-	if terms.Until != nil {
-		annotations[api.AnnotationUntil] = terms.Until.UTC().Format(time.RFC3339)
-	}
-	if terms.AutoResume != "" && operation == "" {
-		annotations[api.AnnotationAutoResume] = annotations[api.AnnotationUntil]
-	}
-	return annotations
+	return entries
+}
+
+// lists reports whether an object's annotations show the hold that an Operation has made.
+func lists(live map[string]string, operation string) bool {
+	return live[api.AnnotationOperation] == operation || strings.Contains(live[api.AnnotationHolds], strconv.Quote(operation))
 }
 
 // sameHold leaves our notes aside.
 func sameHold(a, b map[string]string) bool { return maps.Equal(keda.Holding(a), keda.Holding(b)) }
 
 // holdsCount reports whether a hold keeps a workload at one count.
-func holdsCount(kind string, hold *api.Hold) bool {
-	return kind == keda.ScaledObject && hold != nil && (hold.Mode == api.ModeCurrent || hold.Mode == api.ModeReplicas)
-}
+func holdsCount(kind string, hold *api.Hold) bool { return kind == keda.ScaledObject && hold.Stops() }

@@ -2,6 +2,7 @@ package hold
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -16,18 +17,41 @@ func boundsOf(scaler *keda.Scaler) *api.Bounds {
 	return &api.Bounds{Min: new(scaler.Min()), Max: new(scaler.Max())}
 }
 
-// planLimit refuses bounds that KEDA or the config would not take. A typed limit keeps the other bound of the limit in force.
-func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor config.Count) error {
-	typed := target.Hold.Bounds()
-	if kind == intent.Pause {
-		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: typed.Over(scaler.Limit())}
+// limitOf is what some holds, the newest first, come to in their bounds.
+func limitOf(holds []api.FoundPause) (limit api.Bounds) {
+	for i := range holds {
+		limit = limit.Over(holds[i].Hold.Limit)
 	}
+	return limit
+}
+
+// endUnwrittenLimits is for an installation whose limits have been turned off. A change there may still end a limit, but may not
+// write another's bounds. So it also ends each limit that would come to decide.
+func endUnwrittenLimits(target *api.Target, scaler *keda.Scaler) {
+	for i := 0; i < len(target.Stays); {
+		found := target.Stays[i]
+		bounds := limitOf(target.Stays[:i+1])
+		if !found.Hold.Limits() || len(bounds.Differing(scaler.Limit().Among(bounds))) == 0 {
+			i++
+			continue
+		}
+		ended := append(target.Ended(), found)
+		target.Ends, target.AlsoEnds, target.Stays = &ended[0], ended[1:], slices.Delete(target.Stays, i, i+1)
+	}
+	target.Place = min(target.Place, len(target.Stays))
+}
+
+// checkLimit refuses bounds that KEDA or the config would not take, beside those of the limits that stay.
+func checkLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor config.Count) error {
 	impossible := func(format string, counts ...int64) error {
 		return &ImpossibleError{Why: fmt.Sprintf(format, counts[0], counts[1])}
 	}
-	limit := target.Hold.Bounds()
+	typed := target.Hold.Bounds()
+	limit := limitOf(target.Stays[:target.Place]).Over(typed).Over(limitOf(target.Stays))
 	own, after := int64(scaler.Under(api.Bounds{}).Max()), scaler.Under(limit)
 	switch low, high := int64(after.Min()), int64(after.Max()); {
+	case !scaler.Under(api.Bounds{}).BoundsFit():
+		return &ImpossibleError{Why: "Its own bounds are not valid, so I could not put them back when the limit ends. Fix its manifest first."}
 	case scaler.Kind == keda.ScaledJob && limit.Min != nil:
 		return &ImpossibleError{Why: "A ScaledJob takes only `max`, which is how many Jobs may run at once."}
 	case low > high && scaler.Kind == keda.ScaledJob:
@@ -40,36 +64,31 @@ func planLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor
 		return impossible("Its minimum would be %d, above its maximum of %d. Give both bounds, like "+example+".", low, high)
 	case limit.Min != nil && !after.BoundsFit():
 		return impossible("KEDA needs the minimum above its idleReplicaCount of %d, and %d is not.", int64(after.Floor()), low)
-	case factor > 0 && high > own*int64(factor) && !kind.Rules().Continues:
+	case factor > 0 && typed.Max != nil && high > own*int64(factor) && (kind == intent.Pause || kind == intent.OpenWindow):
 		return impossible("A limit may raise its maximum of %d to at most %d here (`maxLimitFactor`). Ask for less.", own, own*int64(factor))
 	}
 	return nil
 }
 
-// limitQuestions lists the surprises of a change that starts a limit, or sets one aside.
+// limitQuestions lists the surprises of a change that starts a limit.
 func limitQuestions(wanted intent.Intent, target *api.Target, scaler *keda.Scaler) (asked []api.Question) {
 	ask := func(topic api.Topic, text string) { asked = append(asked, api.Question{Topic: topic, Text: text}) }
 	limit, running := target.Hold.Bounds(), ptr.Deref(target.Replicas, 0)
-	own, after := scaler.Under(api.Bounds{}), scaler.Under(limit)
-	if CoversLimit(target) && !holdsCount(scaler.Kind, target.Hold) && scaler.Kind == keda.ScaledObject {
-		ask(api.TopicLiftsLimit, fmt.Sprintf("This sets its limit aside, so its own bounds of %d–%d apply at once, "+
-			"even in the direction that you stop. It runs %d now. To keep the limit, give it another `min` or `max` instead.",
-			own.Min(), own.Max(), running))
-	}
-	// Undo and expiry go back to a limit whose surprises were accepted.
-	if !target.Hold.Limits() || wanted.Kind == intent.Undo || wanted.Kind == intent.Expire {
+	own, after := scaler.Under(api.Bounds{}), scaler.Under(target.Effect().Bounds())
+	// An undo goes back to a limit whose surprises were accepted.
+	if !target.Hold.Limits() || wanted.Kind == intent.Undo {
 		return asked
 	}
 	if wanted.Batch && after.Max() > scaler.Max() {
 		ask(api.TopicRaises, fmt.Sprintf("This raises its maximum from %d to %d.", scaler.Max(), after.Max()))
 	}
-	if scaler.Paused() {
-		ask(api.TopicEndsPause, "It is paused. A limit ends the pause, so it scales again, within the new bounds.")
+	if running > 0 && after.Max() <= running/2 && !target.Effect().Stops() {
+		asked = append(asked, api.Question{
+			Topic: api.TopicCutsReplicas, Size: int(running - after.Max()),
+			Text: fmt.Sprintf("It would drop from %d to %d at once, whatever the load.", running, after.Max()),
+		})
 	}
-	if running > 0 && after.Max() <= running/2 {
-		ask(api.TopicCutsReplicas, fmt.Sprintf("It would drop from %d to %d at once, whatever the load.", running, after.Max()))
-	}
-	if after.Min() > own.Max() {
+	if limit.Min != nil && after.Min() > own.Max() {
 		ask(api.TopicHighMinimum, fmt.Sprintf("A minimum of %d is above its usual maximum of %d. That many will run, whatever the load.",
 			after.Min(), own.Max()))
 	}
@@ -77,7 +96,7 @@ func limitQuestions(wanted intent.Intent, target *api.Target, scaler *keda.Scale
 		ask(api.TopicGoesIdle, fmt.Sprintf("While no trigger is active, KEDA still takes it to its idleReplicaCount of %d. "+
 			"To keep %d running even then, pause it at %[2]d instead.", after.Floor(), after.Min()))
 	}
-	fields := after.Bounds().Differing(own.Bounds())
+	fields := scaler.Under(limit).Bounds().Differing(own.Bounds())
 	if tool := scaler.BoundsDeployer(fields); tool != "" {
 		ask(api.TopicOwnedByGit, "It is deployed by "+tool+", so the next sync or upgrade can put "+strings.Join(fields, " and ")+
 			" back, or fail on a conflict. I will tell you if the limit is undone. To prevent that, suspend the sync meanwhile.")
@@ -87,6 +106,9 @@ func limitQuestions(wanted intent.Intent, target *api.Target, scaler *keda.Scale
 
 // limitCaveats are for a change that starts or ends a limit.
 func limitCaveats(target *api.Target, scaler *keda.Scaler) (caveats []string) {
+	if target.Hold.Limits() && target.Effect().Stops() {
+		caveats = append(caveats, "It is paused, so these bounds have no effect until that ends.")
+	}
 	if scaler.KeepsLimit() {
 		caveats = append(caveats, "The bounds from before its limit no longer fit the rest of its spec, which someone has changed. "+
 			"So the limit's bounds become its own.")

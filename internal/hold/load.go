@@ -3,6 +3,7 @@ package hold
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -33,16 +34,24 @@ func heldBack(seen *k8s.Observation) *rules.HPA {
 // overloads notes in its Operation when the load calls for twice the count that a hold allows. The outbox then tells its owner.
 type overloads struct {
 	objects objects
-	records *records
+	reader  *Reader
 	journal *journal.Journal
 }
 
 func (o *overloads) step(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
-	record := o.records.cached(object)
 	cluster, scaler := o.objects.cached(object)
-	if record == nil || scaler == nil || !cluster.Inventory.OwnHPA(scaler).Outgrown() {
+	if scaler == nil || !cluster.Inventory.OwnHPA(scaler).Outgrown() {
 		return 0, nil
 	}
+	set := o.reader.Set(object, scaler)
+	i := slices.IndexFunc(set, func(one Standing) bool {
+		_, noScaleOut := one.Pause.Hold.Directions()
+		return !one.Overridden && (noScaleOut || one.Pause.Hold.Limit.Max != nil)
+	})
+	if i < 0 || set[i].record == nil {
+		return 0, nil
+	}
+	record := set[i].record
 	if result := o.journal.Cached(record.Spec.Operation).ResultFor(object); result == nil || result.Overload != nil || result.Drift != nil {
 		return 0, nil
 	}

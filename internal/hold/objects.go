@@ -73,16 +73,18 @@ func (o objects) fingerprint(object api.ObjectRef) string {
 	return cluster.Inventory.Fingerprint(scaler)
 }
 
-// drift says how a pause has been disturbed, or returns nil. held is the count that it was seen to hold, if any.
-func (o objects) drift(ctx context.Context, record *api.Pause, held *int32, seen *k8s.Observation) *api.Drift {
+// drift says how a hold that has a record has been disturbed, or returns nil.
+func (o objects) drift(ctx context.Context, one Standing, seen *k8s.Observation) *api.Drift {
 	switch {
-	case !seen.Hold.Same(&record.Spec.Hold):
-		return &api.Drift{Hold: seen.Hold, Manager: outsider(seen.Manager)}
-	case held == nil || seen.Replicas == nil || *seen.Replicas == *held:
+	case one.record == nil:
+		return nil
+	case !one.Pause.Hold.Same(&one.record.Spec.Hold):
+		return &api.Drift{Hold: &one.Pause.Hold, Manager: one.Pause.Manager}
+	case one.Held == nil || seen.Replicas == nil || *seen.Replicas == *one.Held:
 		return nil
 	}
-	drift := &api.Drift{Replicas: seen.Replicas}
-	if count := o.fleet[record.Spec.Object.Cluster].Inspector.CountOwners(ctx, record.Spec.Object); count.Replicas == *seen.Replicas {
+	object, drift := one.record.Spec.Object, &api.Drift{Replicas: seen.Replicas}
+	if count := o.fleet[object.Cluster].Inspector.CountOwners(ctx, object); count.Replicas == *seen.Replicas {
 		drift.Manager = count.Manager
 	}
 	return drift
@@ -98,7 +100,7 @@ func outsider(manager string) string {
 
 // heldCount is the count that a pause was seen to hold, or nil. result may be nil.
 func heldCount(record *api.Pause, result *api.Result) *int32 {
-	if result == nil || result.State != api.StateConfirmed || !holdsCount(record.Spec.Object.Kind, &record.Spec.Hold) {
+	if result == nil || result.State != api.StateConfirmed || result.Overridden || !holdsCount(record.Spec.Object.Kind, &record.Spec.Hold) {
 		return nil
 	}
 	return result.Replicas

@@ -37,15 +37,11 @@ const mostNoteBytes = 256 << 10
 type recorder struct {
 	objects objects
 	records *records
+	reader  *Reader
 	journal *journal.Journal
 	outbox  *outbox.Outbox
 	config  *config.Live
 	log     *slog.Logger
-}
-
-// asksForRecord reports whether an object is under such a pause.
-func asksForRecord(scaler *keda.Scaler) bool {
-	return scaler.Paused() && scaler.Annotations[api.AnnotationOperation] == "" && api.Deadline(scaler.Annotations) != nil
 }
 
 // outsideBatch is what the pauses of one batch from outside the bot have in common.
@@ -54,23 +50,31 @@ type outsideBatch struct {
 	until               int64
 }
 
-func batchOf(cluster string, scaler *keda.Scaler) outsideBatch {
-	notes := scaler.Annotations
-	return outsideBatch{
-		cluster: cluster, by: api.Clip(cmp.Or(notes[api.AnnotationPausedBy], scaler.PauseWriter().Manager), longestName),
-		reason: api.Clip(notes[api.AnnotationReason], longestReason), until: api.Deadline(notes).Unix(),
+// batchOf reports false for a hold that has a record, or asks for none.
+func batchOf(cluster string, one Standing) (outsideBatch, bool) {
+	notes := entry(one.Pause.Written)
+	if one.record != nil || !one.Pause.Hold.Pauses() || notes.operation() != "" || api.Deadline(notes) == nil {
+		return outsideBatch{}, false
 	}
+	return outsideBatch{
+		cluster: cluster, by: api.Clip(cmp.Or(notes[api.AnnotationPausedBy], one.Pause.Manager), longestName),
+		reason: api.Clip(notes[api.AnnotationReason], longestReason), until: api.Deadline(notes).Unix(),
+	}, true
 }
 
-func (b outsideBatch) has(scaler *keda.Scaler) bool {
-	return asksForRecord(scaler) && batchOf(b.cluster, scaler) == b
+// in returns the index of the batch's hold in a set, or -1.
+func (b outsideBatch) in(set Set) int {
+	return slices.IndexFunc(set, func(one Standing) bool {
+		batch, asks := batchOf(b.cluster, one)
+		return asks && batch == b
+	})
 }
 
 func (r *recorder) step(ctx context.Context, batch outsideBatch) (again time.Duration, _ error) {
 	cluster := r.objects.fleet[batch.cluster]
 	var objects []api.ObjectRef
 	for _, scaler := range cluster.Inventory.Scalers() {
-		if batch.has(scaler) && r.records.cached(cluster.Inventory.RefOf(scaler)) == nil {
+		if batch.in(r.reader.Set(cluster.Inventory.RefOf(scaler), scaler)) >= 0 {
 			objects = append(objects, cluster.Inventory.RefOf(scaler))
 		}
 	}
@@ -99,23 +103,23 @@ func (r *recorder) observe(ctx context.Context, batch outsideBatch, object api.O
 	if busy, err := r.journal.Busy(ctx, object); busy || err != nil {
 		return nil, err
 	}
-	if record, err := r.records.get(ctx, object); record != nil || err != nil {
-		return nil, err
-	}
-	seen, err := r.objects.observe(ctx, object)
-	if errors.Is(err, k8s.ErrGone) || err == nil && !batch.has(seen.Scaler) {
+	status, err := r.reader.Status(ctx, object)
+	if errors.Is(err, k8s.ErrGone) || err == nil && batch.in(status.Set) < 0 {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	scaler := seen.Scaler
+	i, scaler := batch.in(status.Set), status.Seen.Scaler
+	found := status.Set[i].Pause
 	target := &api.Target{
-		Object: object, Hold: seen.Hold, Before: seen.Annotations, Write: seen.Annotations, Replicas: seen.Replicas,
-		Terms: &api.Terms{Owner: api.Person{Name: batch.by}, Reason: batch.reason, Until: api.Deadline(seen.Annotations)},
-		Since: new(metav1.NowMicro()),
+		Object: object, Hold: &found.Hold, Write: found.Written, Replicas: status.Seen.Replicas, Since: new(metav1.NowMicro()),
+		Terms: &api.Terms{Owner: api.Person{Name: batch.by}, Reason: batch.reason, Until: api.Deadline(found.Written)},
 	}
-	if mayEndByItself(scaler) && !r.config.Current().AlertsOnly {
+	if i+1 < len(status.Set) {
+		target.Before, target.Previous = status.Set[i+1].Pause.Written, status.Set[i+1].Pause.Previous
+	}
+	if mayEndByItself(scaler, status.Set, i) && !r.config.Current().AlertsOnly {
 		target.Terms.AutoResume = api.AutoResumeSafe
 	}
 	if written := scaler.PauseWriter().Time; written != nil && time.Since(written.Time) > time.Minute { // the bot was not running
@@ -172,7 +176,7 @@ func addMembers(op *api.Operation, targets []*api.Target) {
 }
 
 func (r *recorder) create(ctx context.Context, op *api.Operation, target *api.Target) error {
-	if err := r.records.Save(ctx, newRecord(op, target)); err != nil {
+	if err := r.records.create(ctx, newRecord(op, target)); err != nil {
 		return err
 	}
 	r.log.InfoContext(ctx, "recorded an outside pause", "operation", op.Name, "change", Describe(target.Hold),
@@ -185,20 +189,20 @@ func (r *recorder) create(ctx context.Context, op *api.Operation, target *api.Ta
 }
 
 // mayEndByItself is true if whoever wrote a pause asked for that, with this deadline and before it, and Git would not put it back.
-func mayEndByItself(scaler *keda.Scaler) bool {
-	writer, asked := scaler.PauseWriter(), scaler.Annotations[api.AnnotationAutoResume]
-	return asked == scaler.Annotations[api.AnnotationUntil] && kube.Owns(writer, api.AnnotationAutoResume) &&
-		!api.Deadline(scaler.Annotations).Before(writer.Time) && !ownedByGit(scaler)
+func mayEndByItself(scaler *keda.Scaler, set Set, index int) bool {
+	notes, writer := set[index].Pause.Written, scaler.PauseWriter()
+	switch {
+	case notes[api.AnnotationAutoResume] != notes[api.AnnotationUntil]:
+		return false
+	case index > 0: // the object no longer tells who wrote it, and a terminal signs its pauses
+		return notes[api.AnnotationPausedBy] != ""
+	}
+	// Notes can be left behind for a later pause. But to write a value that is there leaves it with its manager.
+	covers := len(set) > 1 && set[1].Pause.Hold.Pauses()
+	return (covers || kube.Owns(writer, api.AnnotationAutoResume)) && !api.Deadline(notes).Before(writer.Time) && !ownedByGit(scaler)
 }
 
 func ownedByGit(scaler *keda.Scaler) bool {
 	tool, _ := scaler.PauseTool()
 	return tool == keda.Git
-}
-
-// replacedOutside reports whether the annotations of an object that is still held are those of a newer pause than its record's.
-// A person's pause that is only disturbed stays theirs.
-func replacedOutside(record *api.Pause, live map[string]string) bool {
-	signed := live[api.AnnotationOperation] == "" && (api.Deadline(live) != nil || live[api.AnnotationPausedBy] != "")
-	return (signed || !record.Spec.Owned()) && !maps.Equal(live, record.Spec.Written)
 }

@@ -40,11 +40,14 @@ func (r *Reader) OwnedBy(ctx context.Context, user string) ([][]outbox.Due, erro
 // lastSeen adds what the record of its request says of a pause.
 func (r *Reader) lastSeen(record *api.Pause) outbox.Due {
 	op := r.journal.Cached(record.Spec.Operation)
-	result := op.ResultFor(record.Spec.Object)
-	if result == nil {
-		return outbox.Due{Record: record, Member: -1}
+	result, due := op.ResultFor(record.Spec.Object), outbox.Due{Record: record, Member: -1}
+	if _, scaler := r.objects.cached(record.Spec.Object); scaler != nil {
+		due.Others = r.Set(record.Spec.Object, scaler).besides(record)
 	}
-	due := outbox.Due{Record: record, Member: op.IndexOf(record.Spec.Object), Drift: result.Drift, Held: heldCount(record, result)}
+	if result == nil {
+		return due
+	}
+	due.Member, due.Drift, due.Held, due.Overridden = op.IndexOf(record.Spec.Object), result.Drift, heldCount(record, result), result.Overridden
 	if stage := op.Stage(due.Member); stage == api.StageRequested || stage == api.StageStalled {
 		due.Problems = append([]string{"It is not confirmed."}, result.Problems...)
 	}

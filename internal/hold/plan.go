@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -70,92 +72,118 @@ func (p *planner) settleHold(kind intent.Kind, target *api.Target, status *Statu
 	switch hold, seen := target.Hold, status.Seen; {
 	case hold == nil:
 	case hold.Limits():
-		return planLimit(kind, target, seen.Scaler, p.config.Current().MaxLimitFactor)
-	case target.Object.Kind == keda.ScaledJob && hold.Mode != api.ModeCurrent && (!hold.WarmUp || hold.Replicas != nil):
+		return checkLimit(kind, target, seen.Scaler, p.config.Current().MaxLimitFactor)
+	case target.Object.Kind == keda.ScaledJob && hold.NeedsCount() && (!hold.WarmUp || hold.Replicas != nil):
 		return errNoCount
 	case hold.WarmUp:
 		return planWarmUp(target, status)
 	// An older KEDA may still run its loop under a pause at a count, and that loop honours only a count.
 	case intent.MakesPause(target) && hold.Mode == api.ModeCurrent && seen.Hold.Is(api.ModeReplicas) && seen.Replicas != nil &&
-		version.MayPauseByPolling():
+		target.Place == 0 && version.MayPauseByPolling():
 		target.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: seen.Replicas}
 	}
 	return nil
 }
 
-// planFrom needs only the target's Object and Hold, and the Terms and Earlier of a pause that it carries on.
+// planFrom needs only the target's Object and Hold, and the Terms and Count of a hold that it carries on.
 func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *api.Target, status *Status) error {
-	if err := wanted.Kind.Rules().Precondition(wanted, *target, status.Pause); err != nil {
+	if err := arrange(wanted, target, status.Set.Holds()); err != nil {
 		return err
 	}
-	cluster, seen := p.objects.fleet[target.Object.Cluster], status.Seen
-	version := cluster.Version.Get(ctx)
-	if err := p.settleHold(wanted.Kind, target, status, version); err != nil {
-		return err
+	seen := status.Seen
+	version := p.objects.fleet[target.Object.Cluster].Version.Get(ctx)
+	if wanted.Kind != intent.Adopt {
+		if err := p.settleHold(wanted.Kind, target, status, version); err != nil {
+			return err
+		}
 	}
-	forecast := seen.Forecast(target.Hold, version, time.Now())
+	if !p.config.Current().AllowLimits && wanted.By.Channel != "" {
+		endUnwrittenLimits(target, seen.Scaler)
+	}
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
-	target.Ends, target.Bounds, target.Questions, target.Caveats = nil, nil, nil, nil
-	if status.record != nil {
-		target.NotReady = cmp.Or(target.NotReady, seen.Scaler.Restate(status.record.Spec.NotReady))
+	if record := status.Set.First().record; record != nil {
+		target.NotReady = cmp.Or(target.NotReady, seen.Scaler.Restate(record.Spec.NotReady))
 	}
 	if target.Hold != nil {
 		target.Peak, target.Previous = status.Peak, previousOf(status)
 	}
-	if scaler := seen.Scaler; target.Hold.Limits() || !scaler.Limit().IsZero() {
-		target.Bounds, target.Caveats = boundsOf(scaler.Under(target.Hold.Bounds())), limitCaveats(target, scaler)
+	forecast := planWrite(wanted.Kind, target, status, version)
+	if wanted.Kind == intent.Adopt || wanted.Kind == intent.HoldAgain { // that is the same hold, so it ends none
+		target.Ends = nil
 	}
-	if target.Hold.Resumes() && !wanted.Batch && !wanted.Kind.Rules().Unattended {
-		if outage := p.objects.outage(ctx, target.Object, seen); outage != "" {
-			target.Caveats = append(target.Caveats, "When this was asked for: "+outage)
+	return p.judge(ctx, wanted, target, seen, forecast)
+}
+
+// arrange sorts an object's holds into those that a change ends and those that stay, and finds the new one its place.
+func arrange(wanted intent.Intent, target *api.Target, set []api.FoundPause) error {
+	rules := wanted.Kind.Rules()
+	ended, err := rules.Ends(wanted, *target, set)
+	if err != nil {
+		return err
+	}
+	target.Ends, target.AlsoEnds, target.Stays, target.Place = nil, nil, nil, 0
+	for _, found := range set {
+		switch {
+		case !slices.ContainsFunc(ended, func(one api.FoundPause) bool { return one.ID() == found.ID() }):
+			target.Stays = append(target.Stays, found)
+			// Nobody is there to ask when a window starts, so it goes below every hold that a person or a pipeline has made.
+			if wanted.Kind == intent.OpenWindow && (found.Window == "" || found.Outside) && found.Hold.Limits() == target.Hold.Limits() {
+				target.Place = len(target.Stays)
+			}
+		case target.Ends != nil:
+			target.AlsoEnds = append(target.AlsoEnds, found)
+		case rules.Continues:
+			target.Ends, target.Place = &found, len(target.Stays)
+		default:
+			target.Ends = &found
 		}
 	}
-	if forecast.Contested != "" {
-		target.Caveats = append(target.Caveats, forecast.Contested)
-	}
-	switch {
-	case wanted.Kind == intent.Adopt:
-		target.Write = keda.Holding(seen.Annotations)
-		return nil
-	case forecast.Impossible != "":
-		return &ImpossibleError{forecast.Impossible}
-	case wanted.Kind != intent.HoldAgain: // that is the same pause, so it ends none
-		target.Ends = status.Pause
-	}
-	if target.Hold == nil || intent.MakesPause(target) {
-		target.Write = forecast.Write
-	}
-	target.Earlier = earlierOf(wanted, target, status)
-	target.Questions = slices.Concat(questions(wanted, target, seen, forecast), quirks(cluster, version, target, seen))
-	target.Questions = append(target.Questions, limitQuestions(wanted, target, seen.Scaler)...)
-	p.checkVolumes(ctx, wanted.Kind, target, seen)
-	if forecast.Unprovable {
-		target.Caveats = append(target.Caveats,
-			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
-	}
-	if holdsCount(target.Object.Kind, target.Hold) && !target.Hold.WarmUp {
-		if declarer := cluster.Inspector.CountOwners(ctx, target.Object).Declarer; declarer != "" {
-			target.Caveats = append(target.Caveats, "The workload's manifest sets its replicas ("+declarer+
-				"), so applying it again can move the count while KEDA still reports Paused. Remove replicas from that manifest.")
-		}
+	if target.Hold != nil && len(target.Stays) >= mostHolds {
+		return &ImpossibleError{fmt.Sprintf("It has %d holds, which is the most. End one first.", mostHolds)}
 	}
 	return nil
 }
 
-// earlierOf lists the pauses that will lie under a target's. For a resume, it lists those that wait, and now will not come back.
-func earlierOf(wanted intent.Intent, target *api.Target, status *Status) []api.EarlierPause {
-	switch {
-	case target.Hold.Resumes() && status.record != nil:
-		return Waiting(status.record.Spec.Terms, status.record.Spec.Earlier)
-	case wanted.Kind.Rules().Continues && (wanted.Kind != intent.UndoResume || target.Ends == nil):
-		return target.Earlier
-	case target.Hold.Resumes() || target.Ends == nil:
-		return nil
+// planWrite works out the annotations of the set after a change, and what KEDA would make of them.
+func planWrite(kind intent.Kind, target *api.Target, status *Status, version keda.Version) k8s.Forecast {
+	seen, entries := status.Seen, entriesIn(target.Stays)
+	starts := entry(keda.AnnotationsFor(target.Hold))
+	if kind == intent.Adopt {
+		starts = entry(target.Ends.Written).without(noteKeys()...)
+	} else if target.Count != nil {
+		starts[keyCount] = fmt.Sprint(*target.Count)
 	}
-	earlier := under(wanted.Terms, replaced(status))
-	// What a limit protects is still there after a pause, so a resume offers it back.
-	earlier[0].Waits = earlier[0].Waits || earlier[0].Hold.Limits() && !target.Hold.Limits()
-	return earlier
+	if target.Hold != nil {
+		entries = slices.Insert(entries, target.Place, starts)
+	}
+	keepCounts(target.Object.Kind, entries, func(i int) *int32 {
+		if target.Hold != nil && i == target.Place { // it has never held, so its count is the one from before the pauses
+			return target.Previous
+		}
+		return cmp.Or(status.Set.First().Held, seen.Replicas)
+	})
+	write := decide(seen.Scaler, entries)
+	then := keda.HoldOf(target.Object.Kind, write)
+	if then != nil {
+		then.Limit = keda.LimitOf(write)
+	}
+	forecast := seen.Forecast(then, version, time.Now())
+	target.Starts, target.Then = nil, nil
+	if target.Hold != nil {
+		starts = entries[target.Place]
+		entries = slices.Delete(entries, target.Place, target.Place+1)
+		if nudge := entry(forecast.Write).only(keda.Paused); kind != intent.Adopt && target.Hold.Is(api.ModeReplicas) && !target.Below() {
+			starts, write = starts.with(nudge), write.with(nudge)
+		}
+		if !maps.Equal(starts, write) {
+			target.Starts = starts
+		}
+	}
+	for i := range target.Stays {
+		target.Stays[i].Written, target.Then = entries[i], then
+	}
+	target.Write = write
+	return forecast
 }
 
 // dryRun asks admission about each target, and returns the failures that a real run would meet.

@@ -15,8 +15,12 @@ import (
 
 // startsPods is true of a resume, and of a count or a minimum above the count that there was.
 func startsPods(target *api.Target, replicas *int32) bool {
-	return ptr.Deref(replicas, 0) > 0 &&
-		(target.Hold.Resumes() || ptr.Deref(cmp.Or(target.Hold.Replicas, target.Hold.Limit.Min), 0) > ptr.Deref(target.Replicas, 0))
+	hold := target.Hold
+	if ptr.Deref(replicas, 0) == 0 || !hold.Pauses() && target.Effect().Stops() {
+		return false
+	}
+	return hold.Resumes() || hold.Pauses() && !target.Effect().Pauses() ||
+		ptr.Deref(cmp.Or(hold.Replicas, hold.Limit.Min), 0) > ptr.Deref(target.Replicas, 0)
 }
 
 // countPods returns nil for a workload that no controller runs. was may be nil.

@@ -3,6 +3,7 @@ package hold
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -32,28 +33,14 @@ type Reader struct {
 // Status is one object as it is now.
 type Status struct {
 	Object api.ObjectRef
-	Standing
-	Seen *k8s.Observation
-	Peak *api.Peak
-
-	// record has no UID while the request that made the pause has yet to store it.
-	record *api.Pause
+	Set    Set
+	Seen   *k8s.Observation
+	Peak   *api.Peak
+	// records are all that are stored for it, those of holds that have just ended too.
+	records []*api.Pause
 }
 
-// Standing is the pause that an object is under.
-type Standing struct {
-	// Pause is nil if it is neither paused nor limited.
-	Pause *api.FoundPause
-	// Member is its index among the targets of its Operation, or -1.
-	Member int
-	// Drift is set if it has been disturbed. Held is the count that it was seen to hold, if any.
-	Drift *api.Drift
-	Held  *int32
-	// Obstacle is why its automatic resume has not happened.
-	Obstacle *api.Obstacle
-}
-
-// Status reads an object and its Pause, both live.
+// Status reads an object and its Pauses, both live.
 func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, error) {
 	var status *Status
 	// A request of ours can come between the two reads, and then they disagree. So a pause counts as made
@@ -67,7 +54,7 @@ func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 			break
 		}
 		status, err = r.statusOf(ctx, object, seen)
-		if err != nil || status.Pause == nil || !status.Pause.Outside {
+		if err != nil || !slices.ContainsFunc(status.Set, func(one Standing) bool { return one.Pause.Outside }) {
 			return status, err
 		}
 	}
@@ -75,83 +62,47 @@ func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 }
 
 func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) (_ *Status, err error) {
-	cluster, scaler := r.objects.cached(object)
+	cluster, _ := r.objects.cached(object)
 	status := &Status{Object: object, Seen: seen, Peak: cluster.Inventory.Peak(object, seen.Replicas)}
-	if seen.Hold == nil {
+	if !seen.Scaler.Held() {
 		return status, nil
 	}
-	if status.record, err = r.records.get(ctx, object); err != nil {
+	if status.records, err = r.records.on(ctx, object); err != nil {
 		return nil, err
 	}
-	if name := seen.Annotations[api.AnnotationOperation]; name != "" && (status.record == nil || status.record.Spec.Operation != name) {
-		op, err := r.journal.Get(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		status.record = cmp.Or(standIn(op, object, seen.Annotations), status.record)
+	status.Set = r.setOf(object, seen.Annotations, status.records, func(name string) *api.Operation {
+		op, readErr := r.journal.Get(ctx, name)
+		err = errors.Join(err, readErr)
+		return op
+	})
+	status.Set.nameWriter(seen.Scaler)
+	for i, one := range status.Set {
+		status.Set[i].Drift = r.objects.drift(ctx, one, seen)
 	}
-	status.Standing = r.standing(object, seen.Annotations, status.record)
-	if status.Pause.Outside {
-		status.Pause.Manager = outsider(seen.Manager)
-	}
-	if status.record != nil {
-		status.Drift = r.objects.drift(ctx, status.record, status.Held, seen)
-	} else if scaler != nil {
-		status.Pause.Since = scaler.PauseWriter().Time
-	}
-	return status, nil
+	return status, err
 }
 
-// Standing is Status from the caches.
-func (r *Reader) Standing(object api.ObjectRef, scaler *keda.Scaler) Standing {
+// Set is that of a Status, from the caches.
+func (r *Reader) Set(object api.ObjectRef, scaler *keda.Scaler) Set {
 	if !scaler.Held() {
-		return Standing{}
-	}
-	record, annotations := r.records.cached(object), scaler.HoldAnnotations()
-	if name := annotations[api.AnnotationOperation]; record == nil || record.Spec.Operation != name {
-		record = cmp.Or(standIn(r.journal.Cached(name), object, annotations), record)
-	}
-	standing := r.standing(object, annotations, record)
-	if writer := scaler.PauseWriter(); standing.Pause.Outside {
-		standing.Pause.Manager, standing.Pause.Since = outsider(writer.Manager), cmp.Or(standing.Pause.Since, writer.Time)
-	}
-	return standing
-}
-
-// standIn takes the place of the Pause of a change of ours that the annotations show, where the records have yet to store it,
-// or have moved on since the annotations were read. op may be nil.
-func standIn(op *api.Operation, object api.ObjectRef, annotations map[string]string) *api.Pause {
-	result := op.ResultFor(object)
-	if result == nil {
 		return nil
 	}
-	target := &op.Spec.Targets[op.IndexOf(object)]
-	recent := result.State == api.StatePending || result.Written() && time.Since(result.WrittenAt.Time) < catchUpWithin
-	if result.Ending != nil {
-		recent = result.Ending.By != nil && time.Since(result.Ending.At.Time) < catchUpWithin
-	}
-	if !recent || !intent.MakesPause(target) || !sameHold(annotations, target.Write) {
-		return nil
-	}
-	return newRecord(op, target)
+	set := r.setOf(object, scaler.HoldAnnotations(), r.records.cached(object), r.journal.Cached)
+	set.nameWriter(scaler)
+	return set
 }
 
-// standing describes the pause that annotations ask for. The object's record may be nil.
-// Only our records say whose pause it is: anyone who may edit the object can write our annotations.
-func (r *Reader) standing(object api.ObjectRef, annotations map[string]string, record *api.Pause) Standing {
-	hold := *keda.HoldOf(object.Kind, annotations)
-	if record == nil {
-		return Standing{Pause: &api.FoundPause{Hold: hold, Outside: true}, Member: -1}
+// nameWriter adds who has written or changed a hold outside kedabot. The object tells that only of the holds that decide.
+func (s Set) nameWriter(scaler *keda.Scaler) {
+	for _, one := range s {
+		switch found, writer := one.Pause, scaler.PauseWriter(); {
+		case !found.Outside || one.Overridden:
+		case found.Hold.Limits():
+			found.Manager = scaler.LimitWriter()
+		default:
+			found.Manager, found.Since = outsider(writer.Manager), cmp.Or(found.Since, writer.Time)
+		}
 	}
-	op := r.journal.Cached(record.Spec.Operation)
-	standing := Standing{Pause: new(foundIn(record, op)), Member: -1, Obstacle: record.Status.Obstacle}
-	if !sameHold(annotations, record.Spec.Written) {
-		standing.Pause.Hold, standing.Pause.Outside = hold, true
-	}
-	if result := op.ResultFor(object); result != nil {
-		standing.Member, standing.Drift, standing.Held = op.IndexOf(object), result.Drift, heldCount(record, result)
-	}
-	return standing
 }
 
 // foundIn describes the pause of a record. op, which may be nil, made it.
@@ -172,18 +123,18 @@ func foundIn(record *api.Pause, op *api.Operation) api.FoundPause {
 // InForce returns every Pause as it was a moment ago. They are shared: do not change them.
 func (r *Reader) InForce() []*api.Pause { return r.records.Cache.All() }
 
-// Held lists every object that is paused or limited, whoever did that.
+// Held lists every hold, whoever made it.
 func (r *Reader) Held() []api.Held {
 	var held []api.Held
 	for _, cluster := range r.objects.fleet {
 		for _, scaler := range cluster.Inventory.Scalers() {
 			object := cluster.Inventory.RefOf(scaler)
-			if standing := r.Standing(object, scaler); standing.Pause != nil {
+			for _, standing := range r.Set(object, scaler) {
 				held = append(held, api.Held{Object: object, Pause: standing.Pause, Disturbed: standing.Drift != nil})
 			}
 		}
 	}
-	slices.SortFunc(held, func(a, b api.Held) int { return cmp.Compare(a.Object.Path(), b.Object.Path()) })
+	slices.SortStableFunc(held, func(a, b api.Held) int { return cmp.Compare(a.Object.Path(), b.Object.Path()) })
 	return held
 }
 
@@ -212,5 +163,8 @@ func (r *Reader) HoldAtPeak(ctx context.Context, wanted *intent.Intent) error {
 	return err
 }
 
-// HasRecord reports whether an object had a Pause a moment ago.
-func (r *Reader) HasRecord(object api.ObjectRef) bool { return r.records.cached(object) != nil }
+// HasRecord reports whether the pause that decides for an object had a record a moment ago.
+func (r *Reader) HasRecord(object api.ObjectRef) bool {
+	_, scaler := r.objects.cached(object)
+	return scaler != nil && r.Set(object, scaler).First().record != nil
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,8 +12,15 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 )
 
-// labelOperation finds the Pauses of one Operation.
-const labelOperation = api.AnnotationOperation
+// These labels find the Pauses of one Operation, and of one object.
+const (
+	labelOperation = api.AnnotationOperation
+	labelObject    = "kedabot.dev/object"
+)
+
+func labelsOf(spec *api.PauseSpec) map[string]string {
+	return map[string]string{labelOperation: spec.Operation, labelObject: string(spec.Object.UID)}
+}
 
 // records reads and writes Pauses. Their cache tells what needs a look, and whatever is acted on is read again, live.
 type records struct{ *api.Pauses }
@@ -23,10 +29,10 @@ type records struct{ *api.Pauses }
 func newRecord(op *api.Operation, target *api.Target) *api.Pause {
 	terms := op.FirstTerms(target)
 	record := &api.Pause{
-		ObjectMeta: metav1.ObjectMeta{Name: api.PauseName(target.Object), Labels: map[string]string{labelOperation: op.Name}},
 		Spec: api.PauseSpec{
 			Object: target.Object, Hold: *target.Hold, Operation: op.Name, Terms: terms, Since: metav1.NewTime(op.Began(target)).Rfc3339Copy(),
-			Written: annotationsFor(op, target), Before: target.Before, Earlier: target.Earlier, NotReady: target.NotReady,
+			Written: entryFor(op, target), Before: entry(target.Before).without(api.AnnotationHolds),
+			Earlier: target.Earlier, NotReady: target.NotReady,
 			Previous: target.Previous,
 		},
 		Status: api.PauseStatus{Warned: terms.Window != ""}, // a window that ends as planned is no news
@@ -37,35 +43,70 @@ func newRecord(op *api.Operation, target *api.Target) *api.Pause {
 	return record
 }
 
-func (r *records) cached(object api.ObjectRef) *api.Pause { return r.Cached(api.PauseName(object)) }
-
-// get returns an object's record, or nil.
-func (r *records) get(ctx context.Context, object api.ObjectRef) (*api.Pause, error) {
-	return r.Get(ctx, api.PauseName(object))
+func (r *records) cached(object api.ObjectRef) []*api.Pause {
+	return r.Cache.With(api.PauseName(object))
 }
 
-// of returns the pauses in force that an Operation made, in order.
+// on returns the records of an object's holds.
+func (r *records) on(ctx context.Context, object api.ObjectRef) ([]*api.Pause, error) {
+	found, err := r.labelled(ctx, labelObject, string(object.UID), r.cached(object))
+	return slices.DeleteFunc(found, func(record *api.Pause) bool { return record.Spec.Object != object }), err
+}
+
+// get returns the record of the hold that an Operation has put on an object, or nil.
+func (r *records) get(ctx context.Context, object api.ObjectRef, operation string) (*api.Pause, error) {
+	records, err := r.on(ctx, object)
+	return madeBy(records, operation), err
+}
+
+// create stores a hold's record, unless it has one. It takes the object's plain name if that is free,
+// since an earlier release that still runs beside this one looks for no other.
+func (r *records) create(ctx context.Context, record *api.Pause) error {
+	object, operation := record.Spec.Object, record.Spec.Operation
+	record.Name, record.Labels = cmp.Or(record.Name, api.PauseName(object)), labelsOf(&record.Spec)
+	if err := r.Save(ctx, record); !errors.Is(err, api.ErrConflict) {
+		return err
+	}
+	if stored, err := r.get(ctx, object, operation); stored != nil || err != nil {
+		return err
+	}
+	record.Name = api.HoldName(object, operation)
+	return r.Save(ctx, record)
+}
+
+func madeBy(records []*api.Pause, operation string) *api.Pause {
+	if i := slices.IndexFunc(records, func(record *api.Pause) bool { return record.Spec.Operation == operation }); i >= 0 {
+		return records[i]
+	}
+	return nil
+}
+
+// of returns the holds in force that an Operation made, in order.
 func (r *records) of(ctx context.Context, operation string) ([]*api.Pause, error) {
-	labelled, _, err := r.List(ctx, labels.Set{labelOperation: operation}.String())
+	found, err := r.labelled(ctx, labelOperation, operation, r.Cache.With(operation))
+	return slices.DeleteFunc(found, func(record *api.Pause) bool { return record.Spec.Operation != operation }), err
+}
+
+// labelled reads the records with a label. That only saves reading them all, so it also reads those of the cached that lack it.
+func (r *records) labelled(ctx context.Context, label, value string, cached []*api.Pause) ([]*api.Pause, error) {
+	found, _, err := r.List(ctx, labels.Set{label: value}.String())
 	if err != nil {
 		return nil, err
 	}
-	byName := map[string]*api.Pause{}
-	for _, record := range labelled {
-		byName[record.Name] = record
-	}
-	// The label only saves reading them all. One that has lost it is still a pause.
-	for _, cached := range r.Cache.With(operation) {
-		if byName[cached.Name] == nil && cached.Labels[labelOperation] != operation {
-			if byName[cached.Name], err = r.get(ctx, cached.Spec.Object); err != nil {
-				return nil, err
-			}
+	for _, one := range cached {
+		if one.Labels[label] == value || slices.ContainsFunc(found, func(record *api.Pause) bool { return record.Name == one.Name }) {
+			continue
+		}
+		if record, err := r.Get(ctx, one.Name); err != nil {
+			return nil, err
+		} else if record != nil {
+			found = append(found, record)
 		}
 	}
-	maps.DeleteFunc(byName, func(_ string, record *api.Pause) bool { return record == nil || record.Spec.Operation != operation })
-	return slices.SortedFunc(maps.Values(byName), func(a, b *api.Pause) int {
+	slices.SortFunc(found, func(a, b *api.Pause) int {
 		return cmp.Or(cmp.Compare(a.Spec.Object.Path(), b.Spec.Object.Path()), cmp.Compare(a.Name, b.Name))
-	}), nil
+	})
+	return found, nil
 }
 
 // mark notes something about a deadline. It reports false, and notes nothing, if the pause has ended or has new terms.

@@ -1,7 +1,6 @@
 package hold
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +22,7 @@ const lookWithin = 5 * time.Second
 
 // reminder sends reminders, warnings and escalations.
 type reminder struct {
-	objects objects
+	reader  *Reader
 	records *records
 	journal *journal.Journal
 	outbox  *outbox.Outbox
@@ -91,17 +90,16 @@ func (r *reminder) stillPaused(ctx context.Context, records []*api.Pause) []outb
 		if op != nil {
 			due.Member = op.IndexOf(object)
 		}
-		seen, err := r.objects.observe(ctx, object)
+		status, err := r.reader.Status(ctx, object)
 		switch {
-		case errors.Is(err, k8s.ErrGone), err == nil && seen.Hold == nil:
+		case errors.Is(err, k8s.ErrGone), err == nil && status.Set.of(record) == nil:
 			return outbox.Due{}
 		case err != nil:
 			due.Problems = []string{"I cannot check it just now: " + err.Error()}
-		case cmp.Or(seen.Annotations[api.AnnotationOperation], record.Spec.Operation) != record.Spec.Operation && r.journal.SeemsBusy(object):
-			return outbox.Due{} // a request of ours is replacing it, and has yet to take its record away
 		default:
-			due.Drift = r.objects.drift(ctx, record, due.Held, seen)
-			if due.Drift == nil {
+			one, seen := status.Set.of(record), status.Seen
+			due.Drift, due.Overridden, due.Others = one.Drift, one.Overridden, status.Set.besides(record)
+			if due.Drift == nil && !due.Overridden {
 				due.Problems, due.Replicas = seen.Verdict().Problems, seen.Replicas
 				if hpa := heldBack(seen); hpa != nil {
 					due.CallsFor = &hpa.Wanted

@@ -89,7 +89,21 @@ func (r *Requests) Try(ctx context.Context, from request.Origin, wanted intent.I
 
 // Confirm starts a request if what was agreed to is still what would happen, and asks again if it is not.
 func (r *Requests) Confirm(ctx context.Context, from request.Origin, asked *api.Operation) (Outcome, error) {
-	planned, err := r.Plan(ctx, from.Caller, intent.Of(asked))
+	return r.answer(ctx, from, asked, intent.Of(asked))
+}
+
+// EndOne answers the question which hold a resume is to end. index counts those that it showed.
+func (r *Requests) EndOne(ctx context.Context, from request.Origin, asked *api.Operation, index int) (Outcome, error) {
+	wanted := intent.Of(asked)
+	if wanted.Batch || len(wanted.Targets) != 1 || index >= len(wanted.Targets[0].Ended()) {
+		return Outcome{}, ErrOver
+	}
+	wanted.Kind, wanted.Of = intent.Lift, []string{wanted.Targets[0].Ended()[index].ID()}
+	return r.answer(ctx, from, asked, wanted)
+}
+
+func (r *Requests) answer(ctx context.Context, from request.Origin, asked *api.Operation, wanted intent.Intent) (Outcome, error) {
+	planned, err := r.Plan(ctx, from.Caller, wanted)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -160,7 +174,7 @@ func refusalOf(err error, name string) error {
 // the outcome later, and it may be an *UnfinishedError too. With any other, nothing was changed.
 func (r *Requests) Start(ctx context.Context, op *api.Operation, first outbox.Notifier) error {
 	err := r.runner.Start(ctx, op, first, claimFor+time.Duration(len(op.Spec.Targets))*claimEach, func(ctx context.Context) error {
-		return unclear(r.applier.apply(ctx, op, firstTry))
+		return unclear(r.applier.apply(ctx, op, false))
 	})
 	if errors.Is(err, outbox.ErrNotPosted) {
 		return unclear(unannounced(op, err))

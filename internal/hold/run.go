@@ -35,7 +35,7 @@ func (f *finisher) step(ctx context.Context, name string) (time.Duration, error)
 	batch := false
 	again, err := f.runner.Continue(ctx, name, func(ctx context.Context, op *api.Operation) (bool, error) {
 		batch = intent.Of(op).Batch
-		applyErr := f.applier.apply(ctx, op, laterTry)
+		applyErr := f.applier.apply(ctx, op, true)
 		confirmErr := f.confirmer.confirm(ctx, op)
 		return confirmErr == nil, errors.Join(applyErr, confirmErr)
 	})

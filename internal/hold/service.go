@@ -1,4 +1,4 @@
-// Package hold runs the life of a pause: record, patch, confirm, remind, end.
+// Package hold keeps each object's set of holds, and runs the life of a hold: record, patch, confirm, remind, end.
 // Whatever is owed follows from the stored records and the clock, so any step can be run again after a crash.
 package hold
 
@@ -57,24 +57,26 @@ type Service struct {
 func NewService(needs Needs, editor *request.Editor) *Service {
 	log, objects, records := needs.Log, objects{needs.Fleet, needs.Writers}, &records{needs.Records}
 	reader := &Reader{objects: objects, records: records, journal: needs.Journal}
-	ender := &ender{records: records, journal: needs.Journal}
-	applier := &applier{objects: objects, records: records, journal: needs.Journal, ender: ender, mayRemoveHPA: needs.MayRemoveHPA, log: log}
+	keeper := &keeper{objects: objects, records: records, journal: needs.Journal}
+	applier := &applier{objects: objects, journal: needs.Journal, keeper: keeper, mayRemoveHPA: needs.MayRemoveHPA, log: log}
 	planner := &planner{objects: objects, reader: reader, config: needs.Config}
 	requests := &Requests{planner: planner, applier: applier, journal: needs.Journal, runner: editor.Runner}
 	s := &Service{
 		Reader: reader, Requests: requests, needs: needs, records: records,
-		overloads: &overloads{objects: objects, records: records, journal: needs.Journal},
+		overloads: &overloads{objects: objects, reader: reader, journal: needs.Journal},
 		Buttons:   &Buttons{records: records, journal: needs.Journal},
 		Amender:   &Amender{fleet: needs.Fleet, reader: reader, editor: editor},
 		finisher: &finisher{
 			applier: applier, runner: editor.Runner, resting: utilcache.NewExpiring(),
 			confirmer: &confirmer{objects: objects, records: records, journal: needs.Journal, config: needs.Config, pace: newPace(), log: log},
 		},
-		recorder: &recorder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log},
-		follower: &follower{objects: objects, records: records, journal: needs.Journal, ender: ender, log: log},
+		recorder: &recorder{
+			objects: objects, records: records, reader: reader, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log,
+		},
+		follower: &follower{objects: objects, records: records, reader: reader, journal: needs.Journal, keeper: keeper, log: log},
 		deadlines: &deadlines{
 			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log,
-			reminder: &reminder{objects: objects, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
+			reminder: &reminder{reader: reader, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},
 			expirer:  &expirer{records: records, reader: reader, planner: planner, requests: requests, journal: needs.Journal},
 		},
 	}
@@ -123,7 +125,7 @@ func (s *Service) Lead(ctx context.Context) {
 	})
 	for _, cluster := range s.needs.Fleet {
 		cluster.Inventory.Listen(ctx, func(change fleet.Change) {
-			if record := s.records.cached(change.Object); record != nil {
+			for _, record := range s.records.cached(change.Object) {
 				pauses.Add(change.Object)
 				loads.Add(change.Object)
 				if op := s.needs.Journal.Cached(record.Spec.Operation); op != nil && op.Status.Phase == api.PhaseRunning {
@@ -133,7 +135,7 @@ func (s *Service) Lead(ctx context.Context) {
 		})
 	}
 	parallel.Run(ctx, operations.Workers(workers), pauses.Workers(workers), timers.Workers(workers),
-		loads.Workers(2), jobs.Workers(2), s.followOutside, func(ctx context.Context) {
+		loads.Workers(2), jobs.Workers(2), func(ctx context.Context) { s.followOutside(ctx, pauses.Add) }, func(ctx context.Context) {
 			s.needs.Config.Follow(ctx, func() {
 				for _, record := range s.records.Cache.All() {
 					timers.Add(record.Spec.Operation)
@@ -143,7 +145,8 @@ func (s *Service) Lead(ctx context.Context) {
 }
 
 // followOutside looks after the pauses that are made outside the bot, until ctx ends.
-func (s *Service) followOutside(ctx context.Context) {
+// It calls follow for an object whose annotations name holds that may need a record.
+func (s *Service) followOutside(ctx context.Context, follow func(api.ObjectRef)) {
 	noter := &unrecorded{objects: s.recorder.objects, records: s.records, journal: s.needs.Journal}
 	toRecord, toNote := kube.NewQueue(s.recorder.step, s.needs.Log), kube.NewQueue(noter.step, s.needs.Log)
 	loops := []parallel.Loop{toRecord.Workers(2), toNote.Workers(1)}
@@ -154,8 +157,13 @@ func (s *Service) followOutside(ctx context.Context) {
 			}
 			look := func(object api.ObjectRef) {
 				_, scaler := noter.objects.cached(object)
-				if scaler != nil && asksForRecord(scaler) {
-					toRecord.Add(batchOf(cluster.ID, scaler))
+				if scaler != nil && scaler.Held() {
+					follow(object)
+					for _, one := range s.Reader.Set(object, scaler) {
+						if batch, asks := batchOf(cluster.ID, one); asks {
+							toRecord.Add(batch)
+						}
+					}
 				}
 				if noter.differs(object, scaler) {
 					toNote.AddAfter(object, noteOutsideAfter)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/utils/ptr"
@@ -43,22 +44,21 @@ func skipOfResume(by api.Person, ends *api.FoundPause) *api.Skip {
 }
 
 func skipOfPause(by api.Person, target *api.Target) *api.Skip {
-	ends, mode := target.Ends, target.Hold.Mode
-	staysAtZero := mode != api.ModeReplicas && mode != api.ModeScaleIn && mode != api.ModeLimit && ptr.Deref(target.Replicas, 1) == 0
-	switch {
-	case staysAtZero && target.Terms == nil && (ends == nil || ends.Window != "" || ends.Hold.Limits()):
+	rivals, mode := slices.Concat(target.Overrides(), target.Ended()), target.Hold.Mode
+	// A window would end by itself in the middle of the incident, so a pause goes ahead over it.
+	rivals = slices.DeleteFunc(rivals, func(found api.FoundPause) bool { return found.Window != "" && !found.Outside })
+	staysAtZero := (mode == api.ModeCurrent || mode == api.ModeScaleOut) && ptr.Deref(target.Replicas, 1) == 0
+	if staysAtZero && target.Terms == nil && len(rivals) == 0 {
 		return skipped(fmt.Sprintf("it is at zero, where a freeze would keep it · now 0, peak %d", ptr.Deref(target.Peak, api.Peak{}).Replicas))
-	case ends == nil, CoversLimit(target) && target.Terms == nil:
-		return nil
-	case mode == api.ModeLimit && !ends.Hold.Limits():
-		return &api.Skip{Why: api.SkipPaused, Detail: whose(ends)} // a limit would start it
-	case ends.Window != "" && !ends.Outside:
-		return nil // a window would end by itself in the middle of the incident, so a pause takes over from it
-	case ends.Outside, ends.Owner.User != by.User, target.Terms != nil, mode == api.ModeCurrent, target.Hold.Same(&ends.Hold):
-		if ends.Hold.Limits() {
-			return &api.Skip{Why: api.SkipLimited, Detail: whose(ends)}
+	}
+	for _, rival := range rivals {
+		switch {
+		case rival.IsOf(by) && !rival.Outside && target.Terms == nil && mode != api.ModeCurrent && !target.Hold.Same(&rival.Hold):
+		case rival.Hold.Limits():
+			return &api.Skip{Why: api.SkipLimited, Detail: whose(&rival)}
+		default:
+			return &api.Skip{Why: api.SkipPaused, Detail: whose(&rival)}
 		}
-		return &api.Skip{Why: api.SkipPaused, Detail: whose(ends)}
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/k8s"
@@ -19,30 +18,36 @@ import (
 type TermsWriter struct {
 	objects objects
 	records *records
+	reader  *Reader
 	journal *journal.Journal
 	log     *slog.Logger
 }
 
 // NewTermsWriter makes no request.
 func NewTermsWriter(needs Needs) *TermsWriter {
-	return &TermsWriter{objects: objects{needs.Fleet, needs.Writers}, records: &records{needs.Records}, journal: needs.Journal, log: needs.Log}
+	reader := &Reader{objects: objects{needs.Fleet, needs.Writers}, records: &records{needs.Records}, journal: needs.Journal}
+	return &TermsWriter{objects: reader.objects, records: reader.records, reader: reader, journal: needs.Journal, log: needs.Log}
 }
 
 // Write implements request.Writer.
 func (w *TermsWriter) Write(ctx context.Context, op *api.Operation, part int) error {
 	amendment := &op.Spec.Edit.Amendments[part]
-	record, err := w.records.get(ctx, amendment.Object)
+	record, err := w.records.get(ctx, amendment.Object, amendment.Pause.Operation)
 	if record == nil {
 		return cmp.Or(err, ErrOver)
 	}
 	err = w.records.Update(ctx, record, func(record *api.Pause) error {
 		switch {
-		case record.Spec.Operation != amendment.Pause.Operation:
-			return intent.ErrEnded
 		case record.Status.Resuming:
 			return refusal.New("Its time is up and I am resuming it just now, so I left its terms alone. Pause it again if it needs longer.")
 		case !record.Spec.Same(amendment.Pause.Terms):
 			return refusal.New("Someone has just changed that, so I left it as they have it. " + refusal.Command("status") + " shows it.")
+		}
+		// The notes on the object may stay as they are now, and must not then be taken for a script's.
+		if _, scaler := w.objects.cached(amendment.Object); scaler != nil {
+			if now := entry(record.Spec.Written).signed(record.Spec.Operation, record.Spec.Terms); maps.Equal(now.notes(), entry(scaler.Annotations).notes()) {
+				record.Spec.Written = now
+			}
 		}
 		setTerms(record, amendment.Terms)
 		return nil
@@ -55,13 +60,13 @@ func (w *TermsWriter) Write(ctx context.Context, op *api.Operation, part int) er
 
 func setTerms(record *api.Pause, terms api.Terms) {
 	before, status, now := record.Spec.Terms, &record.Status, metav1.Now()
-	record.Spec.Terms, record.Spec.Earlier = terms, under(before, record.Spec.Earlier)
+	record.Spec.Terms = terms
 	switch {
 	case !before.Until.Equal(terms.Until):
 		*status = api.PauseStatus{ExtendedAt: &now}
 	case before.Owner != terms.Owner && status.Reminders > 0:
 		// The new owner knows that it is overdue, and gets the shortest gap before they are reminded.
-		status.Reminders, status.RemindedAt, status.EscalatedTo = 1, &now, nil
+		status.Reminders, status.Inherited, status.RemindedAt, status.EscalatedTo = 1, 1, &now, nil
 	case before.Owner != terms.Owner:
 		status.Warned = false
 	}
@@ -70,12 +75,15 @@ func setTerms(record *api.Pause, terms api.Terms) {
 // annotate brings our notes on the object up to date. The record is what counts, and admission may well refuse the notes.
 func (w *TermsWriter) annotate(ctx context.Context, record *api.Pause) {
 	spec := &record.Spec
-	live, err := w.objects.annotations(ctx, spec.Object)
-	// The notes of a pause from outside the bot are replaced too, so that its script finds it to be somebody else's now.
-	_, scaler := w.objects.cached(spec.Object)
-	takenOver := maps.Equal(live, spec.Written) && scaler != nil && !ownedByGit(scaler)
-	if err == nil && (live[api.AnnotationOperation] == spec.Operation || takenOver) {
-		err = w.objects.change(ctx, k8s.Change{Object: spec.Object, From: live, To: noted(live, spec.Operation, spec.Terms)})
+	status, err := w.reader.Status(ctx, spec.Object)
+	if err == nil {
+		// The notes of a pause from outside the bot are replaced too, so that its script finds it to be somebody else's now.
+		one, seen := status.Set.of(record), status.Seen
+		if one == nil || entry(one.Pause.Written).operation() == "" && ownedByGit(seen.Scaler) {
+			return
+		}
+		one.Pause.Written = entry(one.Pause.Written).signed(spec.Operation, spec.Terms)
+		err = w.objects.change(ctx, k8s.Change{Object: spec.Object, From: seen.Annotations, To: tidied(spec.Object, status.Set, seen.Annotations, nil)})
 	}
 	if err != nil {
 		w.log.InfoContext(ctx, "left our annotations out of date", "error", err, spec.Object.LogAttr())
@@ -88,11 +96,11 @@ func (w *TermsWriter) Look(ctx context.Context, op *api.Operation, part int) (ap
 	if w.journal.Found(op, amendment) {
 		return api.EditMade, nil
 	}
-	record, err := w.records.get(ctx, amendment.Object)
+	record, err := w.records.get(ctx, amendment.Object, amendment.Pause.Operation)
 	switch {
 	case err != nil:
 		return "", err
-	case record == nil || record.Spec.Operation != amendment.Pause.Operation:
+	case record == nil:
 		return w.lookAtEnded(ctx, amendment)
 	case record.Spec.Same(amendment.Terms):
 		w.annotate(ctx, record)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
@@ -36,11 +38,10 @@ func (b *Buttons) HoldAgain(ctx context.Context, from request.Origin, click Clic
 			hold = &api.Hold{Mode: api.ModeReplicas, Replicas: result.Replicas}
 		}
 		terms := made.Terms(i)
-		earlier := under(made.FirstTerms(target), target.Earlier)
-		if hold.WarmUp { // only a resume hands back, or drops what waited, so this is a plain pause at that count
-			hold, earlier = &api.Hold{Mode: api.ModeReplicas, Replicas: hold.Replicas}, nil
+		if hold.WarmUp { // only a resume hands back, so this is a plain pause at that count
+			hold = &api.Hold{Mode: api.ModeReplicas, Replicas: hold.Replicas}
 		}
-		again.Targets = append(again.Targets, api.Target{Object: target.Object, Hold: hold, Terms: &terms, Earlier: earlier})
+		again.Targets = append(again.Targets, api.Target{Object: target.Object, Hold: hold, Terms: &terms})
 	}
 	switch {
 	case len(again.Targets) == 0 && holding:
@@ -80,13 +81,37 @@ func (b *Buttons) Undo(ctx context.Context, from request.Origin, operation strin
 				continue
 			}
 			// What was there before the batch comes back, and not what one of its buttons has replaced.
-			undo.Targets = append(undo.Targets, intent.Restoring(object, beforeBatch(made.Spec.Targets[own].Earlier, made.Started(), time.Now())))
+			undo.Targets = append(undo.Targets, b.beforeBatch(made, &made.Spec.Targets[own]))
 		}
 	}
 	if len(undo.Targets)+len(undo.Skipped) == 0 {
 		return from, undo, ErrOver
 	}
 	return carryOn(ctx, from, made, undo, made.Spec.By.Channel)
+}
+
+// beforeBatch is the target that puts back the hold that a batch has replaced on one object, if any. A hold that was overdue then
+// was still holding, and only one that would have ended by itself since is left out.
+func (b *Buttons) beforeBatch(batch *api.Operation, changed *api.Target) api.Target {
+	target, was := api.Target{Object: changed.Object}, changed.Ends.DeepCopy()
+	if was == nil || !was.Owned() || madeBy(b.records.cached(changed.Object), was.Operation) != nil ||
+		was.AutoResume != "" && was.Overdue(time.Now()) && !was.Overdue(batch.Started()) {
+		return target
+	}
+	was.Hold.WarmUp = false
+	target.Hold, target.Terms = &was.Hold, &was.Terms
+	if was.Hold.Pauses() && was.Hold.Replicas == nil {
+		target.Count = changed.Replicas
+	}
+	return target
+}
+
+// renewed gives a pause that is put back after its deadline a new length, and a reminder in place of an automatic resume.
+func renewed(terms api.Terms, length time.Duration) api.Terms {
+	if terms.Overdue(time.Now()) {
+		terms.For, terms.AutoResume, terms.Window = &metav1.Duration{Duration: length}, "", ""
+	}
+	return terms.From(time.Now())
 }
 
 // changedSince says why an undo of a batch must leave a pause alone, if so. maker, which may be nil, made the pause: it is the
@@ -129,7 +154,7 @@ func (b *Buttons) undoResume(ctx context.Context, from request.Origin, resume *a
 		}
 		hold := ends.Hold
 		hold.WarmUp = false
-		undo.Targets = append(undo.Targets, api.Target{Object: target.Object, Hold: &hold, Terms: &terms, Earlier: target.Earlier})
+		undo.Targets = append(undo.Targets, api.Target{Object: target.Object, Hold: &hold, Terms: &terms})
 	}
 	if len(undo.Targets) == 0 {
 		return from, undo, refusal.New("They have all been changed since, so there is nothing to undo.")
@@ -155,27 +180,4 @@ func carryOn(ctx context.Context, from request.Origin, made *api.Operation, want
 		}
 	}
 	return from, wanted, nil
-}
-
-// GoBack answers the question about a resume with a third way: end that pause, and bring back the one that waits under it.
-func (b *Buttons) GoBack(ctx context.Context, asked *api.Operation) (intent.Intent, error) {
-	back := intent.Intent{Kind: intent.Undo, Terms: api.Terms{Reason: asked.Spec.Reason}}
-	for _, target := range asked.Spec.Targets {
-		record, err := b.records.get(ctx, target.Object)
-		if err != nil {
-			return back, err
-		}
-		if record == nil || target.Ends == nil || target.Ends.Operation != record.Spec.Operation || target.Ends.Key() != record.Spec.Key() {
-			continue
-		}
-		waiting := Waiting(record.Spec.Terms, record.Spec.Earlier)
-		if len(waiting) > 0 && len(waiting) == len(target.Earlier) {
-			back.Of = append(back.Of, record.Spec.Operation)
-			back.Targets = append(back.Targets, intent.Restoring(target.Object, waiting))
-		}
-	}
-	if len(back.Targets) == 0 {
-		return back, refusal.New("That has changed since I asked, so I changed nothing. " + refusal.Command("status") + " shows how it is now.")
-	}
-	return back, b.journal.Close(ctx, asked)
 }

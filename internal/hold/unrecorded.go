@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -28,7 +29,7 @@ type unrecorded struct {
 
 // isUnrecorded leaves out the tools that pause as a matter of routine.
 func isUnrecorded(scaler *keda.Scaler) bool {
-	if !scaler.Paused() || scaler.Annotations[api.AnnotationOperation] != "" || asksForRecord(scaler) {
+	if !scaler.Paused() || scaler.Annotations[api.AnnotationOperation] != "" || api.Deadline(scaler.Annotations) != nil {
 		return false
 	}
 	tool, _ := scaler.PauseTool()
@@ -50,7 +51,8 @@ func (u *unrecorded) step(ctx context.Context, object api.ObjectRef) (time.Durat
 		return time.Second, nil
 	}
 	_, known := u.held.Load(object)
-	byUs := u.records.cached(object) != nil || u.journal.JustChanged(object)
+	byUs := slices.ContainsFunc(u.records.cached(object), func(record *api.Pause) bool { return record.Spec.Hold.Pauses() }) ||
+		u.journal.JustChanged(object)
 	var err error
 	switch {
 	case byUs, scaler == nil:

@@ -23,7 +23,7 @@ func lowestUnder(hold *api.Hold, scaler *keda.Scaler) (int32, bool) {
 	switch {
 	case hold == nil || scaler.Kind != keda.ScaledObject:
 		return 0, false
-	case hold.Limits():
+	case !hold.Stops():
 		return scaler.Under(hold.Bounds()).Floor(), true
 	}
 	return ptr.Deref(hold.Replicas, 0), hold.Replicas != nil
@@ -38,7 +38,15 @@ func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *ap
 	if kind == intent.OpenWindow { // the count at a later start is not known, and KEDA takes it down to its floor anyway
 		from = floor
 	}
-	to, lowers := lowestUnder(target.Hold, scaler)
+	hold := target.Effect()
+	if kind == intent.OpenWindow { // it may be the only hold at a later start
+		hold = target.Hold
+	}
+	to, lowers := lowestUnder(hold, scaler)
+	// To move to no lower count than the set asks for already is no new loss.
+	if asked, lowered := lowestUnder(seen.Hold, scaler); lowered && seen.Hold.Limits() && !target.Hold.Limits() && to >= asked && !hold.Stops() {
+		return
+	}
 	stateless := slices.Contains([]string{"Deployment", "ReplicaSet", "Rollout"}, workload.Kind)
 	if !lowers || to >= floor || to >= from || seen.Missing != "" || stateless {
 		return

@@ -24,14 +24,16 @@ func WarmUp(count *int32) *api.Hold {
 
 // planWarmUp finds the count. Where the one from before is no higher than what runs, a plain resume does the same.
 func planWarmUp(target *api.Target, status *Status) error {
-	own, count := status.Seen.Scaler.Under(api.Bounds{}), target.Hold.Replicas
-	found, running := status.Pause, ptr.Deref(status.Seen.Replicas, 0)
+	own, count := status.Seen.Scaler.Under(limitOf(target.Stays)), target.Hold.Replicas
+	found, running := target.Ends, ptr.Deref(status.Seen.Replicas, 0)
 	switch {
+	case len(target.Stays) > 0 && target.Stays[0].Hold.Pauses(): // that pause decides now, and no Pod may start against it
+		target.Hold = nil
 	case count != nil && *count > own.Max():
 		return &ImpossibleError{Why: fmt.Sprintf("%d is above its maxReplicaCount of %d, so its HPA would cut it back at once. "+
 			"Resume it `at %[2]d` or less.", *count, own.Max())}
 	case count != nil:
-	case own.Kind == keda.ScaledJob, found.Hold.Mode != api.ModeReplicas:
+	case own.Kind == keda.ScaledJob, !found.Hold.Stops(), found.Hold.Mode == api.ModeCurrent && found.Previous == nil:
 		target.Hold = nil
 	case found.Previous == nil:
 		return &ImpossibleError{Why: "I do not know its count from before the pause. Give one, like `at 3`."}
@@ -45,7 +47,7 @@ func planWarmUp(target *api.Target, status *Status) error {
 
 // previousOf is the count from before a run of pauses, as far as its own maximum allows. It is nil if that began outside kedabot.
 func previousOf(status *Status) *int32 {
-	if found := status.Pause; found != nil && holdsCount(status.Object.Kind, &found.Hold) {
+	if found := status.Set.First().Pause; found != nil && holdsCount(status.Object.Kind, &found.Hold) {
 		return found.Previous
 	}
 	if count := status.Seen.Replicas; count != nil {

@@ -1,10 +1,12 @@
 package keda
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -41,9 +43,21 @@ func (s *Scaler) readLimit() (limit, own api.Bounds) {
 		field, written := named(&own, found[1]), parseBound(found[2])
 		if found[3] != "" && written != nil && ptr.Equal(*field, written) {
 			*named(&limit, found[1]), *field = written, parseBound(found[3])
+			if ptr.Equal(*named(new(s.applied()), found[1]), written) { // the same value has been committed since
+				*field = written
+			}
 		}
 	}
 	return limit, own
+}
+
+// applied gives the bounds in the manifest that kubectl apply has last applied. A cached object has none.
+func (s *Scaler) applied() api.Bounds {
+	var manifest struct {
+		Spec struct{ MinReplicaCount, MaxReplicaCount *int32 }
+	}
+	_ = json.Unmarshal([]byte(s.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) // one that cannot be read tells nothing
+	return api.Bounds{Min: manifest.Spec.MinReplicaCount, Max: manifest.Spec.MaxReplicaCount}
 }
 
 // Limit is the limit in force. It is zero if there is none.
@@ -52,8 +66,10 @@ func (s *Scaler) Limit() api.Bounds {
 	return limit
 }
 
-// Held reports whether the object is under a pause or a limit.
-func (s *Scaler) Held() bool { return s.Paused() || !s.Limit().IsZero() }
+// Held reports whether the object is under a pause or a limit, or lists holds.
+func (s *Scaler) Held() bool {
+	return s.Paused() || !s.Limit().IsZero() || s.Annotations[api.AnnotationHolds] != ""
+}
 
 // Capped reports whether a limit has lowered the maximum.
 func (s *Scaler) Capped() bool { return s.Limit().Max != nil && s.Max() < s.Under(api.Bounds{}).Max() }

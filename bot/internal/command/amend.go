@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	"github.com/kedabot/kedabot/authz"
@@ -33,7 +34,7 @@ func (a amendments) named(ctx context.Context, c *call, args grammar.Args) (hold
 	if err != nil {
 		return hold.Selection{}, api.Target{}, err
 	}
-	selection, found, err := a.amender.Select(ctx, c.Origin, entry.ObjectRef, args.Verb)
+	selection, found, err := a.amender.Select(ctx, c.Origin, entry.ObjectRef, args.Verb, args.Verb == "extend")
 	if err != nil {
 		return hold.Selection{}, api.Target{}, err
 	}
@@ -74,11 +75,26 @@ func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Actio
 	if err != nil {
 		return view.Message{}, err
 	}
-	found := a.reader.Standing(entry.ObjectRef, entry.Scaler).Pause
-	if found == nil {
-		return view.Message{}, hold.ErrOver
+	for _, one := range a.reader.Set(entry.ObjectRef, entry.Scaler) {
+		if found := one.Pause; !found.Owned() && showed(c, action, found) {
+			// A button has no way to give the reason that a channel may need.
+			args := grammar.Args{Reason: api.Clip(found.Written[api.AnnotationReason], intent.MaxReason-1)}
+			if args.Reason == "" && c.Caller.Settings.NeedsReason() {
+				args.Reason = "it was held outside kedabot"
+			}
+			return a.adoptOutside(ctx, c, args, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
+		}
 	}
-	return a.adoptOutside(ctx, c, grammar.Args{}, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
+	return view.Message{}, refusal.New("That hold has ended or changed since that message, so I adopted nothing. `/keda status` shows how it is now.")
+}
+
+// showed reports whether the message of an Adopt button showed a hold. Where the button does not say, its message must be the newer.
+func showed(c *call, action view.Action, found *api.FoundPause) bool {
+	if action.Shown.Terms != "" {
+		return action.Shown.Terms == found.ID()
+	}
+	posted, err := strconv.ParseFloat(clickOf(c, action).TS, 64)
+	return err != nil || found.Since == nil || float64(found.Since.Unix()) <= posted
 }
 
 func (a amendments) takeOverClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {

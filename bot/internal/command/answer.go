@@ -7,14 +7,12 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/request"
-	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // questions serves the buttons on a question.
 type questions struct {
 	changer changer
 	journal *journal.Journal
-	buttons *hold.Buttons
 	editor  *request.Editor
 	// run serves the command that a choice stands for.
 	run func(context.Context, *call, string) (view.Message, error)
@@ -77,14 +75,11 @@ func (q questions) choose(ctx context.Context, c *call, action view.Action) (vie
 	return q.run(ctx, c, asked.Spec.Choices[action.Number].Command)
 }
 
-func (q questions) goBack(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+func (q questions) endOne(ctx context.Context, c *call, action view.Action) (view.Message, error) {
 	asked, err := q.open(ctx, c, action)
 	if err != nil {
 		return view.Message{}, err
 	}
-	back, err := q.buttons.GoBack(ctx, asked)
-	if err != nil {
-		return view.Message{}, err
-	}
-	return q.changer.submit(ctx, c, c.Origin, back)
+	outcome, err := q.changer.requests.EndOne(ctx, c.Origin, asked, action.Number)
+	return show(c, outcome, err)
 }

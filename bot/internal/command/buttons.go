@@ -56,8 +56,8 @@ func (p parts) buttonFor(verb view.Verb) button {
 		return button{click: p.questions.cancel}
 	case view.Choose:
 		return button{click: p.questions.choose}
-	case view.GoBack:
-		return button{click: p.questions.goBack}
+	case view.EndOne:
+		return button{click: p.questions.endOne}
 	}
 	return button{}
 }

@@ -106,9 +106,9 @@ func NewHandler(needs Needs) *Handler {
 		windows:    windows{schedules: needs.Windows.Schedules, requests: needs.Windows.Requests},
 		tolerances: tolerances{fleet: needs.Fleet, editor: needs.Editor},
 		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, editor: needs.Editor, hpas: needs.HPAs},
-		questions:  questions{changer: changer, journal: needs.Journal, buttons: needs.Pauses.Buttons, editor: needs.Editor, run: h.run},
+		questions:  questions{changer: changer, journal: needs.Journal, editor: needs.Editor, run: h.run},
 	}
-	p.handOvers = handOvers{amendments: p.amendments, slack: needs.Slack, failures: h.failures}
+	p.handOvers = handOvers{amendments: p.amendments, slack: needs.Slack, windows: p.windows, failures: h.failures}
 	h.commands, h.overview, h.buttonFor = table(p), reading(p.reads.overview), p.buttonFor
 	return h
 }

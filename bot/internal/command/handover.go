@@ -18,6 +18,7 @@ import (
 type handOvers struct {
 	amendments amendments
 	slack      *send.Client
+	windows    windows
 	failures   failures
 }
 
@@ -47,16 +48,17 @@ func (h handOvers) offer(ctx context.Context, c *call, _ view.Action) (view.Mess
 	if err != nil {
 		return view.Message{}, err
 	}
-	if len(groups) == 0 {
+	windows := comingWindows(h.windows.schedules, c.Caller.User)
+	if len(groups)+len(windows) == 0 {
 		return view.Note("Nothing is paused or limited in your name, so there is nothing to hand over."), nil
 	}
 	successor := c.delivery.Form.Values[view.FieldPerson]
-	for _, offer := range view.Offers(groups) {
+	for _, offer := range view.Offers(groups, windows) {
 		if _, err := h.slack.PostFor(ctx, successor, send.Place{Channel: successor}, offer); err != nil {
 			return view.Failed("I could not send them the whole offer. It all stays yours, unless they take it over.", err, ""), nil
 		}
 	}
-	return view.Offered(successor, len(slices.Concat(groups...))), nil
+	return view.Offered(successor, len(slices.Concat(groups...)), len(windows)), nil
 }
 
 // accept makes one request of each group, since each has its own channel, and so its own rights.
@@ -78,24 +80,29 @@ func (h handOvers) accept(ctx context.Context, c *call, action view.Action) (vie
 func (h handOvers) takeOver(ctx context.Context, c *call, action view.Action) (why view.Message, answer bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), decideWithin)
 	defer cancel()
+	if api.IsScheduleName(action.Record) {
+		if err := h.windows.requests.TakeOver(ctx, c.Origin, action.Record, action.Shown.Terms); err != nil {
+			return h.failures.explain(ctx, c, err)
+		}
+		return view.Message{}, true
+	}
 	selection, err := h.amendments.buttons.Select(ctx, c.Origin, clickOf(c, action))
 	if err == nil && len(selection.Pauses) > 0 {
 		err = h.amendments.amender.TakeOver(ctx, selection, api.Terms{}, false)
 	}
-	if errors.Is(err, hold.ErrOver) {
-		return view.Message{}, true // nothing of it is left for anyone to look after
-	}
-	if err != nil {
+	if err != nil && !errors.Is(err, hold.ErrOver) {
 		return h.failures.explain(ctx, c, err)
 	}
+	notTheirs := func(record *api.Pause) bool { return record.Spec.Owner.User != c.Caller.User }
 	// A take-over leaves out what the caller has no right to, so only the records tell what is theirs.
 	selection, err = h.amendments.buttons.Select(ctx, c.Origin, clickOf(c, action))
+	if errors.Is(err, hold.ErrOver) || err == nil && !slices.ContainsFunc(slices.Concat(selection.Pauses, selection.Changed), notTheirs) {
+		selection, err = h.amendments.buttons.CarriedOn(ctx, clickOf(c, action))
+	}
 	if err != nil {
 		return failure(err, "So I cannot tell whether you have it all.", ""), true
 	}
-	selection.Changed = slices.DeleteFunc(slices.Concat(selection.Pauses, selection.Changed), func(record *api.Pause) bool {
-		return record.Spec.Owner.User == c.Caller.User
-	})
+	selection.Changed = slices.DeleteFunc(slices.Concat(selection.Pauses, selection.Changed), func(record *api.Pause) bool { return !notTheirs(record) })
 	if len(selection.Changed) > 0 {
 		return view.NotTakenOver(selection), true
 	}

@@ -47,9 +47,14 @@ func (h home) draw(ctx context.Context, c *call, answer view.Message) slack.Home
 	if err != nil {
 		return view.BareHome(answer.Then(failure(h.local.Health.Explain(err), "So I cannot show your pauses.", "")))
 	}
-	windows := h.schedules.List(func(s *api.Schedule) bool { return s.Spec.By.User == c.Caller.User && !nextStart(s).IsZero() })
+	return view.Home(answer, groups, comingWindows(h.schedules, c.Caller.User))
+}
+
+// comingWindows lists someone's windows that have a start left, the soonest first.
+func comingWindows(schedules *window.Schedules, user string) []window.Listed {
+	windows := schedules.List(func(s *api.Schedule) bool { return s.Spec.By.User == user && !nextStart(s).IsZero() })
 	slices.SortStableFunc(windows, func(a, b window.Listed) int { return nextStart(a.Schedule).Compare(nextStart(b.Schedule)) })
-	return view.Home(answer, groups, windows)
+	return windows
 }
 
 // nextStart is zero if there is none.

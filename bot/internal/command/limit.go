@@ -13,6 +13,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
@@ -30,7 +31,8 @@ func (p pauses) raise(ctx context.Context, c *call, action view.Action) (view.Me
 		return view.Message{}, refusal.Needless(fmt.Sprintf("The maximum of %s has changed to %d since that message, so I changed nothing.",
 			p.fleet.Name(found.ObjectRef), found.Scaler.Max()))
 	}
-	args := grammar.Args{Verb: "limit", Max: &count, For: 2 * time.Hour, Reason: "it is stuck at its maximum"}
+	args := grammar.Args{Verb: "limit", Max: &count, For: kube.Soonest(2*time.Hour, c.Caller.Settings.MaxDuration.Duration),
+		Reason: "it is stuck at its maximum"}
 	targets := []api.Target{{Object: found.ObjectRef, Hold: holdOf(args)}}
 	return p.change(ctx, c, args, intent.Intent{Kind: intent.Pause, Terms: termsOf(args, c.Caller), Targets: targets})
 }

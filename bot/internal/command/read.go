@@ -37,7 +37,7 @@ func (r reads) overview(ctx context.Context, c *call, args grammar.Args) (view.M
 	alerts, err := r.openAlerts(ctx, c, args)
 	var paused, troubled []view.Row
 	for _, row := range r.rows(ctx, c, entries...) {
-		if row.Pause != nil {
+		if len(row.Set) > 0 {
 			paused = append(paused, row)
 		} else if row.Troubled() && row.Alert == nil {
 			troubled = append(troubled, row)
@@ -74,7 +74,7 @@ func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Messa
 	}
 	rows := r.rows(ctx, c, entries...)
 	if args.Paused {
-		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return row.Pause == nil })
+		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return len(row.Set) == 0 })
 	}
 	if len(rows) == 0 {
 		return view.Note("Nothing that you may see is paused or limited."), nil
@@ -97,7 +97,7 @@ func (r reads) rows(ctx context.Context, c *call, entries ...lookup.Entry) []vie
 	for i, entry := range entries {
 		snapshot := r.fleet[entry.Cluster].Snapshots.Cached(ctx, entry.Scaler, c.Caller.Config)
 		rows[i] = view.Row{
-			Object: entry.ObjectRef, Scaler: entry.Scaler, Standing: r.pauses.Standing(entry.ObjectRef, entry.Scaler),
+			Object: entry.ObjectRef, Scaler: entry.Scaler, Set: r.pauses.Set(entry.ObjectRef, entry.Scaler),
 			Snapshot: snapshot, Reason: explain.Of(snapshot), Alert: worst[entry.ObjectRef],
 		}
 	}
@@ -107,7 +107,7 @@ func (r reads) rows(ctx context.Context, c *call, entries ...lookup.Entry) []vie
 // rank puts first what a list that is cut short must not lose. home is the channel's namespace.
 func rank(row view.Row, home string) int {
 	switch {
-	case row.Pause != nil:
+	case len(row.Set) > 0:
 		return 0
 	case row.Troubled():
 		return 1

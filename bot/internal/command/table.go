@@ -27,7 +27,7 @@ func table(p parts) []command {
 			}},
 			topic:   holding,
 			summary: "Hold a workload at a count, or stop a ScaledJob starting Jobs.",
-			needs:   "`pause`. With no count, on a ScaledObject, `freeze` will do. `--auto-resume`, and replacing a pause, also need `resume`.",
+			needs:   "`pause`. With no count, on a ScaledObject, `freeze` will do. `--auto-resume`, and overriding a pause, also need `resume`.",
 			examples: []string{
 				"pause checkout at 0 for 2h because database migration",
 				`pause payments/checkout --replicas 3 --until 18:00 --reason "load test"`,
@@ -43,7 +43,7 @@ func table(p parts) []command {
 			}},
 			topic:   holding,
 			summary: "Hold a workload at the count that it has now.",
-			needs:   "`freeze` or `pause`; for a ScaledJob, `pause`. `--auto-resume`, and replacing a pause, also need `resume`.",
+			needs:   "`freeze` or `pause`; for a ScaledJob, `pause`. `--auto-resume`, and overriding a pause, also need `resume`.",
 			examples: []string{
 				"freeze checkout 30m", "freeze checkout --only scale-in because traffic is about to return", "freeze --all -n payments",
 			},
@@ -56,7 +56,7 @@ func table(p parts) []command {
 			}},
 			topic:   holding,
 			summary: "Give a workload a floor, a cap or more room for a while. It keeps autoscaling.",
-			needs:   "`limit`, and `allowLimits` in the config. `--auto-resume`, and replacing a pause or a limit, also need `resume`.",
+			needs:   "`limit`, and `allowLimits` in the config. `--auto-resume`, and overriding a limit, also need `resume`.",
 			examples: []string{
 				"limit checkout min 20 for 3h because sale", "limit consumer max 30 for 2h", "limit consumer at most 5 until 18:00 --auto-resume",
 			},
@@ -67,7 +67,7 @@ func table(p parts) []command {
 				grammar.Replicas, grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
 			topic:   holding,
-			summary: "End a pause or a limit, whoever made it.",
+			summary: "End a pause or a limit, whoever made it. Of several, it asks which.",
 			needs:   "`resume`. At a count, also `pause`.",
 			examples: []string{
 				"resume checkout", "resume checkout at previous", "resume deploy/checkout -n payments --dry-run", "resume -l tier=gold -A",

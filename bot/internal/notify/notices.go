@@ -31,8 +31,6 @@ func (n Notifier) post(ctx context.Context, notice outbox.Notice) (send.Place, e
 		return n.reach(ctx, notice, channel, view.Drift(op, notice.Targets))
 	case api.PurposeLost:
 		return n.reach(ctx, notice, channel, view.Lost(op, notice.Targets))
-	case api.PurposeDropped:
-		return n.reach(ctx, notice, channel, view.Dropped(op, notice.To.User, notice.Targets))
 	case api.PurposeStalled:
 		return n.reach(ctx, notice, thread(op), view.Stalled(op, notice.Targets))
 	case api.PurposeDrained:

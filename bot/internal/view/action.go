@@ -30,7 +30,7 @@ const (
 	Accept Verb = "accept"
 	// HoldAgain renews those of them that were disturbed or lifted outside kedabot.
 	HoldAgain Verb = "hold"
-	// Adopt follows a pause that was made outside kedabot. It names the Pause that there would be.
+	// Adopt follows a pause that was made outside kedabot. It names the object, and in version 2 the ID of the hold.
 	Adopt Verb = "adopt"
 	// Undo reverses a batch, and Page shows a page of it, counted from 0.
 	Undo Verb = "undo"
@@ -44,8 +44,8 @@ const (
 	Explain Verb = "why"
 	// Confirm agrees to the record's questions.
 	Confirm Verb = "confirm"
-	// GoBack answers the question about a resume by bringing back the pause that waits under it.
-	GoBack Verb = "back"
+	// EndOne answers the question about a resume by ending only the hold of its number, counted from 0.
+	EndOne Verb = "back"
 	// Cancel drops the record's request.
 	Cancel Verb = "cancel"
 	// Choose picks one of the record's choices.

@@ -1,11 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
@@ -30,12 +29,13 @@ func addQuestions(m *Message, target *api.Target) {
 		texts[i] = question.Text
 	}
 	m.bullets(texts)
-	if ends := target.Ends; ends != nil {
-		m.say(format("It is now %s %s.", holdState(target.Object.Kind, ends.Hold), ownership(ends)))
-		m.quote("Reason: ", ends.Reason)
-	}
-	for _, waiting := range waitingUnder(target) {
-		m.say(format("Under it waits the %s.", earlierWords(target.Object.Kind, waiting)))
+	for _, found := range slices.Concat(target.Ended(), target.Stays) {
+		if len(target.Ended())+len(target.Stays) > 1 {
+			m.say(join(" · ", format("It has the %s", foundWords(target.Object.Kind, &found)), brief(found.Reason)))
+			continue
+		}
+		m.say(format("It is now %s %s.", holdState(target.Object.Kind, found.Hold), ownership(&found)))
+		m.quote("Reason: ", found.Reason)
 	}
 }
 
@@ -50,23 +50,31 @@ func Questions(op *api.Operation) Message {
 		message.lead(format("✋ *Please confirm* the %s. Nothing has changed yet.", proposal(op, target)))
 		addQuestions(&message, target)
 	}
-	label := "Pause anyway"
-	if hold := op.Spec.Targets[0].Hold; hold.Resumes() {
-		label = "Resume anyway"
-	} else if hold.Limits() {
-		label = "Limit anyway"
+	label := "Resume anyway"
+	if target := &op.Spec.Targets[0]; target.Hold != nil {
+		label = keda.ShapeOf(target.Object.Kind, *target.Hold).Start + " anyway"
 	}
-	buttons := []button{confirmButton(label, op)}
-	if target := &op.Spec.Targets[0]; len(waitingUnder(target)) > 0 {
-		earlier := &target.Earlier[0].Hold
-		label := "Go back to the " + string(holdNoun(target.Object.Kind, earlier))
-		if earlier.Limits() {
-			label = "Go back to the limit (" + string(limitWords(earlier.Limit)) + ")"
-		}
-		buttons = append(buttons, button{label: label, action: Action{Verb: GoBack, Record: op.Name}, style: slack.StylePrimary})
+	if target := &op.Spec.Targets[0]; target.Asks(api.TopicSeveralHolds) != nil {
+		addEndOneButtons(&message, op, target)
+		label += " (end all)"
 	}
-	message.buttons(append(buttons, cancelButton(op))...)
+	message.buttons(confirmButton(label, op), cancelButton(op))
 	return message
+}
+
+// addEndOneButtons takes rows of five, since Slack folds away what follows.
+func addEndOneButtons(m *Message, op *api.Operation, target *api.Target) {
+	var buttons []button
+	for i, found := range target.Ended() {
+		label := "End the " + keda.ShapeOf(target.Object.Kind, found.Hold).Name
+		if whose := cmp.Or(found.Window, found.Owner.Name); whose != "" {
+			label += " (" + clip(whose, 20) + ")"
+		}
+		buttons = append(buttons, button{label: label, action: Action{Verb: EndOne, Record: op.Name, Number: i}})
+	}
+	for row := range slices.Chunk(buttons, 5) {
+		m.buttons(row...)
+	}
 }
 
 // FitButtons reports whether the choices can be buttons. Slack folds away what follows the fifth, and one is Cancel.

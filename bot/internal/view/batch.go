@@ -35,7 +35,12 @@ func resultRow(op *api.Operation, index int) row {
 		return newRow(needsALook, "⚠️", "not confirmed", object, "*not confirmed*", brief(strings.Join(result.Problems, " ")))
 	case api.StageStarting:
 		return newRow(underWay, "🟡", "starting", object, startingWords(target, result.Pods), brief(result.Pods.Stuck))
+	case api.StageOverridden:
+		return newRow(finished, "⏬", "overridden", object, "*overridden*", "another hold decides for now")
 	case api.StageResumed:
+		if target.Effect().Pauses() {
+			return newRow(finished, "⏸️", "still held", object, stillHeldWords(target, result.Replicas))
+		}
 		return newRow(finished, "▶️", "done", object, "is *resumed*")
 	case api.StageDraining:
 		return newRow(underWay, "🟡", "draining", object, observed(object.Kind, *target.Hold, result.Replicas), drainWords(result.Drain))
@@ -125,7 +130,7 @@ func Batch(op *api.Operation, page int) Message {
 	message := headed(format("%s The %s: *%s*.\n%s", batchIcon(op), batchNoun(op), tally(rows), batchByline(op)))
 	message.quote("Reason: ", op.Spec.Reason)
 	if len(overruled) > 0 {
-		message.say(format("It ends or sets aside holds of %s.", mentions(overruled...)))
+		message.say(format("It ends or overrides holds of %s.", mentions(overruled...)))
 	}
 	dropped := addDropped(&message, op, func(i int) bool { return op.Stage(i).InForce() })
 	addPage(&message, op, rows, page)
@@ -147,7 +152,7 @@ func batchIcon(op *api.Operation) mrkdwn {
 		return "⏳"
 	case op.Has(api.StageFailed, api.StageUnknown, api.StageDrifted, api.StageStalled):
 		return "⚠️"
-	case op.Has(api.StageHolding, api.StageResumed), warmsUp(op):
+	case op.Has(api.StageHolding, api.StageResumed, api.StageOverridden), warmsUp(op):
 		return "✅"
 	}
 	return "⏹️"
@@ -165,7 +170,7 @@ func batchButtons(op *api.Operation) []button {
 		return nil
 	}
 	buttons := []button{all.button("Undo: resume these", Undo, slack.StyleDefault)}
-	if slices.ContainsFunc(op.Spec.Targets, func(t api.Target) bool { return t.Ends != nil || len(t.Earlier) > 0 }) {
+	if slices.ContainsFunc(op.Spec.Targets, func(t api.Target) bool { return t.Ends != nil || len(t.Stays) > 0 }) {
 		buttons[0].label = "Undo"
 	}
 	// An undo leaves alone what has been extended or taken over.

@@ -1,12 +1,14 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/slack-go/slack"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // pauses are what a set of buttons acts on: those of one Operation, as far as the message shows them.
@@ -16,10 +18,13 @@ type pauses struct {
 	shown     intent.Shown
 	// warmAt labels the count to offer a resume at, if they hold a workload below the count that it had.
 	warmAt string
+	// end labels the button that ends them, if that is not "Resume".
+	end string
 }
 
 // from adds one of the holds, and the count from before it.
 func (p pauses) from(hold *api.Hold, previous *int32) pauses {
+	p.end = keda.ShapeOf(keda.ScaledObject, *hold).End
 	switch {
 	case !hold.Below(previous):
 	case p.warmAt == "":
@@ -36,7 +41,7 @@ func (p pauses) button(label string, verb Verb, style slack.Style) button {
 
 // resume is one button, or two if a warm way back can be offered.
 func (p pauses) resume(style slack.Style) []button {
-	return append([]button{p.button("Resume", Resume, style)}, p.warmUp()...)
+	return append([]button{p.button(cmp.Or(p.end, "Resume"), Resume, style)}, p.warmUp()...)
 }
 
 func (p pauses) warmUp() []button {

@@ -37,25 +37,23 @@ func single(op *api.Operation) Message {
 	if target.Ends != nil && target.Ends.Owner.User != op.Spec.By.User && !byWindow {
 		message.quote("The reason for that "+target.Ends.Hold.Noun()+" was: ", target.Ends.Reason)
 	}
-	for _, waiting := range waitingUnder(target) {
-		message.say(format("The %s waited under it, and *will not come back*.", earlierWords(target.Object.Kind, waiting)))
-	}
 	if !stage.InForce() {
 		return message
 	}
+	addStays(&message, target)
 	if stage == api.StageStalled {
 		message.bullets(result.Problems)
 	}
 	if result.Drain != nil && (stage == api.StageDraining || stage == api.StageHolding) {
 		addDrain(&message, target.Object.Kind, result.Drain)
 	}
-	if stage != api.StageDrifted {
+	if stage != api.StageDrifted && stage != api.StageOverridden {
 		addPods(&message, result.Pods)
 	}
 	if target.Hold.WarmsUp() {
 		message.aside("I hand it back to KEDA once all are ready. *Resume* does that now.")
 	}
-	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted {
+	if target.Hold != nil && target.Hold.Mode == api.ModeCurrent && !byWindow && stage != api.StageDrifted && stage != api.StageOverridden {
 		addPeak(&message, target.Replicas, target.Peak, true)
 	}
 	for _, caveat := range target.Caveats {
@@ -86,6 +84,8 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 		return endedHeadline(target, result.Ending)
 	case api.StageDrifted:
 		return format("⚠️ %s %s.", object, driftWords(kind, result.Drift, result.Replicas))
+	case api.StageOverridden:
+		return format("⏬ %s: this %s is *overridden* for now. It decides once the holds ahead of it have ended.", object, noun)
 	case api.StageStalled:
 		return format("⚠️ %s: %s was requested, but is *not confirmed*.", object, noun)
 	case api.StageStarting:
@@ -100,20 +100,16 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 		if target.Hold.Mode == api.ModeReplicas && target.Replicas != nil && result.Replicas != nil && *target.Replicas != *result.Replicas {
 			was = format(" (was %s)", number(*target.Replicas))
 		}
-		return format("⏸️ %s %s%s.", object, observed(kind, *target.Hold, result.Replicas), was)
+		return format("%s %s %s%s.", heldIcon(target.Hold), object, observed(kind, *target.Hold, result.Replicas), was)
 	case api.StagePending, api.StageRequested:
 	}
 	return format("⏳ %s: %s *requested*. Waiting for KEDA.", object, noun)
 }
 
-// endedState returns final, unless the pause goes on or is to come back.
+// endedState returns final, unless the pause goes on.
 func endedState(ending *api.Ending, final mrkdwn) mrkdwn {
-	switch ending.Cause {
-	case api.CauseCovered:
-		return "set aside"
-	case api.CauseContinued:
+	if ending.Cause == api.CauseContinued {
 		return "carried on"
-	case api.CauseResumed, api.CauseReplaced, api.CauseOutside, api.CauseDeleted:
 	}
 	return final
 }
@@ -140,6 +136,11 @@ func endedHeadline(target *api.Target, ending *api.Ending) mrkdwn {
 func resumedHeadline(target *api.Target, replicas *int32) mrkdwn {
 	object := target.Object
 	switch {
+	case target.Effect().Pauses():
+		return format("⏸️ %s %s.", name(object), stillHeldWords(target, replicas))
+	case target.Effect().Limits():
+		return format("▶️ %s is *resumed*, but still %s: %s.",
+			name(object), holdState(object.Kind, *target.Effect()), scalesWithin(object.Kind, target.Bounds))
 	case target.Bounds != nil && target.Ends != nil && target.Ends.Hold.Limits():
 		return format("▶️ %s is *resumed*, with its own bounds: %s.", name(object), scalesWithin(object.Kind, target.Bounds))
 	case object.Kind == keda.ScaledJob:
@@ -165,9 +166,13 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 	case ending.By == nil:
 		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)
 	case ending.Cause == api.CauseCovered:
-		return format("Another hold took its place %s. I will post if this one comes back.", when)
+		return format("Another hold took its place %s.", when)
 	case ending.Cause == api.CauseContinued:
 		return format("%s held it again %s. See the newer message.", mention(ending.By.User), when)
+	case ending.Automatic && (ending.StillHeld || ending.Cause == api.CauseReplaced):
+		return format("It ended %s, and another hold took over.", when)
+	case ending.StillHeld:
+		return format("%s ended it %s, and another hold took over.", mention(ending.By.User), when)
 	case ending.Automatic:
 		return format("I lifted it automatically %s.", when)
 	case ending.Cause == api.CauseReplaced:

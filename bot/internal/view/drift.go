@@ -85,7 +85,8 @@ func Lost(op *api.Operation, targets []int) Message {
 		target, ending := &op.Spec.Targets[i], op.Status.Results[i].Ending
 		noun := holdNoun(target.Object.Kind, target.Hold)
 		if ending.Cause == api.CauseDeleted {
-			lines = append(lines, format("%s was *deleted* or re-created, which ends your %s. A new object of that name does not inherit it.%s",
+			lines = append(lines, format("%s was *deleted* or re-created, which ends your %s. "+
+				"A new object of that name has it only if it has its annotations.%s",
 				name(target.Object), noun, stranded(op.Status.Results[i].Replicas)))
 			continue
 		}
@@ -119,14 +120,4 @@ func stranded(held *int32) mrkdwn {
 		return ""
 	}
 	return format(" Without one, *nothing scales its workload*, which may still be at %s.", number(*held))
-}
-
-// Dropped tells an owner that their pause of some targets waited under one that has ended outside kedabot.
-func Dropped(op *api.Operation, owner string, targets []int) Message {
-	if len(targets) > 1 {
-		return someOf(op, targets, format("⚠️ %s your hold on %s waited under another, which has ended outside kedabot. "+
-			"Yours *will not come back*: make it again if you still need that.", mention(owner), plural(len(targets), "autoscaler")))
-	}
-	return headed(format("⚠️ %s your hold on %s waited under another, which has ended outside kedabot. "+
-		"Yours *will not come back*: make it again if you still need that.", mention(owner), name(op.Spec.Targets[targets[0]].Object)))
 }

@@ -38,7 +38,7 @@ func Edited(op *api.Operation) Message {
 		return Scheduled(op.Spec.Edit, false)
 	case intent.SkipWindow:
 		return skippedStart(op)
-	case intent.RemoveWindow:
+	case intent.RemoveWindow, intent.TakeWindow:
 		return summarized("🗓️", op, "")
 	case intent.SetTolerance:
 		return summarized("🎯", op, "")

@@ -5,7 +5,6 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // An edit notifies nobody, so whatever someone is waiting for comes as a new message that mentions them.
@@ -56,18 +55,16 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 	var message Message
 	target := &op.Spec.Targets[0]
 	kind, object := target.Object.Kind, name(target.Object)
-	if ends := target.Ends; ends != nil && ends.Owner.User == owner {
-		fate := mrkdwn("is over: %s ended it with")
-		if hold.CoversLimit(target) {
-			fate = "is set aside: %s covered it with"
+	for _, ended := range target.Ended() {
+		if ended.Owner.User == owner {
+			message.lead(format("%s your %s is over: %s ended it with a %s, from %s.",
+				mention(owner), changeOf(kind, &ended.Hold, object), by, holdNoun(kind, target.Hold), from))
 		}
-		message.lead(format("%s your %s "+fate+" a %s, from %s.",
-			mention(owner), changeOf(kind, &ends.Hold, object), by, holdNoun(kind, target.Hold), from))
 	}
-	for _, waiting := range waitingUnder(target) {
-		if waiting.Terms != nil && waiting.Terms.Owner.User == owner {
-			message.lead(format("%s your %s waited under another hold, and *will not come back*: %s resumed it, from %s.",
-				mention(owner), changeOf(kind, &waiting.Hold, object), by, from))
+	for _, overridden := range target.Overrides() {
+		if overridden.Owner.User == owner {
+			message.lead(format("%s your %s is *overridden*: %s put a %s over it, from %s. Yours stays, and decides again when that ends.",
+				mention(owner), changeOf(kind, &overridden.Hold, object), by, holdNoun(kind, target.Hold), from))
 		}
 	}
 	message.quote("Their reason: ", op.Spec.Reason)

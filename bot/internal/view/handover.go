@@ -5,7 +5,9 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/outbox"
+	"github.com/kedabot/kedabot/internal/hold/window"
 )
 
 // FieldPerson is the block ID of the field that picks someone.
@@ -18,38 +20,62 @@ const maxButtonValue = 2000
 func HandOverForm(metadata string) slack.ModalViewRequest {
 	person := slack.NewOptionsSelectBlockElement(slack.OptTypeUser, plain("The next person on call", maxOption), FieldPerson)
 	return form("Hand over", "Offer", metadata,
-		"I offer them all your pauses and limits in a direct message. Each stays yours until they accept it. Your windows stay yours.",
+		"I offer them all your pauses, limits and windows in a direct message. Each stays yours until they accept it.",
 		slack.NewInputBlock(FieldPerson, plain("To", maxButtonLabel), nil, person))
 }
 
-// Offers ask someone to take over groups of pauses that have one owner. It is one message, unless a button could not name them all.
-func Offers(groups [][]outbox.Due) (offers []Message) {
-	const mostGroups = 20
-	for len(groups) > 0 {
-		accept, count := Action{Verb: Accept}, 0
+// offered is one line of an offer, and the take-over that accepts it.
+type offered struct {
+	action Action
+	words  Message
+}
+
+// Offers ask someone to take over groups of holds, and windows, that have one owner. It is one message, unless a button
+// could not name them all.
+func Offers(groups [][]outbox.Due, windows []window.Listed) (offers []Message) {
+	const mostLines = 20
+	var owner string
+	var lines []offered
+	for _, due := range groups {
+		line := offered{action: pausesOfDue(due).takeOver().action}
+		line.words.say(groupWords(due))
+		line.words.quote("Reason: ", due[0].Record.Spec.Reason)
+		lines, owner = append(lines, line), due[0].Record.Spec.Owner.User
+	}
+	for _, schedule := range windows {
+		owner = schedule.Spec.By.User
+		line := offered{action: Action{Verb: TakeOver, Record: schedule.Name, Shown: intent.Shown{Terms: owner}}}
+		line.words.say(windowLine(schedule))
+		lines = append(lines, line)
+	}
+	for len(lines) > 0 {
+		accept := Action{Verb: Accept}
 		var body Message
-		for _, due := range groups[:min(len(groups), mostGroups)] {
-			more, longer := accept, body
-			more.Each = append(more.Each, pausesOfDue(due).takeOver().action)
-			longer.say(groupWords(due))
-			longer.quote("Reason: ", due[0].Record.Spec.Reason)
-			if count > 0 && (len(more.Value()) > maxButtonValue || longer.length() > maxRowText) {
+		for _, line := range lines[:min(len(lines), mostLines)] {
+			more, longer := accept, body.Then(line.words)
+			more.Each = append(more.Each, line.action)
+			if len(accept.Each) > 0 && (len(more.Value()) > maxButtonValue || longer.length() > maxRowText) {
 				break
 			}
-			accept, body, count = more, longer, count+len(due)
+			accept, body = more, longer
 		}
-		offer := headed(format("🤝 %s asks you to *take over* the pauses and limits of %s. If you accept, you get their reminders.",
-			mention(groups[0][0].Record.Spec.Owner.User), plural(count, "autoscaler"))).Then(body)
+		offer := headed(format("🤝 %s asks you to *take over* what follows. If you accept, you get its reminders.", mention(owner))).Then(body)
 		offer.buttons(button{label: "Accept", action: accept, style: slack.StylePrimary})
-		offers, groups = append(offers, offer), groups[len(accept.Each):]
+		offers, lines = append(offers, offer), lines[len(accept.Each):]
 	}
 	return offers
 }
 
 // Offered tells an owner that an offer has gone out.
-func Offered(to string, count int) Message {
-	return headed(format("🤝 I have offered %s your pauses and limits of %s. Each *stays yours* until they accept it.",
-		mention(to), plural(count, "autoscaler")))
+func Offered(to string, holds, windows int) Message {
+	var what []mrkdwn
+	if holds > 0 {
+		what = append(what, plural(holds, "hold"))
+	}
+	if windows > 0 {
+		what = append(what, plural(windows, "window"))
+	}
+	return headed(format("🤝 I have offered %s your %s. Each *stays yours* until they accept it.", mention(to), join(" and ", what...)))
 }
 
 // Accepted answers a click on Accept. left says, for each group that was not taken over, why not.

@@ -85,6 +85,9 @@ func entryWords(entry journal.Entry) mrkdwn {
 		return format("%s: a %s by %s *failed*", object, noun, by)
 	case entry.Outcome == journal.Unknown:
 		return format("%s: a %s by %s *may not have gone through*", object, noun, by)
+	case target.Hold == nil && target.Effect().Pauses():
+		return format("%s: a %s was *ended* for %s, and it stayed %s", object, holdNoun(target.Object.Kind, &target.Ends.Hold), by,
+			holdState(target.Object.Kind, target.Stays[0].Hold))
 	case target.Hold == nil && intent.Of(op).Kind == intent.Expire:
 		return format("%s: *resumed* automatically, for %s", object, by)
 	case target.Hold.WarmsUp():
@@ -110,7 +113,7 @@ func howPaused(op *api.Operation) mrkdwn {
 		return "again by " + by
 	case intent.Pause, intent.ChangeHold:
 	case intent.Resume, intent.Lift, intent.Extend, intent.TakeOver, intent.Silence, intent.Unsilence,
-		intent.AddWindow, intent.SkipWindow, intent.RemoveWindow, intent.SetTolerance, intent.RemoveHPA: // these start no pause
+		intent.AddWindow, intent.SkipWindow, intent.RemoveWindow, intent.TakeWindow, intent.SetTolerance, intent.RemoveHPA: // these start no pause
 	}
 	return "by " + by
 }

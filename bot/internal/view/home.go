@@ -41,7 +41,8 @@ func Home(answer Message, groups [][]outbox.Due, windows []window.Listed) slack.
 	}
 	if len(groups) == 0 {
 		own.say("Nothing is paused or limited in your name. To start, type `/keda help` in your team's channel.")
-	} else {
+	}
+	if len(groups)+len(windows) > 0 {
 		own.buttons(button{label: "Hand over all…", action: Action{Verb: HandOver, Record: "all"}, style: slack.StylePrimary})
 	}
 	addComingWindows(&own, windows)

@@ -9,18 +9,7 @@ import (
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
-const limitIcon = "🎚️"
-
-// limitWords is "at least 20", "at most 5" or "20–30".
-func limitWords(limit api.Bounds) mrkdwn {
-	switch {
-	case limit.Max == nil:
-		return "at least " + number(*limit.Min)
-	case limit.Min == nil:
-		return "at most " + number(*limit.Max)
-	}
-	return number(*limit.Min) + "–" + number(*limit.Max)
-}
+func limitWords(limit api.Bounds) mrkdwn { return sentence(limit.Words()) }
 
 // scalesWithin takes both of an object's bounds.
 func scalesWithin(kind string, bounds *api.Bounds) mrkdwn {
@@ -32,12 +21,16 @@ func scalesWithin(kind string, bounds *api.Bounds) mrkdwn {
 
 // limitedHeadline is for a limit that has been confirmed. replicas is the count then.
 func limitedHeadline(target *api.Target, replicas *int32) mrkdwn {
+	if target.Effect().Stops() {
+		return format("%s %s is *limited to %s*. Once it is no longer paused, %s.",
+			heldIcon(target.Hold), name(target.Object), limitWords(target.Hold.Limit), scalesWithin(target.Object.Kind, target.Bounds))
+	}
 	var moved mrkdwn
 	if was := target.Replicas; was != nil && replicas != nil && *was != *replicas {
 		moved = format(" It went from %s to %s.", number(*was), number(*replicas))
 	}
 	return format("%s %s is *limited to %s*: %s.%s",
-		limitIcon, name(target.Object), limitWords(target.Hold.Limit), scalesWithin(target.Object.Kind, target.Bounds), moved)
+		heldIcon(target.Hold), name(target.Object), limitWords(target.Hold.Limit), scalesWithin(target.Object.Kind, target.Bounds), moved)
 }
 
 // raiseButton is for an object whose load calls for a count above its maximum.

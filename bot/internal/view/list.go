@@ -14,7 +14,7 @@ import (
 type Row struct {
 	Object api.ObjectRef
 	Scaler *keda.Scaler
-	hold.Standing
+	Set    hold.Set
 	// Snapshot is what the caches show of it, and Reason what they explain.
 	Snapshot *explain.Snapshot
 	Reason   explain.Reason
@@ -22,7 +22,7 @@ type Row struct {
 	Alert *api.Alert
 }
 
-func (r Row) hold() *api.FoundPause { return r.Pause }
+func (r Row) hold() *api.FoundPause { return r.Set.First().Pause }
 
 // Troubled reports whether something is wrong with it.
 func (r Row) Troubled() bool {
@@ -32,10 +32,7 @@ func (r Row) Troubled() bool {
 // length is roughly that of its line. To word every line of a long list would take longer than the rest of the answer.
 func (r Row) length() int {
 	const words, holdWords = 80, 100
-	if r.Pause != nil {
-		return len(r.Object.Path()) + words + holdWords
-	}
-	return len(r.Object.Path()) + words
+	return len(r.Object.Path()) + words + holdWords*min(len(r.Set), 4)
 }
 
 // List shows one page of the rows, counted from 1, in the order given.
@@ -66,30 +63,34 @@ func listLine(row Row) mrkdwn {
 		}
 		label = "*" + label + "*"
 	}
-	var counts mrkdwn
+	first := row.Set.First()
+	var counts, others mrkdwn
+	if len(row.Set) > 1 {
+		others = "also " + theHolds(row.Object.Kind, row.Set[1:].Holds())
+	}
 	switch replicas, pods := row.Snapshot.Replicas, row.Snapshot.Pods; {
 	case replicas != nil && pods != nil && pods.Ready > *replicas:
 		counts = format("%s wanted, %s still running", number(*replicas), number(pods.Ready))
 	case replicas != nil && pods != nil:
 		counts = format("%s of %s ready", number(pods.Ready), number(*replicas))
-	case replicas != nil && row.Pause != nil && ptr.Equal(row.Pause.Hold.Replicas, replicas): // its hold says that
+	case replicas != nil && first.Pause != nil && ptr.Equal(first.Pause.Hold.Replicas, replicas): // its hold says that
 	case replicas != nil:
 		counts = "at " + number(*replicas)
 	case row.Snapshot.HPA != nil && row.Snapshot.HPA.Desired > 0:
 		counts = number(row.Snapshot.HPA.Desired) + " wanted"
 	}
 	switch {
-	case row.Pause == nil:
+	case first.Pause == nil:
 		return format("%s %s  %s", icon, object, join(" · ", label, counts, bounds(row.Scaler)))
-	case row.Drift != nil:
-		return format("⚠️ %s *no longer holds* as it was set %s%s", object, ownership(row.Pause), overdue(row.Pause))
+	case first.Drift != nil:
+		return format("⚠️ %s *no longer holds* as it was set %s%s", object, ownership(first.Pause), overdue(first.Pause))
 	case row.Troubled():
 	case row.Snapshot.Short():
 		icon, label = "🟡", ""
-	case row.Pause.Hold.Limits() && row.Reason.State != explain.Scaling: // it autoscales, so its own sign says more
+	case first.Pause.Hold.Limits() && row.Reason.State != explain.Scaling: // it autoscales, so its own sign says more
 	default:
-		icon, label = heldIcon(&row.Pause.Hold), ""
+		icon, label = heldIcon(&first.Pause.Hold), ""
 	}
-	held := format("*%s* %s%s", holdState(row.Object.Kind, row.Pause.Hold), ownership(row.Pause), overdue(row.Pause))
-	return format("%s %s  %s", icon, object, join(" · ", held, label, counts))
+	held := format("*%s* %s%s", holdState(row.Object.Kind, first.Pause.Hold), ownership(first.Pause), overdue(first.Pause))
+	return format("%s %s  %s", icon, object, join(" · ", held, label, counts, others))
 }

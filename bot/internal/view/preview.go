@@ -1,9 +1,6 @@
 package view
 
-import (
-	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/hold"
-)
+import "github.com/kedabot/kedabot/internal/api"
 
 func plannedRow(target *api.Target) row {
 	planned := newRow(finished, "•", "to change", target.Object, holdNoun(target.Object.Kind, target.Hold),
@@ -11,18 +8,16 @@ func plannedRow(target *api.Target) row {
 	if target.FrozenBelowPeak() {
 		planned.urgency = underWay
 	}
-	if ends := target.Ends; ends != nil {
-		does := mrkdwn("ends")
-		if hold.CoversLimit(target) {
-			does = "sets aside"
-		}
-		planned.line += format(" · %s the %s %s", does, holdNoun(target.Object.Kind, &ends.Hold), ownership(ends))
+	if target.Ends != nil {
+		planned.line += " · ends " + theHolds(target.Object.Kind, target.Ended())
+	}
+	if overrides := target.Overrides(); len(overrides) > 0 {
+		planned.line += " · overrides " + theHolds(target.Object.Kind, overrides)
+	} else if len(target.Stays) > 0 {
+		planned.line += " · leaves " + theHolds(target.Object.Kind, target.Stays)
 	}
 	if target.Terms != nil {
 		planned.line += " · with " + termsWords(*target.Terms)
-	}
-	for _, waiting := range waitingUnder(target) {
-		planned.line += " · drops the " + earlierWords(target.Object.Kind, waiting)
 	}
 	for _, question := range target.Questions {
 		planned.urgency = needsALook

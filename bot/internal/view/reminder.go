@@ -9,7 +9,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/outbox"
-	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // mostNamed is how many of a batch's objects a follow-up names.
@@ -27,6 +26,8 @@ func stillHeld(due []outbox.Due) mrkdwn {
 	switch spec := due[0].Record.Spec; {
 	case len(due) > 1:
 		return format("%s are *still %s*", dueSubject(due), heldAs(&spec.Hold))
+	case due[0].Overridden:
+		return format("the %s is *still in its set of holds*", changeOf(spec.Object.Kind, &spec.Hold, name(spec.Object)))
 	case due[0].Drift != nil:
 		return format("%s is still held, but %s", name(spec.Object), driftWords(spec.Object.Kind, due[0].Drift, due[0].Held))
 	default:
@@ -40,6 +41,11 @@ func dueLine(due outbox.Due) mrkdwn {
 		return format("• %s %s ⚠️", name(object), driftWords(object.Kind, due.Drift, due.Held))
 	}
 	line := format("• %s %s", name(object), holdState(object.Kind, due.Record.Spec.Hold))
+	if due.Overridden {
+		line += ", but overridden by " + theHolds(object.Kind, due.Others)
+	} else if len(due.Others) > 0 {
+		line += ", beside " + theHolds(object.Kind, due.Others)
+	}
 	if due.CallsFor != nil {
 		line += ", and the load calls for " + number(*due.CallsFor)
 	}
@@ -73,6 +79,7 @@ func audience(terms api.Terms) mrkdwn {
 func addDetails(m *Message, due []outbox.Due) {
 	m.quote("Reason: ", due[0].Record.Spec.Reason)
 	if len(due) == 1 {
+		m.say(othersWords(due[0]))
 		m.say(loadWords(due[0].CallsFor, due[0].Replicas))
 		m.quote("⚠️ ", strings.Join(due[0].Problems, " "))
 		return
@@ -150,7 +157,7 @@ func Escalation(due []outbox.Due) Message {
 	spec := record.Spec
 	message := headed(format("🚨 *Escalated*: %s, and %s has not answered %s. It began in %s.\nIt was planned %s. Please resume, "+
 		"extend or take over.",
-		stillHeld(due), mention(spec.Owner.User), plural(record.Status.Reminders-1, "earlier reminder"),
+		stillHeld(due), mention(spec.Owner.User), plural(record.Status.Reminders-record.Status.Inherited-1, "earlier reminder"),
 		channelLink(spec.Owner.Channel), untilPhrase(spec.Until)))
 	addObstacle(&message, due)
 	addDetails(&message, due)
@@ -170,9 +177,9 @@ func Warning(due []outbox.Due) Message {
 		message = headed(format("⏳ %s I will *resume* %s *automatically* %s. If it needs longer: `/keda adopt %s for 1h`.",
 			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time), sentence(spec.Object.Path())))
 	}
-	if spec.Hold.Limits() {
-		message = headed(format("⏳ %s I will *end the limit* of %s *automatically* %s. Extend if it needs longer.",
-			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time)))
+	if spec.Hold.Limits() || slices.ContainsFunc(due, func(one outbox.Due) bool { return len(one.Others) > 0 }) && spec.Owned() {
+		message = headed(format("⏳ %s I will *end the %s* of %s *automatically* %s. Extend if it needs longer.",
+			audience(spec.Terms), sortOf(&spec.Hold), dueSubject(due), moment(spec.Until.Time)))
 	}
 	if len(due) == 1 && due[0].Drift != nil && due[0].Drift.Hold != nil {
 		message = headed(format("⏳ %s the time for %s is up %s, but I will *not end it* automatically: I undo only my own change.",
@@ -180,9 +187,6 @@ func Warning(due []outbox.Due) Message {
 	}
 	if len(due) == 1 && due[0].Drift != nil {
 		message.say(format("⚠️ It %s.", driftWords(spec.Object.Kind, due[0].Drift, due[0].Held)))
-	}
-	if earlier := hold.StillDue(spec.Earlier); len(earlier) > 0 && len(due) == 1 {
-		message.say(format("The earlier %s then comes back, if it is still due.", holdNoun(spec.Object.Kind, &earlier[0].Hold)))
 	}
 	addDetails(&message, due)
 	addAnswers(&message, due)

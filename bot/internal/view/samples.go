@@ -62,8 +62,14 @@ func Samples() []Sample {
 	}}
 	rows := []Row{{
 		Object: target.Object, Scaler: &keda.Scaler{}, Snapshot: &explain.Snapshot{},
-		Standing: hold.Standing{Pause: &api.FoundPause{Hold: *target.Hold, Terms: terms, Operation: single.Name}},
 	}}
+	var shapes []Sample
+	for _, shape := range keda.SampleHolds() {
+		rows[0].Set = append(rows[0].Set, hold.Standing{Pause: &api.FoundPause{Hold: shape, Terms: terms, Operation: single.Name}})
+		op := sampleOperation(1)
+		op.Spec.Targets[0].Hold, op.Spec.Targets[0].Bounds = &shape, &api.Bounds{Min: new(int32(2)), Max: new(int32(9))}
+		shapes = append(shapes, Sample{Name: "a change (" + keda.ShapeOf(keda.ScaledObject, shape).Name + ")", message: Change(op, false)})
+	}
 	windows := []window.Listed{{Schedule: &api.Schedule{
 		ObjectMeta: metav1.ObjectMeta{Name: "w-sample"},
 		Spec: api.ScheduleSpec{Object: target.Object, Hold: *target.Hold, By: terms.Owner, Cron: "@daily", TimeZone: "UTC",
@@ -73,18 +79,17 @@ func Samples() []Sample {
 		Need: intent.Need{Verb: authz.Pause}, Object: target.Object,
 		Caller: &access.Caller{Subject: authz.NewSubject(terms.Owner.User, terms.Owner.Channel)},
 	}
-	why := explained(&hold.Status{Object: target.Object, Standing: rows[0].Standing}, explain.Reason{State: explain.Held, Claim: "Held at 0"})
+	why := explained(&hold.Status{Object: target.Object, Set: rows[0].Set}, explain.Reason{State: explain.Held, Claim: "Held at 0"})
 	charted := why
 	addChart(&charted, fleet.History{}, 5)
-	return []Sample{
-		{Name: "a change", message: Change(single, false)},
+	return append(shapes, []Sample{
 		{Name: "a question", message: Questions(single)},
 		{Name: "a batch's preview", message: Preview(batch, 0)},
 		{Name: "a batch's result", message: Batch(batch, 1)},
 		{Name: "a reminder", message: Reminder(due)},
-		{Name: "a hand-over", message: Offers([][]outbox.Due{due})[0]},
+		{Name: "a hand-over", message: Offers([][]outbox.Due{due}, windows)[0]},
 		{Name: "an alert", message: Alert(alerts)},
-		{Name: "a digest", message: Digest(alerts, []api.Held{{Object: target.Object, Pause: rows[0].Pause}})},
+		{Name: "a digest", message: Digest(alerts, []api.Held{{Object: target.Object, Pause: rows[0].hold()}})},
 		{Name: "the overview", message: Overview(rows, nil, alerts)},
 		{Name: "a list", message: List(rows, 1)},
 		{Name: "an explanation", message: why},
@@ -100,7 +105,7 @@ func Samples() []Sample {
 		{Name: "the silence form", form: new(SilenceForm(alerts, "sample"))},
 		{Name: "the hand-over form", form: new(HandOverForm("sample"))},
 		{Name: "the Home tab", home: new(Home(Note("A sample."), [][]outbox.Due{due}, windows))},
-	}
+	}...)
 }
 
 func sampleOperation(targets int) *api.Operation {

@@ -15,9 +15,9 @@ import (
 
 // Status describes one object as it is now.
 func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thresholds remedy.Thresholds) Message {
-	found, seen, scaler := status.Pause, status.Seen, status.Seen.Scaler
+	found, seen, scaler := status.Set.First().Pause, status.Seen, status.Seen.Scaler
 	message, verdict := explained(status, reason), seen.Verdict()
-	autoscales := found == nil || found.Hold.Limits()
+	autoscales := !seen.Hold.Pauses()
 	if autoscales && reason.State != explain.Troubled {
 		message.bullets(verdict.Problems)
 	}
@@ -36,7 +36,7 @@ func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thre
 		}
 	}
 	message.footnotes(slices.Concat(verdict.Notes, reason.Unseen)...)
-	if obstacle := status.Obstacle; obstacle != nil {
+	if obstacle := status.Set.First().Obstacle; obstacle != nil {
 		message.say("⚠️ *The automatic resume has not happened.*")
 		addFailure(&message, &obstacle.Failure)
 	}
@@ -45,7 +45,7 @@ func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thre
 		addThresholds(&message, thresholds)
 	}
 	message.aside(settings(scaler))
-	addRowButtons(&message, Row{Object: status.Object, Standing: status.Standing}, whyButton(status.Object))
+	addRowButtons(&message, Row{Object: status.Object, Set: status.Set}, whyButton(status.Object))
 	return message
 }
 
@@ -63,14 +63,18 @@ func WithAlertsAndWindows(m Message, alerts []*api.Alert, schedules []window.Lis
 	return m
 }
 
-// addRowButtons act on one object, even if a batch has paused it. Its pause has none if it cannot be told from the rest of its batch.
+// addRowButtons act on the first hold of one object, even if a batch has made it. It has none if it cannot be told from the rest of its batch.
 func addRowButtons(m *Message, row Row, more ...button) {
-	switch {
-	case row.Pause != nil && row.Pause.Operation == "":
-		m.buttons(append([]button{{label: "Adopt and remind me", action: Action{Verb: Adopt, Record: api.PauseName(row.Object)}}}, more...)...)
-	case row.Pause != nil && row.Member >= 0:
-		shown := pauses{operation: row.Pause.Operation, shown: intent.Shown{Members: []int{row.Member}, Terms: row.Pause.Key()}}
-		addPauseButtons(m, shown.from(&row.Pause.Hold, row.Pause.Previous), row.Drift != nil && row.Pause.Owned(), more...)
+	switch first := row.Set.First(); {
+	case first.Pause != nil && first.Pause.Operation == "":
+		adopt := Action{Verb: Adopt, Record: api.PauseName(row.Object), Shown: intent.Shown{Terms: first.Pause.ID()}}
+		m.buttons(append([]button{{label: "Adopt and remind me", action: adopt}}, more...)...)
+	case first.Pause != nil && first.Member >= 0:
+		shown := pauses{operation: first.Pause.Operation, shown: intent.Shown{Members: []int{first.Member}, Terms: first.Pause.Key()}}
+		if len(row.Set) > 1 {
+			m.aside(format("The buttons are for the %s. `/keda resume` offers each hold.", holdNoun(row.Object.Kind, &first.Pause.Hold)))
+		}
+		addPauseButtons(m, shown.from(&first.Pause.Hold, first.Pause.Previous), first.Drift != nil && first.Pause.Owned(), more...)
 	case len(more) > 0:
 		m.buttons(more...)
 	}

@@ -51,8 +51,14 @@ func (h hostile) texts() []string { return []string{h.text(), h.text()}[:h.IntN(
 
 func pick[T any](h hostile, values ...T) T { return values[h.IntN(len(values))] }
 
-func (h hostile) hold() api.Hold {
-	return api.Hold{Mode: pick(h, api.ModeCurrent, api.ModeReplicas, api.ModeScaleIn, api.ModeScaleOut), Replicas: new(h.Int32())}
+func (h hostile) hold() api.Hold { return pick(h, keda.SampleHolds()...) }
+
+func (h hostile) set() (set hold.Set) {
+	for range pick(h, 0, 1, 2, 19) {
+		terms := api.Terms{Owner: pick(h, api.Person{User: "UOWNER", Name: h.text()}, api.Person{Name: h.text()}), Reason: h.text()}
+		set = append(set, hold.Standing{Pause: &api.FoundPause{Hold: h.hold(), Terms: terms, Manager: h.text()}, Overridden: h.IntN(2) == 0})
+	}
+	return set
 }
 
 func (h hostile) operation() *api.Operation {
@@ -73,10 +79,16 @@ func (h hostile) operation() *api.Operation {
 				Terms: api.Terms{Owner: pick(h, *owner, api.Person{}), Reason: h.text()}, Outside: true, Manager: h.text()}),
 			Questions: []api.Question{{Text: h.text()}},
 		})
+		if target := &op.Spec.Targets[len(op.Spec.Targets)-1]; target.Ends != nil {
+			target.Stays, target.Then, target.AlsoEnds = h.set().Holds(), new(h.hold()), h.set().Holds()
+			target.Questions[0].Topic = pick(h, api.TopicSeveralHolds, api.TopicOthersPause)
+		}
+		op.Spec.Targets[len(op.Spec.Targets)-1].Bounds = &api.Bounds{Min: new(int32(1)), Max: new(int32(9))}
 		op.Status.Results = append(op.Status.Results, api.Result{
-			State:    pick(h, api.StateRequested, api.StateStalled, api.StateConfirmed),
-			Failure:  pick(h, nil, &api.Failure{Summary: h.text(), Quote: h.text(), Advice: h.text(), Commands: h.texts()}),
-			Problems: h.texts(), Notes: h.texts(),
+			Overridden: h.IntN(5) == 0,
+			State:      pick(h, api.StateRequested, api.StateStalled, api.StateConfirmed),
+			Failure:    pick(h, nil, &api.Failure{Summary: h.text(), Quote: h.text(), Advice: h.text(), Commands: h.texts()}),
+			Problems:   h.texts(), Notes: h.texts(),
 			Drift:  pick(h, &api.Drift{Hold: new(h.hold()), Manager: h.text()}, &api.Drift{Manager: h.text()}, nil),
 			Drain:  pick(h, nil, &api.Drain{Done: true}, &api.Drain{Pods: 2, Names: h.texts()}, &api.Drain{Unknown: h.text()}),
 			Ending: pick(h, nil, &api.Ending{Cause: api.CauseResumed, By: owner}, &api.Ending{Cause: api.CauseDeleted}),
@@ -107,7 +119,7 @@ func (h hostile) messages() []view.Message {
 	rows := make([]view.Row, h.IntN(60))
 	for i := range rows {
 		rows[i] = view.Row{
-			Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Standing: hold.Standing{Pause: op.Spec.Targets[0].Ends},
+			Object: op.Spec.Targets[0].Object, Scaler: &keda.Scaler{}, Set: h.set(),
 			Snapshot: &explain.Snapshot{}, Reason: explain.Reason{State: explain.Troubled, Label: h.text()},
 		}
 	}
@@ -159,7 +171,7 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 	terms.Until, terms.Owner = op.Status.StartedAt, pick(h, terms.Owner, api.Person{Name: h.text()})
 	due := make([]outbox.Due, pick(h, 1, 30))
 	for i := range due {
-		due[i] = outbox.Due{Problems: h.texts(), Record: &api.Pause{
+		due[i] = outbox.Due{Problems: h.texts(), Others: h.set().Holds(), Overridden: h.IntN(2) == 0, Record: &api.Pause{
 			Spec:   api.PauseSpec{Object: op.Spec.Targets[0].Object, Hold: h.hold(), Terms: terms},
 			Status: api.PauseStatus{Obstacle: &api.Obstacle{Failure: api.Failure{Summary: h.text(), Commands: h.texts()}}},
 		}}
@@ -174,7 +186,7 @@ func (h hostile) followUps(op *api.Operation) []view.Message {
 		}, 9), 1, config.History{}),
 	}
 	groups := slices.Repeat([][]outbox.Due{due}, pick(h, 1, 40))
-	messages = append(messages, view.Offers(groups)...)
+	messages = append(messages, view.Offers(groups, nil)...)
 	if op.Status.Results[0].Failure != nil {
 		messages = append(messages, view.Failure(op))
 	}
@@ -269,7 +281,7 @@ func TestButtonValues(t *testing.T) {
 		"v1:page.3:op-0a1b":       {Verb: view.Page, Record: "op-0a1b", Number: 3},
 		"v1:peak:op-0a1b":         {Verb: view.AtPeak, Record: "op-0a1b"},
 		"v1:scalein:op-0a1b":      {Verb: view.OnlyScaleIn, Record: "op-0a1b"},
-		"v1:back:op-0a1b":         {Verb: view.GoBack, Record: "op-0a1b"},
+		"v1:back:op-0a1b":         {Verb: view.EndOne, Record: "op-0a1b"},
 		"v2:resume:op-0a1b:12:U1@60": {
 			Verb: view.Resume, Record: "op-0a1b", Shown: intent.Shown{Members: []int{1, 4}, Terms: "U1@60"},
 		},

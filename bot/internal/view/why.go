@@ -29,18 +29,18 @@ func stateIcon(state explain.State) mrkdwn {
 // explained opens a message with why an object is at its count, whose pause that is, and what the cluster has said.
 func explained(status *hold.Status, reason explain.Reason) Message {
 	state, claim := reason.State, "*"+sentence(reason.Claim)+"*"
-	icon := stateIcon(state)
-	if status.Pause != nil && state == explain.Scaling {
-		icon = heldIcon(&status.Pause.Hold) // in one direction, or by a limit
+	icon, first := stateIcon(state), status.Set.First()
+	if first.Pause != nil && state == explain.Scaling {
+		icon = heldIcon(&first.Pause.Hold) // in one direction, or by a limit
 	}
 	if !reason.Since.IsZero() {
 		claim += " since " + moment(reason.Since)
 	}
 	message := headed(format("%s %s: %s.", icon, name(status.Object), join(": ", claim, sentence(reason.Because))))
-	if status.Drift != nil && status.Drift.Hold == nil {
-		message = headed(format("⚠️ %s is paused, but %s.", name(status.Object), driftWords(status.Object.Kind, status.Drift, status.Held)))
+	if first.Drift != nil && first.Drift.Hold == nil {
+		message = headed(format("⚠️ %s is paused, but %s.", name(status.Object), driftWords(status.Object.Kind, first.Drift, first.Held)))
 	}
-	if found := status.Pause; found != nil {
+	if found := first.Pause; len(status.Set) == 1 {
 		how := mrkdwn("Paused")
 		if reason.State != explain.Held || found.Hold.WarmUp { // the sentence has not said how
 			how = "It is " + holdState(status.Object.Kind, found.Hold)
@@ -48,6 +48,7 @@ func explained(status *hold.Status, reason explain.Reason) Message {
 		message.say(format("%s %s%s.", how, ownership(found), overdue(found)))
 		message.quote("Reason: ", found.Reason)
 	}
+	addSet(&message, status.Object.Kind, status.Set)
 	message.bullets(reason.Quotes)
 	return message
 }

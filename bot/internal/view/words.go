@@ -1,8 +1,6 @@
 package view
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -18,23 +16,10 @@ func name(object api.ObjectRef) mrkdwn {
 
 // holdNoun names a change: "pause at 0", "freeze", "resume".
 func holdNoun(kind string, hold *api.Hold) mrkdwn {
-	switch {
-	case hold == nil:
+	if hold == nil {
 		return "resume"
-	case hold.Limits():
-		return "limit to " + limitWords(hold.Limit)
-	case hold.WarmUp:
-		return "resume at " + number(ptr.Deref(hold.Replicas, 0))
-	case kind == keda.ScaledJob:
-		return "pause"
-	case hold.Mode == api.ModeReplicas:
-		return "pause at " + number(ptr.Deref(hold.Replicas, 0))
-	case hold.Mode == api.ModeCurrent:
-		return "freeze"
-	case hold.Mode == api.ModeBothDirections:
-		return "scale-in and scale-out pause"
 	}
-	return sentence(string(hold.Mode)) + " pause"
+	return sentence(keda.ShapeOf(kind, *hold).Name)
 }
 
 // sortOf is "pause", "limit" or "warm-up".
@@ -48,12 +33,7 @@ func heldAs(hold *api.Hold) mrkdwn {
 	return "paused"
 }
 
-func heldIcon(hold *api.Hold) mrkdwn {
-	if hold.Limits() {
-		return limitIcon
-	}
-	return "⏸️"
-}
+func heldIcon(hold *api.Hold) mrkdwn { return sentence(keda.ShapeOf(keda.ScaledObject, *hold).Sign) }
 
 // changeOf is "freeze of `payments/checkout`". A limit's bounds come last, where they cannot be read as part of the name.
 func changeOf(kind string, hold *api.Hold, subject mrkdwn) mrkdwn {
@@ -64,40 +44,24 @@ func changeOf(kind string, hold *api.Hold, subject mrkdwn) mrkdwn {
 }
 
 // holdState says what annotations ask for, without claiming that it has been observed.
-func holdState(kind string, hold api.Hold) mrkdwn {
-	switch {
-	case hold.Limits():
-		return "limited to " + limitWords(hold.Limit)
-	case hold.WarmUp:
-		return "warming up at " + number(ptr.Deref(hold.Replicas, 0))
-	case kind == keda.ScaledJob:
-		return "paused"
-	case hold.Mode == api.ModeReplicas:
-		return "paused at " + number(ptr.Deref(hold.Replicas, 0))
-	case hold.Mode == api.ModeCurrent:
-		return "frozen"
-	case hold.Mode == api.ModeBothDirections:
-		return "kept from scaling in and out"
-	}
-	return "kept from scaling " + sentence(strings.TrimPrefix(string(hold.Mode), "scale-"))
-}
+func holdState(kind string, hold api.Hold) mrkdwn { return sentence(keda.ShapeOf(kind, hold).State) }
 
 // observed says what was seen to be so. It is only for a hold that has been confirmed.
 func observed(kind string, hold api.Hold, replicas *int32) mrkdwn {
 	count := number(ptr.Deref(replicas, 0))
 	switch {
-	case hold.Limits():
-		return format("is *%s*", holdState(kind, hold))
 	case hold.WarmUp:
 		return format("is *at %s*, and about to be handed back", count)
-	case kind == keda.ScaledJob:
+	case kind == keda.ScaledJob && hold.Stops():
 		return "is *paused*: it starts no new Jobs"
 	case hold.Mode == api.ModeScaleIn:
 		return format("*will not scale in*: it is at %s, and can still grow", count)
 	case hold.Mode == api.ModeScaleOut:
 		return format("*will not scale out*: it is at %s, and can still shrink", count)
+	case hold.Stops():
+		return format("is *holding at %s*", count)
 	}
-	return format("is *holding at %s*", count)
+	return format("is *%s*", holdState(kind, hold))
 }
 
 func untilPhrase(until *metav1.Time) mrkdwn {
@@ -169,22 +133,6 @@ func noneLeft(kind string) mrkdwn {
 // termsWords is "@owner until 18:00".
 func termsWords(terms api.Terms) mrkdwn {
 	return format("%s %s%s", who(terms.Owner), untilPhrase(terms.Until), thenResumes(terms.AutoResume))
-}
-
-// waitingUnder lists the pauses that were to come back, and that a resume drops.
-func waitingUnder(target *api.Target) []api.EarlierPause {
-	if !target.Hold.Resumes() {
-		return nil
-	}
-	return target.Earlier
-}
-
-// earlierWords is "pause at 8 by @owner until 18:00".
-func earlierWords(kind string, earlier api.EarlierPause) mrkdwn {
-	if earlier.Terms == nil {
-		return holdNoun(kind, &earlier.Hold) + " made outside kedabot"
-	}
-	return format("%s by %s", holdNoun(kind, &earlier.Hold), termsWords(*earlier.Terms))
 }
 
 // subjectOf is "`payments/checkout`", or "12 autoscalers".

@@ -54,7 +54,7 @@ func Change(ctx context.Context, request Request) Report {
 func (r Request) carryOut(ctx context.Context, s session, report *Report) error {
 	starting, cancel := context.WithTimeout(ctx, startWithin)
 	defer cancel()
-	target, err := s.direct.Plan(starting, s.status, r.Hold)
+	target, err := s.direct.Plan(starting, s.status, r.Hold, r.Terms)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,13 @@ func (r Request) carryOut(ctx context.Context, s session, report *Report) error 
 	if target.Hold == nil && target.Ends == nil {
 		report.Outcome, report.Summary = Unchanged, "It is not paused or limited, so there is nothing to resume."
 	}
-	report.addTerms(change.Terms(0))
+	if target.Hold == nil && len(target.Stays) > 0 {
+		report.Summary = "Its " + target.Ends.Hold.Noun() + " is ended, and other holds stay. That is not confirmed: --wait waits for it."
+	}
+	for i := range target.Stays {
+		report.Notes = append(report.Notes, "Another hold stays: "+hold.DescribeFound(&target.Stays[i])+".")
+	}
+	report.addTerms(change.Terms(0), len(target.Overrides()) > 0)
 	if r.WaitFor > 0 {
 		r.await(ctx, change, report)
 	}
@@ -180,6 +186,10 @@ func confirmed(change *hold.Change) string {
 	switch {
 	case target.Hold == nil && target.Ends == nil:
 		state = "It was not paused or limited, and is"
+	case target.Hold == nil && target.Effect().Pauses() && result.Replicas == nil:
+		return "That pause is ended, and another still keeps it from starting Jobs."
+	case target.Hold == nil && target.Effect().Pauses():
+		state = "That " + target.Ends.Hold.Noun() + " is ended, and another pause decides: it is"
 	case target.Hold == nil:
 		state = "It is resumed"
 	case target.Object.Kind == keda.ScaledJob:

@@ -54,13 +54,15 @@ type Report struct {
 	Notes    []string `json:"notes,omitempty"`
 }
 
-func (r *Report) addTerms(terms api.Terms) {
+func (r *Report) addTerms(terms api.Terms, overrides bool) {
 	if terms.Until == nil {
 		return
 	}
 	r.Until, r.AutoResume = terms.Until.UTC(), terms.AutoResume != ""
 	then := "reminds the object's alert routes, or else the channels that may resume it"
-	if r.AutoResume {
+	if r.AutoResume && overrides {
+		then = "ends this pause. The one that it overrides then decides again, so it stays paused"
+	} else if r.AutoResume {
 		then = "resumes it, unless Git owns the pause or that would be a surprise"
 	}
 	r.Notes = append(r.Notes, "At "+r.Until.Format(time.RFC3339)+", a kedabot that runs for this cluster "+then+".")

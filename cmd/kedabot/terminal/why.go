@@ -3,6 +3,7 @@ package terminal
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/config"
@@ -43,9 +44,13 @@ func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
 		if snapshot.Pods != nil {
 			why.Ready = &snapshot.Pods.Ready
 		}
-		if s.status.Pause != nil {
-			why.Hold = hold.DescribeFound(s.status.Pause)
+		var holds []string
+		for _, one := range s.status.Set {
+			if holds = append(holds, hold.DescribeFound(one.Pause)); one.Overridden {
+				holds[len(holds)-1] += " (overridden)"
+			}
 		}
+		why.Hold = strings.Join(holds, "; also ")
 		return nil
 	})
 	return why, err

@@ -195,7 +195,8 @@ spec:
                               description: Hold is a pause of some kind, or a limit.
                               properties:
                                 limit:
-                                  description: Limit is set in mode "limit" only.
+                                  description: Limit is set in mode "limit", and beside
+                                    any mode where a Hold stands for a whole set.
                                   properties:
                                     max:
                                       format: int32
@@ -285,6 +286,11 @@ spec:
                               description: Window names the Schedule that the pause
                                 belongs to, until someone extends it or takes it over.
                               type: string
+                            written:
+                              additionalProperties:
+                                type: string
+                              description: Written holds its own annotations.
+                              type: object
                           required:
                           - hold
                           type: object
@@ -539,7 +545,8 @@ spec:
                             description: Hold is a pause of some kind, or a limit.
                             properties:
                               limit:
-                                description: Limit is set in mode "limit" only.
+                                description: Limit is set in mode "limit", and beside
+                                  any mode where a Hold stands for a whole set.
                                 properties:
                                   max:
                                     format: int32
@@ -930,6 +937,126 @@ spec:
                   description: Target is one object to change, and what was true of
                     it when the change was planned.
                   properties:
+                    alsoEnds:
+                      items:
+                        description: FoundPause describes one hold of an object's
+                          set, whoever made it.
+                        properties:
+                          autoResume:
+                            description: AutoResume says what happens to a pause at
+                              its deadline. Without it, the owner is reminded.
+                            enum:
+                            - safe
+                            - idle
+                            - always
+                            type: string
+                          for:
+                            description: For is the length that a request asks for.
+                              Once the pause has started, it has Until instead.
+                            type: string
+                          hold:
+                            description: Hold is a pause of some kind, or a limit.
+                            properties:
+                              limit:
+                                description: Limit is set in mode "limit", and beside
+                                  any mode where a Hold stands for a whole set.
+                                properties:
+                                  max:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  min:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              mode:
+                                description: Mode is what a hold keeps still.
+                                enum:
+                                - current
+                                - replicas
+                                - scale-in
+                                - scale-out
+                                - both-directions
+                                - limit
+                                type: string
+                              replicas:
+                                description: Replicas is set in mode "replicas" only.
+                                format: int32
+                                minimum: 0
+                                type: integer
+                              warmUp:
+                                description: WarmUp is true for the count of a resume,
+                                  which is held only until its Pods are ready.
+                                type: boolean
+                            required:
+                            - mode
+                            type: object
+                          manager:
+                            description: Manager is the field manager that did so,
+                              if known.
+                            type: string
+                          notify:
+                            description: Notify lists the users and user groups who
+                              are reminded too.
+                            items:
+                              type: string
+                            type: array
+                          operation:
+                            description: Operation and Terms are known only for a
+                              pause made through kedabot.
+                            type: string
+                          outside:
+                            description: Outside is true if the annotations were written
+                              or changed without kedabot.
+                            type: boolean
+                          owner:
+                            description: Owner is who gets reminded, and where. A
+                              request leaves it out, since that is its author.
+                            properties:
+                              channel:
+                                description: Channel is a channel ID.
+                                type: string
+                              name:
+                                description: Name is the person's name at the time,
+                                  for people reading the record.
+                                type: string
+                              user:
+                                description: User is a user ID.
+                                type: string
+                            required:
+                            - channel
+                            - user
+                            type: object
+                          previous:
+                            description: Previous is the count from before it, if
+                              known.
+                            format: int32
+                            type: integer
+                          reason:
+                            type: string
+                          since:
+                            description: Since is when it began, if known.
+                            format: date-time
+                            type: string
+                          until:
+                            description: Until is the deadline. With neither it nor
+                              For, nobody is ever reminded.
+                            format: date-time
+                            type: string
+                          window:
+                            description: Window names the Schedule that the pause
+                              belongs to, until someone extends it or takes it over.
+                            type: string
+                          written:
+                            additionalProperties:
+                              type: string
+                            description: Written holds its own annotations.
+                            type: object
+                        required:
+                        - hold
+                        type: object
+                      type: array
                     before:
                       additionalProperties:
                         type: string
@@ -960,19 +1087,21 @@ spec:
                       items:
                         type: string
                       type: array
+                    count:
+                      description: Count is the one that a freeze or a one-way pause
+                        goes back to before it holds.
+                      format: int32
+                      type: integer
                     earlier:
-                      description: Earlier lists the pauses that lie under the new
-                        one, the newest first. For a resume, it lists those that will
-                        not come back.
                       items:
-                        description: EarlierPause is one that was replaced, and that
-                          an automatic resume goes back to if it is still due.
+                        description: EarlierPause is such a hidden hold.
                         properties:
                           hold:
                             description: Hold is a pause of some kind, or a limit.
                             properties:
                               limit:
-                                description: Limit is set in mode "limit" only.
+                                description: Limit is set in mode "limit", and beside
+                                  any mode where a Hold stands for a whole set.
                                 properties:
                                   max:
                                     format: int32
@@ -1059,8 +1188,7 @@ spec:
                                 type: string
                             type: object
                           waits:
-                            description: Waits is true if it lies under a pause that
-                              was to end by itself, so that its owner counts on its
+                            description: Waits is true if its owner counts on its
                               return.
                             type: boolean
                           write:
@@ -1074,8 +1202,8 @@ spec:
                         type: object
                       type: array
                     ends:
-                      description: Ends is the pause that this change replaces or
-                        lifts.
+                      description: Ends is the first hold that this change ends, and
+                        AlsoEnds the others.
                       properties:
                         autoResume:
                           description: AutoResume says what happens to a pause at
@@ -1093,7 +1221,8 @@ spec:
                           description: Hold is a pause of some kind, or a limit.
                           properties:
                             limit:
-                              description: Limit is set in mode "limit" only.
+                              description: Limit is set in mode "limit", and beside
+                                any mode where a Hold stands for a whole set.
                               properties:
                                 max:
                                   format: int32
@@ -1181,18 +1310,25 @@ spec:
                           description: Window names the Schedule that the pause belongs
                             to, until someone extends it or takes it over.
                           type: string
+                        written:
+                          additionalProperties:
+                            type: string
+                          description: Written holds its own annotations.
+                          type: object
                       required:
                       - hold
                       type: object
                     handsBack:
-                      description: HandsBack is true if Hold restores a pause that
-                        was made outside kedabot, and is not ours to follow.
+                      description: HandsBack and Earlier are only in the records of
+                        earlier releases.
                       type: boolean
                     hold:
-                      description: Hold is what to apply. A resume has none.
+                      description: Hold is the one to start. A change that only ends
+                        holds has none.
                       properties:
                         limit:
-                          description: Limit is set in mode "limit" only.
+                          description: Limit is set in mode "limit", and beside any
+                            mode where a Hold stands for a whole set.
                           properties:
                             max:
                               format: int32
@@ -1274,6 +1410,8 @@ spec:
                       required:
                       - replicas
                       type: object
+                    place:
+                      type: integer
                     previous:
                       description: Previous is the count from before the pauses that
                         this one follows, where that is known.
@@ -1307,6 +1445,134 @@ spec:
                         Such pauses join their Operation one by one.
                       format: date-time
                       type: string
+                    starts:
+                      additionalProperties:
+                        type: string
+                      description: Starts holds the annotations of Hold alone. If
+                        it is the only hold, they are Write.
+                      type: object
+                    stays:
+                      description: Stays lists the holds that it leaves in the set,
+                        in their order. Place counts those that are ahead of Hold.
+                      items:
+                        description: FoundPause describes one hold of an object's
+                          set, whoever made it.
+                        properties:
+                          autoResume:
+                            description: AutoResume says what happens to a pause at
+                              its deadline. Without it, the owner is reminded.
+                            enum:
+                            - safe
+                            - idle
+                            - always
+                            type: string
+                          for:
+                            description: For is the length that a request asks for.
+                              Once the pause has started, it has Until instead.
+                            type: string
+                          hold:
+                            description: Hold is a pause of some kind, or a limit.
+                            properties:
+                              limit:
+                                description: Limit is set in mode "limit", and beside
+                                  any mode where a Hold stands for a whole set.
+                                properties:
+                                  max:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                  min:
+                                    format: int32
+                                    minimum: 0
+                                    type: integer
+                                type: object
+                              mode:
+                                description: Mode is what a hold keeps still.
+                                enum:
+                                - current
+                                - replicas
+                                - scale-in
+                                - scale-out
+                                - both-directions
+                                - limit
+                                type: string
+                              replicas:
+                                description: Replicas is set in mode "replicas" only.
+                                format: int32
+                                minimum: 0
+                                type: integer
+                              warmUp:
+                                description: WarmUp is true for the count of a resume,
+                                  which is held only until its Pods are ready.
+                                type: boolean
+                            required:
+                            - mode
+                            type: object
+                          manager:
+                            description: Manager is the field manager that did so,
+                              if known.
+                            type: string
+                          notify:
+                            description: Notify lists the users and user groups who
+                              are reminded too.
+                            items:
+                              type: string
+                            type: array
+                          operation:
+                            description: Operation and Terms are known only for a
+                              pause made through kedabot.
+                            type: string
+                          outside:
+                            description: Outside is true if the annotations were written
+                              or changed without kedabot.
+                            type: boolean
+                          owner:
+                            description: Owner is who gets reminded, and where. A
+                              request leaves it out, since that is its author.
+                            properties:
+                              channel:
+                                description: Channel is a channel ID.
+                                type: string
+                              name:
+                                description: Name is the person's name at the time,
+                                  for people reading the record.
+                                type: string
+                              user:
+                                description: User is a user ID.
+                                type: string
+                            required:
+                            - channel
+                            - user
+                            type: object
+                          previous:
+                            description: Previous is the count from before it, if
+                              known.
+                            format: int32
+                            type: integer
+                          reason:
+                            type: string
+                          since:
+                            description: Since is when it began, if known.
+                            format: date-time
+                            type: string
+                          until:
+                            description: Until is the deadline. With neither it nor
+                              For, nobody is ever reminded.
+                            format: date-time
+                            type: string
+                          window:
+                            description: Window names the Schedule that the pause
+                              belongs to, until someone extends it or takes it over.
+                            type: string
+                          written:
+                            additionalProperties:
+                              type: string
+                            description: Written holds its own annotations.
+                            type: object
+                        required:
+                        - hold
+                        type: object
+                      type: array
                     terms:
                       description: Terms are those of a pause that is carried on.
                         A new one takes them from the request.
@@ -1358,6 +1624,46 @@ spec:
                           description: Window names the Schedule that the pause belongs
                             to, until someone extends it or takes it over.
                           type: string
+                      type: object
+                    then:
+                      description: 'Then is what the set comes to afterwards, if any
+                        hold stays: the pause that decides, with the bounds of the
+                        limits.'
+                      properties:
+                        limit:
+                          description: Limit is set in mode "limit", and beside any
+                            mode where a Hold stands for a whole set.
+                          properties:
+                            max:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            min:
+                              format: int32
+                              minimum: 0
+                              type: integer
+                          type: object
+                        mode:
+                          description: Mode is what a hold keeps still.
+                          enum:
+                          - current
+                          - replicas
+                          - scale-in
+                          - scale-out
+                          - both-directions
+                          - limit
+                          type: string
+                        replicas:
+                          description: Replicas is set in mode "replicas" only.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        warmUp:
+                          description: WarmUp is true for the count of a resume, which
+                            is held only until its Pods are ready.
+                          type: boolean
+                      required:
+                      - mode
                       type: object
                     write:
                       additionalProperties:
@@ -1456,7 +1762,7 @@ spec:
                       properties:
                         awaited:
                           description: Awaited is true once anything was seen running,
-                            so that the owner is waiting for word.
+                            so that the owner is waiting for a notice.
                           type: boolean
                         done:
                           description: Done is true when nothing has run for long
@@ -1489,7 +1795,8 @@ spec:
                           description: Hold is what the annotations now ask for.
                           properties:
                             limit:
-                              description: Limit is set in mode "limit" only.
+                              description: Limit is set in mode "limit", and beside
+                                any mode where a Hold stands for a whole set.
                               properties:
                                 max:
                                   format: int32
@@ -1532,7 +1839,7 @@ spec:
                           format: int32
                           type: integer
                         told:
-                          description: Told is true once the owner has heard.
+                          description: Told is true once the owner has been notified.
                           type: boolean
                       type: object
                     ending:
@@ -1588,9 +1895,13 @@ spec:
                           description: Operation and By are set if it happened through
                             kedabot.
                           type: string
+                        stillHeld:
+                          description: StillHeld is true if another hold has taken
+                            over from it.
+                          type: boolean
                         told:
-                          description: Told is true once the owner has heard of an
-                            end outside kedabot.
+                          description: Told is true once the owner has been notified
+                            of an end outside kedabot.
                           type: boolean
                       required:
                       - at
@@ -1640,18 +1951,22 @@ spec:
                           format: int32
                           type: integer
                         told:
-                          description: Told is true once the owner has heard.
+                          description: Told is true once the owner has been notified.
                           type: boolean
                       required:
                       - callsFor
                       type: object
+                    overridden:
+                      description: Overridden is true while newer holds decide all
+                        that this one names.
+                      type: boolean
                     pods:
                       description: Pods follows the Pods that are to become ready,
                         after a resume or under a hold above the earlier count.
                       properties:
                         awaited:
                           description: Awaited is true once some were seen not to
-                            be ready, so that the author is waiting for word.
+                            be ready, so that the author is waiting for a notice.
                           type: boolean
                         ready:
                           format: int32

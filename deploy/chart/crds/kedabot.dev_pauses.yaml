@@ -54,8 +54,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Pause is one object that is paused or limited through kedabot
-          now. It is deleted when that ends.
+        description: Pause is one hold on one object, and its terms. It is deleted
+          when that hold ends.
         properties:
           apiVersion:
             description: |-
@@ -91,17 +91,17 @@ spec:
                 description: Before holds the pause annotations that were there before.
                 type: object
               earlier:
-                description: Earlier lists the pauses that it replaced, the newest
-                  first.
+                description: Earlier is only in the records of earlier releases. It
+                  lists the pauses that this one replaced, the newest first.
                 items:
-                  description: EarlierPause is one that was replaced, and that an
-                    automatic resume goes back to if it is still due.
+                  description: EarlierPause is such a hidden hold.
                   properties:
                     hold:
                       description: Hold is a pause of some kind, or a limit.
                       properties:
                         limit:
-                          description: Limit is set in mode "limit" only.
+                          description: Limit is set in mode "limit", and beside any
+                            mode where a Hold stands for a whole set.
                           properties:
                             max:
                               format: int32
@@ -187,8 +187,7 @@ spec:
                           type: string
                       type: object
                     waits:
-                      description: Waits is true if it lies under a pause that was
-                        to end by itself, so that its owner counts on its return.
+                      description: Waits is true if its owner counts on its return.
                       type: boolean
                     write:
                       additionalProperties:
@@ -208,7 +207,8 @@ spec:
                 description: Hold is a pause of some kind, or a limit.
                 properties:
                   limit:
-                    description: Limit is set in mode "limit" only.
+                    description: Limit is set in mode "limit", and beside any mode
+                      where a Hold stands for a whole set.
                     properties:
                       max:
                         format: int32
@@ -348,6 +348,11 @@ spec:
                 description: ExtendedAt is when the deadline was last moved.
                 format: date-time
                 type: string
+              inherited:
+                description: Inherited counts those of the reminders that went to
+                  an earlier owner.
+                format: int32
+                type: integer
               obstacle:
                 description: Obstacle is why the automatic resume has not happened.
                 properties:

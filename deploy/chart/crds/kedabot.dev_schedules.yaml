@@ -122,7 +122,8 @@ spec:
                 description: Hold is a pause of some kind, or a limit.
                 properties:
                   limit:
-                    description: Limit is set in mode "limit" only.
+                    description: Limit is set in mode "limit", and beside any mode
+                      where a Hold stands for a whole set.
                     properties:
                       max:
                         format: int32

@@ -48,7 +48,7 @@ func (c *Caller) Authorize(ctx context.Context, request *intent.Intent) error {
 	if err := c.withinLimits(request); err != nil {
 		return err
 	}
-	if request.Kind == intent.AddWindow || request.Kind == intent.OpenWindow {
+	if request.Kind == intent.AddWindow || request.Kind == intent.TakeWindow || request.Kind == intent.OpenWindow {
 		return c.isInChannel(ctx)
 	}
 	return nil

@@ -112,24 +112,12 @@ func resumeByFlags(spec *api.OperationSpec) Kind {
 	return Lift // an undo with nothing to put back does the same
 }
 
-// Restoring is the target that puts back the first of some earlier pauses, over the rest. With none, it resumes.
-func Restoring(object api.ObjectRef, earlier []api.EarlierPause) api.Target {
-	if len(earlier) == 0 {
-		return api.Target{Object: object}
-	}
-	first := earlier[0].DeepCopy()
-	return api.Target{
-		Object: object, Hold: &first.Hold, Terms: first.Terms, Write: first.Write, HandsBack: first.Terms == nil, Earlier: earlier[1:],
-	}
-}
-
 // Amending is the target that gives a pause new terms.
 func Amending(object api.ObjectRef, pause api.FoundPause, terms api.Terms) api.Target {
 	return api.Target{Object: object, Hold: &pause.Hold, Ends: &pause, Terms: &terms}
 }
 
-// MakesPause reports whether a target leaves a pause that is kedabot's to follow.
-// A resume does not, and nor does putting back a pause that was made outside kedabot.
+// MakesPause reports whether a target starts a hold that is kedabot's to follow.
 func MakesPause(target *api.Target) bool { return target.Hold != nil && !target.HandsBack }
 
 // WindowOf names the window that an Operation starts or ends. It is empty for a person's request.

@@ -22,7 +22,7 @@ func cart() api.ObjectRef {
 func samples() []intent.Intent {
 	frozen, owned := &api.Hold{Mode: api.ModeCurrent}, &api.Terms{Owner: api.Person{User: "U2"}, Notify: []string{"U3"}}
 	holding, resuming := []api.Target{{Object: cart(), Hold: frozen}}, []api.Target{{Object: cart()}}
-	restoring := []api.Target{intent.Restoring(cart(), []api.EarlierPause{{Hold: *frozen, Terms: owned}, {Hold: *frozen}})}
+	restoring := []api.Target{{Object: cart(), Hold: frozen, Terms: owned}}
 	terms := api.Terms{Reason: "why", For: &metav1.Duration{Duration: time.Hour}, Notify: []string{"U3"}, AutoResume: api.AutoResumeSafe}
 	return []intent.Intent{
 		{Kind: intent.Pause, Terms: terms, Targets: holding, Batch: true, Skipped: []api.Skip{{Why: api.SkipRefused}}, Unreached: []string{"eu"}},
@@ -80,7 +80,7 @@ func TestARecordThatIsNoKnownRequest(t *testing.T) {
 	assert.False(t, stored(t, api.OperationSpec{Action: api.ActionPause, Intent: "FromTheFuture"}).Kind.Known())
 }
 
-func TestPreconditions(t *testing.T) {
+func TestWhatRulesARequestOut(t *testing.T) {
 	frozen, owner := api.Hold{Mode: api.ModeCurrent}, api.Terms{Owner: api.Person{User: "U1"}}
 	found := []*api.FoundPause{
 		nil,
@@ -96,13 +96,17 @@ func TestPreconditions(t *testing.T) {
 		intent.Resume:     {intent.ErrNotPaused, nil, nil, nil, nil},
 		intent.Adopt:      {ended, ended, ended, ended, nil},
 		intent.Lift:       {ended, nil, nil, ended, ended},
-		intent.HoldAgain:  {nil, nil, nil, ended, ended},
+		intent.HoldAgain:  {nil, nil, nil, nil, nil},
 		intent.ChangeHold: {ended, nil, nil, ended, ended},
 		intent.Undo:       {ended, nil, changed, ended, ended},
 		intent.Expire:     {ended, nil, changed, ended, ended},
 	} {
 		for i, pause := range found {
-			got := kind.Rules().Precondition(intent.Intent{Kind: kind, Of: []string{"op-1"}}, api.Target{Hold: &frozen}, pause)
+			var set []api.FoundPause
+			if pause != nil {
+				set = append(set, *pause)
+			}
+			_, got := kind.Rules().Ends(intent.Intent{Kind: kind, Of: []string{"op-1"}}, api.Target{Hold: &frozen}, set)
 			assert.Equal(t, want[i], got, "%s, column %d", kind, i)
 		}
 	}

@@ -18,7 +18,7 @@ const (
 	Adopt Kind = "Adopt"
 	// Follow records a pause that was made outside the bot and names its deadline. It has no owner, and writes nothing.
 	Follow Kind = "Follow"
-	// Lift resumes the pauses that one request made, and never a newer pause.
+	// Lift ends the holds that one request made, and no other.
 	Lift Kind = "Lift"
 	// HoldAgain renews the pauses of one request that were disturbed or lifted outside kedabot.
 	HoldAgain Kind = "HoldAgain"
@@ -28,7 +28,7 @@ const (
 	Undo Kind = "Undo"
 	// UndoResume puts back the pauses that one request resumed.
 	UndoResume Kind = "UndoResume"
-	// Expire is the automatic resume. It puts back an earlier pause that is still due.
+	// Expire is the automatic end of the holds that one request made.
 	Expire Kind = "Expire"
 	// OpenWindow starts the pause that a Schedule calls for.
 	OpenWindow Kind = "OpenWindow"
@@ -43,6 +43,7 @@ const (
 	AddWindow    Kind = "AddWindow"
 	SkipWindow   Kind = "SkipWindow"
 	RemoveWindow Kind = "RemoveWindow"
+	TakeWindow   Kind = "TakeWindow"
 	SetTolerance Kind = "SetTolerance"
 	RemoveHPA    Kind = "RemoveHPA"
 )

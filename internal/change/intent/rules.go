@@ -2,7 +2,6 @@ package intent
 
 import (
 	"errors"
-	"slices"
 
 	"k8s.io/utils/ptr"
 
@@ -14,7 +13,7 @@ import (
 // Rules are all that differs between kinds of request, apart from their words.
 type Rules struct {
 	action api.Action
-	// Needs lists the verbs that it takes on one target. It is asked again once the target's Ends is known.
+	// Needs lists the verbs that it takes on one target. It is asked again once the target has been planned.
 	Needs func(Intent, api.Target) []Need
 	// Limits says which of a channel's limits bind it.
 	Limits Limits
@@ -25,10 +24,10 @@ type Rules struct {
 	// Previewed is true if a batch of it names objects that nobody has seen listed. Such a batch is shown before it
 	// starts, and leaves other people's pauses alone.
 	Previewed bool
-	// Continues is true if each target brings the list of the pauses that lie under it.
+	// Continues is true if the hold that it starts carries on one that it ends, and so takes its place in the set.
 	Continues bool
-	// Precondition says why the pause that an object is under, which may be nil, rules the request out.
-	Precondition func(Intent, api.Target, *api.FoundPause) error
+	// Ends picks, from an object's set, the holds that the request ends. Its error says why the set rules the request out.
+	Ends func(Intent, api.Target, []api.FoundPause) ([]api.FoundPause, error)
 }
 
 // Need is a verb, and the reason for it if the caller did not type it.
@@ -50,7 +49,7 @@ const (
 	NewDeadline
 )
 
-// Why a precondition fails.
+// Why an object's set rules a request out.
 var (
 	ErrNotPaused = errors.New("it is not paused or limited")
 	ErrEnded     = errors.New("that pause is over")
@@ -62,27 +61,27 @@ func (k Kind) Rules() Rules {
 	const pause, resume = api.ActionPause, api.ActionResume
 	switch k {
 	case Pause:
-		return Rules{action: pause, Needs: toHold, Limits: NewPause, Previewed: true, Precondition: anyState}
+		return Rules{action: pause, Needs: toHold, Limits: NewPause, Previewed: true, Ends: authorsOwn}
 	case Resume:
-		return Rules{action: resume, Needs: toHold, Previewed: true, Precondition: isPaused}
+		return Rules{action: resume, Needs: toHold, Previewed: true, Ends: toResume}
 	case Adopt:
-		return Rules{action: pause, Needs: toHold, Limits: NewPause, Precondition: hasNoOwner}
+		return Rules{action: pause, Needs: toHold, Limits: NewPause, Continues: true, Ends: withNoOwner}
 	case Follow:
-		return Rules{action: pause, Needs: toHold, Unattended: true, Precondition: hasNoOwner}
+		return Rules{action: pause, Needs: toHold, Unattended: true, Ends: withNoOwner}
 	case Lift:
-		return Rules{action: resume, Needs: toHold, Precondition: isStillThatPause}
+		return Rules{action: resume, Needs: toHold, Ends: named}
 	case HoldAgain:
-		return Rules{action: pause, Needs: toHoldAgain, Continues: true, Precondition: isThatPauseOrNone}
+		return Rules{action: pause, Needs: toHoldAgain, Continues: true, Ends: namedIfAny}
 	case ChangeHold:
-		return Rules{action: pause, Needs: toHold, Continues: true, Precondition: isStillThatPause}
+		return Rules{action: pause, Needs: toHold, Continues: true, Ends: named}
 	case Undo:
-		return Rules{action: resume, Needs: toHold, Continues: true, Precondition: isThatPauseUntouched}
+		return Rules{action: resume, Needs: toHold, Continues: true, Ends: namedAndUntouched}
 	case UndoResume:
-		return Rules{action: pause, Needs: toHold, Previewed: true, Continues: true, Precondition: anyState}
+		return Rules{action: pause, Needs: toHold, Previewed: true, Ends: none}
 	case Expire:
-		return Rules{action: resume, Needs: toHold, Unattended: true, Continues: true, Precondition: isThatPauseUntouched}
+		return Rules{action: resume, Needs: toHold, Unattended: true, Ends: namedAndUntouched}
 	case OpenWindow:
-		return Rules{action: pause, Needs: toKeepWindow, Limits: NewPause, Unattended: true, Precondition: anyState}
+		return Rules{action: pause, Needs: toKeepWindow, Limits: NewPause, Unattended: true, Ends: sameWindow}
 	case Extend:
 		return Rules{action: api.ActionExtend, Needs: toAmend, Limits: NewDeadline}
 	case TakeOver:
@@ -93,6 +92,8 @@ func (k Kind) Rules() Rules {
 		return Rules{action: api.ActionUnsilence, Needs: only(authz.Silence), ForAlerts: true}
 	case AddWindow:
 		return Rules{action: api.ActionSchedule, Needs: toKeepWindow, Limits: NewPause}
+	case TakeWindow:
+		return Rules{action: api.ActionSchedule, Needs: toKeepWindow}
 	case SkipWindow, RemoveWindow:
 		return Rules{action: api.ActionSchedule, Needs: only(authz.Schedule), ForAlerts: true}
 	case SetTolerance:
@@ -106,17 +107,15 @@ func (k Kind) Rules() Rules {
 // Known is false for a record that is no request, and for a kind that a later release has stored.
 func (k Kind) Known() bool { return k.Rules().action != "" }
 
-// VerbFor is the right that it takes to put an object under a hold, or to resume it if the hold is nil.
+// VerbFor is the right that it takes to put an object under a hold, or to end one if the hold is nil.
 func VerbFor(kind string, hold *api.Hold) authz.Verb {
 	switch {
 	case hold == nil:
 		return authz.Resume
-	case hold.Limits():
-		return authz.Limit
-	case kind == keda.ScaledJob, hold.Mode == api.ModeReplicas:
+	case kind == keda.ScaledJob && hold.NeedsCount(): // it will be refused, but not for want of a right
 		return authz.Pause
 	}
-	return authz.Freeze
+	return authz.Verb(keda.ShapeOf(kind, *hold).Verb)
 }
 
 func only(verb authz.Verb) func(Intent, api.Target) []Need {
@@ -131,26 +130,34 @@ func toHold(request Intent, target api.Target) []Need {
 	if target.Hold.WarmUp {
 		return []Need{{Verb: authz.Resume}, {authz.Pause, "A resume at a count first holds it at that count."}}
 	}
-	if target.Ends != nil && target.Replicas != nil && ptr.Equal(target.Hold.Replicas, target.Replicas) {
+	if takesOver(target) && target.Replicas != nil && ptr.Equal(target.Hold.Replicas, target.Replicas) {
 		needs[0].Verb = authz.Freeze // on an older KEDA, that is how a freeze replaces a pause
 	}
-	if target.Object.Kind == keda.ScaledJob && !target.Hold.Limits() {
+	if target.Object.Kind == keda.ScaledJob && needs[0].Verb == authz.Pause {
 		needs[0].Why = "Holding a ScaledJob stops its work, so `freeze` is not enough."
 	}
 	if request.Terms.AutoResume != "" {
 		needs = append(needs, Need{authz.Resume, "`--auto-resume` resumes it in your name."})
 	}
-	if target.Ends != nil {
-		needs = append(needs, Need{authz.Resume, "It is paused or limited already, and this would end that."})
+	return append(needs, toTakeOver(target)...)
+}
+
+// takesOver reports whether a new hold ends or overrides another.
+func takesOver(target api.Target) bool { return target.Ends != nil || len(target.Overrides()) > 0 }
+
+func toTakeOver(target api.Target) []Need {
+	if !takesOver(target) {
+		return nil
 	}
-	return needs
+	return []Need{{authz.Resume, "It is paused or limited already, and this would end that, or override it."}}
 }
 
 func toHoldAgain(_ Intent, target api.Target) []Need {
+	need := Need{authz.Pause, "Holding it again can change its count, so `freeze` is not enough."}
 	if target.Hold.Limits() {
-		return []Need{{Verb: authz.Limit}}
+		need = Need{Verb: authz.Limit}
 	}
-	return []Need{{authz.Pause, "Holding it again can change its count, so `freeze` is not enough."}}
+	return append([]Need{need}, toTakeOver(target)...)
 }
 
 func toKeepWindow(_ Intent, target api.Target) []Need {
@@ -171,41 +178,4 @@ func toAmend(_ Intent, target api.Target) []Need {
 		needs = append(needs, Need{authz.Resume, "That would resume it sooner."})
 	}
 	return needs
-}
-
-func anyState(Intent, api.Target, *api.FoundPause) error { return nil }
-
-func isPaused(_ Intent, _ api.Target, found *api.FoundPause) error {
-	if found == nil {
-		return ErrNotPaused
-	}
-	return nil
-}
-
-func hasNoOwner(_ Intent, target api.Target, found *api.FoundPause) error {
-	if found == nil || found.Owned() || !found.Hold.Same(target.Hold) {
-		return ErrEnded
-	}
-	return nil
-}
-
-func isStillThatPause(request Intent, _ api.Target, found *api.FoundPause) error {
-	if found == nil || !slices.Contains(request.Of, found.Operation) {
-		return ErrEnded
-	}
-	return nil
-}
-
-func isThatPauseOrNone(request Intent, target api.Target, found *api.FoundPause) error {
-	if found == nil {
-		return nil
-	}
-	return isStillThatPause(request, target, found)
-}
-
-func isThatPauseUntouched(request Intent, target api.Target, found *api.FoundPause) error {
-	if err := isStillThatPause(request, target, found); err != nil || !found.Outside {
-		return err
-	}
-	return ErrChanged
 }

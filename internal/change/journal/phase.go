@@ -23,7 +23,7 @@ func Watched(op *api.Operation, index int) bool {
 	case api.StageHolding:
 		// The notice that nothing runs must be true when it is sent, however late that is.
 		return AwaitsAllClear(op, index) && op.Status.Message(api.PurposeDrained) == nil
-	case api.StageFailed, api.StageUnknown, api.StageResumed, api.StageDrifted, api.StageEnded:
+	case api.StageFailed, api.StageUnknown, api.StageResumed, api.StageDrifted, api.StageOverridden, api.StageEnded:
 	}
 	return false
 }

@@ -85,3 +85,15 @@ func (j *Journal) JustChanged(object api.ObjectRef) bool {
 		return result != nil && result.Written() && time.Since(result.WrittenAt.Time) < within
 	})
 }
+
+// Maker names the latest Operation that has put such a hold on an object, with that owner and deadline, if there is one.
+func (j *Journal) Maker(object api.ObjectRef, hold *api.Hold, terms api.Terms) (name string) {
+	var latest time.Time
+	for _, op := range j.store.Cache.All() {
+		i := op.IndexOf(object)
+		if op.ResultFor(object) != nil && op.Spec.Targets[i].Hold.Same(hold) && op.Terms(i).Key() == terms.Key() && op.Started().After(latest) {
+			name, latest = op.Name, op.Started()
+		}
+	}
+	return name
+}

@@ -58,6 +58,9 @@ type Due struct {
 	Held  *int32
 	// CallsFor is the count that the load calls for, if the hold keeps the HPA from that. Replicas is the count now.
 	CallsFor, Replicas *int32
+	// Others are the rest of its object's set. Overridden is true if they decide all that it names.
+	Others     []api.FoundPause
+	Overridden bool
 	// Problems say what else is wrong with it now.
 	Problems []string
 }
@@ -187,8 +190,7 @@ func Remember(op *api.Operation, message api.Message) bool {
 		return false
 	}
 	alike := func(m api.Message) bool {
-		return m.Purpose == message.Purpose && m.Channel == message.Channel && m.Purpose != api.PurposeOverruled &&
-			m.Purpose != api.PurposeDropped
+		return m.Purpose == message.Purpose && m.Channel == message.Channel && m.Purpose != api.PurposeOverruled
 	}
 	messages := op.Status.Messages
 	if others := slices.DeleteFunc(slices.Clone(messages), alike); len(messages)-len(others) >= kept {

@@ -94,7 +94,7 @@ func (d *pendingNotices) ofTarget(request intent.Intent, i int, allClear bool) {
 			!target.Hold.WarmsUp() { // the message about its hand-back mentions the author
 			d.once(api.PurposeReady, author, i)
 		}
-	case api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting, api.StageDrifted, api.StageEnded:
+	case api.StagePending, api.StageRequested, api.StageDraining, api.StageStarting, api.StageDrifted, api.StageOverridden, api.StageEnded:
 	}
 	d.ofOwner(i)
 }
@@ -108,37 +108,19 @@ func (d *pendingNotices) ofOwner(i int) {
 	if op.Stage(i) == api.StageDrifted && !result.Drift.Told {
 		d.add(api.PurposeDrift, op.Terms(i).Owner, i)
 	}
-	if op.Stage(i) == api.StageEnded && intent.MakesPause(&op.Spec.Targets[i]) && result.Ending.By == nil {
-		d.ofLost(i)
+	if op.Stage(i) == api.StageEnded && intent.MakesPause(&op.Spec.Targets[i]) && result.Ending.By == nil && !result.Ending.Told {
+		d.add(api.PurposeLost, op.Terms(i).Owner, i)
 	}
 	if result.Overload != nil && !result.Overload.Told && op.Stage(i).InForce() {
 		d.add(api.PurposeOverload, op.Terms(i).Owner, i)
 	}
 }
 
-// ofLost is for a pause that has ended outside kedabot, and with it those that waited under it.
-func (d *pendingNotices) ofLost(i int) {
-	ending := d.op.Status.Results[i].Ending
-	if !ending.Told {
-		d.add(api.PurposeLost, d.op.Terms(i).Owner, i)
-	}
-	target := &d.op.Spec.Targets[i]
-	for _, earlier := range target.Earlier {
-		if earlier.Waits && !target.Hold.Resumes() && earlier.Terms != nil && !earlier.Terms.Overdue(ending.At.Time) {
-			d.once(api.PurposeDropped, earlier.Terms.Owner, i)
-		}
-	}
-}
-
-// Overruled lists the owners of the pauses that a change ends: the one in force and, for a resume, those that waited under it.
-func Overruled(target *api.Target) []api.Person {
-	var owners []api.Person
-	if target.Ends != nil && target.Ends.Owned() {
-		owners = append(owners, target.Ends.Owner)
-	}
-	for _, earlier := range target.Earlier {
-		if target.Hold.Resumes() && earlier.Terms != nil {
-			owners = append(owners, earlier.Terms.Owner)
+// Overruled lists the owners of the holds that a change ends or overrides.
+func Overruled(target *api.Target) (owners []api.Person) {
+	for _, found := range slices.Concat(target.Ended(), target.Overrides()) {
+		if found.Owned() {
+			owners = append(owners, found.Owner)
 		}
 	}
 	return owners
@@ -193,7 +175,7 @@ func shouldShow(op *api.Operation, message api.Message) string {
 		}
 		return answered
 	case api.PurposeFailure, api.PurposeStalled, api.PurposeDrained, api.PurposeOverruled, api.PurposeLost,
-		api.PurposeDropped, api.PurposeReady, api.PurposeOverload, api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
+		api.PurposeReady, api.PurposeOverload, api.PurposeHealth, api.PurposeManifest, api.PurposeOutage:
 	}
 	return message.Shows
 }

@@ -76,7 +76,7 @@ func TestOwed(t *testing.T) {
 	takenOver.Terms = &api.Terms{Owner: stranger}
 	told := api.Result{State: api.StateConfirmed, Drift: &api.Drift{Told: true}}
 	lifted := api.Result{State: api.StateConfirmed, Ending: &api.Ending{Cause: api.CauseResumed, By: &neighbour}}
-	overWaiting := api.Target{Ends: pauseBy(author), Earlier: []api.EarlierPause{{Terms: &api.Terms{Owner: stranger}}}}
+	endsTwo := api.Target{Ends: pauseBy(author), AlsoEnds: []api.FoundPause{*pauseBy(stranger)}}
 
 	for name, c := range map[string]struct {
 		op   *api.Operation
@@ -105,9 +105,9 @@ func TestOwed(t *testing.T) {
 		"an owner in another channel": {
 			after(resume(api.Target{Ends: pauseBy(stranger)}, holding), announced), []string{"overruled stranger [0]"},
 		},
-		"the owner of a pause that waited": {after(resume(overWaiting, holding), announced), []string{"overruled stranger [0]"}},
-		"an edit waits for all its parts":  {takeOver(neighbour, api.EditMade, api.EditPending), nil},
-		"an edit that was made":            {takeOver(neighbour, api.EditMade), []string{"change author []"}},
+		"the owner of a second hold":      {after(resume(endsTwo, holding), announced), []string{"overruled stranger [0]"}},
+		"an edit waits for all its parts": {takeOver(neighbour, api.EditMade, api.EditPending), nil},
+		"an edit that was made":           {takeOver(neighbour, api.EditMade), []string{"change author []"}},
 		"an edit that was made in part": {
 			takeOver(neighbour, api.EditMade, api.EditFailed), []string{"failure author []", "change author []"},
 		},

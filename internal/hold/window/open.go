@@ -93,11 +93,8 @@ func isRefusal(err error) bool {
 	return refused || forbidden
 }
 
-// obstacle finds what a person would have been asked about. Only another window's pause may be replaced.
+// obstacle finds what a person would have been asked about.
 func obstacle(spec *api.ScheduleSpec, target *api.Target) *Miss {
-	if ends := target.Ends; ends != nil && (ends.Outside || ends.Window == "") {
-		return &Miss{Why: "It is under a " + ends.Hold.Noun() + " that was made by hand, and that wins."}
-	}
 	if risk := target.VolumesAtRisk(); risk != nil && !risk.CoveredBy(spec.Agreed) {
 		return &Miss{
 			Why:      risk.Text + " You have not agreed to that for this window. To agree, remove it and add it again.",

@@ -144,6 +144,24 @@ func (r *Requests) Remove(ctx context.Context, from request.Origin, schedule *ap
 	return r.editor.Submit(ctx, from, wanted)
 }
 
+// TakeOver makes the caller the author of a window, if that is still the person who has offered it. It stays in its channel.
+func (r *Requests) TakeOver(ctx context.Context, from request.Origin, name, offeredBy string) error {
+	schedule, err := r.schedules.store.Get(ctx, name)
+	if schedule == nil || schedule.Spec.By.User == from.Caller.User {
+		return err
+	}
+	if schedule.Spec.By.User != offeredBy {
+		return refusal.New("Somebody else has taken the window `" + name + "` over since that offer.")
+	}
+	if from, err = from.In(ctx, schedule.Spec.By.Channel); err != nil {
+		return err
+	}
+	if from.Caller.Channel != schedule.Spec.By.Channel {
+		return refusal.New("The window `" + name + "` needs its author to be in its channel. Join that, and accept again.")
+	}
+	return r.editor.Submit(ctx, from, r.change(intent.TakeWindow, "took over", api.ScheduleEdit{Name: name, Spec: schedule.Spec}, ""))
+}
+
 func (r *Requests) change(kind intent.Kind, verb string, change api.ScheduleEdit, reason string) intent.Intent {
 	object := change.Spec.Object
 	return intent.Intent{Kind: kind, Terms: api.Terms{Reason: reason}, Edit: &api.Edit{

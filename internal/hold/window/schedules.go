@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/hold"
@@ -30,7 +28,7 @@ func (s *Schedules) List(wanted func(*api.Schedule) bool) []Listed {
 	var all []Listed
 	for _, schedule := range s.store.Cache.All() {
 		if wanted(schedule) {
-			all = append(all, Listed{schedule, s.holding(schedule.Spec.Object) == schedule.Name})
+			all = append(all, Listed{schedule, slices.Contains(s.holding(schedule.Spec.Object), schedule.Name)})
 		}
 	}
 	slices.SortFunc(all, func(a, b Listed) int {
@@ -39,15 +37,20 @@ func (s *Schedules) List(wanted func(*api.Schedule) bool) []Listed {
 	return all
 }
 
-// holding names the window whose pause an object is under, if any.
-func (s *Schedules) holding(object api.ObjectRef) string {
+// holding names the windows that have a hold on an object.
+func (s *Schedules) holding(object api.ObjectRef) (windows []string) {
 	cluster := s.fleet[object.Cluster]
 	if cluster == nil {
-		return ""
+		return nil
 	}
 	scaler := cluster.Inventory.Scaler(object)
 	if scaler == nil {
-		return ""
+		return nil
 	}
-	return ptr.Deref(s.pauses.Standing(cluster.Inventory.RefOf(scaler), scaler).Pause, api.FoundPause{}).Window
+	for _, one := range s.pauses.Set(cluster.Inventory.RefOf(scaler), scaler) {
+		if one.Pause.Window != "" {
+			windows = append(windows, one.Pause.Window)
+		}
+	}
+	return windows
 }

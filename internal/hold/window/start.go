@@ -66,7 +66,7 @@ func (s *starter) step(ctx context.Context, name string) (time.Duration, error) 
 	}
 	now := time.Now()
 	start, open := window.Open(now)
-	if early, soon := window.Open(now.Add(handOverEarly)); soon && early.After(now) && s.schedules.holding(schedule.Spec.Object) != "" {
+	if early, soon := window.Open(now.Add(handOverEarly)); soon && early.After(now) && len(s.schedules.holding(schedule.Spec.Object)) > 0 {
 		start, open = early, true
 	}
 	var again time.Duration

@@ -34,6 +34,10 @@ func (w Writer) Write(ctx context.Context, op *api.Operation, _ int) error {
 		return w.Store.Delete(ctx, schedule)
 	case schedule != nil:
 		err = w.Store.Update(ctx, schedule, func(schedule *api.Schedule) error {
+			if kind == intent.TakeWindow {
+				schedule.Spec.By = op.Spec.By
+				return nil
+			}
 			past := func(skipped metav1.Time) bool { return skipped.Before(schedule.Status.LastStart) }
 			schedule.Spec.Skip = append(slices.DeleteFunc(schedule.Spec.Skip, past), *change.Skip)
 			return nil
@@ -65,9 +69,10 @@ func (w Writer) Look(ctx context.Context, op *api.Operation, _ int) (api.EditSta
 		return "", err
 	case kind == intent.RemoveWindow && schedule == nil,
 		kind == intent.SkipWindow && schedule != nil && skips(schedule.Spec, change.Skip.Time),
+		kind == intent.TakeWindow && schedule != nil && schedule.Spec.By == op.Spec.By,
 		kind == intent.AddWindow && schedule != nil && schedule.Spec.By == change.Spec.By:
 		return api.EditMade, nil
-	case kind == intent.SkipWindow && schedule == nil,
+	case (kind == intent.SkipWindow || kind == intent.TakeWindow) && schedule == nil,
 		kind == intent.AddWindow && over(change.Spec):
 		return api.EditUnknown, nil // it may have been stored, and removed since
 	}

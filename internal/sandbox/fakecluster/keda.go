@@ -55,14 +55,14 @@ func hpa(name, app, owners string, low, high int32) string {
 		Namespace, name, owners, app, low, high)
 }
 
-// reconcile stores a ScaledObject, and does at once what KEDA would do for a full pause or for none.
+// reconcile stores a ScaledObject, and does at once what KEDA would do for its annotations and bounds.
 func (c *Cluster) reconcile(body []byte, manager string) *object {
 	scaler := decode[keda.Scaler](body)
 	if slices.Contains(c.rules.Ignores, scaler.Name) {
 		return c.put("scaledobjects", body)
 	}
 	name, paused, managers := scaler.Name, "False", "null"
-	if scaler.Stopped() {
+	if scaler.Paused() {
 		paused, managers = "True", fmt.Sprintf(`[{"manager":%q,"time":%q,"fieldsV1":{"f:%s":{},"f:%s":{}}}]`,
 			manager, time.Now().UTC().Format(time.RFC3339), keda.Paused, api.AnnotationAutoResume)
 	}
@@ -77,6 +77,12 @@ func (c *Cluster) reconcile(body []byte, manager string) *object {
 	} else {
 		owner := fmt.Sprintf(`{"kind":"ScaledObject","name":%q}`, name)
 		c.put("horizontalpodautoscalers", []byte(hpa("keda-hpa-"+name, name, owner, max(scaler.Min(), 1), scaler.Max())))
+		for key, direction := range map[string]string{keda.PausedScaleIn: "scaleDown", keda.PausedScaleOut: "scaleUp"} {
+			if keda.SwitchedOn(scaler.Annotations, key) {
+				c.patch("horizontalpodautoscalers", "keda-hpa-"+name, "keda",
+					fmt.Appendf(nil, `{"spec":{"behavior":{%q:{"selectPolicy":"Disabled"}}}}`, direction))
+			}
+		}
 	}
 	if count, _, usable := keda.PausedCount(scaler.Annotations); usable {
 		replicas = count

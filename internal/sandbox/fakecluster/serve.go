@@ -86,6 +86,8 @@ func (c *Cluster) serve(r request) ([]byte, *apierrors.StatusError) {
 	case strings.HasPrefix(r.URL.Path, keda.ExternalMetricsPath) && r.URL.Query().Has("labelSelector"):
 		c.loadReads++
 		return []byte(`{"items":[{"value":"10"}]}`), nil
+	case r.resource == "selfsubjectreviews":
+		return []byte(`{"status":{"userInfo":{"username":"pipeline"}}}`), nil
 	case r.resource == "events":
 		return []byte("{}"), nil
 	case r.scale:
