@@ -174,15 +174,16 @@ func (s *simulation) checkShown(request sent, op *api.Operation) {
 		}
 		for _, found := range holds {
 			shape := keda.ShapeOf(target.Object.Kind, found.Hold)
-			words := []string{shape.Name, shape.State, "will not scale", "outside kedabot", "requested", "overridden", "not confirmed", "no longer holds"}
+			count := ""
+			if found.Hold.Replicas != nil {
+				count = fmt.Sprint(*found.Hold.Replicas)
+			}
+			words := []string{shape.Name, shape.State}
 			if found.Hold.Stops() {
-				words = append(words, "holding at", "about to be handed back")
+				words = append(words, "olding at "+count, "Held at "+count, "about to be handed back")
 			}
-			if found.Hold.Replicas != nil && !found.Hold.WarmUp {
-				words[len(words)-2] = fmt.Sprint("holding at ", *found.Hold.Replicas)
-			}
-			if kind == intent.Adopt {
-				words = words[:2]
+			if kind != intent.Adopt { // these leave the shape to an earlier message about the same hold
+				words = append(words, "will not scale", "outside kedabot", "requested", "overridden", "not confirmed", "no longer holds", "I will")
 			}
 			if !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(request.shown, word) }) {
 				s.Errorf("%q acted on a %s, and its message showed:\n%s", request.what, shape.Name, request.shown)

@@ -86,8 +86,8 @@ func entryWords(entry journal.Entry) mrkdwn {
 	case entry.Outcome == journal.Unknown:
 		return format("%s: a %s by %s *may not have gone through*", object, noun, by)
 	case target.Hold == nil && target.Effect().Pauses():
-		return format("%s: a %s was *ended* for %s, and it stayed %s", object, holdNoun(target.Object.Kind, &target.Ends.Hold), by,
-			holdState(target.Object.Kind, target.Stays[0].Hold))
+		return format("%s: a %s was *ended* for %s, and then the %s decided", object, holdNoun(target.Object.Kind, &target.Ends.Hold), by,
+			holdNoun(target.Object.Kind, &target.Stays[0].Hold))
 	case target.Hold == nil && intent.Of(op).Kind == intent.Expire:
 		return format("%s: *resumed* automatically, for %s", object, by)
 	case target.Hold.WarmsUp():

@@ -3,6 +3,7 @@
 package fakecluster
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -15,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // maxObject is etcd's default limit on one write.
@@ -164,6 +167,9 @@ func (c *Cluster) patch(resource, name, manager string, patch []byte) *object {
 	merged := merge(c.collection(resource).objects[name].body, patch)
 	if resource != "scaledobjects" {
 		return c.put(resource, merged)
+	}
+	if scaler := decode[keda.Scaler](merged); !bytes.Contains(patch, []byte(keda.Paused)) { // the pause stays with its writer
+		manager = scaler.PauseWriter().Manager
 	}
 	return c.reconcile(merged, manager)
 }
