@@ -96,6 +96,14 @@ func (t *trial) hold(user string) {
 	t.start(h)
 }
 
+func (t *trial) resumeForAWhile(user string) {
+	h, length := t.newHold(user, "free")
+	t.say(user, "resume cart for "+length+" because "+h.reason, yes)
+	if h.auto = true; slices.ContainsFunc(t.holds, modelHold.pauses) {
+		t.start(h)
+	}
+}
+
 func (t *trial) resume(user string) {
 	switch all := t.inOrder(); {
 	case len(all) > 1 && t.IntN(3) > 0:
@@ -182,6 +190,8 @@ func (t *trial) handOverAll(from, to string) {
 func (t *trial) step() {
 	people := oneOf(t.simulation, [2]string{oncall, lead}, [2]string{lead, oncall})
 	switch n := t.IntN(20); {
+	case n < 2:
+		t.resumeForAWhile(people[0])
 	case n < 8:
 		t.hold(people[0])
 	case n < 11:
@@ -204,7 +214,9 @@ func (t *trial) step() {
 		t.last = "removal by hand"
 		t.cluster.Patch("scaledobjects", "cart", "kubectl-annotate", fmt.Sprintf(`{"metadata":{"annotations":{%q:null,%q:null,%q:null,%q:null,%q:null}}}`,
 			keda.Paused, keda.PausedReplicas, keda.PausedScaleIn, keda.PausedScaleOut, api.AnnotationAutoResume))
-		t.end(modelHold.pauses)
+		if t.pause().shape != "free" { // or there was nothing to remove
+			t.end(modelHold.pauses)
+		}
 	}
 }
 

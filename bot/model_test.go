@@ -7,7 +7,7 @@ import "slices"
 // modelHold is known by its reason. A count or a bound that it does not have is -1.
 type modelHold struct {
 	reason, owner string
-	// shape is "at", "frozen", "scale-in", "scale-out" or "limit".
+	// shape is "at", "frozen", "scale-in", "scale-out", "free" for a timed resume, or "limit".
 	shape           string
 	count, min, max int
 	// minute is that of its deadline.

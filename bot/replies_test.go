@@ -83,6 +83,17 @@ func TestReplies(t *testing.T) {
 			d.waits(time.Minute)
 			d.waits(time.Minute)
 		},
+		"timed-resume": func(d *dialogue) {
+			d.says(lead, "resume cart for 1h", "pause cart at 0 for 3d because weekend")
+			d.says(oncall, "resume cart at 3 for 1h", "resume cart for 2m because demo")
+			d.presses(oncall, "Resume anyway", "Please confirm")
+			d.says(oncall, "status cart", "list")
+			d.waits(time.Minute)
+			d.waits(time.Minute)
+			d.says(lead, "resume cart until 9:00")
+			d.presses(lead, "Pause again", "autoscaling for a while", "09:00")
+			d.says(lead, "history")
+		},
 		"outside": func(d *dialogue) {
 			d.says(oncall, "freeze cart")
 			d.scale("cart", 9)

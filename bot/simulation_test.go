@@ -57,7 +57,7 @@ func (s *simulation) typed() string {
 		"freeze "+targets+" --only "+oneOf(s, "scale-in", "scale-out")+terms,
 		"resume "+targets, "extend "+app+" by "+s.length(), "adopt "+app, oneOf(s, "status "+app, ""),
 		fmt.Sprint("schedule add ", app, oneOf(s, " at ", " min "), s.IntN(9), " from ", start, " for ", s.length()),
-		fmt.Sprint("limit ", targets, oneOf(s, " min ", " max 2"), s.IntN(9), terms), "resume "+targets+oneOf(s, " at previous", " at 7"),
+		fmt.Sprint("limit ", targets, oneOf(s, " min ", " max 2"), s.IntN(9), terms), "resume "+targets+oneOf(s, " at previous", " at 7", " for "+s.length()),
 	)
 }
 

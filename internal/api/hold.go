@@ -7,7 +7,7 @@ import (
 )
 
 // Mode is what a hold keeps still.
-// +kubebuilder:validation:Enum=current;replicas;scale-in;scale-out;both-directions;limit
+// +kubebuilder:validation:Enum=current;replicas;scale-in;scale-out;both-directions;limit;wake
 type Mode string
 
 // The modes. Kedabot never writes ModeBothDirections, but may find it.
@@ -18,6 +18,8 @@ const (
 	ModeScaleOut       Mode = "scale-out"
 	ModeBothDirections Mode = "both-directions"
 	ModeLimit          Mode = "limit"
+	// ModeWake lets a paused object autoscale, by overriding its pauses with no annotation.
+	ModeWake Mode = "wake"
 )
 
 // Hold is a pause of some kind, or a limit.
@@ -79,6 +81,8 @@ func (h *Hold) Noun() string {
 		return "limit"
 	case h.WarmsUp():
 		return "warm-up"
+	case h.Is(ModeWake):
+		return "timed resume"
 	}
 	return "pause"
 }

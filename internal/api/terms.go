@@ -9,7 +9,7 @@ import (
 )
 
 // AutoResume says what happens to a pause at its deadline. Without it, the owner is reminded.
-// +kubebuilder:validation:Enum=safe;idle;always
+// +kubebuilder:validation:Enum=safe;idle;always;back
 type AutoResume string
 
 // The ways to resume unattended.
@@ -20,6 +20,8 @@ const (
 	AutoResumeIdle AutoResume = "idle"
 	// AutoResumeAlways has accepted a drop to zero, and the loss of running Jobs.
 	AutoResumeAlways AutoResume = "always"
+	// AutoResumeBack is as safe as the first, and ends a timed resume.
+	AutoResumeBack AutoResume = "back"
 )
 
 // Terms say whose a pause is and how it is to end. Requests, pauses and descriptions of pauses all hold this one type.

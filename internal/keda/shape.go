@@ -8,6 +8,9 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 )
 
+// awake marks a timed resume in the list of an object's holds. It is no annotation of the object itself.
+const awake = "awake"
+
 // Shape is all that differs between kinds of hold.
 type Shape struct {
 	// Verb is the right that it takes to start one.
@@ -48,6 +51,11 @@ func ShapeOf(kind string, hold api.Hold) Shape {
 		return pause("freeze", "scale-out pause", "kept from scaling out", PausedScaleOut)
 	case api.ModeBothDirections:
 		return pause("freeze", "scale-in and scale-out pause", "kept from scaling in and out", PausedScaleIn, PausedScaleOut)
+	case api.ModeWake:
+		return Shape{
+			Verb: "resume", Name: "timed resume", State: "autoscaling for a while", Sign: "▶️",
+			Start: "Resume", End: "Pause again", Writes: map[string]string{awake: "true"},
+		}
 	case api.ModeLimit:
 		return Shape{
 			Verb: "limit", Name: "limit to " + hold.Limit.Words(), State: "limited to " + hold.Limit.Words(), Sign: "🎚️",
@@ -74,6 +82,8 @@ func HoldOf(kind string, annotations map[string]string) *api.Hold {
 	count, hasCount, usable := PausedCount(annotations)
 	in, out := SwitchedOn(annotations, PausedScaleIn), SwitchedOn(annotations, PausedScaleOut)
 	switch limit := LimitOf(annotations); {
+	case annotations[awake] != "" && !IsPaused(kind, annotations):
+		return &api.Hold{Mode: api.ModeWake}
 	case !IsPaused(kind, annotations) && !limit.IsZero():
 		return &api.Hold{Mode: api.ModeLimit, Limit: limit}
 	case !IsPaused(kind, annotations):
@@ -94,7 +104,7 @@ func HoldOf(kind string, annotations map[string]string) *api.Hold {
 func SampleHolds() []api.Hold {
 	return []api.Hold{
 		{Mode: api.ModeReplicas, Replicas: new(int32(0))}, {Mode: api.ModeReplicas, Replicas: new(int32(3)), WarmUp: true},
-		{Mode: api.ModeCurrent}, {Mode: api.ModeScaleIn}, {Mode: api.ModeScaleOut}, {Mode: api.ModeBothDirections},
+		{Mode: api.ModeCurrent}, {Mode: api.ModeScaleIn}, {Mode: api.ModeScaleOut}, {Mode: api.ModeBothDirections}, {Mode: api.ModeWake},
 		{Mode: api.ModeLimit, Limit: api.Bounds{Min: new(int32(2)), Max: new(int32(9))}},
 	}
 }

@@ -167,7 +167,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		"pause check$out":                             "is not a name",
 		"pause x/so/a -n y":                           "two namespaces",
 		"pause a -n Not_A_Name":                       "is not the name of a namespace",
-		"resume a for 2h":                             "`resume` does not take `for`",
+		"resume a only scale-in":                      "`resume` does not take `only`",
 		"list shop":                                   "write `-n shop`",
 	} {
 		_, err := parse(text)

@@ -41,7 +41,14 @@ func (p pauses) pause(ctx context.Context, c *call, args grammar.Args) (view.Mes
 
 func (p pauses) resume(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
 	var shape *api.Hold
-	if args.Previous || args.Replicas != nil {
+	switch timed := args.For > 0 || !args.Until.IsZero(); {
+	case timed && (args.Previous || args.Replicas != nil):
+		return view.Message{}, refusal.New("Give a count or a length, not both. To hold it at a count for a while, pause it with `--auto-resume`.")
+	case timed:
+		terms := termsOf(args, c.Caller)
+		terms.AutoResume = api.AutoResumeBack
+		return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Pause, Terms: terms}, &api.Hold{Mode: api.ModeWake})
+	case args.Previous || args.Replicas != nil:
 		shape = hold.WarmUp(args.Replicas)
 	}
 	return p.changeNamed(ctx, c, args, intent.Intent{Kind: intent.Resume, Terms: api.Terms{Reason: args.Reason}}, shape)

@@ -64,13 +64,15 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "resume", Aliases: []string{"unpause", "unfreeze"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Replicas, grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
+				grammar.Replicas, grammar.For, grammar.Until, grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace,
+				grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
 			topic:   holding,
-			summary: "End a pause or a limit, whoever made it. Of several, it asks which.",
+			summary: "End a pause or a limit, whoever made it. Of several, it asks which. With a length, it is paused again after that.",
 			needs:   "`resume`. At a count, also `pause`.",
 			examples: []string{
-				"resume checkout", "resume checkout at previous", "resume deploy/checkout -n payments --dry-run", "resume -l tier=gold -A",
+				"resume checkout", "resume checkout at previous", "resume staging-web for 1h",
+				"resume deploy/checkout -n payments --dry-run", "resume -l tier=gold -A",
 			},
 			run: p.pauses.resume,
 		},

@@ -75,6 +75,9 @@ func thenResumes(auto api.AutoResume) mrkdwn {
 	if auto == "" {
 		return ""
 	}
+	if auto == api.AutoResumeBack {
+		return ", then *paused again*"
+	}
 	return ", then *auto-resume*"
 }
 

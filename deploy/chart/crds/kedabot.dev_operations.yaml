@@ -94,6 +94,7 @@ spec:
                 - safe
                 - idle
                 - always
+                - back
                 type: string
               automatic:
                 description: Automatic is true if the bot made the change unattended,
@@ -186,6 +187,7 @@ spec:
                               - safe
                               - idle
                               - always
+                              - back
                               type: string
                             for:
                               description: For is the length that a request asks for.
@@ -216,6 +218,7 @@ spec:
                                   - scale-out
                                   - both-directions
                                   - limit
+                                  - wake
                                   type: string
                                 replicas:
                                   description: Replicas is set in mode "replicas"
@@ -306,6 +309,7 @@ spec:
                               - safe
                               - idle
                               - always
+                              - back
                               type: string
                             for:
                               description: For is the length that a request asks for.
@@ -566,6 +570,7 @@ spec:
                                 - scale-out
                                 - both-directions
                                 - limit
+                                - wake
                                 type: string
                               replicas:
                                 description: Replicas is set in mode "replicas" only.
@@ -949,6 +954,7 @@ spec:
                             - safe
                             - idle
                             - always
+                            - back
                             type: string
                           for:
                             description: For is the length that a request asks for.
@@ -979,6 +985,7 @@ spec:
                                 - scale-out
                                 - both-directions
                                 - limit
+                                - wake
                                 type: string
                               replicas:
                                 description: Replicas is set in mode "replicas" only.
@@ -1121,6 +1128,7 @@ spec:
                                 - scale-out
                                 - both-directions
                                 - limit
+                                - wake
                                 type: string
                               replicas:
                                 description: Replicas is set in mode "replicas" only.
@@ -1145,6 +1153,7 @@ spec:
                                 - safe
                                 - idle
                                 - always
+                                - back
                                 type: string
                               for:
                                 description: For is the length that a request asks
@@ -1212,6 +1221,7 @@ spec:
                           - safe
                           - idle
                           - always
+                          - back
                           type: string
                         for:
                           description: For is the length that a request asks for.
@@ -1242,6 +1252,7 @@ spec:
                               - scale-out
                               - both-directions
                               - limit
+                              - wake
                               type: string
                             replicas:
                               description: Replicas is set in mode "replicas" only.
@@ -1348,6 +1359,7 @@ spec:
                           - scale-out
                           - both-directions
                           - limit
+                          - wake
                           type: string
                         replicas:
                           description: Replicas is set in mode "replicas" only.
@@ -1465,6 +1477,7 @@ spec:
                             - safe
                             - idle
                             - always
+                            - back
                             type: string
                           for:
                             description: For is the length that a request asks for.
@@ -1495,6 +1508,7 @@ spec:
                                 - scale-out
                                 - both-directions
                                 - limit
+                                - wake
                                 type: string
                               replicas:
                                 description: Replicas is set in mode "replicas" only.
@@ -1584,6 +1598,7 @@ spec:
                           - safe
                           - idle
                           - always
+                          - back
                           type: string
                         for:
                           description: For is the length that a request asks for.
@@ -1652,6 +1667,7 @@ spec:
                           - scale-out
                           - both-directions
                           - limit
+                          - wake
                           type: string
                         replicas:
                           description: Replicas is set in mode "replicas" only.
@@ -1816,6 +1832,7 @@ spec:
                               - scale-out
                               - both-directions
                               - limit
+                              - wake
                               type: string
                             replicas:
                               description: Replicas is set in mode "replicas" only.
@@ -2008,6 +2025,7 @@ spec:
                           - safe
                           - idle
                           - always
+                          - back
                           type: string
                         for:
                           description: For is the length that a request asks for.

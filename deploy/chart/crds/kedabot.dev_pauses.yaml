@@ -84,6 +84,7 @@ spec:
                 - safe
                 - idle
                 - always
+                - back
                 type: string
               before:
                 additionalProperties:
@@ -121,6 +122,7 @@ spec:
                           - scale-out
                           - both-directions
                           - limit
+                          - wake
                           type: string
                         replicas:
                           description: Replicas is set in mode "replicas" only.
@@ -145,6 +147,7 @@ spec:
                           - safe
                           - idle
                           - always
+                          - back
                           type: string
                         for:
                           description: For is the length that a request asks for.
@@ -228,6 +231,7 @@ spec:
                     - scale-out
                     - both-directions
                     - limit
+                    - wake
                     type: string
                   replicas:
                     description: Replicas is set in mode "replicas" only.

@@ -143,6 +143,7 @@ spec:
                     - scale-out
                     - both-directions
                     - limit
+                    - wake
                     type: string
                   replicas:
                     description: Replicas is set in mode "replicas" only.

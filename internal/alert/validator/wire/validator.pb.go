@@ -243,7 +243,7 @@ const file_validator_proto_rawDesc = "" +
 	"\amessage\x18\x03 \x01(\tR\amessage\x12\x10\n" +
 	"\x03fix\x18\x04 \x01(\tR\x03fix2f\n" +
 	"\tValidator\x12Y\n" +
-	"\bValidate\x12%.kedabot.validator.v1.ValidateRequest\x1a&.kedabot.validator.v1.ValidateResponseB4Z2github.com/kedabot/kedabot/internal/validator/wireb\x06proto3"
+	"\bValidate\x12%.kedabot.validator.v1.ValidateRequest\x1a&.kedabot.validator.v1.ValidateResponseB:Z8github.com/kedabot/kedabot/internal/alert/validator/wireb\x06proto3"
 
 var (
 	file_validator_proto_rawDescOnce sync.Once
