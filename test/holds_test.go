@@ -108,11 +108,11 @@ func (w *world) allowAll(phrases ...string) {
 
 func TestATimedResumeEndsInItsPause(t *testing.T) {
 	w := running(t)
-	w.change("pause checkout at 1 for 3d", "holding at 1")
+	w.change("pause checkout at 3 for 3d", "holding at 3")
 	w.change("resume checkout for 1h", "autoscaling for a while")
 	assert.NotNil(t, w.hpa("checkout"))
 	assert.Empty(t, w.holds("checkout"))
 	w.endAutomaticHolds()
-	w.posted("holding at 1", "the timed resume is over")
+	w.posted("holding at 3", "the timed resume is over")
 	w.allowPodsNotices()
 }

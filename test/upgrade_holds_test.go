@@ -79,7 +79,7 @@ func TestUpgradeEachHiddenPauseBecomesAHold(t *testing.T) {
 		w.eventually("a record of each", func() bool { return len(w.pauses()) == 3 })
 		written := w.holds("checkout")
 		w.ask("status checkout", "It has 3 holds", "backup", "load test")
-		w.click(lead, w.old("holding at 6"), "Resume")
+		w.click(lead, w.becomes(w.old("pause at 6 is set aside"), "is overridden"), "Resume")
 		w.posted("the pause at 6 is over")
 		assert.Equal(w, written, w.holds("checkout"))
 		w.ask("status checkout", "It has 2 holds", "backup")
