@@ -208,7 +208,7 @@ func (t *trial) step() {
 		t.handOverAll(people[0], people[1])
 	case n < 19:
 		t.last = "deploy"
-		t.model.deploy(20 + t.minute)
+		t.deploy(20 + t.minute)
 		t.rig.deploy("cart", fmt.Sprint(`"maxReplicaCount":`, t.max))
 	default:
 		t.last = "removal by hand"
@@ -242,7 +242,7 @@ func (t *trial) compare() {
 		state = "free"
 	}
 	low, high := t.bounds()
-	require.Equal(t, fmt.Sprint(pause.shape, " within ", low, high, " runs ", t.model.replicas),
+	require.Equal(t, fmt.Sprint(pause.shape, " within ", low, high, " runs ", t.replicas),
 		fmt.Sprint(state, " within ", scaler.Min(), scaler.Max(), " runs ", t.rig.replicas("cart")), context)
 }
 

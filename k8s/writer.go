@@ -49,7 +49,8 @@ func (w *Writer) Apply(ctx context.Context, change Change) error {
 	// The cached version saves a read. If it is out of date, the patch meets a conflict.
 	scaler := w.reader.cache.Scaler(change.Object)
 	// It lacks the last applied manifest, which the end of a limit goes by.
-	if scaler != nil && (scaler.UID != change.Object.UID || scaler.Annotations[keda.Limit] != "" || !maps.Equal(scaler.HoldAnnotations(), change.From)) {
+	if scaler != nil && (scaler.UID != change.Object.UID || scaler.Annotations[keda.Limit] != "" ||
+		!maps.Equal(scaler.HoldAnnotations(), change.From)) {
 		scaler = nil
 	}
 	// KEDA's status writes keep moving the resourceVersion, so a conflict usually means nothing.

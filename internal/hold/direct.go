@@ -58,7 +58,8 @@ func (d *Direct) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 
 // Plan works out the start of a hold, or the end of one if that is nil. Its questions are for the caller to answer.
 func (d *Direct) Plan(ctx context.Context, status *Status, hold *api.Hold, terms api.Terms) (api.Target, error) {
-	target, wanted := api.Target{Object: status.Object, Hold: hold}, intent.Intent{Kind: intent.Pause, By: api.Person{Name: d.by}, Terms: terms}
+	target := api.Target{Object: status.Object, Hold: hold}
+	wanted := intent.Intent{Kind: intent.Pause, By: api.Person{Name: d.by}, Terms: terms}
 	if hold == nil && len(status.Set) > 0 {
 		wanted.Kind = intent.Resume
 	}

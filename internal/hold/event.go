@@ -21,7 +21,8 @@ func eventFor(op *api.Operation, target *api.Target) k8s.Event {
 	if target.Hold == nil {
 		event.Reason = "ResumedFromSlack"
 		if then := target.Effect(); then.Pauses() {
-			event.Message = fmt.Sprintf("A %s was ended by %s, and autoscaling is still %s", target.Ends.Hold.Noun(), op.Spec.By.Signature(), Describe(then))
+			event.Message = fmt.Sprintf("A %s was ended by %s, and autoscaling is still %s",
+				target.Ends.Hold.Noun(), op.Spec.By.Signature(), Describe(then))
 		}
 	} else if target.Hold.Limits() {
 		event.Reason = "LimitedFromSlack"

@@ -146,7 +146,8 @@ func quirks(cluster *fleet.Cluster, version keda.Version, target *api.Target, se
 			"and one is failing. Instead, freeze it and run: kubectl -n %s scale %s/%s --replicas=%d",
 			scaler.Namespace, strings.ToLower(scaler.Target().Kind), scaler.Target().Name, *hold.Replicas))
 	}
-	if seen.Hold.Pauses() && !target.Effect().Pauses() && scaler.Kind == keda.ScaledJob && !version.Known() && !scaler.KeepsJobs() && len(seen.Running.Jobs) > 0 {
+	if seen.Hold.Pauses() && !target.Effect().Pauses() && scaler.Kind == keda.ScaledJob &&
+		!version.Known() && !scaler.KeepsJobs() && len(seen.Running.Jobs) > 0 {
 		ask(api.TopicDeletesJobs, "KEDA before 2.14.1 deletes every running Job on a resume, and I cannot tell KEDA's version. "+
 			"The setting kedaVersion names it.")
 	}

@@ -75,7 +75,8 @@ func (k *keeper) newsOf(op *api.Operation, target *api.Target, records []*api.Pa
 		ended = append(ended, request.Of...)
 	}
 	for _, operation := range ended {
-		all = append(all, news{operation: operation, object: target.Object, record: madeBy(records, operation), ending: new(endingBy(op, target))})
+		how := endingBy(op, target)
+		all = append(all, news{operation: operation, object: target.Object, record: madeBy(records, operation), ending: &how})
 	}
 	for i, found := range target.Stays {
 		decides := found.Hold.Decides(target.Stays[:i])

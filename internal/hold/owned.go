@@ -47,7 +47,8 @@ func (r *Reader) lastSeen(record *api.Pause) outbox.Due {
 	if result == nil {
 		return due
 	}
-	due.Member, due.Drift, due.Held, due.Overridden = op.IndexOf(record.Spec.Object), result.Drift, heldCount(record, result), result.Overridden
+	due.Member, due.Drift, due.Overridden = op.IndexOf(record.Spec.Object), result.Drift, result.Overridden
+	due.Held = heldCount(record, result)
 	if stage := op.Stage(due.Member); stage == api.StageRequested || stage == api.StageStalled {
 		due.Problems = append([]string{"It is not confirmed."}, result.Problems...)
 	}

@@ -45,7 +45,8 @@ func (w *TermsWriter) Write(ctx context.Context, op *api.Operation, part int) er
 		}
 		// The notes on the object may stay as they are now, and must not then be taken for a script's.
 		if _, scaler := w.objects.cached(amendment.Object); scaler != nil {
-			if now := entry(record.Spec.Written).signed(record.Spec.Operation, record.Spec.Terms); maps.Equal(now.notes(), entry(scaler.Annotations).notes()) {
+			now := entry(record.Spec.Written).signed(record.Spec.Operation, record.Spec.Terms)
+			if maps.Equal(now.notes(), entry(scaler.Annotations).notes()) {
 				record.Spec.Written = now
 			}
 		}
@@ -83,7 +84,8 @@ func (w *TermsWriter) annotate(ctx context.Context, record *api.Pause) {
 			return
 		}
 		one.Pause.Written = entry(one.Pause.Written).signed(spec.Operation, spec.Terms)
-		err = w.objects.change(ctx, k8s.Change{Object: spec.Object, From: seen.Annotations, To: tidied(spec.Object, status.Set, seen.Annotations, nil)})
+		notes := tidied(spec.Object, status.Set, seen.Annotations, nil)
+		err = w.objects.change(ctx, k8s.Change{Object: spec.Object, From: seen.Annotations, To: notes})
 	}
 	if err != nil {
 		w.log.InfoContext(ctx, "left our annotations out of date", "error", err, spec.Object.LogAttr())

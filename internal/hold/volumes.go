@@ -43,8 +43,7 @@ func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *ap
 		hold = target.Hold
 	}
 	to, lowers := lowestUnder(hold, scaler)
-	// To move to no lower count than the set asks for already is no new loss.
-	if asked, lowered := lowestUnder(seen.Hold, scaler); lowered && seen.Hold.Limits() && !target.Hold.Limits() && to >= asked && !hold.Stops() {
+	if !hold.Stops() && !target.Hold.Limits() && !seen.Hold.Stops() && to >= scaler.Floor() { // a limit lets it go that low already
 		return
 	}
 	stateless := slices.Contains([]string{"Deployment", "ReplicaSet", "Rollout"}, workload.Kind)

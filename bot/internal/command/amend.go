@@ -85,7 +85,8 @@ func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Actio
 			return a.adoptOutside(ctx, c, args, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
 		}
 	}
-	return view.Message{}, refusal.New("That hold has ended or changed since that message, so I adopted nothing. `/keda status` shows how it is now.")
+	return view.Message{}, refusal.New("That hold has ended or changed since that message, so I adopted nothing. " +
+		"`/keda status` shows how it is now.")
 }
 
 // showed reports whether the message of an Adopt button showed a hold. Where the button does not say, its message must be the newer.

@@ -102,7 +102,8 @@ func (h handOvers) takeOver(ctx context.Context, c *call, action view.Action) (w
 	if err != nil {
 		return failure(err, "So I cannot tell whether you have it all.", ""), true
 	}
-	selection.Changed = slices.DeleteFunc(slices.Concat(selection.Pauses, selection.Changed), func(record *api.Pause) bool { return !notTheirs(record) })
+	selection.Changed = slices.DeleteFunc(slices.Concat(selection.Pauses, selection.Changed),
+		func(record *api.Pause) bool { return !notTheirs(record) })
 	if len(selection.Changed) > 0 {
 		return view.NotTakenOver(selection), true
 	}

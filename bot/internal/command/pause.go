@@ -43,7 +43,8 @@ func (p pauses) resume(ctx context.Context, c *call, args grammar.Args) (view.Me
 	var shape *api.Hold
 	switch timed := args.For > 0 || !args.Until.IsZero(); {
 	case timed && (args.Previous || args.Replicas != nil):
-		return view.Message{}, refusal.New("Give a count or a length, not both. To hold it at a count for a while, pause it with `--auto-resume`.")
+		return view.Message{}, refusal.New("Give a count or a length, not both. " +
+			"To hold it at a count for a while, pause it with `--auto-resume`.")
 	case timed:
 		terms := termsOf(args, c.Caller)
 		terms.AutoResume = api.AutoResumeBack

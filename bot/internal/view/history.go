@@ -113,7 +113,8 @@ func howPaused(op *api.Operation) mrkdwn {
 		return "again by " + by
 	case intent.Pause, intent.ChangeHold:
 	case intent.Resume, intent.Lift, intent.Extend, intent.TakeOver, intent.Silence, intent.Unsilence,
-		intent.AddWindow, intent.SkipWindow, intent.RemoveWindow, intent.TakeWindow, intent.SetTolerance, intent.RemoveHPA: // these start no pause
+		intent.AddWindow, intent.SkipWindow, intent.RemoveWindow, intent.TakeWindow,
+		intent.SetTolerance, intent.RemoveHPA: // these start no pause
 	}
 	return "by " + by
 }

@@ -45,7 +45,8 @@ func addSet(m *Message, kind string, set hold.Set) {
 	}
 	lines := []mrkdwn{format("It has %s. The newest pause decides, and so does the newest limit for each bound:", plural(len(set), "hold"))}
 	for _, one := range set {
-		lines = append(lines, join(" · ", format("• %s%s", foundWords(kind, one.Pause), overdue(one.Pause)), standingWords(one), brief(one.Pause.Reason)))
+		lines = append(lines, join(" · ", format("• %s%s", foundWords(kind, one.Pause), overdue(one.Pause)),
+			standingWords(one), brief(one.Pause.Reason)))
 	}
 	m.sayLines(lines)
 }
@@ -80,5 +81,6 @@ func othersWords(due outbox.Due) mrkdwn {
 // stillHeldWords follows the name of an object on which a change has ended holds, while a pause stays. replicas is the count then.
 func stillHeldWords(target *api.Target, replicas *int32) mrkdwn {
 	kind, decider := target.Object.Kind, target.Stays[0].Hold
-	return format("%s: the %s is over, and the %s decides", observed(kind, decider, replicas), holdNoun(kind, &target.Ends.Hold), holdNoun(kind, &decider))
+	return format("%s: the %s is over, and the %s decides",
+		observed(kind, decider, replicas), holdNoun(kind, &target.Ends.Hold), holdNoun(kind, &decider))
 }

@@ -63,7 +63,8 @@ func WithAlertsAndWindows(m Message, alerts []*api.Alert, schedules []window.Lis
 	return m
 }
 
-// addRowButtons act on the first hold of one object, even if a batch has made it. It has none if it cannot be told from the rest of its batch.
+// addRowButtons act on the first hold of one object, even if a batch has made it.
+// It has none if it cannot be told from the rest of its batch.
 func addRowButtons(m *Message, row Row, more ...button) {
 	switch first := row.Set.First(); {
 	case first.Pause != nil && first.Pause.Operation == "":
