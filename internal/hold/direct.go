@@ -31,8 +31,9 @@ type Direct struct {
 // NewDirect makes no request.
 func NewDirect(connection fleet.Connection, by string) *Direct {
 	id := connection.Cluster.ID
-	objects, settings := objects{fleet.Fleet{id: connection.Cluster}, fleet.Writers{id: connection.Writer}}, config.NewLive(config.Defaults())
-	return &Direct{by: by, planner: &planner{objects: objects, config: settings}}
+	objects, settings := objects{fleet.Fleet{id: connection.Cluster}, fleet.Writers{id: connection.Writer}}, config.Defaults()
+	settings.AllowLimits = true // that setting binds the bot, and not someone's own credentials
+	return &Direct{by: by, planner: &planner{objects: objects, config: config.NewLive(settings)}}
 }
 
 // Status reads an object. The owner of its pause is whoever the annotations name.

@@ -99,7 +99,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 			return err
 		}
 	}
-	if !p.config.Current().AllowLimits && wanted.By.Channel != "" {
+	if !p.config.Current().AllowLimits {
 		endUnwrittenLimits(target, seen.Scaler)
 	}
 	target.Before, target.Replicas, target.NotReady = seen.Annotations, seen.Replicas, api.Clip(seen.NotReady, longestQuote)
