@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/lookup"
@@ -258,7 +259,7 @@ func TestLimitsBesideOtherHolds(t *testing.T) {
 }
 
 func TestRightsAndQuestionsFollowFromTheChange(t *testing.T) {
-	cases(t, limits+"channels: {"+routed+": {requireReason: true}}", map[string]func(*rig){
+	cases(t, limits+"channels: {"+routed+": {requireReason: true, maxDuration: 1h}}", map[string]func(*rig){
 		"Hold again of a limit ends no pause": func(r *rig) {
 			r.send(oncall, "limit cart max 30")
 			r.deploy("cart", `"maxReplicaCount":25`)
@@ -267,6 +268,18 @@ func TestRightsAndQuestionsFollowFromTheChange(t *testing.T) {
 			r.click(oncall, r.saw("no longer under your limit"), "Hold again")
 			r.assertBounds("cart", "min=1, max=30")
 			r.assertHolds("cart", "at 0")
+		},
+		"Raise keeps to the channel's longest hold, and leaves a floor alone": func(r *rig) {
+			r.send(oncall, "limit cart min 6 for 6h --auto-resume because sale")
+			floor := r.record("cart")
+			r.sendIn(routed, oncall, "status cart")
+			raise := view.Action{Verb: view.Raise, Record: api.PauseName(floor.Spec.Object), Number: 30}
+			click, err := r.slack.NewClickByValue(oncall, r.saw("limited to at least 6"), raise.Value())
+			require.NoError(r, err)
+			r.deliver(click)
+			time.Sleep(aWhile)
+			r.saw("limited to at most 30", "for 1h")
+			assert.Equal(r, floor.Spec, fakecluster.Get[api.Pause](r.cluster, "pauses", floor.Name).Spec)
 		},
 		"a drop that has grown": func(r *rig) {
 			r.send(oncall, "limit cart max 2")

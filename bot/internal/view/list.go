@@ -64,10 +64,7 @@ func listLine(row Row) mrkdwn {
 		label = "*" + label + "*"
 	}
 	first := row.Set.First()
-	var counts, others mrkdwn
-	if len(row.Set) > 1 {
-		others = "also " + theHolds(row.Object.Kind, row.Set[1:].Holds())
-	}
+	var counts mrkdwn
 	switch replicas, pods := row.Snapshot.Replicas, row.Snapshot.Pods; {
 	case replicas != nil && pods != nil && pods.Ready > *replicas:
 		counts = format("%s wanted, %s still running", number(*replicas), number(pods.Ready))
@@ -92,5 +89,5 @@ func listLine(row Row) mrkdwn {
 		icon, label = heldIcon(&first.Pause.Hold), ""
 	}
 	held := format("*%s* %s%s", holdState(row.Object.Kind, first.Pause.Hold), ownership(first.Pause), overdue(first.Pause))
-	return format("%s %s  %s", icon, object, join(" · ", held, label, counts, others))
+	return format("%s %s  %s", icon, object, join(" · ", held, label, counts, restWords(row.Object.Kind, row.Set)))
 }

@@ -27,7 +27,7 @@ func stillHeld(due []outbox.Due) mrkdwn {
 	case len(due) > 1:
 		return format("%s are *still %s*", dueSubject(due), heldAs(&spec.Hold))
 	case due[0].Overridden:
-		return format("the %s is *still in its set of holds*", changeOf(spec.Object.Kind, &spec.Hold, name(spec.Object)))
+		return format("the %s is *still in place*", changeOf(spec.Object.Kind, &spec.Hold, name(spec.Object)))
 	case due[0].Drift != nil:
 		return format("%s is still held, but %s", name(spec.Object), driftWords(spec.Object.Kind, due[0].Drift, due[0].Held))
 	default:

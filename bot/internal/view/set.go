@@ -51,6 +51,20 @@ func addSet(m *Message, kind string, set hold.Set) {
 	m.sayLines(lines)
 }
 
+// restWords follows the first hold of a set, in one line.
+func restWords(kind string, set hold.Set) mrkdwn {
+	var words []mrkdwn
+	for _, overridden := range []bool{false, true} {
+		some := slices.DeleteFunc(slices.Clone(set[1:]), func(one hold.Standing) bool { return one.Overridden != overridden })
+		if len(some) > 0 && overridden {
+			words = append(words, "overridden: "+theHolds(kind, some.Holds()))
+		} else if len(some) > 0 {
+			words = append(words, "also "+theHolds(kind, some.Holds()))
+		}
+	}
+	return join(" · ", words...)
+}
+
 // addStays says what a change leaves in the set, as that was then.
 func addStays(m *Message, target *api.Target) {
 	kind, overrides := target.Object.Kind, target.Overrides()
