@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
-	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/lookup"
@@ -273,9 +272,8 @@ func TestRightsAndQuestionsFollowFromTheChange(t *testing.T) {
 			r.send(oncall, "limit cart min 6 for 6h --auto-resume because sale")
 			floor := r.record("cart")
 			r.sendIn(routed, oncall, "status cart")
-			raise := view.Action{Verb: view.Raise, Record: api.PauseName(floor.Spec.Object), Number: 30}
-			click, err := r.slack.NewClickByValue(oncall, r.saw("limited to at least 6"), raise.Value())
-			require.NoError(r, err)
+			click := r.press(oncall, r.saw("limited to at least 6"), "Why?") // as an alert would have it
+			click.Click.Actions[0].Value = "v1:raise.30:" + api.PauseName(floor.Spec.Object)
 			r.deliver(click)
 			time.Sleep(aWhile)
 			r.saw("limited to at most 30", "for 1h")

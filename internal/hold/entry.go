@@ -118,7 +118,7 @@ func annotated(write entry, entries []entry) entry {
 }
 
 // entriesOf reads an object's set, pauses first and then the newest first. live is its HoldAnnotations, which others may have edited.
-// Without a list, they hold only the last notes that were written, so last is the entry of the bot's hold that they had before.
+// Without a list, they hold only the last notes that were written, so last is the entry of the recorded hold that they had before.
 // It may be nil.
 func entriesOf(kind string, live, last entry) []entry {
 	listed := listedIn(kind, live)
@@ -146,7 +146,8 @@ func entriesOf(kind string, live, last entry) []entry {
 // editedPauses applies to a list of pauses what has been done to the annotations by hand. first is the entry whose notes were written.
 func editedPauses(kind string, live, first entry, pauses []entry) []entry {
 	if !keda.IsPaused(kind, live) {
-		if len(pauses) > 0 && len(pauses[0].pause()) > 0 {
+		// Under a hold that writes no annotation, only the notes can show that someone has removed them.
+		if len(pauses) > 0 && (len(pauses[0].pause()) > 0 || first[api.AnnotationUntil] != "" && live[api.AnnotationUntil] == "") {
 			return nil
 		}
 		return pauses
@@ -157,7 +158,11 @@ func editedPauses(kind string, live, first entry, pauses []entry) []entry {
 	sameScript := first.operation() == "" && first[keda.Limit] == "" && len(fresh.without(api.AnnotationUntil, api.AnnotationAutoResume)) == 0
 	switch {
 	case len(pauses) == 0, len(pauses[0].pause()) == 0, signedAnew && !sameScript:
-		return slices.Insert(pauses, 0, live.pause().with(fresh))
+		extended := func(old entry) bool {
+			return fresh[api.AnnotationReason] != "" && old.operation() == "" &&
+				maps.Equal(old.only(api.AnnotationPausedBy, api.AnnotationReason), fresh.only(api.AnnotationPausedBy, api.AnnotationReason))
+		}
+		return slices.Insert(slices.DeleteFunc(pauses, extended), 0, live.pause().with(fresh))
 	case signedAnew:
 		pauses[0] = live.pause().with(live.notes())
 	case !maps.Equal(pauses[0].pause(), live.pause()):

@@ -70,7 +70,7 @@ func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.O
 	if status.records, err = r.records.on(ctx, object); err != nil {
 		return nil, err
 	}
-	status.Set = r.setOf(object, seen.Annotations, status.records, func(name string) *api.Operation {
+	status.Set = r.setOf(object, seen.Scaler, status.records, func(name string) *api.Operation {
 		op, readErr := r.journal.Get(ctx, name)
 		err = errors.Join(err, readErr)
 		return op
@@ -87,7 +87,7 @@ func (r *Reader) Set(object api.ObjectRef, scaler *keda.Scaler) Set {
 	if !scaler.Held() {
 		return nil
 	}
-	set := r.setOf(object, scaler.HoldAnnotations(), r.records.cached(object), r.journal.Cached)
+	set := r.setOf(object, scaler, r.records.cached(object), r.journal.Cached)
 	set.nameWriter(scaler)
 	return set
 }

@@ -68,8 +68,9 @@ func (s Set) besides(record *api.Pause) []api.FoundPause {
 
 // setOf matches what an object's annotations show with its records. Only those say whose a hold is, since anyone who may edit
 // the object can write our notes. made returns the Operation of a hold that has no record, or nil.
-func (r *Reader) setOf(object api.ObjectRef, live entry, records []*api.Pause, made func(name string) *api.Operation) (set Set) {
-	entries := entriesOf(object.Kind, live, lastEntry(records, live))
+func (r *Reader) setOf(object api.ObjectRef, scaler *keda.Scaler, records []*api.Pause, made func(name string) *api.Operation) (set Set) {
+	live := entry(scaler.HoldAnnotations())
+	entries := entriesOf(object.Kind, live, lastEntry(records, scaler))
 	for _, e := range entries {
 		record := recordOf(records, e)
 		if record == nil && e.operation() != "" {
@@ -106,27 +107,30 @@ func recordOf(records []*api.Pause, e entry) *api.Pause {
 	return records[i]
 }
 
-// lastEntry is the entry of the bot's hold that an object's notes name. If someone has stripped them, it is that of its only hold.
-func lastEntry(records []*api.Pause, live entry) entry {
-	stripped := len(records) == 1 && records[0].Spec.Owned() && live.operation() == "" &&
-		api.Deadline(live) == nil && live[api.AnnotationPausedBy] == ""
-	i := slices.IndexFunc(records, func(record *api.Pause) bool { return stripped || record.Spec.Operation == live.operation() })
-	if i < 0 {
-		return nil
-	}
-	spec := &records[i].Spec
-	// The notes show the terms as they are now, unless admission has refused to bring them up to date.
-	last := entry(spec.Written).without(keyCount).with(entry{api.AnnotationOperation: spec.Operation})
-	if now := last.signed(spec.Operation, spec.Terms); !maps.Equal(live.notes(), last.notes()) {
-		stale := entry{}
-		for key, value := range last.notes() {
-			if live[key] == value {
-				stale[key] = value
+// lastEntry is the entry that a record has for the hold whose notes an object carries, in case a script has written over those.
+func lastEntry(records []*api.Pause, scaler *keda.Scaler) entry {
+	live, ourDeadline := entry(scaler.HoldAnnotations()), scaler.WroteNote(api.AnnotationUntil)
+	author := live[api.AnnotationPausedBy]
+	stripped := len(records) == 1 && records[0].Spec.Owned() && live.operation() == "" && api.Deadline(live) == nil && author == ""
+	for _, record := range records {
+		spec, last := &record.Spec, entry(record.Spec.Written).without(keyCount)
+		if stripped || spec.Operation == live.operation() {
+			// The notes show the terms as they are now, unless admission has refused to bring them up to date.
+			now := last.signed(spec.Operation, spec.Terms)
+			for _, key := range noteKeys() {
+				if value, present := live[key]; present && (ourDeadline || value == last[key]) {
+					now[key] = value
+				}
 			}
+			return now
 		}
-		return now.with(stale)
+		// A terminal's resume would have taken its name away.
+		if live.operation() == "" && !ourDeadline && scaler.WroteNote(api.AnnotationPausedBy) && last[api.AnnotationPausedBy] == author &&
+			api.Deadline(live) != nil {
+			return last
+		}
 	}
-	return last
+	return nil
 }
 
 // standIn takes the place of the Pause of a change of ours that the annotations show, where the records have yet to store it,

@@ -135,10 +135,22 @@ func (s *Scaler) PauseTool() (tool Tool, name string) {
 	return NoTool, ""
 }
 
-// Slim drops what no cache needs. PauseWriter still works afterwards.
+// WroteNote reports whether kedabot, as the bot or in a terminal, is the writer of the deadline or of the author's name.
+func (s *Scaler) WroteNote(key string) bool {
+	return slices.ContainsFunc(s.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == FieldManager && kube.Owns(entry, key)
+	})
+}
+
+// Slim drops what no cache needs. PauseWriter and WroteNote still work afterwards.
 func (s *Scaler) Slim() {
 	writer := s.PauseWriter()
+	ours := slices.DeleteFunc([]string{api.AnnotationUntil, api.AnnotationPausedBy}, func(key string) bool { return !s.WroteNote(key) })
 	s.ObjectMeta, s.Status = kube.SlimMeta(s), Status{Conditions: s.Status.Conditions}
+	for _, key := range ours {
+		s.ManagedFields = append(s.ManagedFields,
+			metav1.ManagedFieldsEntry{Manager: FieldManager, FieldsV1: metav1.NewFieldsV1(`{"f:` + key + `":{}}`)})
+	}
 	if writer.Manager != "" {
 		s.ManagedFields = append(s.ManagedFields, metav1.ManagedFieldsEntry{
 			Manager: writer.Manager, Time: writer.Time, FieldsV1: metav1.NewFieldsV1(`{"f:` + Paused + `":{}}`),
