@@ -195,6 +195,9 @@ func TestLimitsBesideOtherHolds(t *testing.T) {
 	recreated := func(after time.Duration) func(*rig) {
 		return func(r *rig) {
 			r.send(oncall, "limit cart max 30 for 1h --auto-resume")
+			copied := `{"metadata":{"annotations":{"kedabot.dev/limit":"max=30 (was 20)"}},"spec":{"maxReplicaCount":30}}`
+			r.cluster.Patch("scaledobjects", "cart", "kubectl-create",
+				fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, corev1.LastAppliedConfigAnnotation, copied))
 			r.recreate("cart", after)
 			r.saw("is limited to at most 30")
 			time.Sleep(time.Hour)

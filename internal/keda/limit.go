@@ -54,9 +54,13 @@ func (s *Scaler) readLimit() (limit, own api.Bounds) {
 // applied gives the bounds in the manifest that kubectl apply has last applied. A cached object has none.
 func (s *Scaler) applied() api.Bounds {
 	var manifest struct {
-		Spec struct{ MinReplicaCount, MaxReplicaCount *int32 }
+		Metadata struct{ Annotations map[string]string }
+		Spec     struct{ MinReplicaCount, MaxReplicaCount *int32 }
 	}
 	_ = json.Unmarshal([]byte(s.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) // one that cannot be read tells nothing
+	if manifest.Metadata.Annotations[Limit] != "" {                                          // it is a copy of the object under its limit
+		return api.Bounds{}
+	}
 	return api.Bounds{Min: manifest.Spec.MinReplicaCount, Max: manifest.Spec.MaxReplicaCount}
 }
 

@@ -85,8 +85,8 @@ func Lost(op *api.Operation, targets []int) Message {
 		target, ending := &op.Spec.Targets[i], op.Status.Results[i].Ending
 		noun := holdNoun(target.Object.Kind, target.Hold)
 		if ending.Cause == api.CauseDeleted {
-			lines = append(lines, format("%s was *deleted* or re-created, which ends your %s. "+
-				"A new object of that name has it only if it has its annotations.%s",
+			lines = append(lines, format("%s was *deleted* or re-created, which ends your %s, "+
+				"unless a new object of that name has its annotations. Then I follow it again.%s",
 				name(target.Object), noun, stranded(op.Status.Results[i].Replicas)))
 			continue
 		}
