@@ -134,6 +134,12 @@ func TestNoHoldIsDropped(t *testing.T) {
 			r.saw("time is up", "still paused at 3", "migration")
 			r.neverSaw("changed outside")
 		},
+		"or doubled, of a script that extends it from below": func(r *rig) {
+			r.annotateUntil("cart", 0, time.Now().Add(time.Hour).UTC(), "migration", false)
+			r.agree(oncall, "pause cart at 3")
+			r.annotateUntil("cart", 0, time.Now().Add(2*time.Hour).UTC(), "migration", false)
+			assert.Len(r, r.records("cart"), 2)
+		},
 		"that runs out under a later one": func(r *rig) {
 			r.terminal("cart", pauseFor(0, "30s", "deploy", true))
 			r.agree(oncall, "pause cart at 3 for 2m --auto-resume")
@@ -343,6 +349,35 @@ func TestEveryHoldHasItsOwner(t *testing.T) {
 				time.Sleep(time.Minute)
 			}
 			r.saw("Escalated", fmt.Sprint("has not answered ", len(r.showing("<@"+lead+"> time is up"))-1, " earlier"))
+		},
+	})
+}
+
+func TestATimedResumeBesideOtherHolds(t *testing.T) {
+	cases(t, "", map[string]func(*rig){
+		"a script that has finished is not paused again": func(r *rig) {
+			r.annotateUntil("cart", 0, time.Now().Add(time.Hour).UTC(), "migration", false)
+			r.agree(oncall, "resume cart for 1m")
+			r.cluster.Patch("scaledobjects", "cart", "kubectl-annotate",
+				fmt.Sprintf(`{"metadata":{"annotations":{%q:null,%q:null}}}`, keda.PausedReplicas, api.AnnotationUntil))
+			time.Sleep(2 * time.Minute)
+			assert.Empty(r, r.annotations("cart"))
+		},
+		"its end from a terminal is no resume": func(r *rig) {
+			r.send(lead, "pause cart at 0")
+			r.agree(oncall, "resume cart for 1m")
+			r.terminal("cart", terminal.Request{Yes: true})
+			r.assertHolds("cart", "at 0")
+			assert.Empty(r, r.saw("Your timed resume", "was ended").Buttons())
+			r.neverSaw("no longer paused")
+		},
+		"the end of one of two is no resume": func(r *rig) {
+			r.send(oncall, "pause cart at 0")
+			r.send(oncall, "resume cart for 1m")
+			r.send(oncall, "resume cart for 1m")
+			time.Sleep(2 * time.Minute)
+			r.assertHolds("cart", "at 0")
+			r.neverSaw("is resumed")
 		},
 	})
 }

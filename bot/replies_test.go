@@ -91,7 +91,7 @@ func TestReplies(t *testing.T) {
 			d.waits(time.Minute)
 			d.waits(time.Minute)
 			d.says(lead, "resume cart until 9:00")
-			d.presses(lead, "Pause again", "autoscaling for a while", "09:00")
+			d.presses(lead, "End now", "autoscaling for a while", "09:00")
 			d.says(lead, "history")
 		},
 		"outside": func(d *dialogue) {

@@ -60,6 +60,18 @@ func TestAScriptsPauseOutlastsAnAutomaticOne(t *testing.T) {
 	assert.Equal(t, until, w.annotation("checkout", "until"))
 }
 
+func TestAScriptsPauseOutlastsThatOfATerminal(t *testing.T) {
+	w := running(t)
+	w.shell(0, "pause checkout --replicas 1 --for 1h --reason ci")
+	w.eventually("a record of the terminal's pause", func() bool { return len(w.pauses()) == 1 })
+	w.patchAs("kubectl-annotate", "checkout", fmt.Sprintf(`{"metadata":{"annotations":{%q:"1",%q:%q,%q:"migration"}}}`,
+		keda.PausedReplicas, api.AnnotationUntil, time.Now().Add(2*time.Hour).UTC().Format(time.RFC3339), api.AnnotationReason))
+	w.eventually("both holds", func() bool { return len(w.pauses()) == 2 && w.annotation("checkout", "holds") != "" })
+	w.shell(0, "resume checkout")
+	assert.Equal(t, "paused-replicas=1", w.holds("checkout"))
+	assert.Equal(t, "migration", w.annotation("checkout", "reason"))
+}
+
 // Argo CD and Flux apply on the server side, which shares a field whose value is the same and leaves no manifest to read.
 func TestALimitWhoseValueWasAppliedCutsNoReplicas(t *testing.T) {
 	for name, count := range map[string]int{"within the old maximum": 5, "above it": 25} {

@@ -31,6 +31,7 @@ func endingOutside(hold *api.Hold, seen *k8s.Observation) api.Ending {
 		return api.Ending{Cause: api.CauseDeleted, At: metav1.Now()}
 	}
 	how := api.Ending{Cause: api.CauseOutside, At: metav1.Now(), Manager: outsider(seen.Scaler.PauseWriter().Manager)}
+	how.StillHeld = hold.Pauses() && seen.Hold.Pauses()
 	if hold.Limits() {
 		how.Bounds, how.Manager = boundsOf(seen.Scaler), seen.Scaler.LimitWriter()
 	}

@@ -16,7 +16,8 @@ import (
 // startsPods is true of a resume, and of a count or a minimum above the count that there was.
 func startsPods(target *api.Target, replicas *int32) bool {
 	hold := target.Hold
-	if ptr.Deref(replicas, 0) == 0 || !hold.Pauses() && target.Effect().Stops() {
+	if ptr.Deref(replicas, 0) == 0 || hold == nil && len(target.Stays) > 0 && sameHold(target.Before, target.Write) ||
+		!hold.Pauses() && target.Effect().Stops() {
 		return false
 	}
 	return hold.Resumes() || hold.Pauses() && !target.Effect().Pauses() ||

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -41,6 +42,13 @@ func (w *TermsWriter) Write(ctx context.Context, op *api.Operation, part int) er
 			return refusal.New("Its time is up and I am resuming it just now, so I left its terms alone. Pause it again if it needs longer.")
 		case !record.Spec.Same(amendment.Pause.Terms):
 			return refusal.New("Someone has just changed that, so I left it as they have it. " + refusal.Command("status") + " shows it.")
+		}
+		// The object may still show these terms for a while, and that must not be taken for a script's work.
+		if _, scaler := w.objects.cached(amendment.Object); scaler != nil {
+			now := entry(record.Spec.Written).signed(record.Spec.Operation, record.Spec.Terms)
+			if maps.Equal(now.notes(), entry(scaler.Annotations).notes()) {
+				record.Spec.Written = now
+			}
 		}
 		setTerms(record, amendment.Terms)
 		return nil

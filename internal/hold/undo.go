@@ -109,7 +109,10 @@ func (b *Buttons) beforeBatch(batch *api.Operation, changed *api.Target) api.Tar
 // renewed gives a pause that is put back after its deadline a new length, and a reminder in place of an automatic resume.
 func renewed(terms api.Terms, length time.Duration) api.Terms {
 	if terms.Overdue(time.Now()) {
-		terms.For, terms.AutoResume, terms.Window = &metav1.Duration{Duration: length}, "", ""
+		terms.For, terms.Window = &metav1.Duration{Duration: length}, ""
+		if terms.AutoResume != api.AutoResumeBack { // without its end, a timed resume would defeat the pause under it
+			terms.AutoResume = ""
+		}
 	}
 	return terms.From(time.Now())
 }

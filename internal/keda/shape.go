@@ -54,7 +54,7 @@ func ShapeOf(kind string, hold api.Hold) Shape {
 	case api.ModeWake:
 		return Shape{
 			Verb: "resume", Name: "timed resume", State: "autoscaling for a while", Sign: "▶️",
-			Start: "Resume", End: "Pause again", Writes: map[string]string{awake: "true"},
+			Start: "Resume", End: "End now", Writes: map[string]string{awake: "true"},
 		}
 	case api.ModeLimit:
 		return Shape{

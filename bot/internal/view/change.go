@@ -2,6 +2,7 @@ package view
 
 import (
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -136,6 +137,8 @@ func endedHeadline(target *api.Target, ending *api.Ending) mrkdwn {
 func resumedHeadline(target *api.Target, replicas *int32) mrkdwn {
 	object := target.Object
 	switch {
+	case len(target.Stays) > 0 && !target.Effect().Pauses() && maps.Equal(keda.Holding(target.Before), target.Write):
+		return format("⏹️ %s: the %s is *over*. That changes nothing just now.", name(object), holdNoun(object.Kind, &target.Ends.Hold))
 	case target.Effect().Pauses():
 		return format("⏸️ %s %s.", name(object), stillHeldWords(target, replicas))
 	case target.Effect().Limits():

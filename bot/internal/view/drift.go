@@ -95,6 +95,11 @@ func Lost(op *api.Operation, targets []int) Message {
 				name(target.Object), noun, byManager(ending.Manager)))
 			continue
 		}
+		if ending.StillHeld || target.Hold.Is(api.ModeWake) {
+			lines = append(lines, format("Your %s was *ended* outside Slack%s. `/keda status` shows what decides now.",
+				changeOf(target.Object.Kind, target.Hold, name(target.Object)), byManager(ending.Manager)))
+			continue
+		}
 		lifted = true
 		if ending.Bounds != nil {
 			lines = append(lines, format("%s is *no longer under your %s*: that was undone outside kedabot%s. Now %s.",

@@ -27,7 +27,7 @@ func theHolds(kind string, holds []api.FoundPause) mrkdwn {
 	if len(holds) > most {
 		words = append(words, "and "+number(len(holds)-most)+" more")
 	}
-	return join(", ", words...)
+	return join("; ", words...)
 }
 
 // standingWords says whether one of several holds decides.
@@ -86,7 +86,7 @@ func othersWords(due outbox.Due) mrkdwn {
 	case len(due.Others) == 0:
 		return ""
 	case due.Overridden:
-		return format("It is *overridden* just now, by %s.", theHolds(kind, due.Others))
+		return format("It is *overridden* just now, by %s.", overrider(due))
 	default:
 		return format("When it ends, %s will still be in force.", theHolds(kind, due.Others))
 	}
@@ -95,6 +95,18 @@ func othersWords(due outbox.Due) mrkdwn {
 // stillHeldWords follows the name of an object on which a change has ended holds, while a pause stays. replicas is the count then.
 func stillHeldWords(target *api.Target, replicas *int32) mrkdwn {
 	kind, decider := target.Object.Kind, target.Stays[0].Hold
-	return format("%s: the %s is over, and the %s decides",
-		observed(kind, decider, replicas), holdNoun(kind, &target.Ends.Hold), holdNoun(kind, &decider))
+	ended, next := holdNoun(kind, &target.Ends.Hold), "the "+holdNoun(kind, &decider)
+	if next == "the "+ended {
+		next = "another"
+	}
+	return format("%s (the %s is over, and %s decides)", observed(kind, decider, replicas), ended, next)
+}
+
+// overrider names the first of the other holds that names what a hold does.
+func overrider(due outbox.Due) mrkdwn {
+	i := slices.IndexFunc(due.Others, func(found api.FoundPause) bool { return found.Hold.Rows()&due.Record.Spec.Hold.Rows() != 0 })
+	if i < 0 {
+		return "another hold"
+	}
+	return theHolds(due.Record.Spec.Object.Kind, due.Others[i:i+1])
 }

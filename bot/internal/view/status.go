@@ -73,7 +73,7 @@ func addRowButtons(m *Message, row Row, more ...button) {
 	case first.Pause != nil && first.Member >= 0:
 		shown := pauses{operation: first.Pause.Operation, shown: intent.Shown{Members: []int{first.Member}, Terms: first.Pause.Key()}}
 		if len(row.Set) > 1 {
-			m.aside(format("The buttons are for the %s. `/keda resume` offers each hold.", holdNoun(row.Object.Kind, &first.Pause.Hold)))
+			m.aside(format("The buttons are for the first of its %s. `/keda resume` offers each.", plural(len(row.Set), "hold")))
 		}
 		addPauseButtons(m, shown.from(&first.Pause.Hold, first.Pause.Previous), first.Drift != nil && first.Pause.Owned(), more...)
 	case len(more) > 0:

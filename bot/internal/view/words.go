@@ -76,7 +76,7 @@ func thenResumes(auto api.AutoResume) mrkdwn {
 		return ""
 	}
 	if auto == api.AutoResumeBack {
-		return ", then *paused again*"
+		return ", then *any pause decides again*"
 	}
 	return ", then *auto-resume*"
 }
