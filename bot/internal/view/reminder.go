@@ -177,7 +177,8 @@ func Warning(due []outbox.Due) Message {
 		message = headed(format("⏳ %s I will *resume* %s *automatically* %s. If it needs longer: `/keda adopt %s for 1h`.",
 			audience(spec.Terms), dueSubject(due), moment(spec.Until.Time), sentence(spec.Object.Path())))
 	}
-	if spec.Hold.Is(api.ModeLimit, api.ModeWake) || slices.ContainsFunc(due, func(one outbox.Due) bool { return len(one.Others) > 0 }) && spec.Owned() {
+	if spec.Hold.Is(api.ModeLimit, api.ModeWake) ||
+		slices.ContainsFunc(due, func(one outbox.Due) bool { return len(one.Others) > 0 }) && spec.Owned() {
 		message = headed(format("⏳ %s I will *end the %s* of %s *automatically* %s. Extend if it needs longer.",
 			audience(spec.Terms), sortOf(&spec.Hold), dueSubject(due), moment(spec.Until.Time)))
 	}
