@@ -93,7 +93,7 @@ func (f *follower) agree(object api.ObjectRef, set Set, records []*api.Pause, li
 		op := f.journal.Cached(one.record.Spec.Operation)
 		result := op.ResultFor(object)
 		return goingBack(object, one) || result != nil && (result.Drift != nil || result.Ending != nil || one.Pause.Outside ||
-			result.Overridden != one.Overridden || !op.Terms(one.Member).Same(one.record.Spec.Terms) ||
+			result.Overridden != one.Overridden || !op.Terms(op.IndexOf(object)).Same(one.record.Spec.Terms) ||
 			one.Held != nil && !ptr.Equal(one.Held, replicas))
 	})
 }
