@@ -68,9 +68,9 @@ func (h modelHold) replaces(old modelHold) bool {
 
 func (m *model) start(h modelHold) {
 	m.holds = slices.DeleteFunc(m.holds, h.replaces)
-	place := 0
+	place := 0 // a window goes below all but the windows that nobody has disturbed
 	for i, other := range m.holds {
-		if h.window && !other.window && other.pauses() == h.pauses() {
+		if h.window && (!other.window || !other.auto) && other.pauses() == h.pauses() {
 			place = i + 1
 		}
 	}

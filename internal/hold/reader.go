@@ -114,7 +114,8 @@ func foundIn(record *api.Pause, op *api.Operation) api.FoundPause {
 		found.Previous = op.Spec.Targets[op.IndexOf(spec.Object)].Replicas
 	}
 	// An older record does not name its window, and its Operation does.
-	if found.Window == "" && op.ResultFor(spec.Object) != nil && op.FirstTerms(&op.Spec.Targets[0]).Key() == spec.Key() {
+	if result := op.ResultFor(spec.Object); found.Window == "" && result != nil && result.Terms == nil &&
+		op.FirstTerms(&op.Spec.Targets[0]).Key() == spec.Key() {
 		found.Window = op.FirstTerms(&op.Spec.Targets[0]).Window
 	}
 	return found
