@@ -2,6 +2,8 @@ package hold
 
 import (
 	"cmp"
+	context "context"
+	"errors"
 	"slices"
 	"time"
 
@@ -33,4 +35,35 @@ func (r *Reader) hiddenIn(record *api.Pause, stored []*api.Pause, live entry) (s
 		}
 	}
 	return set
+}
+
+// storeHidden is for an object that has just been written to, and so lists the holds that an earlier release had hidden.
+// It gives each a record, in case the leader has not yet, and only then takes them out of the record that hid them.
+func (k *keeper) storeHidden(ctx context.Context, op *api.Operation, target *api.Target, records []*api.Pause) error {
+	for _, record := range records {
+		if len(record.Spec.Earlier) == 0 || record.Spec.Operation == op.Name {
+			continue
+		}
+		for _, hidden := range record.Hidden() {
+			spec := &hidden.Spec
+			i := slices.IndexFunc(target.Stays, func(found api.FoundPause) bool {
+				return found.Owned() && found.Key() == spec.Key() && found.Hold.Same(&spec.Hold) && madeBy(records, found.Operation) == nil
+			})
+			if i < 0 {
+				continue
+			}
+			spec.Operation, spec.Written = target.Stays[i].Operation, target.Stays[i].Written
+			if err := k.reopen(ctx, hidden, true); err != nil { // the news of this change says whether it decides
+				return err
+			}
+		}
+		err := k.records.Update(ctx, record, func(record *api.Pause) error {
+			record.Spec.Earlier = nil
+			return nil
+		})
+		if err != nil && !errors.Is(err, api.ErrGone) {
+			return err
+		}
+	}
+	return nil
 }

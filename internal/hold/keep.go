@@ -48,7 +48,7 @@ func (k *keeper) afterWrite(ctx context.Context, op *api.Operation, targets []*a
 			return err
 		}
 		all[i], needsRecord[i] = k.newsOf(op, target, records), lists(live, op.Name) && madeBy(records, op.Name) == nil
-		return k.forgetHidden(ctx, op, records)
+		return k.storeHidden(ctx, op, target, records)
 	})
 	if err == nil {
 		err = k.store(ctx, slices.Concat(all...)...)
@@ -83,28 +83,12 @@ func (k *keeper) newsOf(op *api.Operation, target *api.Target, records []*api.Pa
 		if i >= target.Place {
 			decides &^= target.Hold.Rows()
 		}
-		if result := k.journal.Cached(found.Operation).ResultFor(target.Object); result == nil || result.Overridden != (decides == 0) {
+		if result := k.journal.Cached(found.Operation).ResultFor(target.Object); result == nil || result.Ending != nil ||
+			result.Overridden != (decides == 0) {
 			all = append(all, news{operation: found.Operation, object: target.Object, overridden: decides == 0})
 		}
 	}
 	return slices.DeleteFunc(all, func(one news) bool { return one.operation == "" })
-}
-
-// forgetHidden is for an object that has just been written to, and so lists the holds that an earlier release had hidden.
-func (k *keeper) forgetHidden(ctx context.Context, op *api.Operation, records []*api.Pause) error {
-	for _, record := range records {
-		if len(record.Spec.Earlier) == 0 || record.Spec.Operation == op.Name {
-			continue
-		}
-		err := k.records.Update(ctx, record, func(record *api.Pause) error {
-			record.Spec.Earlier = nil
-			return nil
-		})
-		if err != nil && !errors.Is(err, api.ErrGone) {
-			return err
-		}
-	}
-	return nil
 }
 
 // store notes each piece of news in the Operation that made the hold, and only then deletes the records of those that have ended.
@@ -148,4 +132,19 @@ func setOverridden(result *api.Result, overridden bool) {
 	if !overridden && result.Written() {
 		result.State, result.WrittenAt, result.Problems, result.Drain, result.Pods = api.StateRequested, new(metav1.Now()), nil, nil, nil
 	}
+}
+
+// reopen stores a record, and takes back the end that its Operation has noted.
+func (k *keeper) reopen(ctx context.Context, record *api.Pause, overridden bool) error {
+	object := record.Spec.Object
+	err := k.journal.UpdateNamed(ctx, record.Spec.Operation, func(op *api.Operation) {
+		if i := indexByName(op, object); i >= 0 {
+			op.Spec.Targets[i].Object, op.Status.Results[i].Ending = object, nil
+			setOverridden(&op.Status.Results[i], overridden)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return k.records.create(ctx, record)
 }

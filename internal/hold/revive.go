@@ -29,7 +29,7 @@ func (f *follower) gone(ctx context.Context, object api.ObjectRef, records []*ap
 		}
 		moved := &api.Pause{Spec: *record.Spec.DeepCopy(), Status: record.Status}
 		moved.Spec.Object.UID = successor.UID
-		if err = f.reopen(ctx, moved, false); err == nil {
+		if err = f.keeper.reopen(ctx, moved, false); err == nil {
 			err = f.records.Delete(ctx, record)
 		}
 		errs = append(errs, err)
@@ -69,22 +69,7 @@ func indexByName(op *api.Operation, object api.ObjectRef) int {
 
 func (f *follower) revive(ctx context.Context, object api.ObjectRef, one Standing) error {
 	if record := f.revivable(object, one); record != nil {
-		return f.reopen(ctx, record, one.Overridden)
+		return f.keeper.reopen(ctx, record, one.Overridden)
 	}
 	return nil
-}
-
-// reopen stores a record, and takes back the end that its Operation has noted.
-func (f *follower) reopen(ctx context.Context, record *api.Pause, overridden bool) error {
-	object := record.Spec.Object
-	err := f.journal.UpdateNamed(ctx, record.Spec.Operation, func(op *api.Operation) {
-		if i := indexByName(op, object); i >= 0 {
-			op.Spec.Targets[i].Object, op.Status.Results[i].Ending = object, nil
-			setOverridden(&op.Status.Results[i], overridden)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return f.records.create(ctx, record)
 }
