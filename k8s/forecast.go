@@ -14,11 +14,8 @@ import (
 type Forecast struct {
 	// Write holds the annotations that make KEDA act on the new hold.
 	Write map[string]string
-	// Max is the object's maxReplicaCount afterwards, and AboveMax whether the new hold exceeds it.
-	Max      int32
-	AboveMax bool
-	// NoWayBack is true if the hold takes away the HPA, which KEDA restores only for an object that it can run.
-	NoWayBack bool
+	// Max is the object's maxReplicaCount afterwards.
+	Max int32
 	// DropsToZero is true if a running workload would go straight to zero unless a trigger is active just then.
 	DropsToZero bool
 	// GoesIdle is true if that would follow from a resume, at whatever count.
@@ -40,8 +37,6 @@ func (o *Observation) Forecast(next *api.Hold, version keda.Version, now time.Ti
 	forecast := Forecast{
 		Write:       keda.AnnotationsFor(next),
 		Max:         after.Max(),
-		AboveMax:    next.Is(api.ModeReplicas) && *next.Replicas > after.Max(),
-		NoWayBack:   next.Stops(),
 		DropsToZero: o.dropsToZero(next, now),
 		GoesIdle:    after.Floor() == 0 && o.idle(now),
 		Impossible:  o.impossible(next, version),
