@@ -371,6 +371,14 @@ func TestATimedResumeBesideOtherHolds(t *testing.T) {
 			assert.Empty(r, r.saw("Your timed resume", "was ended").Buttons())
 			r.neverSaw("no longer paused")
 		},
+		"an undo puts back one that has outlasted its pause": func(r *rig) {
+			r.send(oncall, "pause cart at 0 for 1m --auto-resume")
+			r.send(oncall, "resume cart for 1h")
+			time.Sleep(2 * time.Minute)
+			r.agree(oncall, "pause --all at 3")
+			r.click(oncall, r.saw("2 autoscalers"), "Undo")
+			r.assertHolds("cart", "free")
+		},
 		"the end of one of two is no resume": func(r *rig) {
 			r.send(oncall, "pause cart at 0")
 			r.send(oncall, "resume cart for 1m")

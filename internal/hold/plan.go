@@ -75,7 +75,8 @@ func (p *planner) settleHold(kind intent.Kind, target *api.Target, status *Statu
 		return checkLimit(kind, target, seen.Scaler, p.config.Current().MaxLimitFactor)
 	case target.Object.Kind == keda.ScaledJob && hold.NeedsCount() && (!hold.WarmUp || hold.Replicas != nil):
 		return errNoCount
-	case hold.Is(api.ModeWake) && !slices.ContainsFunc(target.Stays, func(found api.FoundPause) bool { return found.Hold.Pauses() }):
+	case hold.Is(api.ModeWake) && kind == intent.Pause &&
+		!slices.ContainsFunc(target.Stays, func(found api.FoundPause) bool { return found.Hold.Pauses() }):
 		return &ImpossibleError{"It is not paused, so there is no pause to come back to. To end a limit, resume it with no length."}
 	case hold.WarmUp:
 		return planWarmUp(target, status)
