@@ -106,7 +106,7 @@ func TestAFreezeGoesBackToItsCount(t *testing.T) {
 func TestNoHoldIsDropped(t *testing.T) {
 	cases(t, alerting, map[string]func(*rig){
 		"under many others": func(r *rig) {
-			r.send(lead, "pause cart at 0 for 3d because migration")
+			r.send(lead, "pause cart at 0 for 30m because migration")
 			r.agree(oncall, "pause cart at 1 for 10m --auto-resume")
 			for count := range 18 {
 				r.send(oncall, fmt.Sprint("pause cart at ", count+2, " for 10m --auto-resume"))
@@ -116,7 +116,7 @@ func TestNoHoldIsDropped(t *testing.T) {
 			time.Sleep(15 * time.Minute)
 			r.assertHolds("cart", "at 0")
 			require.Len(r, r.records("cart"), 1)
-			time.Sleep(72 * time.Hour)
+			time.Sleep(15 * time.Minute)
 			assert.Contains(r, r.saw("time is up", "migration").Notified, lead)
 		},
 		"of a script, at the same count": func(r *rig) {
