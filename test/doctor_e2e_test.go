@@ -21,7 +21,7 @@ func TestDoctor(t *testing.T) {
 	output, status := w.doctor()
 	assert.Equal(t, 0, status, output)
 	for _, phrase := range []string{
-		"adapter answers", "every scope", "opens Socket Mode", "Slack accepts 22 of 22 kinds of view", "can change any field", "every right",
+		"adapter answers", "every scope", "opens Socket Mode", "Slack accepts 29 of 29 kinds of view", "can change any field", "every right",
 		"may get, freeze, pause, resume, limit, silence, schedule in " + w.ns, "may get in " + w.ns,
 		"WARN  #" + strings.ToLower(w.ops) + " (" + w.ops + ") is public and has write rights", "Route 1, to " + w.ops + ", would get 1",
 	} {

@@ -21,6 +21,7 @@ func TestOverlappingWindows(t *testing.T) {
 	w.storeWindow("w-next", "checkout", 6, handOver, 6*time.Second)
 	w.posted("holding at 5")
 	w.posted("holding at 6")
+	w.posted("The window `w-short` is over")
 	w.posted("holding at 3", "leaves in place the pause at 3 by the window `w-long`")
 	assert.InDelta(t, 60, time.Until(w.pauses()[0].Spec.Until.Time).Minutes(), 2)
 }
