@@ -63,7 +63,9 @@ func (s *simulation) checkDeadline(record *api.Pause) {
 	if !record.Spec.Overdue(time.Now().Add(-time.Minute)) {
 		return
 	}
-	if record.Spec.AutoResume != "" && !s.outsiders {
+	// A limit with a minimum of 0 lets it go idle, which an automatic end must ask about.
+	asks := record.Status.Obstacle != nil && strings.Contains(record.Status.Obstacle.Summary, "straight to zero")
+	if record.Spec.AutoResume != "" && !s.outsiders && !asks {
 		assert.Fail(s, "an untouched pause was not resumed", "%s: %+v", app, record.Status.Obstacle)
 	}
 	// Someone who takes over an overdue pause knows of its deadline.
@@ -168,6 +170,9 @@ func (s *simulation) checkShown(request sent, op *api.Operation) {
 		return
 	}
 	for _, target := range op.Spec.Targets {
+		if len(target.Questions) > 0 && !strings.Contains(request.shown, "Please confirm") {
+			continue // this press only led to a question, whose own press is checked
+		}
 		holds := target.Ended()
 		if kind == intent.Adopt {
 			holds = []api.FoundPause{{Hold: *target.Hold}}
