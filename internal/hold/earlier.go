@@ -2,7 +2,7 @@ package hold
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"errors"
 	"slices"
 	"time"

@@ -23,8 +23,9 @@ const keyCount = "count"
 // mostHolds bounds a set.
 const mostHolds = 20
 
+// noteKeys lists our annotations that are about one hold.
 func noteKeys() []string {
-	return []string{api.AnnotationPausedBy, api.AnnotationReason, api.AnnotationUntil, api.AnnotationOperation, api.AnnotationAutoResume}
+	return slices.DeleteFunc(api.PauseKeys(), func(key string) bool { return key == api.AnnotationHolds })
 }
 
 func (e entry) only(keys ...string) entry {

@@ -1,7 +1,7 @@
 package hold
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"maps"
 	"slices"

@@ -36,8 +36,6 @@ type Status struct {
 	Set    Set
 	Seen   *k8s.Observation
 	Peak   *api.Peak
-	// records are all that are stored for it, those of holds that have just ended too.
-	records []*api.Pause
 }
 
 // Status reads an object and its Pauses, both live.
@@ -61,16 +59,17 @@ func (r *Reader) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 	return status, nil
 }
 
-func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) (_ *Status, err error) {
+func (r *Reader) statusOf(ctx context.Context, object api.ObjectRef, seen *k8s.Observation) (*Status, error) {
 	cluster, _ := r.objects.cached(object)
 	status := &Status{Object: object, Seen: seen, Peak: cluster.Inventory.Peak(object, seen.Replicas)}
 	if !seen.Scaler.Held() {
 		return status, nil
 	}
-	if status.records, err = r.records.on(ctx, object); err != nil {
+	records, err := r.records.on(ctx, object)
+	if err != nil {
 		return nil, err
 	}
-	status.Set = r.setOf(object, seen.Scaler, status.records, func(name string) *api.Operation {
+	status.Set = r.setOf(object, seen.Scaler, records, func(name string) *api.Operation {
 		op, readErr := r.journal.Get(ctx, name)
 		err = errors.Join(err, readErr)
 		return op

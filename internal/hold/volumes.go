@@ -34,13 +34,10 @@ func lowestUnder(hold *api.Hold, scaler *keda.Scaler) (int32, bool) {
 func (p *planner) checkVolumes(ctx context.Context, kind intent.Kind, target *api.Target, seen *k8s.Observation) {
 	scaler := seen.Scaler
 	floor, workload := scaler.Under(api.Bounds{}).Floor(), scaler.Target()
-	from := ptr.Deref(seen.Replicas, floor)
-	if kind == intent.OpenWindow { // the count at a later start is not known, and KEDA takes it down to its floor anyway
-		from = floor
-	}
-	hold := target.Effect()
-	if kind == intent.OpenWindow { // it may be the only hold at a later start
-		hold = target.Hold
+	from, hold := ptr.Deref(seen.Replicas, floor), target.Effect()
+	// At a later start a window may be the only hold. The count then is not known, and KEDA takes it down to its floor anyway.
+	if kind == intent.OpenWindow {
+		from, hold = floor, target.Hold
 	}
 	to, lowers := lowestUnder(hold, scaler)
 	if !hold.Stops() && !target.Hold.Limits() && !seen.Hold.Stops() && to >= scaler.Floor() { // a limit lets it go that low already
