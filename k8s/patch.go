@@ -24,7 +24,8 @@ func holdPatch(change Change, scaler *keda.Scaler, version keda.Version) ([]byte
 		} `json:"metadata"`
 		Spec map[string]*int32 `json:"spec,omitempty"`
 	}
-	annotations := map[string]*string{}
+	annotations, spec := keda.LimitPatch(scaler, keda.LimitOf(change.To))
+	patch.Spec = spec
 	patch.Metadata.UID, patch.Metadata.ResourceVersion, patch.Metadata.Annotations = scaler.UID, scaler.ResourceVersion, annotations
 	for _, key := range slices.Concat(keda.PauseKeys(), api.PauseKeys()) {
 		if value, wanted := change.To[key]; wanted {
@@ -33,13 +34,6 @@ func holdPatch(change Change, scaler *keda.Scaler, version keda.Version) ([]byte
 			annotations[key] = new("false")
 		} else if present {
 			annotations[key] = nil
-		}
-	}
-	limit := keda.LimitOf(change.To)
-	if !limit.IsZero() || scaler.Annotations[keda.Limit] != "" {
-		annotations[keda.Limit], patch.Spec = nil, keda.SpecPatch(scaler, limit)
-		if !limit.IsZero() {
-			annotations[keda.Limit] = new(keda.LimitAnnotation(scaler, limit))
 		}
 	}
 	return json.Marshal(patch)

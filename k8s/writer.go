@@ -1,6 +1,7 @@
 package k8s
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ type Change struct {
 }
 
 // Apply makes the change only if the pause annotations are still From, and returns ErrChanged if they are not.
-// It touches nothing else on the object, but for the bounds of a limit. If admission refuses, the error is a *Denial.
+// It touches nothing else on the object, but for what a limit needs. If admission refuses, the error is a *Denial.
 func (w *Writer) Apply(ctx context.Context, change Change) error {
 	version := w.version(ctx)
 	if err := w.clearStalePause(ctx, change, version); err != nil {
@@ -48,9 +49,9 @@ func (w *Writer) Apply(ctx context.Context, change Change) error {
 	}
 	// The cached version saves a read. If it is out of date, the patch meets a conflict.
 	scaler := w.reader.cache.Scaler(change.Object)
-	// It lacks the last applied manifest, which the end of a limit goes by.
-	if scaler != nil && (scaler.UID != change.Object.UID || scaler.Annotations[keda.Limit] != "" ||
-		!maps.Equal(scaler.HoldAnnotations(), change.From)) {
+	// It lacks the last applied manifest and the field managers, which a limit goes by.
+	if scaler != nil && (scaler.UID != change.Object.UID || !maps.Equal(scaler.HoldAnnotations(), change.From) ||
+		cmp.Or(change.To[keda.Limit], scaler.Annotations[keda.Limit], scaler.Annotations[keda.LimitAdded]) != "") {
 		scaler = nil
 	}
 	// KEDA's status writes keep moving the resourceVersion, so a conflict usually means nothing.

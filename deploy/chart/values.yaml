@@ -35,6 +35,8 @@ rbac:
   createRoles: true
   # Lets the bot delete HPAs, for the button "Remove this HPA".
   removeHPAs: false
+  # Lets the bot get Applications and the ConfigMap argocd-cm, to know whether a hold lasts under Argo CD.
+  readArgoCD: true
   # A ValidatingAdmissionPolicy confines the bot to the pause annotations, and the fields that you allow. It needs Kubernetes 1.30.
   confine: true
   # A regular expression for the users that it confines, if not exactly the bot.

@@ -33,6 +33,10 @@ spec:
       expression: dyn(object).?metadata.?annotations.orValue({})
     - name: notesWas
       expression: dyn(oldObject).?metadata.?annotations.orValue({})
+    - name: fluxKeys
+      expression: >-
+        ['kedabot.dev/limit-added', 'kustomize.toolkit.fluxcd.io/reconcile', 'helm.toolkit.fluxcd.io/driftDetection']
+        .filter(k, 'kedabot.dev/limit-added' in variables.notesWas && !(k in variables.notes))
     - name: spec
       expression: dyn(object).?spec.orValue({})
     - name: specWas
@@ -40,8 +44,8 @@ spec:
   validations:
     - message: kedabot may change no annotation but those of a pause
       expression: >-
-        variables.notes.all(k, k in variables.pauseKeys || k in variables.notesWas && variables.notes[k] == variables.notesWas[k]) &&
-        variables.notesWas.all(k, k in variables.pauseKeys || k in variables.notes)
+        variables.notes.all(k, k in (variables.pauseKeys + variables.fluxKeys) || k in variables.notesWas && variables.notes[k] == variables.notesWas[k]) &&
+        variables.notesWas.all(k, k in (variables.pauseKeys + variables.fluxKeys) || k in variables.notes)
     - message: kedabot may not change labels, owners or finalizers
       expression: >-
         variables.meta.all(k, k in ['annotations', 'managedFields', 'generation', 'resourceVersion'] || k in variables.metaWas && variables.meta[k] == variables.metaWas[k]) &&

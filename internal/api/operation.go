@@ -213,6 +213,7 @@ const (
 	TopicHighMinimum    Topic = "high-minimum"
 	TopicGoesIdle       Topic = "goes-idle"
 	TopicOwnedByGit     Topic = "owned-by-git"
+	TopicStartsPods     Topic = "starts-pods"
 )
 
 // Question is a surprise that a change would bring.

@@ -32,6 +32,8 @@ type File struct {
 	DefaultTolerance Fraction `yaml:"defaultTolerance"`
 	// KEDAVersion is that of the bot's own cluster, where its labels do not tell. It is read at start-up only.
 	KEDAVersion KEDAVersion `yaml:"kedaVersion"`
+	// ArgoCDNamespace is where Argo CD keeps its settings, in each cluster that it runs in.
+	ArgoCDNamespace Namespace `yaml:"argoCDNamespace"`
 	// ReadLoad lets the bot ask KEDA for an object's metrics, which makes KEDA read their source.
 	ReadLoad bool `yaml:"readLoad"`
 	// AllowSpecChanges lets the bot set a tolerance. Without it and AllowLimits, the bot writes only annotations.
@@ -90,6 +92,7 @@ func Defaults() *File {
 	return &File{
 		Alerts:           Alerts{Settle: Delay{30 * time.Second}, Sweep: Duration{time.Hour}},
 		DefaultTolerance: 0.1,
+		ArgoCDNamespace:  "argocd",
 		ReadLoad:         true,
 		Reminders: Reminders{
 			Default: Duration{4 * time.Hour}, Repeat: Duration{time.Hour}, EscalateAfter: 2, WarnBefore: Duration{5 * time.Minute},

@@ -31,6 +31,24 @@ type follower struct {
 }
 
 func (f *follower) step(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
+	again, err := f.compare(ctx, object)
+	return again, errors.Join(err, f.handBack(ctx, object))
+}
+
+// handBack lets Flux apply an object again, after its limit has ended with no write of ours.
+func (f *follower) handBack(ctx context.Context, object api.ObjectRef) error {
+	_, scaler := f.objects.cached(object)
+	if scaler == nil || !scaler.OptOutIsStale() {
+		return nil
+	}
+	err := f.objects.change(ctx, k8s.Change{Object: object, From: scaler.HoldAnnotations(), To: scaler.HoldAnnotations()})
+	if errors.Is(err, k8s.ErrChanged) || errors.Is(err, k8s.ErrGone) {
+		return nil // that change brings another look
+	}
+	return err
+}
+
+func (f *follower) compare(ctx context.Context, object api.ObjectRef) (time.Duration, error) {
 	if f.undisturbed(object) {
 		return 0, nil
 	}

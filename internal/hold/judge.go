@@ -50,13 +50,7 @@ func (p *planner) judge(ctx context.Context, wanted intent.Intent, target *api.T
 		target.Caveats = append(target.Caveats,
 			"KEDA already reported Paused before this, left over from an earlier pause, so its word proves little here.")
 	}
-	if holdsCount(target.Object.Kind, target.Hold) && !target.Hold.WarmUp {
-		if declarer := cluster.Inspector.CountOwners(ctx, target.Object).Declarer; declarer != "" {
-			target.Caveats = append(target.Caveats, "The workload's manifest sets its replicas ("+declarer+
-				"), so applying it again can move the count while KEDA still reports Paused. Remove replicas from that manifest.")
-		}
-	}
-	return nil
+	return p.checkDeployer(ctx, wanted, target, seen)
 }
 
 // aboutOthers asks before a change ends or overrides a hold that is not simply its author's.

@@ -2,6 +2,7 @@ package hold
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -24,12 +25,11 @@ func Kubectl(clusters fleet.Fleet, object api.ObjectRef, hold *api.Hold) string 
 	}
 	command += "-n " + object.Namespace
 	if hold.Limits() || hold == nil && scaler.Held() && !scaler.Paused() {
-		spec, _ := json.Marshal(keda.SpecPatch(scaler, hold.Bounds())) // numbers always encode
-		command += " patch " + named + ` --type=merge -p '{"spec":` + string(spec) + `}'`
+		command += " patch " + named + " --type=merge -p '" + limitPatch(scaler, hold.Bounds()) + "'"
 	} else {
 		command += " annotate --overwrite " + named + " " + strings.Join(annotationWords(object.Kind, hold), " ")
 	}
-	if keda.Deployer(scaler) == keda.Flux {
+	if keda.DeployerOf(scaler).Manager == keda.Flux {
 		command += " --field-manager=" + keda.KeptByFlux
 	}
 	return command
@@ -46,4 +46,15 @@ func annotationWords(kind string, hold *api.Hold) []string {
 		}
 	}
 	return append(words, removals...)
+}
+
+// limitPatch leaves out the annotations, unless Flux would undo the limit without them.
+func limitPatch(scaler *keda.Scaler, limit api.Bounds) string {
+	annotations, spec := keda.LimitPatch(scaler, limit)
+	fields, _ := json.Marshal(spec) // numbers and strings always encode
+	if _, optsOut := annotations[keda.LimitAdded]; !optsOut {
+		return fmt.Sprintf(`{"spec":%s}`, fields)
+	}
+	notes, _ := json.Marshal(annotations)
+	return fmt.Sprintf(`{"metadata":{"annotations":%s},"spec":%s}`, notes, fields)
 }

@@ -3,7 +3,6 @@ package hold
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -95,11 +94,6 @@ func limitQuestions(wanted intent.Intent, target *api.Target, scaler *keda.Scale
 	if limit.Min != nil && after.Floor() < after.Min() {
 		ask(api.TopicGoesIdle, fmt.Sprintf("While no trigger is active, KEDA still takes it to its idleReplicaCount of %d. "+
 			"To keep %d running even then, pause it at %[2]d instead.", after.Floor(), after.Min()))
-	}
-	fields := scaler.Under(limit).Bounds().Differing(own.Bounds())
-	if tool := scaler.BoundsDeployer(fields); tool != "" {
-		ask(api.TopicOwnedByGit, "It is deployed by "+tool+", so the next sync or upgrade can put "+strings.Join(fields, " and ")+
-			" back, or fail on a conflict. I will tell you if the limit is undone. To prevent that, suspend the sync meanwhile.")
 	}
 	return asked
 }

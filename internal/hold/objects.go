@@ -84,7 +84,7 @@ func (o objects) drift(ctx context.Context, one Standing, seen *k8s.Observation)
 		return nil
 	}
 	object, drift := one.record.Spec.Object, &api.Drift{Replicas: seen.Replicas}
-	if count := o.fleet[object.Cluster].Inspector.CountOwners(ctx, object); count.Replicas == *seen.Replicas {
+	if count := o.fleet[object.Cluster].Inspector.CountOwners(ctx, seen.Scaler); count.Replicas == *seen.Replicas {
 		drift.Manager = count.Manager
 	}
 	return drift

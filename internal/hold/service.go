@@ -157,7 +157,7 @@ func (s *Service) followOutside(ctx context.Context, follow func(api.ObjectRef))
 			}
 			look := func(object api.ObjectRef) {
 				_, scaler := noter.objects.cached(object)
-				if scaler != nil && scaler.Held() {
+				if scaler != nil && (scaler.Held() || scaler.OptOutIsStale()) {
 					follow(object)
 					for _, one := range s.Reader.Set(object, scaler) {
 						if batch, asks := batchOf(cluster.ID, one); asks {

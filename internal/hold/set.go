@@ -109,7 +109,7 @@ func recordOf(records []*api.Pause, e entry) *api.Pause {
 
 // lastEntry is the entry that a record has for the hold whose notes an object carries, in case a script has written over those.
 func lastEntry(records []*api.Pause, scaler *keda.Scaler) entry {
-	live, ourDeadline := entry(scaler.HoldAnnotations()), scaler.WroteNote(api.AnnotationUntil)
+	live, ourDeadline := entry(scaler.HoldAnnotations()), scaler.Wrote(api.AnnotationUntil)
 	author := live[api.AnnotationPausedBy]
 	stripped := len(records) == 1 && records[0].Spec.Owned() && live.operation() == "" && api.Deadline(live) == nil && author == ""
 	for _, record := range records {
@@ -125,7 +125,7 @@ func lastEntry(records []*api.Pause, scaler *keda.Scaler) entry {
 			return now
 		}
 		// A terminal's resume would have taken its name away.
-		if live.operation() == "" && !ourDeadline && scaler.WroteNote(api.AnnotationPausedBy) && last[api.AnnotationPausedBy] == author &&
+		if live.operation() == "" && !ourDeadline && scaler.Wrote(api.AnnotationPausedBy) && last[api.AnnotationPausedBy] == author &&
 			api.Deadline(live) != nil {
 			return last
 		}

@@ -3,7 +3,6 @@ package keda
 import (
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,7 +57,8 @@ func (s *Scaler) applied() api.Bounds {
 		Spec     struct{ MinReplicaCount, MaxReplicaCount *int32 }
 	}
 	_ = json.Unmarshal([]byte(s.Annotations[corev1.LastAppliedConfigAnnotation]), &manifest) // one that cannot be read tells nothing
-	if manifest.Metadata.Annotations[Limit] != "" {                                          // it is a copy of the object under its limit
+	// A copy of the object under its limit is no commit, and Argo CD copies the fields that it ignores into what it applies.
+	if manifest.Metadata.Annotations[Limit] != "" || DeployerOf(s).Manager == ArgoCD {
 		return api.Bounds{}
 	}
 	return api.Bounds{Min: manifest.Spec.MinReplicaCount, Max: manifest.Spec.MaxReplicaCount}
@@ -110,29 +110,16 @@ func (s *Scaler) BoundsFit() bool {
 // LimitWriter names a field manager, other than kedabot, that has written a field since a limit changed it.
 func (s *Scaler) LimitWriter() string {
 	for _, found := range boundPattern.FindAllStringSubmatch(s.Annotations[Limit], -1) {
+		field := found[1] + "ReplicaCount"
 		for _, entry := range s.ManagedFields {
+			copied := entry.Manager == ArgoCD && s.Wrote(field)
 			// Writing the value that is there leaves a field with its manager.
-			if found[2] != found[3] && entry.Manager != FieldManager && kube.Owns(entry, found[1]+"ReplicaCount") {
+			if found[2] != found[3] && entry.Manager != FieldManager && kube.Owns(entry, field) && !copied {
 				return entry.Manager
 			}
 		}
 	}
 	return ""
-}
-
-// BoundsDeployer names the tool that would set one of the fields again from Git, if any.
-func (s *Scaler) BoundsDeployer(fields []string) string {
-	set := s.ownBounds().Differing(api.Bounds{})
-	if !slices.ContainsFunc(fields, func(field string) bool { return slices.Contains(set, field) }) {
-		return "" // a sync leaves alone what its manifest does not set
-	}
-	// The field's own manager does not tell: an earlier limit has taken the field from it.
-	for _, entry := range s.ManagedFields {
-		if ToolOf(entry.Manager) == Git && kube.Owns(entry, "spec") {
-			return entry.Manager
-		}
-	}
-	return Deployer(s)
 }
 
 // LimitOf reads the bounds that the annotation Limit asks for.

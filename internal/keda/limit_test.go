@@ -36,7 +36,8 @@ func TestFromOneLimitToTheNext(t *testing.T) {
 	} {
 		scaler, next := bounded(c.spec, c.annotation), bounds(c.next)
 		assert.Equal(t, c.inForce, scaler.Limit().String(), name)
-		patch, err := json.Marshal(keda.SpecPatch(scaler, next))
+		_, spec := keda.LimitPatch(scaler, next)
+		patch, err := json.Marshal(spec)
 		require.NoError(t, err)
 		assert.JSONEq(t, c.patch, string(patch), name)
 		assert.Equal(t, c.written, keda.LimitAnnotation(scaler, next), name)

@@ -24,15 +24,6 @@ func LimitAnnotation(s *Scaler, limit api.Bounds) string {
 	return strings.Join(parts, ", ")
 }
 
-// SpecPatch holds the fields that change when the object goes under another limit, or under none. A nil value removes one.
-func SpecPatch(s *Scaler, limit api.Bounds) map[string]*int32 {
-	next, patch := s.Under(limit).Bounds(), map[string]*int32{}
-	for _, field := range next.Differing(s.Bounds()) {
-		patch[field] = *named(&next, strings.TrimSuffix(field, "ReplicaCount"))
-	}
-	return patch
-}
-
 // DisownPatch gives up the fields of the spec that kedabot still owns and no limit needs. It is nil if there are none.
 func DisownPatch(s *Scaler) ([]byte, error) {
 	return kube.DisownPatch(s, FieldManager, s.Limit().Differing(api.Bounds{}))
@@ -42,4 +33,28 @@ func DisownPatch(s *Scaler) ([]byte, error) {
 func OwnedNeedlessly(s *Scaler) bool {
 	patch, _ := DisownPatch(s) // fields that cannot be read cannot be given up either
 	return patch != nil
+}
+
+// LimitPatch holds the annotations and the fields that change when the object goes under another limit, or under none.
+// A nil value removes one.
+func LimitPatch(s *Scaler, limit api.Bounds) (annotations map[string]*string, spec map[string]*int32) {
+	annotations, spec = map[string]*string{}, map[string]*int32{}
+	next := s.Under(limit).Bounds()
+	for _, field := range next.Differing(s.Bounds()) {
+		spec[field] = *named(&next, strings.TrimSuffix(field, "ReplicaCount"))
+	}
+	if limit.IsZero() {
+		for _, key := range []string{Limit, LimitAdded, s.addedOptOut()} {
+			if _, present := s.Annotations[key]; present {
+				annotations[key] = nil
+			}
+		}
+		return annotations, spec
+	}
+	annotations[Limit] = new(LimitAnnotation(s, limit))
+	// Only a new limit adds it, so that one which a person has removed stays off.
+	if key := s.OptOut(); key != "" && !s.optedOut(key) && limit.String() != s.Limit().String() {
+		annotations[key], annotations[LimitAdded] = new(fluxDisabled), &key
+	}
+	return annotations, spec
 }

@@ -115,7 +115,7 @@ func (s *Scaler) PauseTool() (tool Tool, name string) {
 		return ToolOf(writer), writer
 	}
 	applied := s.Annotations[corev1.LastAppliedConfigAnnotation]
-	if deployer := Deployer(s); deployer != "" && strings.Contains(applied, `"`+Paused) {
+	if deployer := DeployerOf(s).Manager; deployer != "" && strings.Contains(applied, `"`+Paused) {
 		return Git, deployer
 	}
 	for _, entry := range s.ManagedFields {
@@ -135,17 +135,18 @@ func (s *Scaler) PauseTool() (tool Tool, name string) {
 	return NoTool, ""
 }
 
-// WroteNote reports whether kedabot, as the bot or in a terminal, is the writer of the deadline or of the author's name.
-func (s *Scaler) WroteNote(key string) bool {
+// Wrote reports whether kedabot, as the bot or in a terminal, manages an annotation or a field.
+// A cached object tells that only of the deadline and of the author's name.
+func (s *Scaler) Wrote(key string) bool {
 	return slices.ContainsFunc(s.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == FieldManager && kube.Owns(entry, key)
 	})
 }
 
-// Slim drops what no cache needs. PauseWriter and WroteNote still work afterwards.
+// Slim drops what no cache needs. PauseWriter and Wrote still work afterwards.
 func (s *Scaler) Slim() {
 	writer := s.PauseWriter()
-	ours := slices.DeleteFunc([]string{api.AnnotationUntil, api.AnnotationPausedBy}, func(key string) bool { return !s.WroteNote(key) })
+	ours := slices.DeleteFunc([]string{api.AnnotationUntil, api.AnnotationPausedBy}, func(key string) bool { return !s.Wrote(key) })
 	s.ObjectMeta, s.Status = kube.SlimMeta(s), Status{Conditions: s.Status.Conditions}
 	for _, key := range ours {
 		s.ManagedFields = append(s.ManagedFields,

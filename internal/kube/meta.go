@@ -30,13 +30,13 @@ func Identity(object metav1.Object) metav1.ObjectMeta {
 	}
 }
 
-// SlimMeta keeps an autoscaler's identity, age, labels, owners and Creator, and the annotations of KEDA, downscalers and kedabot.
+// SlimMeta keeps an autoscaler's identity, age, labels, owners and Creator, and the annotations of KEDA, downscalers, Flux and kedabot.
 func SlimMeta(object metav1.Object) metav1.ObjectMeta {
 	slim := Identity(object)
 	slim.Generation, slim.CreationTimestamp = object.GetGeneration(), object.GetCreationTimestamp()
 	slim.Labels, slim.OwnerReferences = object.GetLabels(), object.GetOwnerReferences()
 	for key, value := range object.GetAnnotations() {
-		if strings.Contains(key, "keda") || strings.HasPrefix(key, "downscaler/") {
+		if strings.Contains(key, "keda") || strings.HasPrefix(key, "downscaler/") || strings.Contains(key, ".toolkit.fluxcd.io/") {
 			metav1.SetMetaDataAnnotation(&slim, key, value)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
@@ -12,9 +14,10 @@ import (
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/refusal"
+	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
-	"github.com/kedabot/kedabot/scheduler"
+	"github.com/kedabot/kedabot/k8s"
 )
 
 // raise serves the button that gives a workload the room that its load called for.
@@ -42,40 +45,12 @@ func (p pauses) limitsOff(ctx context.Context, c *call, args grammar.Args, targe
 	if len(targets) != 1 || targets[0].Object.Kind == keda.ScaledJob {
 		return refusal.New(access.ErrLimitsOff.Error() + " `/keda help pause` shows what needs only an annotation.")
 	}
-	object := targets[0].Object
-	var running *int32
-	var own int32
-	if mayRead, _ := c.Caller.May(ctx, authz.Read, object); mayRead { // without the count, the advice is only less exact
-		if status, err := p.reader.Status(ctx, object); err == nil {
-			running, own = status.Seen.Replicas, status.Seen.Scaler.Max()
+	var seen *k8s.Observation
+	if mayRead, _ := c.Caller.May(ctx, authz.Read, targets[0].Object); mayRead { // without the count, the advice is only less exact
+		if status, err := p.reader.Status(ctx, targets[0].Object); err == nil {
+			seen = status.Seen
 		}
 	}
-	verb, how, effect := nearestPause(args, running, own)
-	command := "/keda " + verb + " " + object.Path() + " " + how
-	if object.Cluster != api.LocalCluster {
-		command += " --cluster " + object.Cluster
-	}
-	if args.For > 0 {
-		command += " for " + scheduler.FormatDuration(args.For)
-	}
-	return refusal.New(access.ErrLimitsOff.Error() + " The nearest that needs only an annotation is `" + command + "`, which " + effect + ".")
-}
-
-// nearestPause takes the count that runs, which may be nil, and the object's own maximum.
-func nearestPause(args grammar.Args, running *int32, own int32) (verb, how, effect string) {
-	count := args.Max
-	switch {
-	case running == nil:
-	case args.Max == nil && *running >= *args.Min:
-		return "freeze", "--only scale-in", fmt.Sprintf("keeps it at %d or more", *running)
-	case args.Min == nil && *running <= *args.Max && *args.Max <= own && *running > 0:
-		return "freeze", "--only scale-out", fmt.Sprintf("keeps it at %d or fewer", *running)
-	}
-	if args.Min != nil && (args.Max == nil || running == nil || *running < *args.Max) {
-		count = args.Min
-		if running != nil {
-			count = new(max(*running, *args.Min))
-		}
-	}
-	return "pause", fmt.Sprint("at ", *count), "holds it there whatever the load"
+	terms := api.Terms{For: &metav1.Duration{Duration: args.For}}
+	return refusal.New(access.ErrLimitsOff.Error() + " " + hold.NearestPause(targets[0].Object, targets[0].Hold.Limit, terms, seen))
 }

@@ -54,22 +54,3 @@ func TestMistakesInBounds(t *testing.T) {
 		assert.ErrorContains(t, err, want, text)
 	}
 }
-
-func TestTheNearestPause(t *testing.T) {
-	const running, own = 8, 20
-	for text, want := range map[string]string{
-		"limit a min 5":         "freeze --only scale-in",
-		"limit a min 12":        "pause at 12",
-		"limit a max 10":        "freeze --only scale-out",
-		"limit a max 5":         "pause at 5",
-		"limit a max 30":        "pause at 30",
-		"limit a min 2 max 5":   "pause at 5",
-		"limit a min 2 max 12":  "pause at 8",
-		"limit a min 10 max 12": "pause at 10",
-	} {
-		args, err := parse(text)
-		require.NoError(t, err)
-		verb, how, _ := nearestPause(args, new(int32(running)), own)
-		assert.Equal(t, want, verb+" "+how, text)
-	}
-}

@@ -57,6 +57,7 @@ func (v *visit) checkCluster(ctx context.Context, cluster *fleet.Cluster) {
 	}
 	v.readable = append(v.readable, cluster)
 	v.checkKEDA(ctx, cluster)
+	v.checkDeployers(ctx, cluster)
 	if cluster.Inspector.Unconfined(ctx) {
 		v.warn("These credentials can change any field of an autoscaler", "run the bot under the chart's ServiceAccount, with rbac.confine")
 	}

@@ -111,7 +111,7 @@ func Lost(op *api.Operation, targets []int) Message {
 	}
 	message := tell(op, targets[0], lines, "have *ended* outside kedabot")
 	if lifted && op.Spec.Targets[targets[0]].Hold.Limits() {
-		message.aside("If a sync from Git did this, suspend the sync before you hold it again, or commit the new bounds.")
+		message.aside("If a deploy did this, the next one will too. For bounds that are to stay, commit them.")
 	}
 	if lifted {
 		message.buttons(pauses{operation: op.Name, shown: intent.Shown{Members: targets}}.holdAgain())

@@ -15,6 +15,15 @@
 - apiGroups: [argoproj.io]
   resources: [rollouts]
   verbs: [get]
+{{- if .Values.rbac.readArgoCD }}
+- apiGroups: [argoproj.io]
+  resources: [applications]
+  verbs: [get]
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [argocd-cm]
+  verbs: [get]
+{{- end }}
 - apiGroups: [""]
   resources: [limitranges]
   verbs: [list, watch]

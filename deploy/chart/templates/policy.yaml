@@ -64,13 +64,20 @@ spec:
         'kedabot.dev/auto-resume', 'kedabot.dev/holds']
     {{- include "kedabot.field" (list "meta" "metadata") | nindent 4 }}
     {{- include "kedabot.field" (list "notes" "metadata.?annotations") | nindent 4 }}
+    - name: fluxKeys
+      expression: >-
+        ['kedabot.dev/limit-added', 'kustomize.toolkit.fluxcd.io/reconcile', 'helm.toolkit.fluxcd.io/driftDetection']
+        {{- if not $limits }}
+        {{- /* What a limit has added can still be taken off after limits have been turned off. */}}
+        .filter(k, 'kedabot.dev/limit-added' in variables.notesWas && !(k in variables.notes))
+        {{- end }}
     {{- range $levels }}
     {{- include "kedabot.field" . | nindent 4 }}
     {{- end }}
   validations:
     - message: kedabot may change no annotation but those of a pause
       expression: >-
-        {{- include "kedabot.sameBut" (list "notes" "variables.pauseKeys") | nindent 8 }}
+        {{- include "kedabot.sameBut" (list "notes" "(variables.pauseKeys + variables.fluxKeys)") | nindent 8 }}
     - message: kedabot may not change labels, owners or finalizers
       expression: >-
         {{- include "kedabot.sameBut" (list "meta" "['annotations', 'managedFields', 'generation', 'resourceVersion']") | nindent 8 }}

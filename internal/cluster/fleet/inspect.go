@@ -161,9 +161,8 @@ func (i *Inspector) triggerError(ctx context.Context, scaler *keda.Scaler) keda.
 }
 
 // CountOwners says who sets the count of an object's workload, as far as the bot may see.
-func (i *Inspector) CountOwners(ctx context.Context, object api.ObjectRef) rules.Count {
-	scaler := i.inventory.Scaler(object)
-	if scaler == nil || scaler.Kind != keda.ScaledObject {
+func (i *Inspector) CountOwners(ctx context.Context, scaler *keda.Scaler) rules.Count {
+	if scaler.Kind != keda.ScaledObject {
 		return rules.Count{}
 	}
 	if count := i.inventory.WatchedCount(scaler); count != nil {

@@ -94,7 +94,7 @@ func (s *slimmer) hpa(hpa *autoscalingv2.HorizontalPodAutoscaler) *rules.HPA {
 func (s *slimmer) workload(object metav1.Object, replicas *int32, pod *corev1.PodTemplateSpec) *rules.Workload {
 	workload := rules.SlimWorkload(kube.Identity(object), pod)
 	workload.UID, workload.Containers, workload.Count.Replicas = "", share(&s.containers, workload.Containers), ptr.Deref(replicas, 1)
-	workload.Count.Manager, workload.Count.Declarer = keda.ReplicaOwners(object)
+	workload.Count.Manager, workload.Count.Declarer = keda.ReplicaOwners(object, workload.Count.Replicas)
 	s.share(&workload.Namespace, &workload.Count.Manager)
 	return workload
 }

@@ -73,9 +73,7 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 		return wanted, &CannotStartError{tried.Operation}
 	}
 	target := &tried.Operation.Spec.Targets[0]
-	if spec.Hold.Limits() {
-		wanted.Edit.Remark = lastingWarnings(target)
-	}
+	wanted.Edit.Remark = lastingWarnings(target)
 	if risk := target.VolumesAtRisk(); risk != nil {
 		wanted.Edit.Schedule.Spec.Agreed = []api.Question{*risk}
 		wanted.Edit.Remark = strings.TrimSpace("At each start: " + risk.Text + " " + wanted.Edit.Remark)
@@ -83,11 +81,11 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found lookup.E
 	return wanted, nil
 }
 
-// lastingWarnings keeps, of what a limit would ask about now, what will be true at every start.
+// lastingWarnings keeps, of what a hold would ask about now, what will be true at every start.
 func lastingWarnings(target *api.Target) string {
 	warnings := slices.Clone(target.Caveats)
 	for _, question := range target.Questions {
-		if slices.Contains([]api.Topic{api.TopicOwnedByGit, api.TopicGoesIdle, api.TopicHighMinimum}, question.Topic) {
+		if slices.Contains([]api.Topic{api.TopicOwnedByGit, api.TopicStartsPods, api.TopicGoesIdle, api.TopicHighMinimum}, question.Topic) {
 			warnings = append(warnings, question.Text)
 		}
 	}
