@@ -255,3 +255,28 @@ func TestThePlainManifestsConfineTheBotInAnyNamespace(t *testing.T) {
 	w.eventually("the policy to bite", func() bool { return apierrors.IsInvalid(w.patchAsBot(`{"spec":{"maxReplicaCount":500}}`)) })
 	w.patch("checkout", `{"spec":{"maxReplicaCount":30}}`)
 }
+
+func TestThePolicyAllowsOptingOutOfFluxOnlyWithLimits(t *testing.T) {
+	const (
+		add    = `{"metadata":{"annotations":{"kedabot.dev/limit-added":"` + keda.FluxReconcile + `","` + keda.FluxReconcile + `":"disabled"}}}`
+		remove = `{"metadata":{"annotations":{"kedabot.dev/limit-added":null,"` + keda.FluxReconcile + `":null}}}`
+	)
+	w := newWorldApart(t, sandbox.Options{})
+	w.deploy(checkout())
+	confine := func(values string) {
+		policy, err := w.helm(values, "template", "-s", "templates/policy.yaml")
+		require.NoError(t, err, policy)
+		w.applyClusterWide(policy)
+	}
+	confine("allowLimits: false")
+	w.eventually("the policy to bite", func() bool { return apierrors.IsInvalid(w.patchAsBot(add)) })
+	w.annotate("checkout", keda.FluxReconcile, `"disabled"`)
+	assert.True(t, apierrors.IsInvalid(w.patchAsBot(remove)), "that one is somebody else's")
+	w.patch("checkout", add)
+	require.NoError(t, w.patchAsBot(remove), "what a limit has added can always go")
+
+	w.patch("checkout", remove)
+	confine("allowLimits: true")
+	w.eventually("the policy to allow it", func() bool { return w.patchAsBot(add) == nil })
+	require.NoError(t, w.patchAsBot(`{"metadata":{"annotations":{"`+keda.FluxDriftDetection+`":"disabled"}}}`))
+}
