@@ -24,7 +24,7 @@ func holdPatch(change Change, scaler *keda.Scaler, version keda.Version) ([]byte
 		} `json:"metadata"`
 		Spec map[string]*int32 `json:"spec,omitempty"`
 	}
-	annotations, spec := keda.LimitPatch(scaler, keda.LimitOf(change.To))
+	annotations, spec := keda.LimitPatch(scaler, keda.LimitOf(change.To), change.NewLimit)
 	patch.Spec = spec
 	patch.Metadata.UID, patch.Metadata.ResourceVersion, patch.Metadata.Annotations = scaler.UID, scaler.ResourceVersion, annotations
 	for _, key := range slices.Concat(keda.PauseKeys(), api.PauseKeys()) {

@@ -36,6 +36,8 @@ func NewWriter(reader *Reader, version func(context.Context) keda.Version) *Writ
 type Change struct {
 	Object   api.ObjectRef
 	From, To map[string]string
+	// NewLimit is true if it starts a limit. Only then is Flux told to keep away, so that a person can hand the object back to it.
+	NewLimit bool
 	// DryRun asks admission, and stores nothing.
 	DryRun bool
 }

@@ -108,8 +108,10 @@ func TestALimitKeepsFluxAwayForAsLongAsItLasts(t *testing.T) {
 
 			first := w.change("limit checkout max 30", "limited to at most 30", c.says)
 			assert.Equal(t, "disabled", w.scaler(keda.ScaledObject, "checkout").Annotations[c.key])
+			w.annotate("checkout", c.key, "null")
 			w.sendAs(lead, w.ops, "limit checkout min 3")
 			second := w.posted("limited to at least 3")
+			w.annotate("checkout", keda.LimitAdded, "null") // the field managers still tell whose it is
 			w.click(oncall, first, "Resume")
 			w.posted("checkout", "between 3 and 20")
 			assert.Contains(t, w.optOuts(keda.ScaledObject, "checkout"), c.key, "one limit is left")
@@ -123,6 +125,14 @@ func TestALimitKeepsFluxAwayForAsLongAsItLasts(t *testing.T) {
 			assert.Empty(t, w.optOuts(keda.ScaledJob, "reports"))
 		})
 	}
+}
+
+func TestABatchTellsTheChannelThatGitWaits(t *testing.T) {
+	w := gitOps(t)
+	w.sync(keda.Flux, keda.ScaledObject, "checkout", fluxMarks, "maxReplicaCount: 20")
+	w.start()
+	w.click(oncall, w.ask("limit --all -n "+w.ns+" max 9", "Git wait"), "Confirm")
+	w.posted("1 done", "changes to it from Git wait")
 }
 
 func TestSomebodyElsesOptOutOfFluxStays(t *testing.T) {
@@ -169,6 +179,8 @@ func TestUnderArgoCDAsItComes(t *testing.T) {
 
 	w.ask("limit checkout max 30 for 2h", "was not changed", "within seconds", "deploy/argocd/argocd-cm.yaml",
 		"`/keda pause "+w.ns+"/checkout at 30 for 2h`")
+	assert.NotContains(t, w.ask("limit checkout min 1", "was not changed").Shown(), "nearest", "no pause lowers a floor")
+	w.ask("limit --all -n "+w.ns+" max 9", "argocd-cm.yaml.")
 	w.ask("schedule add checkout max 30 from tomorrow 8:00 for 1h", "within seconds")
 	assert.Equal(t, "min=2, max=20", w.bounds(keda.ScaledObject, "checkout"))
 	w.change("freeze checkout", "holding at 7", "holds up syncs of the Argo CD Application shop")

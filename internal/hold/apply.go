@@ -126,7 +126,7 @@ func (a *applier) write(ctx context.Context, op *api.Operation, target *api.Targ
 	}
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	return a.objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(op, target)})
+	return a.objects.change(ctx, changeFor(op, target, false))
 }
 
 // writeAgain is write for a target to which an earlier write may have been sent. That one may have been stored, or may yet be,
@@ -150,7 +150,7 @@ func (a *applier) writeAgain(ctx context.Context, op *api.Operation, target *api
 		return errInFlight
 	}
 	// It is too late to write, but admission may be able to say what was in the way.
-	dryRun := k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(op, target), DryRun: true}
+	dryRun := changeFor(op, target, true)
 	if cause := a.objects.change(ctx, dryRun); a.objects.failureOf(cause, target) != nil && !errors.Is(cause, k8s.ErrChanged) {
 		return cause
 	}
@@ -213,4 +213,11 @@ func deadlineOf(op *api.Operation, target *api.Target) string {
 		return ""
 	}
 	return entryFor(op, target)[api.AnnotationUntil]
+}
+
+func changeFor(op *api.Operation, target *api.Target, dryRun bool) k8s.Change {
+	return k8s.Change{
+		Object: target.Object, From: target.Before, To: annotationsFor(op, target), DryRun: dryRun,
+		NewLimit: target.Hold.Limits() && intent.Of(op).Kind != intent.Adopt,
+	}
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // argoFix is the one-time step that makes Argo CD keep limits, and sync through pauses.
-const argoFix = "To fix that once for all, whoever runs Argo CD applies kedabot's deploy/argocd/argocd-cm.yaml to its ConfigMap argocd-cm."
+const argoFix = "The one-time fix is to patch Argo CD's settings with kedabot's deploy/argocd/argocd-cm.yaml."
 
 // deployment is a new hold, and the tool that deploys its object.
 type deployment struct {
@@ -23,6 +23,8 @@ type deployment struct {
 	seen   *k8s.Observation
 	// sync is nil unless that tool is Argo CD.
 	sync *keda.Sync
+	// declarer is the tool whose manifest sets the workload's replicas, if any.
+	declarer string
 }
 
 // checkDeployer works out what a deploy would do to a new hold, and the hold to a deploy. It refuses one that would not last a minute.
@@ -37,12 +39,13 @@ func (p *planner) checkDeployer(ctx context.Context, wanted intent.Intent, targe
 			d.note("Argo CD syncs it with Replace=true, so its next sync drops this " + target.Hold.Noun() + ".")
 		}
 	}
+	d.declarer = cluster.Inspector.CountOwners(ctx, seen.Scaler).Declarer
 	if target.Hold.Limits() {
 		return d.checkLimit(wanted)
 	}
 	d.checkSyncs()
 	if holdsCount(target.Object.Kind, target.Hold) {
-		d.checkCount(cluster.Inspector.CountOwners(ctx, seen.Scaler).Declarer)
+		d.checkCount()
 	}
 	return nil
 }
@@ -58,7 +61,7 @@ func (d deployment) checkLimit(wanted intent.Intent) error {
 	switch key := scaler.OptOut(); {
 	case key == "", scaler.OptedOutByOthers():
 	case key == keda.FluxReconcile:
-		d.note("Flux leaves this " + scaler.Kind + " alone for as long as it is limited, so changes to it from Git wait until then.")
+		d.note("Flux leaves the " + scaler.Kind + " alone for as long as it is limited, so changes to it from Git wait until then.")
 	default:
 		d.note("Flux's drift detection leaves it alone for as long as it is limited. An upgrade of its HelmRelease can still undo the limit.")
 	}
@@ -82,19 +85,31 @@ func (d deployment) checkLimit(wanted intent.Intent) error {
 	switch d.sync.LimitFate(scaler, fields) {
 	case keda.Lasts:
 	case keda.LastsUntilDeploy:
-		if d.sync.Application == nil {
+		lasts := "It lasts until the next sync of the Argo CD Application " + d.sync.Name + ", which will " + putBack + ". "
+		switch {
+		case d.sync.Replaces(scaler): // that has been said
+		case d.sync.Application == nil:
 			d.note("Argo CD's self-heal leaves it alone. I do not know whether a deploy does, since I cannot read " + d.sync.Unread + ".")
-		} else {
-			d.note("It lasts until the next sync of the Argo CD Application " + d.sync.Name + ", which will " + putBack + ". To keep limits " +
-				"through deploys, Argo CD must ignore the manager kedabot, and the Application needs RespectIgnoreDifferences=true.")
+		case d.sync.IgnoresLimit(scaler, fields):
+			d.note(lasts + "To keep limits through deploys, give it the sync option RespectIgnoreDifferences=true.")
+		default:
+			d.note(lasts + argoFix + " The Application also needs the sync option RespectIgnoreDifferences=true.")
 		}
 	case keda.FateUnknown:
 		ask("Argo CD deploys it (" + manager + "), and I do not know whether self-heal would " + putBack + " within seconds, " +
 			"since I cannot read " + d.sync.Unread + ".")
 	case keda.Undone:
-		why := "Argo CD would " + putBack + " within seconds, since the Application " + d.sync.Name + " self-heals or has a sync due. " + argoFix
-		if scaler.Kind == keda.ScaledObject && !wanted.Batch && wanted.Kind != intent.OpenWindow {
-			why += " " + NearestPause(d.target.Object, d.target.Hold.Limit, wanted.Terms, d.seen)
+		if wanted.Batch { // its rows are short
+			return &ImpossibleError{"Argo CD would undo it within seconds. " + argoFix}
+		}
+		since := " self-heals. "
+		if !d.sync.Application.Spec.SyncPolicy.Automated.SelfHeal {
+			since = " has yet to sync its latest commit, and any difference sets that off. "
+		}
+		why := "Argo CD would " + putBack + " within seconds, since the Application " + d.sync.Name + since + argoFix
+		countUndone := d.declarer != "" && d.sync.CountFate(scaler) == keda.Undone
+		if scaler.Kind == keda.ScaledObject && wanted.Kind == intent.Pause && !countUndone {
+			why = strings.TrimSpace(why + " " + NearestPause(d.target.Object, d.target.Hold.Limit, wanted.Terms, d.seen))
 		}
 		return &ImpossibleError{why}
 	}
@@ -114,16 +129,16 @@ func (d deployment) checkSyncs() {
 	}
 }
 
-// checkCount is for a hold at a count. declarer is the tool whose manifest sets the workload's replicas, if any.
-func (d deployment) checkCount(declarer string) {
+// checkCount is for a hold at a count.
+func (d deployment) checkCount() {
 	fate := keda.LastsUntilDeploy
 	if d.sync != nil {
 		fate = d.sync.CountFate(d.seen.Scaler)
 	}
-	if declarer == "" || fate == keda.Lasts {
+	if d.declarer == "" || fate == keda.Lasts {
 		return
 	}
-	cause, when := "The workload's manifest sets its replicas ("+declarer+"), so ", "applying it again"
+	cause, when := "The workload's manifest sets its replicas ("+d.declarer+"), so ", "applying it again"
 	if fate == keda.Undone {
 		when = "within seconds Argo CD"
 	}

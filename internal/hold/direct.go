@@ -103,7 +103,7 @@ func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) 
 	if target.Hold == nil && target.Ends == nil {
 		return change, nil
 	}
-	err := objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(change.Operation, &target)})
+	err := objects.change(ctx, changeFor(change.Operation, &target, false))
 	if _, denied := errors.AsType[*k8s.Denial](err); !denied && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
 		change.Status.Results[0] = api.Result{State: api.StateFailed, Failure: &api.Failure{Summary: "You may not patch it.", Quote: err.Error()}}
 	} else if failure := objects.failureOf(err, &target); failure != nil {

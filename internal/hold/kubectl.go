@@ -50,7 +50,7 @@ func annotationWords(kind string, hold *api.Hold) []string {
 
 // limitPatch leaves out the annotations, unless Flux would undo the limit without them.
 func limitPatch(scaler *keda.Scaler, limit api.Bounds) string {
-	annotations, spec := keda.LimitPatch(scaler, limit)
+	annotations, spec := keda.LimitPatch(scaler, limit, true)
 	fields, _ := json.Marshal(spec) // numbers and strings always encode
 	if _, optsOut := annotations[keda.LimitAdded]; !optsOut {
 		return fmt.Sprintf(`{"spec":%s}`, fields)

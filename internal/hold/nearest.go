@@ -2,6 +2,7 @@ package hold
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/refusal"
@@ -9,11 +10,14 @@ import (
 	"github.com/kedabot/kedabot/scheduler"
 )
 
-// NearestPause advises someone who cannot have a limit. seen may be nil.
+// NearestPause advises someone who cannot have a limit. It is empty if no pause comes near. seen may be nil.
 func NearestPause(object api.ObjectRef, limit api.Bounds, terms api.Terms, seen *k8s.Observation) string {
 	var running *int32
 	var own int32
 	if seen != nil {
+		if limit.Max == nil && *limit.Min < seen.Scaler.Min() { // no pause lets it go lower
+			return ""
+		}
 		running, own = seen.Replicas, seen.Scaler.Max()
 	}
 	verb, how, effect := nearestPause(limit, running, own)
@@ -21,8 +25,11 @@ func NearestPause(object api.ObjectRef, limit api.Bounds, terms api.Terms, seen 
 	if object.Cluster != api.LocalCluster {
 		command += " --cluster " + object.Cluster
 	}
-	if terms.For != nil && terms.For.Duration > 0 {
-		command += " for " + scheduler.FormatDuration(terms.For.Duration)
+	if until := terms.From(time.Now()).Until; until != nil && time.Until(until.Time) > time.Second {
+		command += " for " + scheduler.FormatDuration(max(time.Until(until.Time).Round(time.Minute), time.Minute))
+	}
+	if terms.AutoResume != "" {
+		command += " --auto-resume"
 	}
 	return "The nearest that needs only an annotation is " + refusal.Command(command) + ", which " + effect + "."
 }

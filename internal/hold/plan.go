@@ -196,7 +196,7 @@ func (p *planner) dryRun(ctx context.Context, op *api.Operation) ([]api.Result, 
 	results := make([]api.Result, len(op.Spec.Targets))
 	return results, parallel.Each(len(results), func(i int) error {
 		target := &op.Spec.Targets[i]
-		err := p.objects.change(ctx, k8s.Change{Object: target.Object, From: target.Before, To: annotationsFor(op, target), DryRun: true})
+		err := p.objects.change(ctx, changeFor(op, target, true))
 		results[i].Failure = p.objects.failureOf(err, target)
 		if results[i].Failure != nil || err == nil {
 			return nil

@@ -57,13 +57,13 @@ type ignoreRule struct {
 	ManagedFieldsManagers []string `json:"managedFieldsManagers"`
 }
 
-// SpecField is a field in the spec of one object, and the field manager that changes it.
-type SpecField struct {
+// specField is a field in the spec of one object, and the field manager that changes it.
+type specField struct {
 	schema.GroupKind
 	Namespace, Object, Name, Manager string
 }
 
-func (r ignoreRule) covers(field SpecField) bool {
+func (r ignoreRule) covers(field specField) bool {
 	if !matches(r.Group, field.Group) || !matches(r.Kind, field.Kind) ||
 		cmp.Or(r.Namespace, field.Namespace) != field.Namespace || cmp.Or(r.Name, field.Object) != field.Object {
 		return false
@@ -106,8 +106,8 @@ func (s Sync) customizations(sort string, kind schema.GroupKind) []string {
 	return append(found, s.Settings[prefix+"."+sort+".all"])
 }
 
-// Ignores reports whether Argo CD is known to overlook a change of the field.
-func (s Sync) Ignores(field SpecField) bool {
+// ignores reports whether Argo CD is known to overlook a change of the field.
+func (s Sync) ignores(field specField) bool {
 	var rules []ignoreRule
 	if s.Application != nil {
 		rules = slices.Clone(s.Application.Spec.IgnoreDifferences)
@@ -136,9 +136,9 @@ const (
 	Undone
 )
 
-// FateOf is the worst that becomes of any of the fields.
-func (s Sync) FateOf(fields ...SpecField) Fate {
-	ignored := !slices.ContainsFunc(fields, func(field SpecField) bool { return !s.Ignores(field) })
+// fateOf is the worst that becomes of any of the fields.
+func (s Sync) fateOf(fields ...specField) Fate {
+	ignored := s.ignoresAll(fields)
 	switch {
 	case len(fields) == 0, ignored && s.hasOption("RespectIgnoreDifferences=true"):
 		return Lasts
@@ -152,16 +152,28 @@ func (s Sync) FateOf(fields ...SpecField) Fate {
 
 // LimitFate is that of a limit on these fields of the object's spec.
 func (s Sync) LimitFate(scaler *Scaler, names []string) Fate {
-	var fields []SpecField
+	return s.fateOf(scaler.limitFields(names)...)
+}
+
+// IgnoresLimit reports whether Argo CD is known to overlook such a limit, at least between deploys.
+func (s Sync) IgnoresLimit(scaler *Scaler, names []string) bool {
+	return s.ignoresAll(scaler.limitFields(names))
+}
+
+func (s *Scaler) limitFields(names []string) (fields []specField) {
 	for _, name := range names {
-		fields = append(fields, SpecField{scaler.groupKind(), scaler.Namespace, scaler.Name, name, FieldManager})
+		fields = append(fields, specField{s.groupKind(), s.Namespace, s.Name, name, FieldManager})
 	}
-	return s.FateOf(fields...)
+	return fields
+}
+
+func (s Sync) ignoresAll(fields []specField) bool {
+	return !slices.ContainsFunc(fields, func(field specField) bool { return !s.ignores(field) })
 }
 
 // CountFate is that of the count that KEDA gives the object's workload, if Git sets that too.
 func (s Sync) CountFate(scaler *Scaler) Fate {
-	return s.FateOf(SpecField{scaler.Target().GroupKind(), scaler.Namespace, scaler.Target().Name, "replicas", operatorManager})
+	return s.fateOf(specField{scaler.Target().GroupKind(), scaler.Namespace, scaler.Target().Name, "replicas", operatorManager})
 }
 
 // operatorManager is the field manager of KEDA's operator.

@@ -38,6 +38,9 @@ func (s *Scaler) optedOut(key string) bool {
 // On a copy of the object, kedabot manages neither annotation.
 func (s *Scaler) addedOptOut() string {
 	key := s.Annotations[LimitAdded]
+	if key == "" && s.OptOut() != "" && s.Wrote(s.OptOut()) {
+		return s.OptOut()
+	}
 	if key != FluxReconcile && key != FluxDriftDetection || s.Wrote(LimitAdded) && !s.Wrote(key) {
 		return ""
 	}

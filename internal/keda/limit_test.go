@@ -36,7 +36,7 @@ func TestFromOneLimitToTheNext(t *testing.T) {
 	} {
 		scaler, next := bounded(c.spec, c.annotation), bounds(c.next)
 		assert.Equal(t, c.inForce, scaler.Limit().String(), name)
-		_, spec := keda.LimitPatch(scaler, next)
+		_, spec := keda.LimitPatch(scaler, next, true)
 		patch, err := json.Marshal(spec)
 		require.NoError(t, err)
 		assert.JSONEq(t, c.patch, string(patch), name)

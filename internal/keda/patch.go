@@ -36,8 +36,8 @@ func OwnedNeedlessly(s *Scaler) bool {
 }
 
 // LimitPatch holds the annotations and the fields that change when the object goes under another limit, or under none.
-// A nil value removes one.
-func LimitPatch(s *Scaler, limit api.Bounds) (annotations map[string]*string, spec map[string]*int32) {
+// A nil value removes one. With optOut, it also keeps Flux away.
+func LimitPatch(s *Scaler, limit api.Bounds, optOut bool) (annotations map[string]*string, spec map[string]*int32) {
 	annotations, spec = map[string]*string{}, map[string]*int32{}
 	next := s.Under(limit).Bounds()
 	for _, field := range next.Differing(s.Bounds()) {
@@ -52,8 +52,7 @@ func LimitPatch(s *Scaler, limit api.Bounds) (annotations map[string]*string, sp
 		return annotations, spec
 	}
 	annotations[Limit] = new(LimitAnnotation(s, limit))
-	// Only a new limit adds it, so that one which a person has removed stays off.
-	if key := s.OptOut(); key != "" && !s.optedOut(key) && limit.String() != s.Limit().String() {
+	if key := s.OptOut(); optOut && key != "" && !s.optedOut(key) {
 		annotations[key], annotations[LimitAdded] = new(fluxDisabled), &key
 	}
 	return annotations, spec

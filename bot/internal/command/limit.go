@@ -3,9 +3,8 @@ package command
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
@@ -51,6 +50,6 @@ func (p pauses) limitsOff(ctx context.Context, c *call, args grammar.Args, targe
 			seen = status.Seen
 		}
 	}
-	terms := api.Terms{For: &metav1.Duration{Duration: args.For}}
-	return refusal.New(access.ErrLimitsOff.Error() + " " + hold.NearestPause(targets[0].Object, targets[0].Hold.Limit, terms, seen))
+	nearest := hold.NearestPause(targets[0].Object, targets[0].Hold.Limit, termsOf(args, c.Caller), seen)
+	return refusal.New(strings.TrimSpace(access.ErrLimitsOff.Error() + " " + nearest))
 }

@@ -31,17 +31,17 @@ func (v *visit) checkDeployers(ctx context.Context, cluster *fleet.Cluster) {
 		}
 	}
 	for _, manager := range slices.Sorted(maps.Keys(counts)) {
-		deploys := fmt.Sprintf(" deploys %d of the autoscalers. Pauses last", counts[manager])
+		deploys := fmt.Sprintf(" deploys %d of the autoscalers", counts[manager])
 		switch manager {
 		case "":
 		case keda.ArgoCD:
 			v.checkArgoCD(ctx, cluster, applications, "Argo CD"+deploys)
 		case keda.Flux:
-			v.ok("Flux" + deploys + ", and so do limits, while changes to that object from Git wait")
+			v.ok("Flux" + deploys + ". Pauses last, and so do limits, while changes to that object from Git wait")
 		case keda.FluxHelm:
-			v.ok("Flux's helm-controller" + deploys + ", and limits until the next upgrade of their HelmRelease")
+			v.ok("Flux's helm-controller" + deploys + ". Pauses last, and limits until the next upgrade of their HelmRelease")
 		default:
-			v.ok(manager + deploys + ", and limits until the next deploy")
+			v.ok(manager + deploys + ". Pauses last, and limits until the next deploy")
 		}
 	}
 }
@@ -59,14 +59,14 @@ func (v *visit) checkArgoCD(ctx context.Context, cluster *fleet.Cluster, applica
 			}
 		}
 	}
-	if len(affected) == 0 {
-		if v.Config.AllowLimits {
-			deploys += ", and so do limits"
-		}
-		v.ok(deploys + ", and no sync waits for a resume")
+	if len(affected) == 0 && v.Config.AllowLimits {
+		deploys += ". Pauses last, and so do limits, and no sync waits for a resume"
+	} else if len(affected) == 0 {
+		deploys += ". Pauses last, and no sync waits for a resume"
 	}
+	v.ok(deploys)
 	for _, trouble := range slices.SortedFunc(maps.Keys(affected), func(a, b argoTrouble) int { return cmp.Compare(a.what, b.what) }) {
-		names := affected[trouble]
+		names := slices.Sorted(slices.Values(affected[trouble]))
 		if len(names) > 3 {
 			names = append(names[:3], fmt.Sprint(len(names)-3, " more"))
 		}
@@ -83,9 +83,9 @@ func (v *visit) argoTroubles(sync keda.Sync, scaler *keda.Scaler, home string) (
 	if sync.Replaces(scaler) {
 		troubles = append(troubles, argoTrouble{"Each sync of Argo CD drops every hold", "remove the sync option Replace=true"})
 	}
-	fate := keda.Lasts
+	fate, fields := keda.Lasts, scaler.Under(api.Bounds{}).Bounds().Differing(api.Bounds{})
 	if v.Config.AllowLimits {
-		fate = sync.LimitFate(scaler, scaler.Under(api.Bounds{}).Bounds().Differing(api.Bounds{}))
+		fate = sync.LimitFate(scaler, fields)
 	}
 	switch {
 	case fate == keda.Undone:
@@ -96,9 +96,11 @@ func (v *visit) argoTroubles(sync keda.Sync, scaler *keda.Scaler, home string) (
 			"let the bot get applications.argoproj.io and the ConfigMap argocd-cm, and check argoCDNamespace in the config, now " + home,
 		})
 	case fate == keda.LastsUntilDeploy:
-		troubles = append(troubles, argoTrouble{
-			"A limit lasts only until Argo CD's next sync", patch + ", and give the Application the sync option RespectIgnoreDifferences=true",
-		})
+		fix := "give the Application the sync option RespectIgnoreDifferences=true"
+		if !sync.IgnoresLimit(scaler, fields) {
+			fix = patch + ", and " + fix
+		}
+		troubles = append(troubles, argoTrouble{"A limit lasts only until Argo CD's next sync", fix})
 	}
 	return troubles
 }

@@ -49,6 +49,7 @@ func Questions(op *api.Operation) Message {
 		target := &op.Spec.Targets[i]
 		message.lead(format("✋ *Please confirm* the %s. Nothing has changed yet.", proposal(op, target)))
 		addQuestions(&message, target)
+		message.footnotes(target.Caveats...)
 	}
 	label := "Resume anyway"
 	if target := &op.Spec.Targets[0]; target.Hold != nil {

@@ -132,6 +132,7 @@ func Batch(op *api.Operation, page int) Message {
 	if len(overruled) > 0 {
 		message.say(format("It ends or overrides holds of %s.", mentions(overruled...)))
 	}
+	addSharedCaveats(&message, op)
 	dropped := addDropped(&message, op, func(i int) bool { return op.Stage(i).InForce() })
 	addPage(&message, op, rows, page)
 	if op.Has(api.StageFailed) {
@@ -211,4 +212,22 @@ func someOf(op *api.Operation, targets []int, headline mrkdwn) Message {
 	message := headed(headline)
 	message.sayLines(firstOf(lines, "the batch's own message lists them"))
 	return message
+}
+
+// addSharedCaveats shows the first few that hold for the members in force, each once.
+func addSharedCaveats(m *Message, op *api.Operation) {
+	const most = 3
+	var caveats []string
+	objects := map[string][]api.ObjectRef{}
+	for _, i := range held(op) {
+		for _, caveat := range op.Spec.Targets[i].Caveats {
+			if objects[caveat] == nil {
+				caveats = append(caveats, caveat)
+			}
+			objects[caveat] = append(objects[caveat], op.Spec.Targets[i].Object)
+		}
+	}
+	for _, caveat := range caveats[:min(most, len(caveats))] {
+		m.say(format("⚠️ %s: %s", andMore(objects[caveat][0], len(objects[caveat])), sentence(clip(caveat, 400))))
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 func byManager(manager string) mrkdwn {
@@ -110,8 +111,8 @@ func Lost(op *api.Operation, targets []int) Message {
 			name(target.Object), noun, byManager(ending.Manager)))
 	}
 	message := tell(op, targets[0], lines, "have *ended* outside kedabot")
-	if lifted && op.Spec.Targets[targets[0]].Hold.Limits() {
-		message.aside("If a deploy did this, the next one will too. For bounds that are to stay, commit them.")
+	if op.Spec.Targets[targets[0]].Hold.Limits() && keda.ToolOf(op.Status.Results[targets[0]].Ending.Manager) == keda.Git {
+		message.aside("Its next deploy would undo a new limit too. For bounds that are to stay, commit them.")
 	}
 	if lifted {
 		message.buttons(pauses{operation: op.Name, shown: intent.Shown{Members: targets}}.holdAgain())
