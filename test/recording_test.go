@@ -64,7 +64,7 @@ func (w *world) runPods(app sandbox.App, count int) {
 		_, err := w.box.Client.CoreV1().Pods(w.ns).Patch(w.Context(), name, types.MergePatchType, ready, metav1.PatchOptions{}, "status")
 		require.NoError(w, err)
 	}
-	require.NoError(w, w.workload(app).Report(w.Context(), count, "null"))
+	require.NoError(w, w.workload(app).Report(w.Context(), count, count, "null"))
 }
 
 // serveExampleValidator runs the example validator, and returns its address.

@@ -39,7 +39,7 @@ func demoWorkspace(scopes []string) fakeslack.Workspace {
 				ID: "C0PAYMENTS", Name: "payments", Members: everyone, HasBot: true,
 				Topic: "May pause, freeze, limit and resume in the namespace payments.",
 				Examples: []string{
-					"/keda why checkout", "/keda freeze checkout", "/keda pause checkout at 0 for 1m because migration", "/keda", "@keda status checkout",
+					"/keda why checkout", "/keda why storefront", "/keda freeze checkout", "/keda pause checkout at 0 for 1m because migration", "/keda", "@keda status checkout",
 					"/keda resume checkout at previous", "/keda limit checkout min 12 for 2m because sale", "/keda pause", "/keda freeze --all",
 					`/keda schedule add ledger at 0 --cron "*/2 * * * *" --for 1m`,
 					"/keda freeze worker for 20s --auto-resume", "/keda history", "/keda pause checkout at 30", "/keda freeze invoices",
@@ -76,6 +76,7 @@ func demoApps() map[string][]App {
 			{Name: "ledger", Kind: "Rollout", Replicas: 4, Min: 2, Max: 10},
 			{Name: "invoices", Replicas: 3, Min: 1, Max: 8},
 			{Name: "worker", Replicas: 2, Min: 1, Max: 10},
+			{Name: "storefront", Replicas: 4, Min: 2, Max: 12},
 		},
 		"search": {
 			{Name: "indexer", Kind: "StatefulSet", Replicas: 5, Min: 1, Max: 12},
@@ -96,6 +97,10 @@ func (s *Sandbox) seed(ctx context.Context) error {
 			if source := namespace + "/" + app.Name; app.CPU == 0 {
 				s.Loads.Set(source, float64(app.Replicas*PerPod))
 				app.Triggers = []string{s.Loads.Trigger("queue", source)}
+			}
+			if app.Name == "storefront" {
+				s.Loads.Set(CPU(namespace, app.Name), 3*PerPod)
+				app.Triggers = []string{CPUTrigger, s.Loads.Query("requests", namespace+"/"+app.Name)}
 			}
 			manifests.WriteString(app.Manifests())
 		}

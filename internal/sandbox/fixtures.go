@@ -122,6 +122,17 @@ spec: {maxReplicaCount: %d, jobTargetRef: {template: %s}, triggers: [%s]}
 ---`, name, maxJobs, fmt.Sprintf(podTemplate, name, "Never"), Idle.trigger(1))
 }
 
+// BusyScaledJob returns YAML for a ScaledJob whose Jobs are not retried. podSpec holds further fields of their Pods, each with a comma after it.
+func BusyScaledJob(name string, maxJobs int, trigger, podSpec string) string {
+	template := strings.Replace(fmt.Sprintf(podTemplate, name, "Never"), "spec: {", "spec: {"+podSpec, 1)
+	return fmt.Sprintf(`
+apiVersion: keda.sh/v1alpha1
+kind: ScaledJob
+metadata: {name: %s}
+spec: {pollingInterval: 2, maxReplicaCount: %d, jobTargetRef: {backoffLimit: 0, template: %s}, triggers: [%s]}
+---`, name, maxJobs, template, trigger)
+}
+
 // Job returns YAML for a running Job that a generation of a ScaledJob started.
 func Job(scaledJob string, generation int64, name string) string {
 	return fmt.Sprintf(`
@@ -138,7 +149,7 @@ func Pod(workload, name string) string {
 apiVersion: v1
 kind: Pod
 metadata: {name: %s, labels: {app: %s}}
-spec: {containers: [{name: app, image: registry.invalid/app}]}
+spec: {containers: [{name: app, image: registry.invalid/app, resources: {limits: {cpu: 500m}}}]}
 ---`, name, workload)
 }
 

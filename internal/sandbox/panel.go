@@ -37,8 +37,11 @@ func (s *Sandbox) panel(ctx context.Context) fakeslack.Panel {
 			Name: scaler.Namespace + "/" + scaler.Name, Kind: cmp.Or(scaler.Target().Kind, scaler.Kind),
 			Replicas: workloads[i].replicas, Pods: len(workloads[i].pods), Hold: strings.Join(holds, ", "),
 		}
-		if source, known := s.Loads.Get(row.Name); known {
-			row.Load = &fakeslack.Load{Value: source.Value, Broken: source.Broken}
+		for _, load := range []fakeslack.Load{{Label: "load", Source: row.Name}, {Label: "cpu", Source: CPU(scaler.Namespace, scaler.Name)}} {
+			if source, known := s.Loads.Get(load.Source); known {
+				load.Value, load.Broken = source.Value, source.Broken
+				row.Loads = append(row.Loads, load)
+			}
 		}
 		panel.Workloads = append(panel.Workloads, row)
 	}

@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,7 +23,7 @@ import (
 type scaled struct {
 	scaler   keda.Scaler
 	replicas *int32
-	pods     []string
+	pods     []*corev1.Pod
 }
 
 // allScaled reads every autoscaler.
@@ -48,8 +50,9 @@ func (s *Sandbox) allScaled(ctx context.Context) ([]scaled, error) {
 				found.replicas = &replicas
 			}
 			for j := range pods.Items {
-				if pod := &pods.Items[j]; pod.Namespace == namespace && pod.Labels["app"] == target.Name && pod.DeletionTimestamp == nil {
-					found.pods = append(found.pods, pod.Name)
+				if pod := &pods.Items[j]; pod.Namespace == namespace && pod.DeletionTimestamp == nil &&
+					pod.Labels["app"] == cmp.Or(target.Name, found.scaler.Name) {
+					found.pods = append(found.pods, pod)
 				}
 			}
 			all = append(all, found)
@@ -67,6 +70,7 @@ func (s *Sandbox) runPods(ctx context.Context) error {
 			if all[i].replicas != nil && (!s.RealKEDA || all[i].scaler.Target().Kind == "Rollout") {
 				err = errors.Join(err, s.matchPods(ctx, &all[i]))
 			}
+			err = errors.Join(err, s.harmPods(ctx, &all[i]))
 		}
 		if err != nil && ctx.Err() == nil {
 			s.log.WarnContext(ctx, "cannot keep the Pods", "error", err)
@@ -80,14 +84,13 @@ func (s *Sandbox) matchPods(ctx context.Context, workload *scaled) error {
 	room, err := s.roomForPods(ctx, namespace)
 	want, have := min(int(*workload.replicas), room), len(workload.pods)
 	if err == nil && have > want {
-		err = pods.Delete(ctx, slices.Max(workload.pods), metav1.DeleteOptions{})
+		err = pods.Delete(ctx, workload.pods[have-1].Name, metav1.DeleteOptions{})
 		have--
 	}
 	for ; err == nil && have < want; have++ {
 		name := target.Name + "-" + rand.String(5)
-		ready := []byte(`{"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}`)
 		if err = s.Apply(ctx, namespace, Pod(target.Name, name)); err == nil {
-			_, err = pods.Patch(ctx, name, types.MergePatchType, ready, metav1.PatchOptions{}, "status")
+			err = s.setStatus(ctx, namespace, name, running(true))
 		}
 	}
 	if err != nil {
@@ -98,7 +101,8 @@ func (s *Sandbox) matchPods(ctx context.Context, workload *scaled) error {
 		conditions = fmt.Sprintf(`[{"type":"ReplicaFailure","status":"True","reason":"FailedCreate",
 			"message":"pods \"%s\" is forbidden: exceeded quota: pods, limited: pods=%d"}]`, target.Name, room)
 	}
-	return cluster.WorkloadOf(s.Dynamic, namespace, target).Report(ctx, have, conditions)
+	unready, _ := s.Loads.Get(Unready(namespace, target.Name))
+	return cluster.WorkloadOf(s.Dynamic, namespace, target).Report(ctx, have, max(have-int(unready.Value), 0), conditions)
 }
 
 // roomForPods takes a namespace's quota of Pods as each workload's own.
@@ -114,4 +118,39 @@ func (s *Sandbox) roomForPods(ctx context.Context, namespace string) (int, error
 		}
 	}
 	return room, nil
+}
+
+// running is the status of a Pod that has just started.
+func running(ready bool) string {
+	return fmt.Sprintf(`{"phase":"Running","startTime":%q,"conditions":[{"type":"Ready","status":%q,"lastTransitionTime":%[1]q}]}`,
+		time.Now().UTC().Format(time.RFC3339), map[bool]string{true: "True", false: "False"}[ready])
+}
+
+const outOfMemory = `{"phase":"Failed","conditions":[{"type":"Ready","status":"False"}],
+	"containerStatuses":[{"name":"app","image":"app","state":{"terminated":{"exitCode":137,"reason":"OOMKilled"}}}]}`
+
+func (s *Sandbox) setStatus(ctx context.Context, namespace, pod, status string) error {
+	_, err := s.Client.CoreV1().Pods(namespace).
+		Patch(ctx, pod, types.MergePatchType, []byte(`{"status":`+status+`}`), metav1.PatchOptions{}, "status")
+	return err
+}
+
+// harmPods makes running Pods unready, or kills them, as the sources Unready and OutOfMemory ask.
+func (s *Sandbox) harmPods(ctx context.Context, workload *scaled) (err error) {
+	namespace := workload.scaler.Namespace
+	oom, _ := s.Loads.Get(OutOfMemory(namespace, workload.scaler.Name))
+	unready, asked := s.Loads.Get(Unready(namespace, workload.scaler.Target().Name))
+	pods := slices.DeleteFunc(slices.Clone(workload.pods), func(pod *corev1.Pod) bool { return pod.Status.Phase != corev1.PodRunning })
+	// Those that are unready stay so.
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int {
+		return cmp.Compare(strconv.FormatBool(cluster.IsReady(a)), strconv.FormatBool(cluster.IsReady(b)))
+	})
+	for i, pod := range pods {
+		if ready := i >= int(unready.Value); oom.Broken {
+			err = errors.Join(err, s.setStatus(ctx, namespace, pod.Name, outOfMemory))
+		} else if asked && ready != cluster.IsReady(pod) {
+			err = errors.Join(err, s.setStatus(ctx, namespace, pod.Name, running(ready)))
+		}
+	}
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/cluster"
 	"github.com/kedabot/kedabot/internal/sandbox/fakekeda"
 )
@@ -102,6 +104,12 @@ func (s *Sandbox) install(ctx context.Context, options Options) (err error) {
 		}
 		s.Loads.url = "http://" + address
 		s.inBackground(s.runPods)
+		if address, err = s.serve(ctx, s.metricsServer(), s.withTLS); err == nil {
+			err = s.RegisterMetrics(ctx, "metrics.k8s.io", address)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	if !s.RealKEDA {
 		return s.runStandIn(ctx, options.Autoscaling)
@@ -117,16 +125,33 @@ func (s *Sandbox) runStandIn(ctx context.Context, autoscaling bool) (err error) 
 		return err
 	}
 	s.inBackground(func(ctx context.Context) error { return s.standIn.Run(ctx, s.log) })
-	address, err := s.serve(ctx, s.standIn.Handler(), func(server *http.Server, listener net.Listener) error {
-		return server.ServeTLS(listener, filepath.Join(s.Dir, "tls.crt"), filepath.Join(s.Dir, "tls.key"))
-	})
+	address, err := s.serve(ctx, s.standIn.Handler(), s.withTLS)
 	if err == nil && autoscaling {
-		err = s.RegisterExternalMetrics(ctx, address)
+		err = s.RegisterMetrics(ctx, "external.metrics.k8s.io", address)
 	}
 	if err != nil {
 		return err
 	}
 	return s.RegisterKEDAWebhook(ctx, address)
+}
+
+func (s *Sandbox) withTLS(server *http.Server, listener net.Listener) error {
+	return server.ServeTLS(listener, filepath.Join(s.Dir, "tls.crt"), filepath.Join(s.Dir, "tls.key"))
+}
+
+// ReplaceAdapter gives the external metrics API to an adapter that is not KEDA's, and knows none of its metrics.
+func (s *Sandbox) ReplaceAdapter(ctx context.Context) error {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET "+keda.ExternalMetricsPath, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"APIResourceList","groupVersion":"external.metrics.k8s.io/v1beta1",
+			"resources":[{"name":"queue_length","namespaced":true,"kind":"ExternalMetricValueList","verbs":["get"]}]}`)
+	})
+	address, err := s.serve(ctx, mux, s.withTLS)
+	if err != nil {
+		return err
+	}
+	return s.RegisterMetrics(ctx, "external.metrics.k8s.io", address)
 }
 
 // serve runs a server on loopback until Stop, and returns its address.

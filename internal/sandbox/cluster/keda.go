@@ -85,31 +85,31 @@ func (c *Cluster) runAdapter(ctx context.Context, program string, env []string, 
 	if err != nil {
 		return err
 	}
-	return c.RegisterExternalMetrics(ctx, addresses[0])
+	return c.RegisterMetrics(ctx, "external.metrics.k8s.io", addresses[0])
 }
 
 const metricsService = "keda-metrics"
 
-// RegisterExternalMetrics sends requests for external metrics to a server that uses the certificate in Dir.
+// RegisterMetrics sends the requests of a metrics API group to a server that uses the certificate in Dir.
 // A Service's endpoints may not be loopback, but its external name may.
-func (c *Cluster) RegisterExternalMetrics(ctx context.Context, address string) error {
+func (c *Cluster) RegisterMetrics(ctx context.Context, group, address string) error {
 	err := c.Apply(ctx, "", fmt.Sprintf(`
 {apiVersion: v1, kind: Service, metadata: {name: %[1]s, namespace: default}, spec: {type: ExternalName, externalName: localhost}}
 ---
 apiVersion: apiregistration.k8s.io/v1
 kind: APIService
-metadata: {name: v1beta1.external.metrics.k8s.io}
+metadata: {name: v1beta1.%[4]s}
 spec:
   service: {name: %[1]s, namespace: default, port: %[2]s}
   caBundle: %[3]s
-  group: external.metrics.k8s.io
+  group: %[4]s
   version: v1beta1
   groupPriorityMinimum: 100
-  versionPriority: 100`, metricsService, process.Port(address), base64.StdEncoding.EncodeToString(c.Admin.CAData)))
+  versionPriority: 100`, metricsService, process.Port(address), base64.StdEncoding.EncodeToString(c.Admin.CAData), group))
 	if err != nil {
 		return err
 	}
-	return c.awaitServed(ctx, keda.ExternalMetricsPath)
+	return c.awaitServed(ctx, "/apis/"+group+"/v1beta1")
 }
 
 // RegisterKEDAWebhook sends writes to KEDA's kinds to a server that uses the certificate in Dir.

@@ -3,7 +3,9 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -47,13 +49,21 @@ func (w Workload) Scale(ctx context.Context, replicas int32) error {
 }
 
 // Report writes the status that the workload's controller would. conditions is JSON.
-func (w Workload) Report(ctx context.Context, ready int, conditions string) error {
+func (w Workload) Report(ctx context.Context, pods, ready int, conditions string) error {
 	if w.kind == "Rollout" { // the sandbox's has no status subresource
-		_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"status":{"HPAReplicas":%d}}`, ready),
+		_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, fmt.Appendf(nil, `{"status":{"HPAReplicas":%d}}`, pods),
 			metav1.PatchOptions{})
 		return err
 	}
-	status := fmt.Appendf(nil, `{"status":{"observedGeneration":1,"replicas":%d,"readyReplicas":%[1]d,"conditions":%s}}`, ready, conditions)
+	status := fmt.Appendf(nil, `{"status":{"observedGeneration":1,"replicas":%d,"readyReplicas":%d,"conditions":%s}}`,
+		pods, ready, conditions)
 	_, err := w.resource.Patch(ctx, w.name, types.MergePatchType, status, metav1.PatchOptions{}, "status")
 	return err
+}
+
+// IsReady reads a Pod's condition.
+func IsReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
 }

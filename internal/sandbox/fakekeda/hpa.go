@@ -1,8 +1,11 @@
 package fakekeda
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"slices"
@@ -25,12 +28,11 @@ func (o *Operator) runHPAs(ctx context.Context, log *slog.Logger) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		list, err := o.client.AutoscalingV2().HorizontalPodAutoscalers("").List(ctx, metav1.ListOptions{})
 		for i := 0; list != nil && i < len(list.Items); i++ {
-			if own := list.Items[i].DeepCopy(); keda.Made(own) {
-				ambiguous := slices.ContainsFunc(list.Items, func(other hpa) bool {
-					return other.Namespace == own.Namespace && other.Name != own.Name && other.Spec.ScaleTargetRef == own.Spec.ScaleTargetRef
-				})
-				err = errors.Join(err, o.syncHPA(ctx, own, ambiguous))
-			}
+			own := list.Items[i].DeepCopy()
+			ambiguous := slices.ContainsFunc(list.Items, func(other hpa) bool {
+				return other.Namespace == own.Namespace && other.Name != own.Name && other.Spec.ScaleTargetRef == own.Spec.ScaleTargetRef
+			})
+			err = errors.Join(err, o.syncHPA(ctx, own, ambiguous))
 		}
 		if err != nil && ctx.Err() == nil {
 			log.WarnContext(ctx, "cannot sync an HPA", "error", err)
@@ -39,11 +41,16 @@ func (o *Operator) runHPAs(ctx context.Context, log *slog.Logger) {
 }
 
 func (o *Operator) syncHPA(ctx context.Context, own *hpa, ambiguous bool) error {
-	scaler, err := o.keda.Scalers(keda.ScaledObject, own.Namespace).Get(ctx, own.OwnerReferences[0].Name, metav1.GetOptions{})
-	if err != nil || stopped(scaler) {
-		return err
+	scaler := &keda.Scaler{}
+	if keda.Made(own) {
+		var err error
+		scaler, err = o.keda.Scalers(keda.ScaledObject, own.Namespace).Get(ctx, own.OwnerReferences[0].Name, metav1.GetOptions{})
+		if err != nil || stopped(scaler) {
+			return err
+		}
 	}
-	workload := cluster.WorkloadOf(o.dynamic, own.Namespace, scaler.Target())
+	target := own.Spec.ScaleTargetRef
+	workload := cluster.WorkloadOf(o.dynamic, own.Namespace, keda.ScaleTarget{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name})
 	replicas, err := workload.Replicas(ctx)
 	if err != nil {
 		return err
@@ -66,7 +73,40 @@ func (o *Operator) syncHPA(ctx context.Context, own *hpa, ambiguous bool) error 
 	if own.Status.DesiredReplicas == replicas {
 		return nil
 	}
-	return workload.Scale(ctx, own.Status.DesiredReplicas)
+	reason := "All metrics below target"
+	if loudest, found := keda.Loudest(keda.MetricsOf(own), replicas); found && own.Status.DesiredReplicas > replicas {
+		reason = "external metric " + loudest.ID + "(nil) above target"
+		if loudest.Resource {
+			reason = loudest.ID + " resource utilization (percentage of request) above target"
+		}
+	}
+	_, err = o.client.CoreV1().Events(own.Namespace).Create(ctx, &corev1.Event{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: own.Name + "."}, Reason: "SuccessfulRescale", Type: corev1.EventTypeNormal,
+		InvolvedObject: corev1.ObjectReference{Kind: keda.KindHPA, Namespace: own.Namespace, Name: own.Name},
+		Message:        fmt.Sprintf("New size: %d; reason: %s", own.Status.DesiredReplicas, reason),
+		FirstTimestamp: metav1.Now(), LastTimestamp: metav1.Now(),
+	}, metav1.CreateOptions{})
+	return errors.Join(err, workload.Scale(ctx, own.Status.DesiredReplicas))
+}
+
+// readCPU gives the use of the Pods that have any, as a percentage of 500m each, and their number.
+func (o *Operator) readCPU(ctx context.Context, own *hpa) (percent, pods float64, err error) {
+	body, err := o.client.Discovery().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", own.Namespace, "pods").
+		Param("labelSelector", "app="+own.Spec.ScaleTargetRef.Name).MaxRetries(0).DoRaw(ctx)
+	var list struct {
+		Items []struct {
+			Containers []struct{ Usage corev1.ResourceList }
+		}
+	}
+	if err != nil || json.Unmarshal(body, &list) != nil || len(list.Items) == 0 {
+		return 0, 0, cmp.Or(err, errors.New("no metrics returned from resource metrics API"))
+	}
+	for _, pod := range list.Items {
+		if used := pod.Containers[0].Usage.Cpu().MilliValue(); used > 0 {
+			percent, pods = percent+float64(used)/5, pods+1
+		}
+	}
+	return math.Floor(percent / max(pods, 1)), pods, nil
 }
 
 // propose sets the desired count, the metrics and the conditions.
@@ -76,7 +116,15 @@ func (o *Operator) propose(ctx context.Context, own *hpa, scaler *keda.Scaler) {
 	var failure, reason string
 	for i, spec := range own.Spec.Metrics {
 		if spec.External == nil {
-			failure, reason = "the sandbox has no metrics-server", "FailedGetResourceMetric"
+			percent, pods, err := o.readCPU(ctx, own)
+			if err != nil {
+				failure, reason = err.Error(), "FailedGetResourceMetric"
+				continue
+			}
+			own.Status.CurrentMetrics[i] = autoscalingv2.MetricStatus{Type: spec.Type, Resource: &autoscalingv2.ResourceMetricStatus{
+				Name: spec.Resource.Name, Current: autoscalingv2.MetricValueStatus{AverageUtilization: new(int32(percent))},
+			}}
+			wanted = max(wanted, int32(math.Ceil(percent*pods/float64(*spec.Resource.Target.AverageUtilization))))
 			continue
 		}
 		value, err := o.metric(ctx, scaler.TriggerOf(spec.External.Metric.Name))

@@ -1,5 +1,5 @@
 // Package fakekeda is a stand-in for KEDA's operator and webhook, whose real builds take minutes. It knows
-// pausing, conflicts, and cron and metrics-api triggers. On request it plays the metrics adapter and a simple HPA too.
+// pausing, conflicts, and cron, metrics-api and prometheus triggers. On request it plays the metrics adapter and a simple HPA too.
 // "make e2e" holds it to the real thing's behaviour.
 package fakekeda
 

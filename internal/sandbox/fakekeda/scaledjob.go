@@ -13,6 +13,10 @@ import (
 func (o *Operator) reconcileJob(ctx context.Context, scaler *keda.Scaler) error {
 	paused := keda.SwitchedOn(scaler.Annotations, keda.Paused)
 	set(scaler, keda.ConditionPaused, paused || scaler.Is(keda.ConditionPaused), "")
+	if !paused {
+		active, _ := anyActive(ctx, scaler) // a source that fails is not played for a ScaledJob
+		set(scaler, keda.ConditionActive, active || scaler.Min() > 0, "")
+	}
 	if paused || scaler.KeepsJobs() {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -46,13 +47,15 @@ func metricSpec(index int, trigger keda.Trigger) *autoscalingapply.MetricSpecApp
 			WithTarget(target.WithType(autoscalingv2.AverageValueMetricType).WithAverageValue(amount)))
 }
 
-// read gives the metric of a cron or metrics-api trigger. Any other kind reads as zero.
+// read gives the metric of a cron, metrics-api or prometheus trigger. Any other kind reads as zero.
 func read(ctx context.Context, trigger keda.Trigger) (float64, error) {
 	switch trigger.Type {
 	case "cron":
 		return readCron(trigger.Metadata)
 	case "metrics-api":
 		return readURL(ctx, trigger.Metadata["url"])
+	case "prometheus":
+		return readURL(ctx, trigger.Metadata["serverAddress"]+"/api/v1/query?query="+url.QueryEscape(trigger.Metadata["query"]))
 	}
 	return 0, nil
 }
@@ -82,9 +85,17 @@ func readURL(ctx context.Context, address string) (float64, error) {
 		return 0, &triggerError{"error requesting metrics endpoint: " + err.Error()}
 	}
 	defer func() { _ = response.Body.Close() }()
-	var body struct{ Value float64 }
+	var body struct {
+		Value float64
+		Data  struct {
+			Result []struct{ Value [2]json.Number }
+		}
+	}
 	if response.StatusCode != http.StatusOK || json.NewDecoder(response.Body).Decode(&body) != nil {
 		return 0, &triggerError{fmt.Sprintf("error requesting metrics endpoint: %s: api returned %d", request.URL.Path, response.StatusCode)}
+	}
+	if series := body.Data.Result; len(series) > 0 {
+		return series[0].Value[1].Float64()
 	}
 	return body.Value, nil
 }

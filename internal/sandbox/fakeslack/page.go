@@ -30,12 +30,14 @@ type Workload struct {
 	Replicas *int32 `json:"replicas"`
 	Pods     int    `json:"pods"`
 	Hold     string `json:"hold"`
-	// Load is nil if the page cannot change it.
-	Load *Load `json:"load"`
+	// Loads are those that the page can change.
+	Loads []Load `json:"loads"`
 }
 
 // Load is what a workload's metric source answers.
 type Load struct {
+	Label  string  `json:"label"`
+	Source string  `json:"source"`
 	Value  float64 `json:"value"`
 	Broken bool    `json:"broken"`
 }

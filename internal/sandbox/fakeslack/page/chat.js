@@ -65,15 +65,18 @@ function messageNode(message, all, view) {
 function workloadNode(workload) {
   const node = element("div", "workload", element("b", "", workload.name), ...["count", "meta", "hold"].map((part) => element("span", part)));
   node.dataset.name = workload.name;
-  if (!workload.load) return node;
-  const slider = Object.assign(element("input"), { type: "range", max: 300, step: 10, ariaLabel: "Load of " + workload.name });
+  node.append(...(workload.loads ?? []).map(loadNode));
+  return node;
+}
+
+function loadNode({ source }) {
+  const slider = Object.assign(element("input"), { type: "range", max: 300, step: 10, ariaLabel: "Load of " + source });
   const broken = Object.assign(element("input"), { type: "checkbox" });
   slider.onchange = broken.onchange = async ({ target }) => {
-    await act({ workload: workload.name, load: { value: Number(slider.value), broken: broken.checked } });
+    await act({ workload: source, load: { value: Number(slider.value), broken: broken.checked } });
     target.blur();
   };
-  node.append(element("div", "load meta", element("output"), slider, element("label", "", broken, "source down")));
-  return node;
+  return element("div", "load meta", element("output"), slider, element("label", "", broken, "source down"));
 }
 
 // Rows are updated in place, so that a poll does not take a slider out of someone's hand.
@@ -86,12 +89,14 @@ function drawWorkloads(workloads) {
     part(".count").textContent = workload.replicas ?? "–";
     part(".meta").textContent = `${workload.kind} · ${workload.pods} Pod${workload.pods === 1 ? "" : "s"}`;
     part(".hold").textContent = workload.hold;
-    if (!workload.load) return;
-    if (!node.contains(document.activeElement)) {
-      part("[type=range]").value = workload.load.value;
-      part("[type=checkbox]").checked = workload.load.broken;
-    }
-    part("output").textContent = "load " + part("[type=range]").value;
+    node.querySelectorAll(".load").forEach((control, n) => {
+      const load = workload.loads[n], slider = control.querySelector("[type=range]");
+      if (!control.contains(document.activeElement)) {
+        slider.value = load.value;
+        control.querySelector("[type=checkbox]").checked = load.broken;
+      }
+      control.querySelector("output").textContent = `${load.label} ${slider.value}`;
+    });
   });
 }
 
