@@ -154,7 +154,7 @@ func (b *bot) routes(object api.ObjectRef) []string {
 func (b *bot) thresholds(object api.ObjectRef) remedy.Thresholds {
 	if cluster := b.fleet[object.Cluster]; cluster != nil {
 		if scaler := cluster.Inventory.Scaler(object); scaler != nil {
-			return remedy.ThresholdsOf(cluster, scaler, b.settings.Current())
+			return remedy.ThresholdsOf(cluster.Snapshots.Cached(scaler, b.settings.Current()))
 		}
 	}
 	return remedy.Thresholds{Default: float64(b.settings.Current().DefaultTolerance)}

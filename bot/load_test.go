@@ -74,11 +74,10 @@ func TestKEDAIsNeverAskedAboutAFullyPausedObject(t *testing.T) {
 				r.saw("by a pause", "KEDA measures nothing during such a pause", "--only scale-in, or a limit, keeps it measured")
 				r.send(oncall, "status cart")
 				r.send(oncall, "resume cart --dry-run")
-				r.send(oncall, "resume cart")
-				r.assertHolds("cart", "free")
 				assert.Zero(r, r.cluster.LoadReads())
 
-				r.send(oncall, "why cart")
+				r.send(oncall, "resume cart") // once its HPA is back, that asks whether the source works
+				r.assertHolds("cart", "free")
 				assert.Equal(r, 1, r.cluster.LoadReads())
 			})
 		})

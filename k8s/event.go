@@ -76,10 +76,7 @@ func (r *Reader) latestWarning(ctx context.Context, namespace string, about fiel
 	found, latest := corev1.Event{}, time.Now().Add(-eventsFor)
 	for i := range events.Items {
 		event := &events.Items[i]
-		at := cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
-		if event.Series != nil {
-			at = event.Series.LastObservedTime.Time
-		}
+		at := lastSeen(event)
 		if slices.Contains(reasons, event.Reason) && !at.Before(latest) {
 			found, latest = *event, at
 		}
@@ -87,9 +84,17 @@ func (r *Reader) latestWarning(ctx context.Context, namespace string, about fiel
 	return found, nil
 }
 
-// TriggerError reads the latest error of a trigger. KEDA's conditions name none.
-func (r *Reader) TriggerError(ctx context.Context, scaler *keda.Scaler) (keda.RawText, error) {
+// TriggerError reads the latest error of a trigger that an Event has. KEDA's conditions name none.
+// first is true if later ones have followed it: from 2.20, KEDA counts those in a series, which keeps its first message.
+func (r *Reader) TriggerError(ctx context.Context, scaler *keda.Scaler) (text keda.RawText, first bool, _ error) {
 	event, err := r.latestWarning(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)},
 		"KEDAScalerFailed", "KEDAMetricSourceFailed")
-	return keda.RawText(event.Message), err
+	return keda.RawText(event.Message), event.Series != nil, err
+}
+
+func lastSeen(event *corev1.Event) time.Time {
+	if event.Series != nil {
+		return event.Series.LastObservedTime.Time
+	}
+	return cmp.Or(event.LastTimestamp.Time, event.EventTime.Time)
 }

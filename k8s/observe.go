@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -65,6 +66,9 @@ type Running struct {
 // Observe reads the object and everything that shows whether its hold works.
 // Only a failure to read the object itself is an error: the rest shows up in the verdict.
 func (r *Reader) Observe(ctx context.Context, ref api.ObjectRef) (*Observation, error) {
+	if ref.Kind == keda.KindHPA {
+		return r.observePlain(ctx, ref)
+	}
 	var scaler *keda.Scaler
 	var err error
 	// Which workload and HPAs to read seldom changes, so they are read meanwhile, and again if the guess was wrong.
@@ -88,6 +92,22 @@ func (r *Reader) Observe(ctx context.Context, ref api.ObjectRef) (*Observation, 
 	return seen, nil
 }
 
+// observePlain is for an HPA that KEDA did not make.
+func (r *Reader) observePlain(ctx context.Context, ref api.ObjectRef) (*Observation, error) {
+	hpa, err := r.HPA(ctx, ref)
+	if hpa == nil {
+		return nil, cmp.Or(err, ErrGone)
+	}
+	var metrics []string
+	for _, metric := range keda.MetricsOf(hpa) {
+		metrics = append(metrics, metric.ID)
+	}
+	seen := &Observation{HPA: hpa, Scaler: keda.Plain(hpa, hpa.Spec.ScaleTargetRef, ptr.Deref(hpa.Spec.MinReplicas, 1), hpa.Spec.MaxReplicas, metrics...)}
+	seen.Scaler.Spec.Advanced.HPA.Behavior = hpa.Spec.Behavior
+	r.observeWorkload(ctx, seen)
+	return seen, nil
+}
+
 func (r *Reader) observeScaling(ctx context.Context, seen *Observation) {
 	if seen.Scaler != nil && seen.Scaler.Kind == keda.ScaledObject {
 		parallel.Do(func() { r.observeWorkload(ctx, seen) }, func() { r.observeHPAs(ctx, seen) })
@@ -97,6 +117,9 @@ func (r *Reader) observeScaling(ctx context.Context, seen *Observation) {
 func (o *Observation) describe(scaler *keda.Scaler) {
 	o.Scaler, o.Annotations, o.Hold = scaler, scaler.HoldAnnotations(), keda.HoldOf(scaler.Kind, scaler.Holding())
 	o.Manager, o.NotReady = cmp.Or(scaler.PauseWriter().Manager, scaler.LimitWriter()), scaler.NotReady()
+	if scaler.Stopped() && scaler.TriggerFails() {
+		o.NotReady = "" // that dates from before the pause
+	}
 }
 
 func (r *Reader) observeWorkload(ctx context.Context, seen *Observation) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,25 +26,51 @@ func (r *Reader) pods(ctx context.Context, namespace, selector string) ([]corev1
 	return list.Items, nil
 }
 
-// ReadyPods counts the ready Pods of an observed workload, and says why others are not, if the cluster names a cause.
-func (r *Reader) ReadyPods(ctx context.Context, seen *Observation) (ready int32, stuck string, _ error) {
+// Pods is how a workload's Pods fare.
+type Pods struct {
+	Ready int32
+	// Stuck says why the others are not ready, if the cluster names a cause.
+	Stuck string
+	// CPURequest is what one of them requests, in cores.
+	CPURequest float64
+}
+
+// Pods reads those of an observed workload.
+func (r *Reader) Pods(ctx context.Context, seen *Observation) (found Pods, _ error) {
 	pods, err := r.pods(ctx, seen.Scaler.Namespace, seen.Selector)
 	if err != nil {
-		return 0, "", err
+		return found, err
 	}
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	for i := range pods {
 		if slices.ContainsFunc(pods[i].Status.Conditions, isReady) {
-			ready++
+			found.Ready++
 		} else {
-			stuck = cmp.Or(stuck, whyStuck(&pods[i]))
+			found.Stuck = cmp.Or(found.Stuck, whyStuck(&pods[i]), longUnready(&pods[i]))
+		}
+	}
+	if len(pods) > 0 {
+		for _, container := range pods[0].Spec.Containers {
+			found.CPURequest += container.Resources.Requests.Cpu().AsApproximateFloat64()
 		}
 	}
 	// A Deployment says in its status why it cannot create a Pod, and other kinds only in an Event.
-	if target := seen.Scaler.Target(); stuck == "" && len(pods) < int(*seen.Replicas) && target.Kind != "Deployment" {
-		stuck = r.failedCreate(ctx, seen.Scaler.Namespace, target)
+	if target := seen.Scaler.Target(); found.Stuck == "" && len(pods) < int(*seen.Replicas) && target.Kind != "Deployment" {
+		found.Stuck = r.failedCreate(ctx, seen.Scaler.Namespace, target)
 	}
-	return ready, stuck, nil
+	return found, nil
+}
+
+// longUnready is empty for a Pod that may still be warming up.
+func longUnready(pod *corev1.Pod) string {
+	const slowestStart = 10 * time.Minute
+	for _, condition := range pod.Status.Conditions {
+		if since := condition.LastTransitionTime; condition.Type == corev1.PodReady && pod.Status.Phase == corev1.PodRunning &&
+			!since.IsZero() && time.Since(since.Time) > slowestStart {
+			return "they run, but have failed their readiness check for over ten minutes"
+		}
+	}
+	return ""
 }
 
 func isReady(condition corev1.PodCondition) bool {

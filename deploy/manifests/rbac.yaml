@@ -63,6 +63,9 @@ rules:
   - apiGroups: [external.metrics.k8s.io]
     resources: ["*"]
     verbs: [list]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [keda.sh]
     resources: [clustertriggerauthentications]
     verbs: [list, watch]
@@ -108,6 +111,9 @@ rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects, scaledjobs]
     verbs: [get, list, freeze, resume, pause, silence, schedule, limit]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list]
 
 
 ---
@@ -123,6 +129,9 @@ rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects, scaledjobs]
     verbs: [get, list, freeze, resume]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list]
 
 
 ---
@@ -137,6 +146,9 @@ metadata:
 rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects, scaledjobs]
+    verbs: [get, list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
     verbs: [get, list]
 
 

@@ -36,7 +36,7 @@ func (s *Service) Check(ctx context.Context, object api.ObjectRef, probe bool) (
 		})
 		cluster.Inventory.Announce(fleet.Change{Object: object, Admission: true})
 	}
-	report := s.inspect(ctx, cluster, object, answer).With(outside).Configured(settings.Alerts.Rules)
+	report := s.inspect(ctx, cluster, object, fleet.Evidence{Probe: answer, Asked: probe}).With(outside).Configured(settings.Alerts.Rules)
 	for _, finding := range report.Shown() {
 		findings = append(findings, specOf(object.Cluster, finding))
 	}
@@ -80,8 +80,7 @@ func (s *Service) Recheck(ctx context.Context, alerts []*api.Alert) (standing []
 	return standing, undecidable.Load(), err
 }
 
-func (s *Service) inspect(ctx context.Context, cluster *fleet.Cluster, object api.ObjectRef, probe rules.Probe) fleet.Inspection {
-	evidence := fleet.Evidence{Probe: probe}
+func (s *Service) inspect(ctx context.Context, cluster *fleet.Cluster, object api.ObjectRef, evidence fleet.Evidence) fleet.Inspection {
 	if scaler := cluster.Inventory.Scaler(object); scaler != nil {
 		evidence.HasRecord = s.Pauses.HasRecord(cluster.Inventory.RefOf(scaler))
 	}

@@ -25,7 +25,7 @@ type engine struct {
 
 	mutex sync.Mutex
 	// unsettled holds, for each object, since when each finding has differed from what its Alert says.
-	unsettled map[api.ObjectRef]map[string]time.Time
+	unsettled map[api.ObjectRef]map[string]wait
 	budgets   map[string]*budget
 }
 
@@ -41,7 +41,7 @@ func (s *Service) Lead(ctx context.Context) {
 	}
 	e := &engine{
 		Service: s, alerts: newStore(s.Records.Alerts, stored),
-		unsettled: map[api.ObjectRef]map[string]time.Time{}, budgets: map[string]*budget{},
+		unsettled: map[api.ObjectRef]map[string]wait{}, budgets: map[string]*budget{},
 	}
 	e.objects, e.channels, e.expiries = kube.NewQueue(e.stepObject, s.Log), kube.NewQueue(e.stepChannel, s.Log),
 		kube.NewQueue(e.stepSilence, s.Log)

@@ -62,6 +62,36 @@ func judge(alert *api.Alert, seen observation, differed, settle time.Duration) o
 	return outcome{state: next, wait: reopenWithin}
 }
 
+// wait is since when a finding has differed from what its Alert says.
+type wait struct {
+	since time.Time
+	// grace is how long a new finding may vanish without losing its wait. KEDA says Ready for moments while a source is down.
+	grace time.Duration
+	// gone is since when it has vanished, if it has.
+	gone time.Time
+}
+
+func (w wait) lapsed() bool { return !w.gone.IsZero() && time.Since(w.gone) > w.grace }
+
+// start is when the wait began, or now if there is none.
+func (w wait) start() time.Time {
+	if w.since.IsZero() || w.lapsed() {
+		return time.Now()
+	}
+	return w.since
+}
+
+// flickering keeps the waits of new findings that have only just vanished.
+func flickering(earlier map[string]wait, found map[string]bool) map[string]wait {
+	kept := map[string]wait{}
+	for name, waiting := range earlier {
+		if waiting.gone = cmp.Or(waiting.gone, time.Now()); !found[name] && waiting.grace > 0 && !waiting.lapsed() {
+			kept[name] = waiting
+		}
+	}
+	return kept
+}
+
 func settleFor(settings config.Alerts, rule string) time.Duration {
 	// These two rules have already waited for their configured settle time before they report a finding.
 	if own := settings.Rules[config.RuleName(rule)].Settle; own != nil && rule != rules.PausedTooLong && rule != rules.PodsStuck {
@@ -84,7 +114,7 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 		return pollUnwatched, nil // what cannot be seen is neither opened nor resolved
 	}
 	probe, asking := e.prober.answer(object)
-	inspection := e.inspect(ctx, cluster, object, probe)
+	inspection := e.inspect(ctx, cluster, object, fleet.Evidence{Probe: probe})
 	inspection.Report = inspection.With(e.Validators.Scanned(object))
 	if inspection.Gone {
 		e.prober.forget(object)
@@ -108,16 +138,21 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 
 	again := inspection.Again
 	var errs []error
-	earlier, unsettled := e.swapUnsettled(object, nil), map[string]time.Time{}
+	earlier := e.swapUnsettled(object, nil)
+	unsettled := flickering(earlier, found)
 	for name, spec := range specs {
-		since := cmp.Or(earlier[name], time.Now())
+		since, settle := earlier[name].start(), settleFor(settings.Alerts, spec.Rule)
 		next := judge(stored[name], observation{
 			found: found[name], objectGone: inspection.Gone, undecided: rules.Unsure(inspection.Undecided, spec.Rule),
 			ignored: ignored[name] || off(settings, spec.Rule),
-		}, time.Since(since), settleFor(settings.Alerts, spec.Rule))
+		}, time.Since(since), settle)
 		err := e.enact(ctx, stored[name], spec, next)
 		if next.differs || err != nil && next.state != "" {
-			unsettled[name] = since
+			waiting := wait{since: since}
+			if found[name] && rules.Named(spec.Rule).Settle > 0 {
+				waiting.grace = min(settle/2, time.Minute)
+			}
+			unsettled[name] = waiting
 		}
 		again, errs = kube.Soonest(again, next.wait), append(errs, err)
 	}
@@ -137,7 +172,7 @@ func (e *engine) stepUnwatched(ctx context.Context, object api.ObjectRef) (again
 	return again, err
 }
 
-func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]time.Time) map[string]time.Time {
+func (e *engine) swapUnsettled(object api.ObjectRef, next map[string]wait) map[string]wait {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	earlier := e.unsettled[object]

@@ -2,16 +2,19 @@ package hold
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/k8s"
 )
 
 // assess is the result for an object whose annotations are still what was written.
-func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Observation, was api.Result) api.Result {
+func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Observation, was api.Result, settings *config.File) api.Result {
 	if !seen.Hold.Pauses() {
 		if was.Pods != nil {
 			was.Replicas = seen.Replicas // the count is the HPA's to move
@@ -29,6 +32,11 @@ func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Obser
 	}
 	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
 		now.Pods = o.countPods(ctx, target.Object, seen, was.Pods)
+	}
+	if now.State == api.StateConfirmed && keda.HoldOf(target.Object.Kind, target.Before).Stops() && !seen.Hold.Stops() && seen.NotReady == "" {
+		if trouble := o.fleet[target.Object.Cluster].Snapshots.SourceTrouble(ctx, seen, settings); trouble != nil {
+			now.Notes = append(now.Notes, strings.ReplaceAll("⚠️ "+trouble.Claim+": "+trouble.Because+". "+trouble.Detail, "`", ""))
+		}
 	}
 	return now
 }

@@ -181,7 +181,7 @@ func (c *confirmer) look(ctx context.Context, op *api.Operation, target *api.Tar
 	if !inEffect(op.Name, target, seen, entries) {
 		return c.overtaken(ctx, op, target, seen, was)
 	}
-	now := c.objects.assess(ctx, target, seen, was)
+	now := c.objects.assess(ctx, target, seen, was, c.config.Current())
 	if now.State == api.StateConfirmed && len(entries) > 0 && entries[0].goingBack(target.Object.Kind) {
 		return was, nil // the follower has one more step to take
 	}

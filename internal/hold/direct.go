@@ -134,7 +134,7 @@ func (c *Change) Look(ctx context.Context) {
 		if !ptr.Equal(result.Replicas, seen.Replicas) {
 			result.State = api.StateRequested // there is no follower to report a count that has moved
 		}
-		if now := c.objects.assess(ctx, &target, seen, *result); ctx.Err() == nil {
+		if now := c.objects.assess(ctx, &target, seen, *result, config.Defaults()); ctx.Err() == nil {
 			*result = now
 		}
 	}

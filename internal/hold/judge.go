@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/k8s"
 )
@@ -108,7 +110,7 @@ func aboutCounts(target *api.Target, seen *k8s.Observation, forecast k8s.Forecas
 	}
 	if hold != nil && seen.Missing != "" {
 		ask(api.TopicNotReady, 0, "There is nothing to hold: "+seen.Missing)
-	} else if hold.Stops() && target.NotReady != "" {
+	} else if hold.Stops() && wouldStick(seen, hold) {
 		ask(api.TopicNotReady, 0, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
 			"Cause: "+target.NotReady)
 	}
@@ -128,6 +130,16 @@ func aboutCounts(target *api.Target, seen *k8s.Observation, forecast k8s.Forecas
 		ask(api.TopicDeletesJobs, 0, "This can delete running Jobs, and I cannot see whether it has any: "+seen.Running.Unknown)
 	}
 	return asked
+}
+
+// wouldStick reports whether KEDA's present complaint would keep the workload at a hold's count after the resume.
+func wouldStick(seen *k8s.Observation, hold *api.Hold) bool {
+	signs := rules.Signs{Scaler: seen.Scaler, Replicas: cmp.Or(hold.Replicas, seen.Replicas)}
+	if seen.HPA != nil {
+		signs.HPA = rules.SlimHPA(seen.HPA)
+	}
+	trouble := signs.Diagnose()
+	return seen.NotReady != "" && (trouble == nil || trouble.Rule != rules.TriggerFailing)
 }
 
 // quirks lists the surprises that come from KEDA's release, or from another tool.

@@ -3,7 +3,10 @@ package hold
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -57,4 +60,29 @@ func limitPatch(scaler *keda.Scaler, limit api.Bounds) string {
 	}
 	notes, _ := json.Marshal(annotations)
 	return fmt.Sprintf(`{"metadata":{"annotations":%s},"spec":%s}`, notes, fields)
+}
+
+// KubectlForHPA returns the commands that come nearest to a hold, which may be nil, on a plain HPA. running is its count.
+func KubectlForHPA(hpa *keda.Scaler, hold *api.Hold, running int32) []string {
+	kubectl, bounds := "kubectl -n "+hpa.Namespace+" ", map[string]*int32{}
+	switch count := ptr.Deref(ptr.Deref(hold, api.Hold{}).Replicas, running); {
+	case hold.Resumes() || hold.Is(api.ModeWake):
+		return []string{kubectl + "edit hpa " + hpa.Name}
+	case hold.Limits():
+		bounds["minReplicas"], bounds["maxReplicas"] = hold.Limit.Min, hold.Limit.Max
+	case count == 0: // an HPA leaves a workload at zero alone
+		return []string{kubectl + "scale " + strings.ToLower(hpa.Target().Kind) + "/" + hpa.Target().Name + " --replicas=0"}
+	case hold.Is(api.ModeScaleIn):
+		bounds["minReplicas"] = &count
+	case hold.Is(api.ModeScaleOut):
+		bounds["maxReplicas"] = &count
+	default:
+		bounds["minReplicas"], bounds["maxReplicas"] = &count, &count
+	}
+	maps.DeleteFunc(bounds, func(_ string, count *int32) bool { return count == nil })
+	spec, _ := json.Marshal(bounds) // numbers always encode
+	return []string{
+		fmt.Sprintf(`%spatch hpa %s -p '{"spec":%s}'`, kubectl, hpa.Name, spec),
+		fmt.Sprintf(`%spatch hpa %s -p '{"spec":{"minReplicas":%d,"maxReplicas":%d}}'   # to put it back`, kubectl, hpa.Name, hpa.Min(), hpa.Max()),
+	}
 }

@@ -111,6 +111,9 @@ func (o objects) outage(ctx context.Context, object api.ObjectRef, seen *k8s.Obs
 	switch o.fleet[object.Cluster].Outages.Of(ctx, seen.Scaler, nil, true) {
 	case rules.AdapterDown:
 		return "KEDA's metrics adapter does not answer, so it will not follow its load until that is back."
+	case rules.ForeignAdapter:
+		return "Another adapter than KEDA's serves the external metrics API, so it will not follow its load until that is mended."
+	case rules.MetricsServerDown: // only an HPA that has reported shows that
 	case rules.OperatorDown:
 		return "KEDA's operator does not answer, so it will not follow its load until that is back."
 	}

@@ -88,3 +88,19 @@ const KindHPA = "HorizontalPodAutoscaler"
 
 // Tolerance is the one that the object asks for.
 func (s *Scaler) Tolerance() Tolerance { return ToleranceOf(s.Spec.Advanced.HPA.Behavior) }
+
+// Plain describes an HPA that KEDA did not make as a Scaler, so that it can be found and explained like one. metrics are its metrics' IDs.
+func Plain(hpa metav1.Object, target autoscalingv2.CrossVersionObjectReference, low, high int32, metrics ...string) *Scaler {
+	scaler := &Scaler{
+		TypeMeta:   metav1.TypeMeta{Kind: KindHPA},
+		ObjectMeta: metav1.ObjectMeta{Namespace: hpa.GetNamespace(), Name: hpa.GetName(), UID: hpa.GetUID(), Labels: hpa.GetLabels()},
+		Spec: Spec{
+			ScaleTargetRef:  ScaleTarget{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name},
+			MinReplicaCount: &low, MaxReplicaCount: &high, Advanced: Advanced{HPA: HPAConfig{Name: hpa.GetName()}},
+		},
+	}
+	for _, metric := range metrics {
+		scaler.Spec.Triggers = append(scaler.Spec.Triggers, Trigger{Type: metric})
+	}
+	return scaler
+}

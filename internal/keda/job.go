@@ -31,3 +31,11 @@ type Container struct {
 type Variable struct {
 	Name string `json:"name,omitempty"`
 }
+
+// Jobs is how a ScaledJob's Jobs fare.
+type Jobs struct {
+	// Unfinished counts its Jobs, and Running those of them that have a Pod which runs.
+	Unfinished, Running int
+	// Each of these is empty, or a cause: why KEDA cannot create Jobs, why their Pods do not start, and why the latest have all failed.
+	Refused, Waiting, Failing string
+}

@@ -17,14 +17,14 @@ const ExternalMetricsPath = "/apis/external.metrics.k8s.io/v1beta1"
 // ObjectLabel tells the adapter whose metric is meant.
 const ObjectLabel = "scaledobject.keda.sh/name"
 
-// formulaMetric takes the place of the triggers' own metrics under scalingModifiers.
-const formulaMetric = "composite-metric"
+// FormulaMetric takes the place of the triggers' own metrics under scalingModifiers.
+const FormulaMetric = "composite-metric"
 
 // Metric is one number that an HPA steers by.
 type Metric struct {
 	// ID is the external metric's name, or "cpu" or "memory".
 	ID string
-	// Resource is true if Kubernetes measures it, for each Pod.
+	// Resource is true if it is measured for each Pod.
 	Resource bool
 	Type     autoscalingv2.MetricTargetType
 	Target   float64
@@ -53,6 +53,10 @@ func MetricsOf(hpa *autoscalingv2.HorizontalPodAutoscaler) []Metric {
 			metric.ID, metric.Resource, target = string(spec.Resource.Name), true, spec.Resource.Target
 		case spec.ContainerResource != nil:
 			metric.ID, metric.Resource, target = string(spec.ContainerResource.Name), true, spec.ContainerResource.Target
+		case spec.Pods != nil:
+			metric.ID, metric.Resource, target = spec.Pods.Metric.Name, true, spec.Pods.Target
+		case spec.Object != nil:
+			metric.ID, target = spec.Object.Metric.Name, spec.Object.Target
 		default:
 			continue
 		}
@@ -87,9 +91,16 @@ func (m *Metric) read(status autoscalingv2.MetricStatus, replicas int32) {
 		current = status.Resource.Current
 	case status.ContainerResource != nil:
 		current = status.ContainerResource.Current
+	case status.Pods != nil:
+		current = status.Pods.Current
+	case status.Object != nil:
+		current = status.Object.Current
 	default:
 		m.Failed = true
 		return
+	}
+	if m.Type != autoscalingv2.UtilizationMetricType {
+		current.AverageUtilization = nil
 	}
 	value := amount(current.AverageUtilization, current.AverageValue, current.Value)
 	if !m.Resource && m.Type == autoscalingv2.AverageValueMetricType {
@@ -114,7 +125,7 @@ func (s *Scaler) TriggerOf(metric string) Trigger {
 
 // NameOf is what people call a metric: its trigger's name, or else its type.
 func (s *Scaler) NameOf(metric string) string {
-	if metric == formulaMetric {
+	if metric == FormulaMetric {
 		return "formula"
 	}
 	trigger := s.TriggerOf(metric)
@@ -162,3 +173,29 @@ func Loudest(metrics []Metric, ready int32) (loudest Metric, found bool) {
 	}
 	return loudest, found
 }
+
+// IsResource reports whether a metric's ID is one that metrics-server serves.
+func IsResource(metric string) bool { return metric == "cpu" || metric == "memory" }
+
+// Activates reports whether a metric's value makes KEDA start the workload from zero.
+func (s *Scaler) Activates(metric Metric) bool {
+	threshold := s.Spec.Advanced.Modifiers.ActivationTarget
+	trigger := s.TriggerOf(metric.ID)
+	for key, value := range trigger.Metadata {
+		if strings.HasPrefix(key, "activation") {
+			threshold = value
+		}
+	}
+	above, err := strconv.ParseFloat(cmp.Or(threshold, "0"), 64)
+	return !metric.Resource && trigger.Type != "cron" && metric.Value != nil && err == nil && *metric.Value > above
+}
+
+// MayBeCapped reports whether a metric is a Kafka lag that KEDA may have cut down to its partitions times its threshold.
+func (s *Scaler) MayBeCapped(metric Metric) bool {
+	trigger := s.TriggerOf(metric.ID)
+	return strings.HasSuffix(trigger.Type, "kafka") && !strings.EqualFold(trigger.Metadata["allowIdleConsumers"], "true") &&
+		metric.Known() && *metric.Value > 0 && math.Mod(*metric.Value, metric.Target) == 0
+}
+
+// IsSourceError reports whether the adapter has refused a metric because its trigger gives an error.
+func IsSourceError(err error) bool { return strings.Contains(err.Error(), "encountered error") }

@@ -65,19 +65,21 @@ type ScalerList struct {
 // Spec is the union of both kinds' specs.
 // +kubebuilder:object:generate=true
 type Spec struct {
-	ScaleTargetRef   ScaleTarget `json:"scaleTargetRef,omitzero"`
-	MinReplicaCount  *int32      `json:"minReplicaCount,omitempty"`
-	MaxReplicaCount  *int32      `json:"maxReplicaCount,omitempty"`
-	IdleReplicaCount *int32      `json:"idleReplicaCount,omitempty"`
-	PollingInterval  *int32      `json:"pollingInterval,omitempty"`
-	CooldownPeriod   *int32      `json:"cooldownPeriod,omitempty"`
-	Advanced         Advanced    `json:"advanced,omitzero"`
-	Triggers         []Trigger   `json:"triggers"`
-	Fallback         *Fallback   `json:"fallback,omitempty"`
-	Rollout          Rollout     `json:"rollout,omitzero"`
-	RolloutStrategy  string      `json:"rolloutStrategy,omitempty"`
-	Job              *Job        `json:"jobTargetRef,omitempty"`
-	EnvSource        string      `json:"envSourceContainerName,omitempty"`
+	ScaleTargetRef             ScaleTarget `json:"scaleTargetRef,omitzero"`
+	MinReplicaCount            *int32      `json:"minReplicaCount,omitempty"`
+	MaxReplicaCount            *int32      `json:"maxReplicaCount,omitempty"`
+	IdleReplicaCount           *int32      `json:"idleReplicaCount,omitempty"`
+	PollingInterval            *int32      `json:"pollingInterval,omitempty"`
+	CooldownPeriod             *int32      `json:"cooldownPeriod,omitempty"`
+	InitialCooldownPeriod      *int32      `json:"initialCooldownPeriod,omitempty"`
+	SuccessfulJobsHistoryLimit *int32      `json:"successfulJobsHistoryLimit,omitempty"`
+	Advanced                   Advanced    `json:"advanced,omitzero"`
+	Triggers                   []Trigger   `json:"triggers"`
+	Fallback                   *Fallback   `json:"fallback,omitempty"`
+	Rollout                    Rollout     `json:"rollout,omitzero"`
+	RolloutStrategy            string      `json:"rolloutStrategy,omitempty"`
+	Job                        *Job        `json:"jobTargetRef,omitempty"`
+	EnvSource                  string      `json:"envSourceContainerName,omitempty"`
 }
 
 // ScaleTarget names the workload of a ScaledObject.
@@ -255,10 +257,10 @@ func (s *Scaler) CanGoIdle() bool {
 	return slices.ContainsFunc(s.Spec.Triggers, func(t Trigger) bool { return !t.IsResource() })
 }
 
-// CooldownEnds is when KEDA becomes free to go idle. It is the zero time if no trigger was ever active.
+// CooldownEnds is when KEDA becomes free to go idle. Until a trigger has been active, that goes by the object's age.
 func (s *Scaler) CooldownEnds() time.Time {
 	if s.Status.LastActiveTime == nil {
-		return time.Time{}
+		return s.CreationTimestamp.Add(time.Duration(ptr.Deref(s.Spec.InitialCooldownPeriod, 0)) * time.Second)
 	}
 	return s.Status.LastActiveTime.Add(time.Duration(ptr.Deref(s.Spec.CooldownPeriod, defaultCooldownSeconds)) * time.Second)
 }
@@ -273,3 +275,6 @@ const (
 	JobOwnerLabel           = "scaledjob.keda.sh/name"
 	JobGenerationAnnotation = "scaledjob.keda.sh/generation"
 )
+
+// HasFormula reports whether KEDA combines the triggers, other than cpu and memory, into one metric.
+func (s *Scaler) HasFormula() bool { return s.Spec.Advanced.Modifiers.Formula != "" }

@@ -43,7 +43,7 @@ func (r AuthRef) Defaulted() AuthRef {
 }
 
 // IsResource reports whether the trigger is measured by Kubernetes and not by KEDA.
-func (t Trigger) IsResource() bool { return t.Type == "cpu" || t.Type == "memory" }
+func (t Trigger) IsResource() bool { return IsResource(t.Type) }
 
 // TargetType is the trigger's metricType, its older spelling, or KEDA's default. cpu and memory have no default.
 func (t Trigger) TargetType() autoscalingv2.MetricTargetType {
@@ -96,20 +96,6 @@ func (t Trigger) Source() string {
 	return t.Type
 }
 
-// Sources names those behind some metrics. With none, it names that of the only trigger, or is empty.
-func (s *Scaler) Sources(metrics []string) string {
-	var sources []string
-	for _, metric := range metrics {
-		if trigger := s.TriggerOf(metric); trigger.Type != "" && !trigger.IsResource() {
-			sources = append(sources, trigger.Source())
-		}
-	}
-	if len(sources) == 0 && len(s.Spec.Triggers) == 1 {
-		return s.Spec.Triggers[0].Source()
-	}
-	return strings.Join(slices.Compact(sources), " and ")
-}
-
 var passwordInURL = regexp.MustCompile(`^\s*[\w+.-]+://[^/@]*:[^/@$]+@`)
 
 // HoldsPassword reports whether a setting's value is a URL with a password in it.
@@ -153,4 +139,28 @@ func (t Trigger) ReadSettings() map[string]string {
 		read[key] = value
 	}
 	return read
+}
+
+// FailingTriggers lists those that are known to fail, given the metrics that the HPA could not get and KEDA's latest error.
+// A formula is one metric, so there only the address in the error tells.
+func (s *Scaler) FailingTriggers(metrics []string, failure RawText) (failing []Trigger) {
+	external := slices.DeleteFunc(slices.Clone(s.Spec.Triggers), Trigger.IsResource)
+	for _, metric := range metrics {
+		if trigger := s.TriggerOf(metric); trigger.Type != "" && !trigger.IsResource() {
+			failing = append(failing, trigger)
+		}
+	}
+	if len(failing) > 0 {
+		return failing
+	}
+	if len(external) > 1 {
+		external = slices.DeleteFunc(external, func(trigger Trigger) bool {
+			_, host := trigger.Address()
+			return host == "" || !strings.Contains(string(failure), "//"+host+"/")
+		})
+	}
+	if len(external) == 1 {
+		return external
+	}
+	return nil
 }

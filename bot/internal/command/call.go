@@ -50,6 +50,15 @@ func (c *call) one(ctx context.Context, args grammar.Args, verb authz.Verb) (loo
 	return found, err
 }
 
+// oneToExplain is one, for a command that takes a plain HPA too.
+func (c *call) oneToExplain(ctx context.Context, args grammar.Args) (lookup.Entry, error) {
+	found, err := c.one(ctx, args, authz.Read)
+	if plain, is := errors.AsType[*lookup.PlainHPA](err); is {
+		return plain.Entry, nil
+	}
+	return found, err
+}
+
 type (
 	// runner serves a command, and actionRunner a button or its form. Each returns what to show the caller, if anything.
 	runner       func(context.Context, *call, grammar.Args) (view.Message, error)

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
@@ -11,6 +12,9 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/lookup"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
@@ -34,7 +38,27 @@ func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Me
 	entries = slices.DeleteFunc(entries, func(entry journal.Entry) bool {
 		return entry.At.Before(args.Since) || args.By != "" && !entry.IsBy(args.By)
 	})
-	return view.History(journal.Condensed(entries), args.Page, c.Caller.Config.History), err
+	entries, past := journal.Condensed(entries), r.rescales(ctx, c, args)
+	if past == nil {
+		return view.History(entries, args.Page, c.Caller.Config.History), err
+	}
+	for _, run := range rules.Runs(past.Steps) {
+		entries = append(entries, journal.Entry{At: run.Until.Add(time.Second - 1), Rescale: &run}) // its time has lost its fraction
+	}
+	slices.SortStableFunc(entries, func(a, b journal.Entry) int { return b.At.Compare(a.At) })
+	return view.WithWatching(view.History(entries, args.Page, c.Caller.Config.History), *past), err
+}
+
+// rescales is nil unless a command names one workload that has a count, and asks for more than someone's doings.
+func (r reads) rescales(ctx context.Context, c *call, args grammar.Args) *fleet.History {
+	if args.Target.Name == "" || args.By != "" {
+		return nil
+	}
+	found, err := c.oneToExplain(ctx, args)
+	if err != nil || found.Kind == keda.ScaledJob {
+		return nil
+	}
+	return new(r.fleet[found.Cluster].Inventory.History(found.Scaler, args.Since))
 }
 
 // historyOfOne keeps the entries that the caller may read, and adds the wider silences that covered the same objects.
@@ -50,7 +74,7 @@ func (r reads) historyOfOne(ctx context.Context, c *call, args grammar.Args, ent
 	})
 	if err == nil && len(objects) == 0 {
 		var found lookup.Entry
-		found, err = c.one(ctx, args, authz.Read) // the name may be wrong
+		found, err = c.oneToExplain(ctx, args) // the name may be wrong
 		objects = append(objects, found.Named())
 	}
 	if err != nil {

@@ -90,6 +90,9 @@ func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wan
 		c.byHand = hold.Kubectl(c.fleet, typed, shape)
 	}
 	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(shape))
+	if plain, is := errors.AsType[*lookup.PlainHPA](err); is {
+		return view.Message{}, p.refusePlain(ctx, plain, shape)
+	}
 	switch ambiguous, is := errors.AsType[*lookup.Ambiguous](err); {
 	case is:
 		return p.offer(ctx, c, args, wanted, whichTarget(args, ambiguous.Candidates, len(p.fleet) > 1))
@@ -155,4 +158,11 @@ func (p pauses) offer(ctx context.Context, c *call, args grammar.Args, wanted in
 		return view.Message{}, err
 	}
 	return view.Choices(question.text, op), nil
+}
+
+func (p pauses) refusePlain(ctx context.Context, plain *lookup.PlainHPA, shape *api.Hold) error {
+	if status, err := p.reader.Status(ctx, plain.ObjectRef); err == nil && status.Seen.Replicas != nil {
+		return plain.Refuse(hold.KubectlForHPA(plain.Scaler, shape, *status.Seen.Replicas)...)
+	}
+	return plain
 }

@@ -3,20 +3,22 @@ package command
 import (
 	"context"
 	"slices"
+	"time"
 
-	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/alert"
 	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/hold/window"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // reads serves the commands that show how things stand.
@@ -50,80 +52,35 @@ func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Mes
 	if args.Target.Name == "" {
 		return r.list(ctx, c, args)
 	}
-	found, err := c.one(ctx, args, authz.Read)
+	found, err := c.oneToExplain(ctx, args)
 	if err != nil {
 		return view.Message{}, err
+	}
+	if found.Kind == keda.KindHPA {
+		return r.explain(ctx, c, found, time.Time{})
 	}
 	return r.describe(ctx, c, found, func(status *hold.Status, snapshot *explain.Snapshot) view.Message {
 		alerts := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool {
 			return !a.Open() || !slices.Contains(a.Spec.Parties(), found.ObjectRef)
 		})
 		schedules := r.schedules.List(func(s *api.Schedule) bool { return s.Spec.Object == found.Named() })
-		thresholds := remedy.ThresholdsOf(r.fleet[found.Cluster], found.Scaler, c.Caller.Config)
-		return view.WithAlertsAndWindows(view.Status(status, explain.Of(snapshot), snapshot.Pods, thresholds), alerts, schedules)
+		message := view.Status(status, explain.Of(snapshot), snapshot.Pods, remedy.ThresholdsOf(snapshot))
+		return view.WithAlertsAndWindows(message, alerts, r.gone(ctx, alerts), schedules)
 	})
 }
 
-func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	entries, err := c.search.List(ctx, args.Query(), lookup.InNamespace(args.Namespace))
-	if err != nil {
-		return view.Message{}, err
-	}
-	if len(entries) == 0 {
-		return nothingVisible(ctx, c, args)
-	}
-	rows := r.rows(ctx, c, entries...)
-	if args.Paused {
-		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return len(row.Set) == 0 })
-	}
-	if len(rows) == 0 {
-		return view.Note("Nothing that you may see is paused or limited."), nil
-	}
-	home := string(c.Caller.Settings.Namespace)
-	slices.SortStableFunc(rows, func(a, b view.Row) int { return rank(a, home) - rank(b, home) })
-	return view.List(rows, args.Page), nil
-}
-
-func (r reads) rows(ctx context.Context, c *call, entries ...lookup.Entry) []view.Row {
-	worst := map[api.ObjectRef]*api.Alert{}
-	for _, open := range r.alerts.Alerts() {
-		for _, party := range open.Spec.Parties() {
-			if other := worst[party]; open.Open() && (other == nil || alert.WorstFirst(open.Spec, other.Spec) < 0) {
-				worst[party] = open
-			}
+// gone names the open alerts that a check would not find now. An alert stays open until that has lasted, and through a pause.
+func (r reads) gone(ctx context.Context, alerts []*api.Alert) (names []string) {
+	for _, open := range alerts {
+		if open.Spec.Rule == rules.PauseBlocked || config.RuleName(open.Spec.Rule).Outside() { // only a real check asks about those
+			continue
+		}
+		findings, _, err := r.alerts.Check(ctx, open.Spec.Object, false)
+		if err == nil && !slices.ContainsFunc(findings, func(f api.AlertSpec) bool { return f.Name() == open.Name }) {
+			names = append(names, open.Name)
 		}
 	}
-	rows := make([]view.Row, len(entries))
-	for i, entry := range entries {
-		snapshot := r.fleet[entry.Cluster].Snapshots.Cached(ctx, entry.Scaler, c.Caller.Config)
-		rows[i] = view.Row{
-			Object: entry.ObjectRef, Scaler: entry.Scaler, Set: r.pauses.Set(entry.ObjectRef, entry.Scaler),
-			Snapshot: snapshot, Reason: explain.Of(snapshot), Alert: worst[entry.ObjectRef],
-		}
-	}
-	return rows
-}
-
-// rank puts first what a list that is cut short must not lose. home is the channel's namespace.
-func rank(row view.Row, home string) int {
-	switch {
-	case len(row.Set) > 0:
-		return 0
-	case row.Troubled():
-		return 1
-	case row.Object.Namespace == home:
-		return 2
-	}
-	return 3
-}
-
-func nothingVisible(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	scope := c.search.AsTyped(args.Query())
-	if scope.Namespace == "" {
-		return view.Note("There are no autoscalers that you may see from this channel. " +
-			"`/keda list -n NAMESPACE` shows which right you need."), nil
-	}
-	return view.Note("There are no autoscalers in `" + scope.Namespace + "`."), c.Caller.Require(ctx, scope, intent.Need{Verb: authz.Read})
+	return names
 }
 
 func (r reads) listAlerts(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {

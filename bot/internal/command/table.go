@@ -108,12 +108,13 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "why", Aliases: []string{"explain"}, Operand: grammar.RequiredTarget, Options: options{grammar.Namespace, grammar.Cluster},
+				Verb: "why", Aliases: []string{"explain"}, Operand: grammar.RequiredTarget,
+				Options: options{grammar.Since, grammar.Namespace, grammar.Cluster},
 			},
 			topic:    looking,
-			summary:  "Say why a workload is at its count, with the load, its ready Pods and its last hour.",
+			summary:  "Say why a workload is at its count, with the load, its ready Pods and its rescales. It explains a plain HPA too.",
 			needs:    "`get` or `list`.",
-			examples: []string{"why checkout"},
+			examples: []string{"why checkout", "why checkout since 12h"},
 			run:      reading(p.reads.why),
 		},
 		{
@@ -133,7 +134,7 @@ func table(p parts) []command {
 				Options: options{grammar.Since, grammar.By, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
 			topic:    looking,
-			summary:  "Show one timeline: changes in Slack and outside, drift, missed windows, silences and alerts.",
+			summary:  "Show one timeline: changes in Slack and outside, drift, missed windows, silences and alerts. For one workload, also its rescales.",
 			needs:    "`get` or `list`.",
 			examples: []string{"history checkout", "history -n payments since 2d by me", "history checkout page 2"},
 			run:      reading(p.reads.history),

@@ -46,7 +46,11 @@ func (t tolerances) tolerance(ctx context.Context, c *call, args grammar.Args) (
 	if found.Kind == keda.ScaledJob {
 		return view.Message{}, refusal.New(name + " is a ScaledJob, which has no HPA and so no tolerance.")
 	}
-	now := remedy.ThresholdsOf(cluster, found.Scaler, c.Caller.Config)
+	snapshot := cluster.Snapshots.Cached(found.Scaler, c.Caller.Config)
+	if seen, err := cluster.Live.Observe(ctx, found.ObjectRef); err == nil { // the caches lack only the load
+		snapshot = cluster.Snapshots.Live(ctx, seen, c.Caller.Config)
+	}
+	now := remedy.ThresholdsOf(snapshot)
 	if c.onlyReads {
 		return view.Tolerance(found.ObjectRef, now), nil
 	}

@@ -1,8 +1,10 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
@@ -12,15 +14,16 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/k8s"
 )
 
 func (r reads) why(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	found, err := c.one(ctx, args, authz.Read)
+	found, err := c.oneToExplain(ctx, args)
 	if err != nil {
 		return view.Message{}, err
 	}
-	return r.explain(ctx, c, found)
+	return r.explain(ctx, c, found, args.Since)
 }
 
 func (r reads) whyClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
@@ -36,12 +39,15 @@ func (r reads) whyClicked(ctx context.Context, c *call, action view.Action) (vie
 	if err != nil {
 		return view.Message{}, err
 	}
-	return r.explain(ctx, c, found)
+	return r.explain(ctx, c, found, time.Time{})
 }
 
-func (r reads) explain(ctx context.Context, c *call, found lookup.Entry) (view.Message, error) {
+// explain looks back to since, or an hour if that is zero.
+func (r reads) explain(ctx context.Context, c *call, found lookup.Entry, since time.Time) (view.Message, error) {
 	return r.describe(ctx, c, found, func(status *hold.Status, snapshot *explain.Snapshot) view.Message {
-		return view.Why(status, explain.Of(snapshot), r.fleet[found.Cluster].Inventory.History(found.Scaler))
+		past := view.Past{From: cmp.Or(since, time.Now().Add(-time.Hour)), Asked: !since.IsZero(), Zone: c.Caller.Zone}
+		past.History = r.fleet[found.Cluster].Inventory.History(found.Scaler, past.From)
+		return view.Why(status, explain.Of(snapshot), past)
 	})
 }
 
@@ -51,7 +57,10 @@ func (r reads) describe(
 ) (view.Message, error) {
 	cluster := r.fleet[found.Cluster]
 	if !cluster.Health.DownSince().IsZero() {
-		return view.List(r.rows(ctx, c, found), 1), nil
+		if found.Kind == keda.KindHPA {
+			return view.Message{}, cluster.Health.Usable()
+		}
+		return r.page(ctx, c, r.rows(ctx, c, found), 1), nil
 	}
 	status, err := r.pauses.Status(ctx, found.ObjectRef)
 	if errors.Is(err, k8s.ErrGone) {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,16 +14,18 @@ import (
 // mostPoints is Block Kit's limit for a series.
 const mostPoints = 20
 
-// addChart shows the highest count in each part of the last hour, or of as much of it as was watched.
-func addChart(m *Message, history fleet.History, replicas int32) {
-	now, span := time.Now(), time.Hour
-	if !history.Since.IsZero() {
-		span = now.Sub(history.Since)
-	}
+// addChart shows the highest count in each part of the stretch, or of as much of it as is known.
+func addChart(m *Message, past Past, replicas int32) {
+	now := time.Now()
+	span := min(now.Sub(past.From).Truncate(time.Second), now.Sub(past.Known()), fleet.HistoryFor)
 	// Round widths make labels that can be read.
-	widths := []time.Duration{5 * time.Second, 15 * time.Second, 30 * time.Second, time.Minute, 2 * time.Minute, 3 * time.Minute}
-	width := widths[slices.IndexFunc(widths, func(width time.Duration) bool { return mostPoints*width >= min(span, time.Hour) })]
-	points := min(int(span/width), mostPoints)
+	var width time.Duration
+	for _, seconds := range []time.Duration{5, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 2400, 3600, 5400} {
+		if width = seconds * time.Second; mostPoints*width >= span {
+			break
+		}
+	}
+	points := int((span + width - time.Second) / width) // the first bar may be partly known
 	if points < 2 {
 		return
 	}
@@ -30,11 +33,14 @@ func addChart(m *Message, history fleet.History, replicas int32) {
 	var labels []string
 	for i := range points {
 		ago := time.Duration(points-i) * width
-		counts[i] = history.Most(now.Add(-ago), now.Add(width-ago), replicas)
+		counts[i] = past.Most(now.Add(-ago), now.Add(width-ago), replicas)
 		labels = append(labels, scheduler.FormatDuration(ago)+" ago")
+		if span > time.Hour {
+			labels[i] = now.Add(-ago).In(cmp.Or(past.Zone, time.UTC)).Format("Mon 15:04")
+		}
 		series.Data = append(series.Data, slack.NewDataVisualizationDataPoint(labels[i], float64(counts[i])))
 	}
-	title := "Replicas in the last " + scheduler.FormatDuration(time.Duration(points)*width)
+	title := "Replicas in the last " + scheduler.FormatDuration(max(span.Round(width), width))
 	m.add(slack.NewDataVisualizationBlock(title, slack.NewDataVisualizationBarChart(slack.NewDataVisualizationAxisConfig(labels...), series)))
 	m.chartAsText = format("%s: %s, from %s to %s", sentence(title), code(sparkline(counts)),
 		number(slices.Min(counts)), number(slices.Max(counts)))

@@ -21,6 +21,10 @@ func History(entries []journal.Entry, page int, kept config.History) Message {
 	}
 	page = min(max(page, 1), len(paged))
 	for _, entry := range paged[page-1] {
+		if entry.Rescale != nil {
+			message.say(entryWords(entry))
+			continue
+		}
 		message.say(moment(entry.At) + "  " + entryWords(entry))
 		message.footnotes(entryDetail(entry))
 	}
@@ -59,6 +63,9 @@ func whichWindow(change *api.ScheduleEdit) mrkdwn {
 }
 
 func entryWords(entry journal.Entry) mrkdwn {
+	if entry.Rescale != nil {
+		return runWords(*entry.Rescale)
+	}
 	op := entry.Operation
 	by := who(op.Spec.By)
 	if note := op.Spec.Note; note != nil {

@@ -15,11 +15,16 @@ type Row struct {
 	Object api.ObjectRef
 	Scaler *keda.Scaler
 	Set    hold.Set
-	// Snapshot is what the caches show of it, and Reason what they explain.
+	// Snapshot and Reason are set by Explain, which a row needs before it is shown.
 	Snapshot *explain.Snapshot
 	Reason   explain.Reason
 	// Alert is the worst that is open on it, if any.
 	Alert *api.Alert
+}
+
+// Explain fills in what is known of it.
+func (r *Row) Explain(snapshot *explain.Snapshot) {
+	r.Snapshot, r.Reason = snapshot, explain.Of(snapshot)
 }
 
 func (r Row) hold() *api.FoundPause { return r.Set.First().Pause }
@@ -32,14 +37,21 @@ func (r Row) Troubled() bool {
 // length is roughly that of its line. To word every line of a long list would take longer than the rest of the answer.
 func (r Row) length() int {
 	const words, holdWords = 80, 100
-	return len(r.Object.Path()) + words + holdWords*min(len(r.Set), 4)
+	return len(r.Object.Namespace) + len(r.Object.Name) + words + holdWords*min(len(r.Set), 4)
+}
+
+const rowsPerPage = 40
+
+// ListPage returns the rows that List would show.
+func ListPage(rows []Row, page int) []Row {
+	paged := paginate(rows, rowsPerPage, Row.length)
+	return paged[min(max(page, 1), len(paged))-1]
 }
 
 // List shows one page of the rows, counted from 1, in the order given.
 func List(rows []Row, page int) Message {
-	const perPage = 40
 	message := headed(format("*%s*, %s.", plural(len(rows), "autoscaler"), heldCounts(rows, Row.hold)))
-	paged := paginate(rows, perPage, Row.length)
+	paged := paginate(rows, rowsPerPage, Row.length)
 	pages := len(paged)
 	page = min(max(page, 1), pages)
 	var lines []mrkdwn

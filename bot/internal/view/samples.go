@@ -15,7 +15,6 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/outbox"
-	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
@@ -81,7 +80,7 @@ func Samples() []Sample {
 	}
 	why := explained(&hold.Status{Object: target.Object, Set: rows[0].Set}, explain.Reason{State: explain.Held, Claim: "Held at 0"})
 	charted := why
-	addChart(&charted, fleet.History{}, 5)
+	addChart(&charted, Past{From: time.Now().Add(-time.Hour)}, 5)
 	return append(shapes, []Sample{
 		{Name: "a question", message: Questions(single)},
 		{Name: "a batch's preview", message: Preview(batch, 0)},

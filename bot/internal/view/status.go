@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/alert/remedy"
@@ -35,13 +36,17 @@ func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thre
 			message.say(noneLeft(scaler.Kind) + ".")
 		}
 	}
-	message.footnotes(slices.Concat(verdict.Notes, reason.Unseen)...)
+	notes := verdict.Notes
+	if reason.Error != "" { // the reason has given KEDA's complaint
+		notes = slices.DeleteFunc(notes, func(note string) bool { return seen.NotReady != "" && strings.HasSuffix(note, seen.NotReady) })
+	}
+	message.footnotes(slices.Concat(notes, []string{reason.Usage}, reason.Unseen)...)
 	if obstacle := status.Set.First().Obstacle; obstacle != nil {
 		message.say("⚠️ *The automatic resume has not happened.*")
 		addFailure(&message, &obstacle.Failure)
 	}
 	addPeak(&message, seen.Replicas, status.Peak, found == nil || found.Hold.Mode == api.ModeCurrent)
-	if scaler.Kind == keda.ScaledObject && autoscales && reason.State != explain.Troubled {
+	if scaler.Kind == keda.ScaledObject && !scaler.Stopped() && reason.State != explain.Troubled {
 		addThresholds(&message, thresholds)
 	}
 	message.aside(settings(scaler))
@@ -49,10 +54,14 @@ func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thre
 	return message
 }
 
-// WithAlertsAndWindows adds, to an object's status, its open alerts and its windows.
-func WithAlertsAndWindows(m Message, alerts []*api.Alert, schedules []window.Listed) Message {
+// WithAlertsAndWindows adds, to an object's status, its open alerts and its windows. gone names the alerts that are not found now.
+func WithAlertsAndWindows(m Message, alerts []*api.Alert, gone []string, schedules []window.Listed) Message {
 	var lines []mrkdwn
 	for _, alert := range alerts {
+		if slices.Contains(gone, alert.Name) {
+			lines = append(lines, format("The alert *%s* is still open from earlier. I do not find that just now.", title(alert.Spec.Rule)))
+			continue
+		}
 		lines = append(lines, format("%s *%s* is open: `/keda check %s` explains it.", mark(alert.Spec.Severity),
 			title(alert.Spec.Rule), sentence(alert.Spec.Object.Path())))
 	}

@@ -6,37 +6,20 @@ import (
 	"strconv"
 	"strings"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/kedabot/kedabot/internal/alert/remedy"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
 func addThresholds(m *Message, t remedy.Thresholds) {
-	const mostBands = 10
 	up, down := t.Live.Or(t.Default)
-	in, byRounding := keda.ScaleInRatio(t.Replicas, down)
-	var lines []string
-	for _, band := range t.Bands[:min(mostBands, len(t.Bands))] {
-		each := ""
-		if band.PerPod {
-			each = " for each Pod"
-		}
-		line := fmt.Sprintf("The metric %s has a target of %s%s. It scales out above %s%s",
-			clip(band.Metric, 63), band.Times(1), each, band.Times(1+up), each)
-		switch {
-		case t.Replicas <= 1:
-			line += "."
-		case byRounding:
-			line += fmt.Sprintf(", and from %d replicas it scales in at %s%s or less.", t.Replicas, band.Times(in), each)
-		default:
-			line += fmt.Sprintf(", and in below %s%s.", band.Times(in), each)
-		}
-		lines = append(lines, line)
-	}
-	m.bullets(lines)
+	m.bullets(t.Points)
+	m.quote("", t.Barred)
 	source := "from its HPA"
 	if t.Live.Equal(keda.Tolerance{}) {
 		source = "the cluster's default"
@@ -100,14 +83,14 @@ func WithEquivalents(m Message, t remedy.Thresholds, wanted keda.Tolerance) Mess
 		factor, direction, point = (1-down)/(1-t.Default), "in below", 1-down
 	}
 	var lines []string
-	for _, band := range t.Bands {
-		target := band
-		target.Target *= factor
-		if band.Unit == "%" {
-			target.Target = math.Floor(target.Target + 1e-9) // Kubernetes takes only whole percents
+	for _, target := range t.Targets {
+		changed := target.Target * factor
+		if target.Type == autoscalingv2.UtilizationMetricType {
+			changed = math.Floor(changed + 1e-9) // Kubernetes takes only whole percents
 		}
-		lines = append(lines, fmt.Sprintf("To scale %s %s, change the %s target from %s to %s.",
-			direction, band.Times(point), clip(band.Metric, 63), band.Times(1), target.Times(1)))
+		lines = append(lines, fmt.Sprintf("To scale %s %s, change the %s target from %s to %s.", direction,
+			explain.Amount(target.Metric, target.Target*point), clip(target.Name, 63), explain.Amount(target.Metric, target.Target),
+			explain.Amount(target.Metric, changed)))
 	}
 	if len(lines) == 0 {
 		m.say("Its triggers have no target that could make up for it.")

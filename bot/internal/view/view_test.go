@@ -124,7 +124,7 @@ func (h hostile) messages() []view.Message {
 		}
 	}
 	alerts, silence := h.alerts(), api.SilenceSpec{Rule: h.text(), Scope: api.Scope{Name: h.text()}, By: op.Spec.By, Reason: h.text()}
-	thresholds := remedy.Thresholds{Bands: []rules.Band{{Metric: h.text(), Target: 1}}}
+	thresholds := remedy.Thresholds{Points: h.texts(), Targets: []remedy.Target{{Name: h.text()}}}
 	return append(slices.Concat(h.followUps(op), h.batches(op), h.edits(op, silence)), []view.Message{
 		view.Alert(alerts), view.Burst(alerts), view.Alerts(alerts, []api.SilenceSpec{silence}),
 		view.Digest(alerts, []api.Held{{Object: op.Spec.Targets[0].Object, Pause: &api.FoundPause{Terms: api.Terms{Owner: op.Spec.By}}}}),
@@ -160,7 +160,7 @@ func (h hostile) batches(single *api.Operation) []view.Message {
 		view.Preview(op, h.IntN(9)), view.Batch(op, h.IntN(9)), view.NothingLeft(op), view.DryRun(op),
 		view.Stalled(op, make([]int, copies)), view.Drained(op), view.Overruled(op, "UOWNER", []int{0}), view.NotInChannel(op),
 		view.Missed(window.Miss{Schedule: schedule, Why: h.text(), Retrying: true}),
-		view.Windows(slices.Repeat(listed, copies)), view.WithAlertsAndWindows(view.DriftOver(op), h.alerts(), listed),
+		view.Windows(slices.Repeat(listed, copies)), view.WithAlertsAndWindows(view.DriftOver(op), h.alerts(), nil, listed),
 		view.Rejection(admission.Rejection{User: h.text(), Object: object,
 			Findings: slices.Repeat([]rules.Finding{{Rule: h.text(), Message: h.text(), Fix: h.text()}}, copies)}),
 	}

@@ -1,10 +1,7 @@
 package view
 
 import (
-	"slices"
-
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/hold"
 )
@@ -54,12 +51,12 @@ func explained(status *hold.Status, reason explain.Reason) Message {
 }
 
 // Why gives the reason for an object's count, and the evidence.
-func Why(status *hold.Status, reason explain.Reason, history fleet.History) Message {
+func Why(status *hold.Status, reason explain.Reason, past Past) Message {
 	message := explained(status, reason)
 	message.bullets(reason.Evidence)
 	if replicas := status.Seen.Replicas; replicas != nil {
-		addRescales(&message, history)
-		addChart(&message, history, *replicas)
+		addRescales(&message, past)
+		addChart(&message, past, *replicas)
 	}
 	message.footnotes(reason.Unseen...)
 	message.aside(settings(status.Seen.Scaler))
@@ -67,18 +64,6 @@ func Why(status *hold.Status, reason explain.Reason, history fleet.History) Mess
 		message.buttons(raiseButton(status.Object, reason.Raise))
 	}
 	return message
-}
-
-func addRescales(m *Message, history fleet.History) {
-	const most = 5
-	lines := []mrkdwn{"Last rescales:"}
-	for _, step := range slices.Backward(history.Steps[max(0, len(history.Steps)-most):]) {
-		lines = append(lines, format("• %s → %s, %s", number(step.From), number(step.To), moment(step.At)))
-	}
-	if len(history.Steps) == 0 {
-		lines = []mrkdwn{format("It has not been rescaled %s.", peakSpan(new(history.Peak(0))))}
-	}
-	m.sayLines(lines)
 }
 
 func whyButton(object api.ObjectRef) button {

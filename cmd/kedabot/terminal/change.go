@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -52,6 +54,11 @@ func Change(ctx context.Context, request Request) Report {
 }
 
 func (r Request) carryOut(ctx context.Context, s session, report *Report) error {
+	if seen := s.status.Seen; seen.Scaler.Kind == keda.KindHPA {
+		report.Summary = "Nothing was changed: it is a plain HPA, and kedabot steers only KEDA's autoscalers. To change it yourself:"
+		report.Notes = hold.KubectlForHPA(seen.Scaler, r.Hold, ptr.Deref(seen.Replicas, seen.Scaler.Min()))
+		return nil
+	}
 	starting, cancel := context.WithTimeout(ctx, startWithin)
 	defer cancel()
 	target, err := s.direct.Plan(starting, s.status, r.Hold, r.Terms)

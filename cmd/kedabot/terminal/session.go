@@ -131,6 +131,14 @@ func (s Subject) findByWorkload(cluster *fleet.Cluster) (api.ObjectRef, error) {
 	if len(found) > 0 {
 		return theOne(found)
 	}
+	for _, hpa := range cluster.Inventory.PlainHPAs() {
+		if matches(hpa) {
+			found = append(found, cluster.Inventory.RefOf(hpa))
+		}
+	}
+	if len(found) > 0 {
+		return theOne(found)
+	}
 	hint := "check the name, -n and the context"
 	if near := spelling.Near(s.Target.Name, names); len(near) > 0 {
 		hint = "did you mean " + near[0] + "?"

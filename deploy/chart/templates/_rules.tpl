@@ -45,6 +45,9 @@
 - apiGroups: [external.metrics.k8s.io]
   resources: ["*"]
   verbs: [list]
+- apiGroups: [metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
 {{- end }}
 
 {{- define "kedabot.clusterRules" -}}

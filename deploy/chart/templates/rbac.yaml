@@ -87,5 +87,8 @@ rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects, scaledjobs]
     verbs: [{{ $verbs }}]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list]
 {{- end }}
 {{- end }}

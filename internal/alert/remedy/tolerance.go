@@ -10,8 +10,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
-	"github.com/kedabot/kedabot/internal/config"
-	"github.com/kedabot/kedabot/internal/diagnose/rules"
+	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
@@ -25,26 +24,36 @@ const toleranceWithin = 10 * time.Second
 
 // Thresholds is where an autoscaler really starts to scale.
 type Thresholds struct {
-	Bands []rules.Band
+	// Points words that for each metric, and Targets has the metrics themselves, by the names that people use.
+	Points  []string
+	Targets []Target
+	// Barred says why it does not scale in one direction or both, or is empty.
+	Barred string
 	// Live is the tolerance on its HPA, Set the one on the ScaledObject, and Default the cluster's.
 	Live, Set keda.Tolerance
 	Default   float64
 	HasHPA    bool
-	// Replicas is the count now, or zero if that is not known.
-	Replicas int32
 }
 
-// ThresholdsOf reads them from the caches.
-func ThresholdsOf(cluster *fleet.Cluster, scaler *keda.Scaler, settings *config.File) Thresholds {
-	hpa := cluster.Inventory.OwnHPA(scaler)
+// Target is a metric that an autoscaler steers by.
+type Target struct {
+	Name string
+	keda.Metric
+}
+
+// ThresholdsOf reads them from a snapshot.
+func ThresholdsOf(snapshot *explain.Snapshot) Thresholds {
+	scaler, hpa := snapshot.Scaler, snapshot.HPA
 	thresholds := Thresholds{
-		Bands: rules.Bands(scaler, hpa), Default: float64(settings.DefaultTolerance), Set: scaler.Tolerance(), HasHPA: hpa != nil,
+		Points: snapshot.Points(), Barred: snapshot.Barred(), Default: snapshot.Tolerance, Set: scaler.Tolerance(), HasHPA: hpa != nil,
 	}
 	if hpa != nil {
-		thresholds.Live, thresholds.Replicas = hpa.Tolerance, hpa.Desired
+		thresholds.Live = hpa.Tolerance
 	}
-	if count := cluster.Inventory.WatchedCount(scaler); count != nil {
-		thresholds.Replicas = count.Replicas
+	for _, metric := range snapshot.Targets() {
+		if scaler.TriggerOf(metric.ID).Type != "cron" {
+			thresholds.Targets = append(thresholds.Targets, Target{scaler.NameOf(metric.ID), metric})
+		}
 	}
 	return thresholds
 }

@@ -88,3 +88,8 @@ func Permitted[T any](ctx context.Context, c *Caller, verb authz.Verb, items []T
 func (f *Forbidden) Grant(hasClusterRole func(name string) bool) string {
 	return authz.Grant(f.Caller.Subject, Direct(f.Caller.Channel), f.Verb, f.Resource(), hasClusterRole)
 }
+
+// MayReadHPA is about an HPA itself, and not about the ScaledObjects that it may harm.
+func (c *Caller) MayReadHPA(ctx context.Context, hpa api.ObjectRef) (bool, error) {
+	return c.gate.Clusters.Allowed(ctx, hpa.Cluster, c.Subject, authz.Read, resourceOf(authz.Delete, hpa))
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/intent"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
 // Outcome says whether a request changed an object. The names are exported.
@@ -37,6 +38,8 @@ type Entry struct {
 	// Target is the change of a hold that it is about, if any. Ending is set if the row is about the end of that.
 	Target *api.Target
 	Ending *api.Ending
+	// Rescale is set, with At alone, for a row that comes from no record.
+	Rescale *rules.Step
 	// More counts the further objects that the row stands for.
 	More int
 }

@@ -33,6 +33,9 @@ func (s *Search) AsTyped(query Query) api.ObjectRef {
 
 // notFound explains why nothing matched.
 func (s *Search) notFound(ctx context.Context, query Query, verbFor VerbFor) error {
+	if err := s.plainHPA(ctx, query); err != nil {
+		return err
+	}
 	readable, err := s.List(ctx, query, InNamespace(""))
 	if err != nil {
 		return err

@@ -126,11 +126,21 @@ func (s *Search) Unchecked(ctx context.Context, query Query, filter func(*keda.S
 			}
 		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int {
-		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Namespace, b.Namespace),
-			cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
-	})
+	slices.SortFunc(entries, inOrder)
 	return entries, err
+}
+
+// inOrder compares no more than it must, since it sorts thousands for each list.
+func inOrder(a, b Entry) int {
+	switch {
+	case a.Cluster != b.Cluster:
+		return strings.Compare(a.Cluster, b.Cluster)
+	case a.Namespace != b.Namespace:
+		return strings.Compare(a.Namespace, b.Namespace)
+	case a.Name != b.Name:
+		return strings.Compare(a.Name, b.Name)
+	}
+	return strings.Compare(a.Kind, b.Kind)
 }
 
 // ByPauseName finds the object that a button names, in any cluster. No rights have been checked.

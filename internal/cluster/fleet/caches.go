@@ -35,6 +35,7 @@ type Inventory struct {
 
 	metadata  metadata.Interface
 	history   *history
+	notes     *workloadNotes
 	listeners listeners
 
 	slim slimmer
@@ -115,7 +116,7 @@ func hpaKeys(hpa *rules.HPA) []string {
 }
 
 func newInventory(options Options, builtin kube.Clients, scalers *keda.Client, partials metadata.Interface) *Inventory {
-	inventory := &Inventory{ID: options.ID, Namespaces: options.Namespaces, metadata: partials, history: newHistory()}
+	inventory := &Inventory{ID: options.ID, Namespaces: options.Namespaces, metadata: partials, history: newHistory(), notes: newWorkloadNotes()}
 	inventory.makeCaches(scalers, builtin)
 	inventory.routeChanges()
 	return inventory

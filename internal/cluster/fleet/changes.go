@@ -118,16 +118,17 @@ func (v *Inventory) routeChanges() {
 func (v *Inventory) workloadChanged(kind string, before, after *rules.Workload) {
 	workload := cmp.Or(after, before)
 	key := workloadKey(workload.Namespace, kind, workload.Name)
-	v.history.noteDeclarer(key, before, after)
-	matters := v.history.noteReady(key, before, after) || before == nil || after == nil
+	v.notes.noteDeclarer(key, before, after)
+	matters := v.notes.noteReady(key, before, after) || before == nil || after == nil
 	if workload.Name == operatorName && (before == nil || after == nil || (before.Ready == 0) != (after.Ready == 0)) {
 		v.announceAll()
 	}
 	if before != nil && after != nil {
-		v.history.note(key, before.Count.Replicas, after.Count.Replicas)
+		v.noteRescale(key, before.Count, after.Count)
 		matters = matters || before.Pod != after.Pod || before.Injected != after.Injected ||
 			!slices.Equal(before.Containers, after.Containers) ||
-			before.Count != after.Count && rules.Flaps(v.history.of(key).Steps, time.Now())
+			before.Count != after.Count && (rules.Flaps(v.history.of(key, time.Now().Add(-time.Hour)).Steps, time.Now()) ||
+				(before.Count.Replicas == 0) != (after.Count.Replicas == 0))
 	}
 	if matters || before.Count != after.Count {
 		v.touch(Change{Count: !matters}, key)
@@ -135,6 +136,9 @@ func (v *Inventory) workloadChanged(kind string, before, after *rules.Workload) 
 }
 
 func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
+	if cmp.Or(after, before).Kind == keda.ScaledObject {
+		v.noteHold(before, after)
+	}
 	if before != nil && after != nil && before.UID == after.UID && before.Generation == after.Generation &&
 		maps.Equal(before.Annotations, after.Annotations) && maps.Equal(before.Labels, after.Labels) {
 		if !slices.Equal(before.Status.Conditions, after.Status.Conditions) ||
@@ -155,13 +159,10 @@ func (v *Inventory) scalerChanged(before, after *keda.Scaler) {
 }
 
 func (v *Inventory) hpaChanged(before, after *rules.HPA) {
-	// For a workload that is not watched, only its HPA shows that the count has changed.
-	if before != nil && after != nil && before.Desired > 0 && !after.Stopped() && v.workloads[before.Target.Kind] == nil {
-		v.history.note(workloadKey(before.Namespace, before.Target.Kind, before.Target.Name), before.Desired, after.Desired)
-	}
+	v.noteLook(before, after)
 	if before != nil && after != nil {
 		was := *before
-		was.ResourceVersion, was.Desired, was.Wanted = after.ResourceVersion, after.Desired, after.Wanted
+		was.ResourceVersion, was.Look = after.ResourceVersion, after.Look
 		if was.Limit != rules.AtMaximum && after.Limit != rules.AtMaximum {
 			was.Limit = after.Limit
 		}

@@ -39,11 +39,11 @@ type Server interface {
 
 // Run keeps the inventory current until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
-	if c.ID == api.LocalCluster { // Lease requests already show when the local cluster is back
-		c.Inventory.follow(ctx)
-		return
+	loops := []parallel.Loop{c.Inventory.follow, c.seedHistory}
+	if c.ID != api.LocalCluster { // Lease requests already show when the local cluster is back
+		loops = append(loops, func(ctx context.Context) { c.Health.awaitReturn(ctx, c.Server) })
 	}
-	parallel.Run(ctx, c.Inventory.follow, func(ctx context.Context) { c.Health.awaitReturn(ctx, c.Server) })
+	parallel.Run(ctx, loops...)
 }
 
 // StaleSince is when the cached autoscalers stopped following the cluster, or the zero time.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
 	"github.com/kedabot/kedabot/k8s"
@@ -53,12 +54,11 @@ func Connect(access *rest.Config, options Options, log *slog.Logger) (Connection
 	adapter, live := k8s.Adapter{Client: unobserved.Core.RESTClient()}, k8s.NewReader(builtin, scalers, inventory)
 	version := &Version{named: options.KEDAVersion, metadata: partials, health: health, log: log.With("cluster", options.ID)}
 	outages, writer := newOutages(inventory, health, adapter), k8s.NewWriter(live, version.Get)
-	snapshots := &Snapshots{inventory: inventory, outages: outages, live: live, adapter: adapter}
+	snapshots := &Snapshots{inventory: inventory, outages: outages, live: live, adapter: adapter, failures: kube.NewMemo[rules.Causes](10 * time.Second)}
 	return Connection{Writer: writer, Access: observed, Cluster: &Cluster{
 		ID: options.ID, Inventory: inventory, Live: live, Health: health, Version: version, Outages: outages, Snapshots: snapshots,
 		Inspector: &Inspector{
 			inventory: inventory, live: live, dryRuns: writer, version: version, snapshots: snapshots,
-			triggerErrors: kube.NewMemo[keda.RawText](time.Minute),
 		},
 		Authorizer: authz.New(reviewer{health, builtin.Authorization.SubjectAccessReviews()}), Server: builtin,
 	}}, nil

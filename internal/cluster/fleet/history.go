@@ -2,44 +2,93 @@ package fleet
 
 import (
 	"cmp"
+	"maps"
+	"math"
 	"slices"
-	"sync"
+	sync "sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilcache "k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
-	"github.com/kedabot/kedabot/internal/keda"
 )
+
+// HistoryFor is how far back rescales are kept.
+const HistoryFor = 24 * time.Hour
 
 const (
-	historyFor = time.Hour
-	// mostSteps is more rescales than an HPA makes in an hour at its default pace.
-	mostSteps = 256
+	// exactFor is for how long they are kept one by one. Older ones are folded into runs.
+	exactFor = time.Hour
+	// mostSteps bounds a workload's memory. An HPA that keeps its default pace cannot make more runs in a day.
+	mostSteps = 640
+	// causeWithin is how far apart a rescale and the sign of its cause may arrive.
+	causeWithin = 30 * time.Second
 )
 
-// history remembers how workloads have been scaled. One whose count does not change uses no memory.
+// history remembers how workloads have been scaled. A watched one whose count does not change uses no memory.
 type history struct {
-	mutex sync.Mutex
-	since time.Time
-	steps *utilcache.Expiring
-	// short holds since when each workload has lacked ready Pods and gained none.
-	short map[string]time.Time
-	// declarers holds the tool that set each workload's replicas until an autoscaler took the field from it.
-	declarers map[string]string
+	mutex         sync.Mutex
+	since, pruned time.Time
+	timelines     map[string]*timeline
 }
 
-// step is a rules.Step in half of the memory.
-type step struct {
-	unix     int64
-	from, to int32
+// timeline is one workload's.
+type timeline struct {
+	steps []packedStep
+	// names holds each Name that the steps refer to.
+	names []string
+	// count is the last known of a workload that is not watched, or -1.
+	count int32
+	// zeroed is when one of its metrics last fell to zero, as a Unix time.
+	zeroed int64
+	// expected is a step that has been announced and not yet seen. Its To is -1 if it may go to any count.
+	expected *rules.Step
 }
 
-func newHistory() *history {
-	return &history{steps: utilcache.NewExpiring(), short: map[string]time.Time{}, declarers: map[string]string{}}
+// packedStep is a rules.Step in a sixth of the memory.
+type packedStep struct {
+	unix              uint32
+	seconds, from, to uint16
+	cause             rules.StepCause
+	name              uint8
 }
+
+func (t *timeline) unpack(since time.Time) (steps []rules.Step) {
+	for _, step := range t.steps {
+		at := time.Unix(int64(step.unix), 0)
+		if until := at.Add(time.Duration(step.seconds) * time.Second); !until.Before(since) {
+			steps = append(steps, rules.Step{
+				At: at, Until: until, From: int32(step.from), To: int32(step.to), Cause: step.cause, Name: t.names[step.name],
+			})
+		}
+	}
+	return steps
+}
+
+// pack drops what is too old or too much, and folds what is no longer recent.
+//
+//nolint:gosec // each number is cut to its size
+func (t *timeline) pack(steps []rules.Step) {
+	old := len(steps)
+	if i := slices.IndexFunc(steps, func(step rules.Step) bool { return time.Since(step.Until) < exactFor }); i >= 0 {
+		old = i
+	}
+	steps = slices.Concat(rules.Runs(steps[:old]), steps[old:])
+	steps = steps[max(len(steps)-mostSteps, 0):]
+	t.steps, t.names = make([]packedStep, len(steps)), []string{""}
+	for i, step := range steps {
+		if !slices.Contains(t.names, step.Name) && len(t.names) <= math.MaxUint8 {
+			t.names = append(t.names, step.Name)
+		}
+		t.steps[i] = packedStep{
+			unix: uint32(step.At.Unix()), seconds: uint16(step.Until.Sub(step.At).Seconds()), cause: step.Cause,
+			from: uint16(min(step.From, math.MaxUint16)), to: uint16(min(step.To, math.MaxUint16)), name: uint8(max(slices.Index(t.names, step.Name), 0)),
+		}
+	}
+}
+
+func newHistory() *history { return &history{timelines: map[string]*timeline{}} }
 
 func (h *history) begin() {
 	h.mutex.Lock()
@@ -47,114 +96,155 @@ func (h *history) begin() {
 	h.since = time.Now()
 }
 
-func (h *history) recent(workload string) []step {
-	stored, _ := h.steps.Get(workload)
-	steps, _ := stored.([]step)
-	for len(steps) >= mostSteps || len(steps) > 0 && time.Since(time.Unix(steps[0].unix, 0)) > historyFor {
-		steps = steps[1:]
+// edit passes a workload's steps of the last day, and keeps those that come back.
+func (h *history) edit(workload string, edit func(t *timeline, steps []rules.Step) []rules.Step) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	horizon := time.Now().Add(-HistoryFor)
+	if time.Since(h.pruned) > time.Hour {
+		h.pruned = time.Now()
+		maps.DeleteFunc(h.timelines, func(_ string, t *timeline) bool {
+			return t.count < 0 && t.zeroed < horizon.Unix() && (len(t.steps) == 0 || int64(t.steps[len(t.steps)-1].unix) < horizon.Unix())
+		})
 	}
-	return steps
+	t := cmp.Or(h.timelines[workload], &timeline{count: -1})
+	h.timelines[workload] = t
+	t.pack(edit(t, t.unpack(horizon)))
 }
 
-func (h *history) note(workload string, before, after int32) {
-	if before == after {
+// note adds a step that has just been seen. If it has no cause, it takes the one that was announced.
+func (h *history) note(workload string, step rules.Step) {
+	h.edit(workload, func(t *timeline, steps []rules.Step) []rules.Step { return append(steps, t.explained(step)) })
+}
+
+func (t *timeline) explained(step rules.Step) rules.Step {
+	step.At, step.Until = time.Now(), time.Now()
+	if expected := t.expected; expected != nil && time.Since(expected.At) < causeWithin && step.Cause != rules.ByManager &&
+		(expected.To < 0 || expected.To == step.To) {
+		step.Cause, step.Name = expected.Cause, expected.Name
+	}
+	t.expected = nil
+	return step
+}
+
+// noteCount is for a workload that is not watched, whose count shows only in its HPA or its pause. -1 forgets the count.
+func (h *history) noteCount(workload string, count int32) {
+	h.mutex.Lock()
+	t := h.timelines[workload]
+	unchanged := t == nil && count < 0 || t != nil && t.count == count
+	h.mutex.Unlock()
+	if unchanged {
 		return
 	}
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.steps.Set(workload, slices.Concat(h.recent(workload), []step{{time.Now().Unix(), before, after}}), historyFor)
+	h.edit(workload, func(t *timeline, steps []rules.Step) []rules.Step {
+		if t.count >= 0 && count >= 0 {
+			steps = append(steps, t.explained(kedaStep(t.count, count)))
+		}
+		t.count = count
+		return steps
+	})
 }
 
-// noteReady takes two versions of a workload, of which one may be nil. It reports whether the workload has become short of
-// ready Pods, or stopped being so.
-func (h *history) noteReady(workload string, before, after *rules.Workload) bool {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	_, wasShort := h.short[workload]
-	short := after != nil && after.Ready >= 0 && after.Ready < after.Count.Replicas
-	if !short {
-		delete(h.short, workload)
-	} else if !wasShort || before != nil && after.Ready > before.Ready {
-		h.short[workload] = time.Now()
+// kedaStep knows that only KEDA takes a workload to and from zero by itself.
+func kedaStep(from, to int32) rules.Step {
+	step := rules.Step{From: from, To: to}
+	if from == 0 {
+		step.Cause = rules.Activated
+	} else if to == 0 {
+		step.Cause = rules.WentIdle
 	}
-	return short != wasShort
+	return step
 }
 
-// noteDeclarer remembers which tool set the replicas, since the first rescale erases that from managedFields. It forgets the
-// tool if its manifest stops setting them. One of the two versions may be nil.
-func (h *history) noteDeclarer(workload string, before, after *rules.Workload) {
+// noteZero is for a metric that has just fallen to zero.
+func (h *history) noteZero(workload string) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	switch {
-	case after == nil || after.Count.Declarer != "" || after.Count.Manager == "":
-		delete(h.declarers, workload)
-	case before != nil && before.Count.Declarer != "" && after.Count.Manager != before.Count.Manager:
-		h.declarers[workload] = before.Count.Declarer
-	}
+	h.timelines[workload] = cmp.Or(h.timelines[workload], &timeline{count: -1})
+	h.timelines[workload].zeroed = time.Now().Unix()
 }
 
-// History is how a workload's count has moved in the last hour.
+// fellToZero tells a metric that has done so lately from one that has been at zero all along.
+func (h *history) fellToZero(workload string) bool {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	return h.timelines[workload] != nil && time.Since(time.Unix(h.timelines[workload].zeroed, 0)) < time.Hour
+}
+
+// explain gives the cause of a step to a count, or to any if that is -1. The step may have been seen a moment ago, or be about to be.
+func (h *history) explain(workload string, to int32, cause rules.StepCause, name string) {
+	h.edit(workload, func(t *timeline, steps []rules.Step) []rules.Step {
+		if last := len(steps) - 1; last >= 0 && steps[last].To == to && time.Since(steps[last].Until) < causeWithin {
+			steps[last].Cause, steps[last].Name = cause, name
+		} else {
+			t.expected = &rules.Step{At: time.Now(), To: to, Cause: cause, Name: name}
+		}
+		return steps
+	})
+}
+
+// seed puts steps from before the watching began ahead of those that it has seen.
+func (h *history) seed(workload string, earlier []rules.Step) {
+	h.edit(workload, func(_ *timeline, steps []rules.Step) []rules.Step {
+		return append(slices.DeleteFunc(earlier, func(step rules.Step) bool {
+			return !step.At.Before(h.since) || time.Since(step.At) > HistoryFor || len(steps) > 0 && !step.At.Before(steps[0].At)
+		}), steps...)
+	})
+}
+
+// History is how a workload's count has moved.
 type History struct {
-	// Since is when the watching began, if that was within the hour.
+	// Since is when the watching began, or else as far back as is kept. Steps from before that are what Events still told.
 	Since time.Time
 	// Steps has the oldest first.
 	Steps []rules.Step
-
-	shortSince time.Time
-	declarer   string
 }
 
-func (h *history) of(workload string) History {
+func (h *history) of(workload string, since time.Time) History {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	found := History{shortSince: h.short[workload], declarer: h.declarers[workload]}
-	if since := cmp.Or(h.since, time.Now()); time.Since(since) < historyFor {
-		found.Since = since
-	}
-	for _, step := range h.recent(workload) {
-		found.Steps = append(found.Steps, rules.Step{At: time.Unix(step.unix, 0), From: step.from, To: step.to})
+	horizon := time.Now().Add(-HistoryFor)
+	found := History{Since: latest(cmp.Or(h.since, time.Now()), horizon)}
+	if t := h.timelines[workload]; t != nil {
+		if found.Steps = t.unpack(latest(since, horizon)); len(t.steps) == mostSteps {
+			found.Since = latest(found.Since, time.Unix(int64(t.steps[0].unix), 0))
+		}
 	}
 	return found
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// Known is the time from which the count is known at all.
+func (h History) Known() time.Time {
+	if len(h.Steps) > 0 && h.Steps[0].At.Before(h.Since) {
+		return h.Steps[0].At
+	}
+	return h.Since
 }
 
 // Most is the highest count from one time until another, given the count now.
 func (h History) Most(from, until time.Time, now int32) int32 {
 	most := int32(0)
 	for _, step := range h.Steps {
-		if step.At.After(from) {
+		if step.Until.After(from) {
 			most = max(most, step.From)
 		}
 		if !step.At.Before(until) {
 			return most
 		}
+		if !step.Until.Before(from) {
+			most = max(most, step.To)
+		}
 	}
 	return max(most, now)
 }
 
-// Peak is the most replicas in all of it.
+// Peak is the most replicas in the last hour.
 func (h History) Peak(now int32) api.Peak {
-	peak := api.Peak{Replicas: h.Most(time.Time{}, time.Now().Add(time.Second), now)}
-	if !h.Since.IsZero() {
-		peak.Watched = &metav1.Duration{Duration: time.Since(h.Since).Truncate(time.Second)}
+	peak := api.Peak{Replicas: h.Most(time.Now().Add(-time.Hour), time.Now().Add(time.Second), now)}
+	if known := time.Since(h.Known()); known < time.Hour {
+		peak.Watched = &metav1.Duration{Duration: known.Truncate(time.Second)}
 	}
 	return peak
-}
-
-// History is that of a ScaledObject's workload.
-func (v *Inventory) History(scaler *keda.Scaler) History {
-	found := v.history.of(workloadKey(scaler.Namespace, scaler.Target().Kind, scaler.Target().Name))
-	// The workload may be no older than its autoscaler.
-	if created := scaler.CreationTimestamp.Time; time.Since(created) < historyFor && created.After(found.Since) {
-		found.Since = created
-	}
-	return found
-}
-
-// Peak is the most replicas that a ScaledObject's workload has had in the last hour. It is nil if there is no count now.
-func (v *Inventory) Peak(object api.ObjectRef, now *int32) *api.Peak {
-	scaler := v.Scaler(object)
-	if scaler == nil || now == nil {
-		return nil
-	}
-	return new(v.History(scaler).Peak(*now))
 }

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube"
@@ -23,10 +25,9 @@ type Inspector struct {
 	inventory *Inventory
 	live      *k8s.Reader
 	// dryRuns never stores anything.
-	dryRuns       *k8s.Writer
-	version       *Version
-	snapshots     *Snapshots
-	triggerErrors *kube.Memo[keda.RawText]
+	dryRuns   *k8s.Writer
+	version   *Version
+	snapshots *Snapshots
 }
 
 // Evidence is what only the caller can know of an object.
@@ -34,6 +35,8 @@ type Evidence struct {
 	Probe rules.Probe
 	// HasRecord is true if its pause has an owner or a deadline in the bot's records.
 	HasRecord bool
+	// Asked is true if a person wants to know about this one object, so that nothing waits to be looked into.
+	Asked bool
 }
 
 // Inspection is the outcome of running the rules on one object.
@@ -72,7 +75,7 @@ func (i *Inspector) Inspect(ctx context.Context, object api.ObjectRef, settings 
 	if unwatched {
 		snapshot.Workload, snapshot.Target = i.readWorkload(ctx, scaler.Namespace, scaler.Target())
 	}
-	again := kube.Soonest(i.investigate(ctx, snapshot), max(snapshot.TooLongAt().Sub(settings.Now), 0))
+	again := kube.Soonest(i.investigate(ctx, snapshot, evidence.Asked), max(snapshot.TooLongAt().Sub(settings.Now), 0))
 	report := rules.Check(snapshot)
 	if slices.ContainsFunc(report.Findings, rules.Finding.Ages) {
 		again = kube.Soonest(again, refreshEvery)
@@ -87,30 +90,35 @@ const (
 	refreshEvery = 5 * time.Minute
 )
 
-// investigate adds the causes of what the caches show to be wrong, and says when to look again. With nothing wrong, it makes no request.
-func (i *Inspector) investigate(ctx context.Context, snapshot *rules.Snapshot) (again time.Duration) {
-	scaler, history := snapshot.Scaler, i.inventory.History(snapshot.Scaler)
-	snapshot.Steps, snapshot.ShortSince = history.Steps, history.shortSince
-	snapshot.Outage = i.snapshots.outages.Of(ctx, scaler, i.inventory.OwnHPA(scaler), false)
-	if snapshot.NeedsFailure() {
-		snapshot.Failure = i.triggerError(ctx, scaler)
-	}
-	if snapshot.NeedsFailure() || snapshot.Outage != "" {
+// investigate adds the causes of what the caches show to be wrong, and says when to look again.
+// For a ScaledObject with nothing wrong, it makes no request. A ScaledJob's Jobs are not cached, so it reads those while there are any.
+func (i *Inspector) investigate(ctx context.Context, snapshot *rules.Snapshot, asked bool) (again time.Duration) {
+	scaler := snapshot.Scaler
+	snapshot.Steps = i.inventory.History(scaler, snapshot.Now.Add(-time.Hour)).Steps
+	snapshot.ShortSince, _ = i.inventory.notes.of(keyOf(scaler))
+	snapshot.Causes, _ = i.snapshots.causes(ctx, snapshot.Signs(), asked) // the start-up check names a right that is missing
+	jobs := ptr.Deref(snapshot.Jobs, keda.Jobs{})
+	if snapshot.Signs().NeedsFailure() || snapshot.Outage != "" || snapshot.Signs().HPA.LacksResourceMetrics() || jobs != (keda.Jobs{}) ||
+		scaler.Kind == keda.ScaledJob && scaler.Is(keda.ConditionActive) && !scaler.Stopped() {
 		again = investigateEvery
 	}
 	switch at := snapshot.NeedsStuckAt(); {
-	case at.IsZero() || snapshot.Workload == nil:
+	case snapshot.Workload == nil:
+		return again
+	case asked && (!at.IsZero() || i.inventory.workloadCache(scaler) == nil):
+	case at.IsZero():
 		return again
 	case at.After(snapshot.Now):
 		return kube.Soonest(again, at.Sub(snapshot.Now))
 	}
-	snapshot.Stuck = snapshot.Workload.Failure
-	if snapshot.Stuck == "" {
+	wanted, pods := snapshot.Workload.Count.Replicas, &explain.Pods{Ready: snapshot.Workload.Ready, Stuck: snapshot.Workload.Failure}
+	if pods.Stuck == "" {
 		if seen, err := i.live.Observe(ctx, i.inventory.RefOf(scaler)); err == nil {
-			if pods, _ := i.snapshots.Pods(ctx, seen); pods != nil { // a cause that cannot be read is no finding
-				snapshot.Stuck = pods.Stuck
-			}
+			pods, _ = i.snapshots.Pods(ctx, seen) // a cause that cannot be read is no finding
 		}
+	}
+	if pods != nil && pods.Stuck != "" && pods.Ready < wanted {
+		snapshot.Stuck = fmt.Sprintf("%d wanted, %d ready: %s", wanted, pods.Ready, pods.Stuck)
 	}
 	return investigateEvery
 }
@@ -149,25 +157,14 @@ func presenceOf(err error) rules.Presence {
 	return rules.Unknown
 }
 
-// triggerError is empty if the error cannot be read. It is cached, since the rules run often.
-func (i *Inspector) triggerError(ctx context.Context, scaler *keda.Scaler) keda.RawText {
-	// KEDA writes the Event before the condition, so read it again when the condition changes.
-	key := fmt.Sprint(scaler.UID, scaler.Status.Conditions)
-	text, _ := i.triggerErrors.Get(ctx, key, func(ctx context.Context) (keda.RawText, error) {
-		text, _ := i.live.TriggerError(ctx, scaler) // the start-up check names a right that is missing
-		return text, nil
-	})
-	return text
-}
-
 // CountOwners says who sets the count of an object's workload, as far as the bot may see.
 func (i *Inspector) CountOwners(ctx context.Context, scaler *keda.Scaler) rules.Count {
 	if scaler.Kind != keda.ScaledObject {
 		return rules.Count{}
 	}
 	if count := i.inventory.WatchedCount(scaler); count != nil {
-		declarer := cmp.Or(count.Declarer, i.inventory.History(scaler).declarer)
-		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: declarer}
+		_, declarer := i.inventory.notes.of(keyOf(scaler))
+		return rules.Count{Replicas: count.Replicas, Manager: count.Manager, Declarer: cmp.Or(count.Declarer, declarer)}
 	}
 	if workload, _ := i.readWorkload(ctx, scaler.Namespace, scaler.Target()); workload != nil {
 		return workload.Count

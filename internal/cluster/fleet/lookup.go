@@ -167,3 +167,13 @@ func (v *Inventory) workloadCache(scaler *keda.Scaler) *kube.Cache[rules.Workloa
 func (v *Inventory) Watches(namespace string) bool {
 	return v.Synced() && v.scalers[keda.ScaledObject].Knows(namespace)
 }
+
+// PlainHPAs returns the cached HPAs that KEDA neither has made nor is to take over.
+func (v *Inventory) PlainHPAs() (plain []*keda.Scaler) {
+	for _, hpa := range v.hpas.All() {
+		if !keda.Made(hpa) && len(v.scalers[keda.ScaledObject].With(hpaKey(hpa.Namespace, hpa.Name))) == 0 {
+			plain = append(plain, keda.Plain(hpa, hpa.Target, hpa.Min, hpa.Max))
+		}
+	}
+	return plain
+}

@@ -2,13 +2,14 @@ package fleet
 
 import (
 	"context"
-	"path"
+	"encoding/json"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
@@ -16,7 +17,7 @@ import (
 	"github.com/kedabot/kedabot/k8s"
 )
 
-// Outages tells whether KEDA's operator and its metrics adapter answer.
+// Outages tells whether KEDA's operator, its metrics adapter and metrics-server answer.
 type Outages struct {
 	inventory *Inventory
 	health    *Health
@@ -30,40 +31,62 @@ func newOutages(inventory *Inventory, health *Health, adapter k8s.Adapter) *Outa
 	return &Outages{inventory: inventory, health: health, adapter: adapter, answers: kube.NewMemo[answer](5 * time.Second)}
 }
 
-// Of names the part of KEDA that is down, if that affects an object. It makes a request only if a person is asking or the
+// Of names the part that is down, if that affects an object. It makes a request only if a person is asking or the
 // object shows a fault. hpa may be nil.
 func (o *Outages) Of(ctx context.Context, scaler *keda.Scaler, hpa *rules.HPA, asked bool) rules.Outage {
 	lacking := hpa.LacksExternalMetrics()
+	usesAdapter := asked && scaler.Kind == keda.ScaledObject && scaler.CanGoIdle()
 	switch {
+	case scaler.Kind == keda.KindHPA:
 	case o.operatorUnready(), (asked || lacking || o.operatorDown.Load()) && o.OperatorDown(ctx, scaler.Namespace):
 		return rules.OperatorDown
-	case lacking && o.AdapterDown(ctx), asked && scaler.Kind == keda.ScaledObject && scaler.CanGoIdle() && o.adapterDied(ctx):
+	case lacking && o.AdapterDown(ctx), usesAdapter && apierrors.IsServiceUnavailable(o.ask(ctx, keda.ExternalMetricsPath).err):
 		return rules.AdapterDown
+	case (lacking || usesAdapter) && o.AdapterForeign(ctx):
+		return rules.ForeignAdapter
+	}
+	if hpa.LacksResourceMetrics() && o.ask(ctx, k8s.ResourceMetricsPath).down() {
+		return rules.MetricsServerDown
 	}
 	return ""
 }
 
-// answer wraps the outcome of a request to the adapter, since a Memo does not cache errors.
-type answer struct{ err error }
+// answer is the outcome of a request to a metrics API. It holds the error, since a Memo does not cache those.
+type answer struct {
+	err error
+	// foreign is true of a list of external metrics that lacks the one name under which KEDA serves them all.
+	foreign bool
+}
 
-func (o *Outages) ask(ctx context.Context, below string) error {
+// down is true too if nothing is registered for the API, and false if that cannot be told.
+func (a answer) down() bool {
+	return apierrors.IsServiceUnavailable(a.err) || apierrors.IsNotFound(a.err)
+}
+
+func (o *Outages) ask(ctx context.Context, address string) answer {
 	if !o.health.DownSince().IsZero() {
-		return nil
+		return answer{}
 	}
-	found, _ := o.answers.Get(ctx, path.Base(below), func(ctx context.Context) (answer, error) {
-		return answer{o.adapter.Ask(ctx, below)}, nil
+	// The probe of the operator has the same answer in every namespace.
+	key, _, _ := strings.Cut(address, "namespaces/")
+	found, _ := o.answers.Get(ctx, key, func(ctx context.Context) (answer, error) {
+		body, err := o.adapter.Ask(ctx, address)
+		var served metav1.APIResourceList
+		foreign := json.Unmarshal(body, &served) == nil && kube.APIPath(served.GroupVersion) == keda.ExternalMetricsPath &&
+			!slices.ContainsFunc(served.APIResources, func(resource metav1.APIResource) bool { return resource.Name == "externalmetrics" })
+		return answer{err, foreign}, nil
 	})
-	return found.err
+	return found
 }
 
-// AdapterDown is true too if none is registered, and false if that cannot be told.
+// AdapterDown reports whether the external metrics API does not answer.
 func (o *Outages) AdapterDown(ctx context.Context) bool {
-	err := o.ask(ctx, "")
-	return apierrors.IsServiceUnavailable(err) || apierrors.IsNotFound(err)
+	return o.ask(ctx, keda.ExternalMetricsPath).down()
 }
 
-func (o *Outages) adapterDied(ctx context.Context) bool {
-	return apierrors.IsServiceUnavailable(o.ask(ctx, ""))
+// AdapterForeign reports whether another adapter than KEDA's serves that API.
+func (o *Outages) AdapterForeign(ctx context.Context) bool {
+	return o.ask(ctx, keda.ExternalMetricsPath).foreign
 }
 
 // OperatorDown asks the adapter for a metric of an object that does not exist, so no source is read. The adapter contacts the
@@ -72,7 +95,7 @@ func (o *Outages) OperatorDown(ctx context.Context, namespace string) bool {
 	if o.operatorUnready() {
 		return true
 	}
-	err := o.ask(ctx, "namespaces/"+namespace+"/kedabot-probe")
+	err := o.ask(ctx, keda.ExternalMetricsPath+"/namespaces/"+namespace+"/kedabot-probe").err
 	down := apierrors.IsTimeout(err) || err != nil && strings.Contains(err.Error(), "gRPC connection")
 	if o.operatorDown.Swap(down) != down {
 		o.inventory.announceAll()
@@ -84,4 +107,9 @@ func (o *Outages) OperatorDown(ctx context.Context, namespace string) bool {
 func (o *Outages) operatorUnready() bool {
 	operators := o.inventory.workloads["Deployment"].With(operatorName)
 	return len(operators) > 0 && !slices.ContainsFunc(operators, func(operator *rules.Workload) bool { return operator.Ready != 0 })
+}
+
+// KEDADown reports whether Of would name a part of KEDA for some object. namespace is any that the bot may read.
+func (o *Outages) KEDADown(ctx context.Context, namespace string) bool {
+	return o.OperatorDown(ctx, namespace) || apierrors.IsServiceUnavailable(o.ask(ctx, keda.ExternalMetricsPath).err) || o.AdapterForeign(ctx)
 }

@@ -82,7 +82,7 @@ func (s *slimmer) hpa(hpa *autoscalingv2.HorizontalPodAutoscaler) *rules.HPA {
 	if keda.Made(hpa) {
 		slim.Labels, slim.Annotations, slim.ManagedFields = nil, nil, nil // copies of its ScaledObject's
 	}
-	s.share(&slim.Namespace, &slim.Target.Name, &slim.Target.Kind, &slim.Target.APIVersion)
+	s.share(&slim.Namespace, &slim.Target.Name, &slim.Target.Kind, &slim.Target.APIVersion, &slim.Loudest, &slim.Zero)
 	for i, owner := range slim.OwnerReferences {
 		s.share(&owner.Kind, &owner.Name)
 		slim.OwnerReferences[i] = metav1.OwnerReference{Kind: owner.Kind, Name: owner.Name}

@@ -88,9 +88,10 @@ func (c Checker) needs(duties Duties) []need {
 			{verbs: watch, group: keda.Group, resource: "triggerauthentications", without: "it cannot tell that one is missing"},
 			{verbs: watch, group: "rbac.authorization.k8s.io", resource: "rolebindings", without: "lists are slow with many namespaces"},
 			{verbs: "list", resource: "pods", without: "it cannot tell when Pods are ready or gone"},
-			{verbs: "list", group: "batch", resource: "jobs", without: "it cannot tell when the last Job has finished"},
+			{verbs: "list", group: "batch", resource: "jobs", without: "it cannot tell how Jobs fare"},
 			{verbs: "list", resource: "events", without: "it cannot give a failing trigger's error"},
 			{verbs: "list", group: "external.metrics.k8s.io", resource: "*", without: "it can only estimate the load"},
+			{verbs: "list", group: "metrics.k8s.io", resource: "pods", without: "it cannot show cpu and memory under a pause"},
 			{verbs: "create", resource: "events", without: "changes and findings leave no Event"},
 		} {
 			need.namespace = namespace

@@ -2,36 +2,27 @@ package explain
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/scheduler"
 )
 
-// amount writes a value of a metric with its unit, where Kubernetes gives it one.
-func amount(metric keda.Metric, value float64) string {
-	switch {
-	case metric.Type == autoscalingv2.UtilizationMetricType:
-		return rules.Decimal(keda.Thousandths(value)) + "%"
-	case metric.ID == "cpu":
-		return rules.Decimal(keda.Thousandths(value*1000)) + "m"
-	case metric.ID == "memory":
-		return rules.Decimal(keda.Thousandths(value/(1<<20))) + "Mi"
-	}
-	return rules.Decimal(value)
-}
-
 // reading is "`queue` is 370, at 10 for each Pod".
 func (s *Snapshot) reading(metric keda.Metric) string {
-	name, value := code(s.Scaler.NameOf(metric.ID)), amount(metric, *metric.Value)
+	name, value := rules.Code(s.Scaler.NameOf(metric.ID)), Amount(metric, *metric.Value)
 	if metric.Estimated {
 		value = "about " + value
 	}
-	switch target := amount(metric, metric.Target); {
+	if s.Scaler.MayBeCapped(metric) {
+		value += " or far more"
+	}
+	switch target := Amount(metric, metric.Target); {
 	case s.Scaler.TriggerOf(metric.ID).Type == "cron":
 		return name + " asks for " + value + " by its schedule"
 	case metric.Target <= 0:
@@ -61,18 +52,20 @@ func window(behavior *autoscalingv2.HorizontalPodAutoscalerBehavior, out bool) s
 	return "its stabilization window of " + scheduler.FormatDuration(time.Duration(*scaling.StabilizationWindowSeconds)*time.Second)
 }
 
-// evidence lists the facts behind any reason. The scaling thresholds are included only if the autoscaler works.
-func (s *Snapshot) evidence(works bool) []string {
+// evidence lists the facts behind any reason.
+func (s *Snapshot) evidence() []string {
 	var lines []string
 	if s.Pods != nil && s.Replicas != nil && *s.Replicas > 0 {
 		lines = append(lines, fmt.Sprintf("Pods: %d wanted, %d ready.", *s.Replicas, s.Pods.Ready))
 	}
-	const mostMetrics = 10
-	for _, metric := range s.Metrics[:min(mostMetrics, len(s.Metrics))] {
-		lines = append(lines, strings.ReplaceAll(s.metricLine(metric, works), "`", ""))
+	if len(s.Metrics) > 0 {
+		lines = append(lines, s.Points()...)
 	}
-	if len(s.Metrics) > 1 {
-		lines = append(lines, "The metric that calls for most decides.")
+	if slices.ContainsFunc(s.Metrics, s.Scaler.MayBeCapped) {
+		lines = append(lines, "KEDA caps a Kafka lag at the partitions times the threshold, and this is such a multiple. Check the lag in Kafka.")
+	}
+	if s.Usage != nil {
+		lines = append(lines, s.usageLine())
 	}
 	if keda.SwitchedOn(s.Scaler.Annotations, keda.ForceActivation) {
 		lines = append(lines, "The annotation force-activation is set, so it never goes to zero.")
@@ -80,39 +73,35 @@ func (s *Snapshot) evidence(works bool) []string {
 	return lines
 }
 
-func (s *Snapshot) metricLine(metric keda.Metric, works bool) string {
-	name := s.Scaler.NameOf(metric.ID)
-	switch {
-	case metric.Value == nil:
-		return "The value of " + name + " is not known just now."
-	case s.Scaler.Is(keda.ConditionFallback) && !metric.Resource:
-		return s.reading(metric) + ". That may be KEDA's fallback, and not the real load."
-	case !metric.Known():
-		return s.reading(metric) + "."
+func (s *Snapshot) usageLine() string {
+	var share string
+	if s.Pods != nil && s.Pods.CPURequest > 0 {
+		share = fmt.Sprintf(" (%.0f%% of its request)", 100*s.Usage.CPU/s.Pods.CPURequest)
 	}
-	line := fmt.Sprintf("%s, which calls for %s.", s.reading(metric), replicas(metric.CallsFor(s.ready())))
-	if !works || s.HPA == nil || s.Replicas == nil || *s.Replicas == 0 || s.Scaler.TriggerOf(metric.ID).Type == "cron" {
-		return line
-	}
-	up, down := s.HPA.Tolerance.Or(s.Tolerance)
-	out, in := metric.Points(*s.Replicas, up, down)
-	noIn, noOut := keda.Disabled(s.Scaler.Spec.Advanced.HPA.Behavior)
-	if *s.Replicas < s.HPA.Max && !noOut && !keda.SwitchedOn(s.Scaler.Annotations, keda.PausedScaleOut) {
-		line += fmt.Sprintf(" It scales out once %s is above %s.", name, amount(metric, out))
-	}
-	if *s.Replicas > s.HPA.Min && !noIn && !keda.SwitchedOn(s.Scaler.Annotations, keda.PausedScaleIn) {
-		edge := "below"
-		if _, byRounding := keda.ScaleInRatio(*s.Replicas, down); byRounding {
-			edge = "down to"
-		}
-		line += fmt.Sprintf(" It scales in once %s is %s %s.", name, edge, amount(metric, in))
-	}
-	return line
+	return fmt.Sprintf("Each Pod uses about %.0fm of cpu%s and %.0fMi of memory. That is one reading, and not its whole load.",
+		s.Usage.CPU*1000, share, s.Usage.Memory/(1<<20))
 }
 
-func replicas(count int32) string {
-	if count == 1 {
-		return "1 replica"
+// Silent is a metric from a trigger's source that reads exactly 0 while Pods run, if there is one.
+func (s *Snapshot) Silent() (keda.Metric, bool) {
+	for _, metric := range s.Metrics {
+		if !metric.Resource && metric.Value != nil && *metric.Value == 0 && s.Scaler.TriggerOf(metric.ID).Type != "cron" {
+			return metric, ptr.Deref(s.Replicas, 0) > 0
+		}
 	}
-	return fmt.Sprint(count, " replicas")
+	return keda.Metric{}, false
+}
+
+// busy reports whether the Pods use more cpu than idle ones would.
+func (s *Snapshot) busy() bool {
+	const share, coresWithoutRequest = 0.3, 0.2
+	if s.Usage == nil {
+		return slices.ContainsFunc(s.Metrics, func(m keda.Metric) bool {
+			return m.ID == "cpu" && m.Type == autoscalingv2.UtilizationMetricType && ptr.Deref(m.Value, 0) >= 100*share
+		})
+	}
+	if s.Pods != nil && s.Pods.CPURequest > 0 {
+		return s.Usage.CPU >= share*s.Pods.CPURequest
+	}
+	return s.Usage.CPU >= coresWithoutRequest
 }

@@ -3,7 +3,6 @@ package explain
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
@@ -20,22 +19,20 @@ type Snapshot struct {
 	// Replicas is nil for a ScaledJob, and if it is not known. Missing says so if the workload does not exist.
 	Replicas *int32
 	Missing  string
-	// Pods is nil if they are not known. Jobs counts those of a ScaledJob that run, if that is known.
-	Pods *Pods
-	Jobs *int
-
+	// Pods and Usage are nil if they are not known.
+	Pods  *Pods
+	Usage *Usage
 	// HPA is KEDA's own, and nil if it has none.
 	HPA        *rules.HPA
 	HPAUnknown bool
 	// LimitedSince is when the HPA's Limit began, if that is known.
 	LimitedSince time.Time
-	Metrics      []keda.Metric
+	// Metrics are as fresh as could be read, and Seen are the same as the HPA last saw them.
+	Metrics, Seen []keda.Metric
 	// Rivals names the workload's other autoscalers.
 	Rivals []string
 
-	Outage rules.Outage
-	// Failure is the latest error of a trigger.
-	Failure keda.RawText
+	rules.Causes
 	// Unconfirmed says why its pause has not been confirmed.
 	Unconfirmed []string
 	// Unseen says what could not be read.
@@ -47,7 +44,12 @@ type Pods struct {
 	Ready int32
 	// Stuck says why the others are not, if the cluster names a cause.
 	Stuck string
+	// CPURequest is that of one Pod, in cores. It is zero if there is none, or it is not known.
+	CPURequest float64
 }
+
+// Usage is what a Pod uses on average, in cores and bytes.
+type Usage struct{ CPU, Memory float64 }
 
 // State is a Reason at a glance.
 type State int
@@ -80,18 +82,20 @@ type Reason struct {
 	Raise int32
 	// Evidence, Quotes and Unseen follow the sentence. They are plain text.
 	Evidence, Quotes, Unseen []string
+	// Usage is the line of Evidence that gives cpu and memory, if any.
+	Usage string
 	// Error is the one that Quotes sums up, if any.
 	Error keda.RawText
 }
 
 // Of explains a snapshot.
 func Of(s *Snapshot) Reason {
-	steps := []func() *Reason{
-		s.missing, s.paused, s.kedaInactive, s.conflict, s.failing, s.limitUnconfirmed, s.idle,
-		s.stopped, s.podsStuck, s.scaling,
-	}
-	if s.Scaler.Kind == keda.ScaledJob {
-		steps = []func() *Reason{s.paused, s.kedaInactive, s.failing, s.jobs}
+	steps := []func() *Reason{s.missing, s.paused, s.conflict, s.diagnosed, s.limitUnconfirmed, s.idle, s.unreported, s.podsStuck, s.scaling}
+	switch s.Scaler.Kind {
+	case keda.ScaledJob:
+		steps = []func() *Reason{s.paused, s.diagnosed, s.jobs}
+	case keda.KindHPA:
+		steps = []func() *Reason{s.missing, s.switchedOff, s.diagnosed, s.unreported, s.podsStuck, s.scaling}
 	}
 	var reason *Reason
 	for i := 0; reason == nil; i++ { // the last step always answers
@@ -100,21 +104,33 @@ func Of(s *Snapshot) Reason {
 	if reason.State == Scaling && s.Short() {
 		reason.State = Starting
 	}
-	reason.Evidence, reason.Unseen = append(reason.Evidence, s.evidence(reason.State != Troubled)...), s.Unseen
+	if metric, silent := s.Silent(); silent && s.busy() && reason.State != Troubled {
+		reason.Because += ". But " + rules.Code(s.Scaler.NameOf(metric.ID)) +
+			" is exactly 0 while its Pods are busy, so that source may be returning no data"
+	}
+	if s.Usage != nil {
+		reason.Usage = s.usageLine()
+	}
+	reason.Evidence, reason.Unseen = append(reason.Evidence, s.evidence()...), s.Unseen
 	return *reason
 }
 
-// Loudest is the metric that calls for most, if any is known.
-func (s *Snapshot) Loudest() (keda.Metric, bool) { return keda.Loudest(s.Metrics, s.ready()) }
+// Signs picks them out.
+func (s *Snapshot) Signs() rules.Signs {
+	return rules.Signs{Scaler: s.Scaler, HPA: s.HPA, Replicas: s.Replicas, Causes: s.Causes}
+}
 
-func (s *Snapshot) ready() int32 {
-	switch {
-	case s.Pods != nil:
-		return s.Pods.Ready
-	case s.Replicas != nil:
-		return *s.Replicas
+// Trouble is the diagnosis that the alerts would give, or nil.
+func (s *Snapshot) Trouble() *rules.Trouble { return s.Signs().Diagnose() }
+
+func (s *Snapshot) diagnosed() *Reason {
+	trouble := s.Trouble()
+	if trouble == nil {
+		return nil
 	}
-	return 0
+	reason := troubled(trouble.Label, trouble.Claim, trouble.Because, trouble.Detail)
+	reason.Error = trouble.Error
+	return reason
 }
 
 // Short reports whether the workload is known to lack ready Pods.
@@ -130,25 +146,12 @@ func (s *Snapshot) at() string {
 	return fmt.Sprint(" at ", *s.Replicas)
 }
 
-func code(name string) string { return "`" + strings.ReplaceAll(name, "`", "'") + "`" }
-
 func troubled(label, claim, because string, quotes ...string) *Reason {
 	reason := &Reason{State: Troubled, Label: label, Claim: claim, Because: because}
 	for _, quote := range quotes {
 		if quote != "" {
 			reason.Quotes = append(reason.Quotes, quote)
 		}
-	}
-	return reason
-}
-
-// causedBy adds what kind of failure an error is, and how to read it whole. from may name its source.
-func (s *Snapshot) causedBy(reason *Reason, err keda.RawText, from, seeWhole string) *Reason {
-	if from != "" {
-		from = ", from " + from
-	}
-	if err != "" {
-		reason.Error, reason.Quotes = err, []string{"Cause: " + s.Scaler.Cause(err) + from + ". " + seeWhole}
 	}
 	return reason
 }

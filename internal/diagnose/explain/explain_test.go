@@ -2,6 +2,7 @@ package explain_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +26,7 @@ func snapshot(edits ...edit) *explain.Snapshot {
 		Metrics: []keda.Metric{{ID: "s0-x", Type: autoscalingv2.AverageValueMetricType, Target: 10, Value: new(40.0)}},
 		Scaler: &keda.Scaler{
 			TypeMeta: metav1.TypeMeta{Kind: keda.ScaledObject},
-			Spec:     keda.Spec{MinReplicaCount: new(int32(2)), MaxReplicaCount: new(int32(9)), Triggers: []keda.Trigger{{Name: "queue"}}},
+			Spec:     keda.Spec{MinReplicaCount: new(int32(2)), MaxReplicaCount: new(int32(9)), Triggers: []keda.Trigger{{Name: "queue", Type: "metrics-api"}}},
 			Status:   keda.Status{Conditions: []keda.Condition{{Type: keda.ConditionActive, Status: metav1.ConditionTrue}}},
 		},
 	}
@@ -71,7 +72,28 @@ func cpu(s *explain.Snapshot) {
 
 func job(running int) edit {
 	return func(s *explain.Snapshot) {
-		s.Scaler.Kind, s.Jobs, s.Replicas, s.Pods, s.HPA, s.Metrics = keda.ScaledJob, &running, nil, nil, nil, nil
+		s.Scaler.Spec.MinReplicaCount = nil
+		s.Scaler.Kind, s.Jobs, s.Replicas, s.Pods, s.HPA, s.Metrics = keda.ScaledJob, &keda.Jobs{Unfinished: running, Running: running}, nil, nil, nil, nil
+	}
+}
+
+func jobs(jobs keda.Jobs) edit { return func(s *explain.Snapshot) { s.Jobs = &jobs } }
+
+func down(outage rules.Outage) edit { return func(s *explain.Snapshot) { s.Outage = outage } }
+
+func usedCPU(percent float64) edit {
+	return func(s *explain.Snapshot) { s.Metrics[1].Value = &percent }
+}
+
+// looked is an HPA that has seen the metrics as they are, and left the count alone.
+func looked(s *explain.Snapshot) {
+	s.HPA.Current, s.HPA.Desired, s.Seen = *s.Replicas, *s.Replicas, slices.Clone(s.Metrics)
+}
+
+func formula(s *explain.Snapshot) {
+	s.Scaler.Spec.Advanced.Modifiers.Formula, s.Metrics[0].ID = "a + b", keda.FormulaMetric
+	s.Scaler.Spec.Triggers = []keda.Trigger{
+		{Name: "a", Metadata: map[string]string{"url": "http://a:80/"}}, {Name: "b", Metadata: map[string]string{"url": "http://b:80/"}},
 	}
 }
 
@@ -131,7 +153,7 @@ func TestOf(t *testing.T) {
 		{[]edit{toZero, inactive, at(0), load(0)}, explain.Scaling, "Idle at 0: no trigger is active"},
 		{[]edit{toZero, at(0)}, explain.Starting, "At 0, and about to go to 1: KEDA starts it at its next poll, within 30s"},
 		{
-			[]edit{toZero, inactive, func(s *explain.Snapshot) {
+			[]edit{toZero, inactive, load(0), func(s *explain.Snapshot) {
 				s.Scaler.Status.LastActiveTime = new(metav1.NewTime(s.Now.Add(-time.Minute)))
 			}},
 			explain.Scaling, "Cooling down at 4: no trigger is active, so KEDA scales it to 0 in 4m, when its cooldown ends",
@@ -144,7 +166,7 @@ func TestOf(t *testing.T) {
 		{[]edit{failing}, explain.Troubled, "Stuck at 4: the metric source of `queue` is failing, and it stays there until that recovers"},
 		{[]edit{failing, cpu, fault("", "s0-x")}, explain.Troubled, "Cannot scale in from 4: the metric source of `queue` is failing"},
 		{[]edit{condition(keda.ConditionFallback, metav1.ConditionTrue, "")}, explain.Troubled, "On its fallback at 4, and not on the real load"},
-		{[]edit{condition(keda.ConditionReady, metav1.ConditionFalse, "Bad")}, explain.Troubled, "Stuck at 4: KEDA cannot run it"},
+		{[]edit{condition(keda.ConditionReady, metav1.ConditionFalse, "Bad")}, explain.Troubled, "May not follow its load: KEDA cannot run it"},
 		{[]edit{func(s *explain.Snapshot) { s.Rivals = []string{"cpu"} }}, explain.Troubled, "Stuck at 4: `cpu` targets the same workload"},
 		{
 			[]edit{func(s *explain.Snapshot) { s.Outage = rules.AdapterDown }}, explain.Troubled,
@@ -165,6 +187,44 @@ func TestOf(t *testing.T) {
 		{[]edit{job(3)}, explain.Scaling, "Starts Jobs, and runs 3 of at most 9: a trigger is active"},
 		{[]edit{job(9)}, explain.Capped, "Runs 9 Jobs, and its maximum is 9"},
 		{[]edit{job(0), inactive}, explain.Scaling, "Starts no Jobs, and runs 0 of at most 9: no trigger is active"},
+		{[]edit{job(0), jobs(keda.Jobs{Refused: "quota"})}, explain.Troubled, "Cannot start Jobs"},
+		{[]edit{job(0), jobs(keda.Jobs{Unfinished: 9, Waiting: "no node"})}, explain.Troubled, "Has 9 Jobs, and none runs"},
+		{[]edit{job(0), jobs(keda.Jobs{Unfinished: 9, Running: 2, Waiting: "no node"})}, explain.Starting, "Runs 2 of its 9 Jobs"},
+		{[]edit{job(0), jobs(keda.Jobs{Failing: "OOMKilled"})}, explain.Troubled, "Gets no work done: its latest Jobs have all failed"},
+		{[]edit{job(2), func(s *explain.Snapshot) { s.Scaler.Spec.MinReplicaCount = new(int32(2)) }}, explain.Scaling, "Keeps at least 2 running"},
+		{
+			[]edit{cpu, load(10), usedCPU(120), pods(2, ""), looked}, explain.Starting,
+			"Held back at 4 by Pods that are not ready (2 of 4 are): `cpu` is at 120% of its request, against a target of 60%, but the HPA counts",
+		},
+		{[]edit{cpu, load(90), usedCPU(120), pods(2, "")}, explain.Starting, "Wants 9, at 4 until the HPA's next look"},
+		{[]edit{cpu, load(10), usedCPU(55), pods(2, ""), looked}, explain.Starting, "At 4, with only 2 ready"},
+		{[]edit{cpu, load(30), usedCPU(60), pods(2, ""), looked}, explain.Starting, "At 4, with only 2 ready: `cpu` is at 60%"},
+		{[]edit{cpu, looked, at(6)}, explain.Scaling, "Has just gone from 4 to 6"},
+		{[]edit{formula, failing, fault("FailedGetExternalMetric", keda.FormulaMetric)}, explain.Troubled, "Stuck at 4: the metric source of a trigger in its formula is"},
+		{
+			[]edit{formula, failing, func(s *explain.Snapshot) { s.Failure = `Get "http://b:80/x": refused` }}, explain.Troubled,
+			"Stuck at 4: the metric source of `b` is failing",
+		},
+		{[]edit{cpu, failing, at(0)}, explain.Troubled, "Down at 0, and cannot start: the metric source of `queue` is failing"},
+		{[]edit{cpu, failing, fault("FailedGetExternalMetric", "s0-x", "cpu")}, explain.Troubled, "Stuck at 4: the metric source"},
+		{[]edit{cpu, fault("FailedGetResourceMetric", "cpu"), down(rules.MetricsServerDown)}, explain.Troubled, "Cannot scale in from 4: metrics-server does not answer"},
+		{[]edit{cpu, toZero, fault("", "cpu")}, explain.Troubled, "Cannot scale in from 4, except to zero when idle: its HPA cannot get `cpu`"},
+		{[]edit{cpu, down(rules.AdapterDown)}, explain.Troubled, "Cannot scale in from 4: KEDA's metrics adapter"},
+		{[]edit{down(rules.ForeignAdapter)}, explain.Troubled, "Stuck at 4: another adapter serves the external metrics API"},
+		{
+			[]edit{toZero, inactive, load(0), func(s *explain.Snapshot) {
+				s.Scaler.CreationTimestamp, s.Scaler.Spec.InitialCooldownPeriod = metav1.NewTime(s.Now), new(int32(600))
+			}},
+			explain.Scaling, "Cooling down at 4: no trigger is active, so KEDA scales it to 0 in 10m, when its `initialCooldownPeriod` ends",
+		},
+		{
+			[]edit{func(s *explain.Snapshot) { s.Scaler.Spec.Triggers[0].Type = "kafka" }}, explain.Scaling,
+			"At 4, which may be all that its partitions allow: `queue` is 40 or far more",
+		},
+		{
+			[]edit{load(0), at(2), func(s *explain.Snapshot) { s.Usage, s.Pods.CPURequest = &explain.Usage{CPU: 0.4}, 0.5 }}, explain.Scaling,
+			"Wants 0, kept at 2 by its minimum: `queue` is 0, at 10 for each Pod. But `queue` is exactly 0 while its Pods are busy",
+		},
 		{[]edit{job(1), frozen}, explain.Held, "Paused: it starts no new Jobs"},
 	} {
 		s := snapshot(c.edits...)
@@ -186,13 +246,15 @@ func TestTheEvidenceGivesThePointsOfScaling(t *testing.T) {
 
 func TestAFallbackWithNoEventSaysWhereTheErrorIs(t *testing.T) {
 	s := snapshot(condition(keda.ConditionFallback, metav1.ConditionTrue, ""))
-	assert.Contains(t, explain.Of(s).Evidence[0], "Its operator's log has it")
+	assert.Contains(t, explain.Of(s).Quotes[0], "Its operator's log has it")
 	s.Failure = "/t/hunter2: api returned 503"
 	assert.Contains(t, explain.Of(s).Quotes[0], "Cause: HTTP 503 (Service Unavailable)")
 	assert.Contains(t, explain.Of(s).Quotes[0], "describe scaledobject")
 	assert.NotContains(t, fmt.Sprint(explain.Of(s)), "hunter2")
 	assert.Equal(t, s.Failure, explain.Of(s).Error)
-	assert.NotContains(t, explain.Of(s).Evidence[0], "log")
+	assert.NotContains(t, explain.Of(s).Quotes[0], "log")
+	s.FailureIsFirst = true
+	assert.Contains(t, explain.Of(s).Quotes[0], "the first of a series")
 }
 
 func TestNoPointIsGivenForADirectionThatIsPaused(t *testing.T) {
@@ -209,4 +271,39 @@ func TestMoreRoomIsOfferedUnlessSomeoneHasCappedIt(t *testing.T) {
 	for annotation, want := range map[string]int32{"": 37, "max=9 (was 5)": 37, "max=9 (was 20)": 0} {
 		assert.Equal(t, want, explain.Of(snapshot(limited(annotation), load(370), at(9), limit(rules.AtMaximum))).Raise, annotation)
 	}
+}
+
+func TestNothingIsPromisedWhereTheHPADisagrees(t *testing.T) {
+	reason := explain.Of(snapshot(load(45), looked))
+	assert.Equal(t, "At 4, where its HPA keeps it, and I cannot tell why: `queue` is 45, at 10 for each Pod, which by my arithmetic calls for 5", sentence(reason))
+	assert.Equal(t, explain.Unknown, reason.State)
+	assert.Equal(t, "Wants 5, at 4 until the HPA's next look", explain.Of(snapshot(load(43), looked, load(48))).Claim, "it has not seen this load")
+}
+
+func TestNoPointIsGivenThatIsBarredOrPassed(t *testing.T) {
+	for name, c := range map[string]struct {
+		edits          []edit
+		points, barred string
+	}{
+		"free":           {nil, "out in", ""},
+		"at the minimum": {[]edit{at(2), load(20)}, "out", "removes no Pods: it is at its minimum"},
+		"at a limit":     {[]edit{limited("max=9 (was 20)"), at(9), load(90)}, "in", "adds no Pods: it is at the maximum of its limit"},
+		"frozen":         {[]edit{annotated(keda.Paused)}, "", "it is paused"},
+		"past the top":   {[]edit{load(60)}, "", ""},
+		"past the foot":  {[]edit{load(20)}, "out", ""},
+		"from the spec": {[]edit{func(s *explain.Snapshot) {
+			s.Metrics, s.Scaler.Spec.Triggers[0].Metadata = nil, map[string]string{"targetValue": "10"}
+		}}, "out in", ""},
+	} {
+		s := snapshot(c.edits...)
+		assert.Equal(t, strings.Contains(c.points, "out"), strings.Contains(s.Points()[0], "scales out once"), name)
+		assert.Equal(t, strings.Contains(c.points, "in"), strings.Contains(s.Points()[0], "scales in once"), name)
+		assert.Equal(t, c.barred == "", s.Barred() == "", name)
+		assert.Contains(t, s.Barred(), c.barred, name)
+	}
+}
+
+func TestASmallAmountKeepsItsDigits(t *testing.T) {
+	assert.Equal(t, "0.0044", explain.Amount(keda.Metric{}, 0.004*1.1))
+	assert.Equal(t, "9.27", explain.Amount(keda.Metric{}, 10*1.02/1.1))
 }

@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -43,58 +42,12 @@ func (s *Snapshot) paused() *Reason {
 
 func (s *Snapshot) stuck() string { return "Stuck" + s.at() }
 
-func (s *Snapshot) kedaInactive() *Reason {
-	switch {
-	case s.Outage == rules.OperatorDown:
-		return troubled("KEDA's operator is down", s.stuck(), "KEDA's operator does not answer, so nothing reads its triggers")
-	case s.Outage == rules.AdapterDown:
-		return troubled("KEDA's metrics adapter is down", s.stuck(), "KEDA's metrics adapter does not answer, so its HPA gets no metrics")
-	case s.Scaler.Untouched():
-		return troubled("KEDA has not taken it up", "Not autoscaled", "KEDA has never written its status")
-	}
-	return nil
-}
-
 func (s *Snapshot) conflict() *Reason {
 	if len(s.Rivals) == 0 {
 		return nil
 	}
 	return troubled("a second autoscaler", s.stuck(),
-		code(s.Rivals[0])+" targets the same workload, and Kubernetes stops both from scaling on load")
-}
-
-func (s *Snapshot) failing() *Reason {
-	scaler := s.Scaler
-	var names []string
-	for _, metric := range s.HPA.Failing() {
-		names = append(names, code(scaler.NameOf(metric)))
-	}
-	if len(names) == 0 && len(scaler.Spec.Triggers) == 1 {
-		names = []string{code(cmp.Or(scaler.Spec.Triggers[0].Name, scaler.Spec.Triggers[0].Type))}
-	}
-	cause := "the metric source of " + cmp.Or(strings.Join(names, " and "), "one of its triggers") + " is failing"
-	several := len(scaler.Spec.Triggers) > 1 && len(names) < len(scaler.Spec.Triggers)
-	failed := func(label, claim, because string) *Reason {
-		return s.causedBy(troubled(label, claim, because), s.Failure, scaler.Sources(s.HPA.Failing()), scaler.SeeWhole())
-	}
-	switch {
-	case scaler.Is(keda.ConditionFallback):
-		reason := failed("on its fallback", "On its fallback"+s.at()+", and not on the real load", cause)
-		if s.Failure == "" {
-			reason.Evidence = []string{"I cannot see the error: KEDA may write no Event while it falls back. Its operator's log has it."}
-		}
-		return reason
-	case !scaler.TriggerFails() && scaler.NotReady() != "":
-		return s.causedBy(troubled("not ready", s.stuck(), "KEDA cannot run it"), scaler.Condition(keda.ConditionReady).Message, "",
-			scaler.SeeWhole())
-	case !scaler.TriggerFails() && (s.Failure == "" || !s.HPA.LacksExternalMetrics()):
-		return nil
-	case several && scaler.Kind == keda.ScaledJob:
-		return failed("a trigger fails", "Starts Jobs only for its other triggers", cause)
-	case several:
-		return failed("a trigger fails", "Cannot scale in"+strings.Replace(s.at(), "at", "from", 1), cause)
-	}
-	return failed("its metric source is failing", s.stuck(), cause+", and it stays there until that recovers")
+		rules.Code(s.Rivals[0])+" targets the same workload, and Kubernetes stops both from scaling on load")
 }
 
 // limitUnconfirmed is for a limit that has not reached the HPA.
@@ -109,7 +62,8 @@ func (s *Snapshot) limitUnconfirmed() *Reason {
 // idle covers what KEDA does by itself, between zero and the minimum.
 func (s *Snapshot) idle() *Reason {
 	scaler := s.Scaler
-	active := scaler.Is(keda.ConditionActive)
+	// The condition dates from KEDA's last poll, and the load may have been read since.
+	active := scaler.Is(keda.ConditionActive) || slices.ContainsFunc(s.Metrics, scaler.Activates)
 	switch {
 	case s.Replicas == nil:
 		return nil
@@ -124,12 +78,15 @@ func (s *Snapshot) idle() *Reason {
 			reason.Evidence = []string{"A trigger becomes active only above its activation threshold, and at KEDA's next poll."}
 		}
 		return reason
-	case active || scaler.Floor() > 0 || !scaler.CanGoIdle() || s.HPA.Stopped() || keda.SwitchedOn(scaler.Annotations, keda.PausedScaleIn):
+	case active || scaler.Floor() > 0 || !scaler.CanGoIdle() || keda.SwitchedOn(scaler.Annotations, keda.PausedScaleIn):
 		return nil
 	}
 	when := "at its next poll"
 	if left := scaler.CooldownEnds().Sub(s.Now); left >= time.Second {
 		when = "in " + scheduler.FormatDuration(left.Truncate(time.Second)) + ", when its cooldown ends"
+		if scaler.Status.LastActiveTime == nil {
+			when = strings.Replace(when, "cooldown", "`initialCooldownPeriod`", 1)
+		}
 	}
 	return &Reason{
 		State: Scaling, Label: "cooling down", Claim: "Cooling down" + s.at(), Because: "no trigger is active, so KEDA scales it to 0 " + when,
@@ -143,17 +100,31 @@ func (s *Snapshot) quiet() bool {
 }
 
 func (s *Snapshot) jobs() *Reason {
+	scaler, jobs := s.Scaler, s.Jobs
 	reason := &Reason{State: Scaling, Label: "idle", Claim: "Starts no Jobs", Because: "no trigger is active"}
-	if s.Scaler.Is(keda.ConditionActive) {
+	if scaler.Is(keda.ConditionActive) {
 		reason.Label, reason.Claim, reason.Because = "active", "Starts Jobs", "a trigger is active"
 		reason.Evidence = []string{"KEDA does not publish a ScaledJob's metrics, so I cannot tell how many Jobs the load calls for."}
 	}
-	if s.Jobs == nil {
-		return reason
+	if scaler.Min() > 0 {
+		reason.Label, reason.Claim = "", fmt.Sprint("Keeps at least ", scaler.Min(), " running")
+		reason.Because = "with a minimum, KEDA calls it active whatever its triggers say"
 	}
-	reason.Claim += fmt.Sprintf(", and runs %d of at most %d", *s.Jobs, s.Scaler.Max())
-	if *s.Jobs >= int(s.Scaler.Max()) && s.Scaler.Is(keda.ConditionActive) {
-		reason.State, reason.Claim = Capped, fmt.Sprintf("Runs %d Jobs, and its maximum is %d", *s.Jobs, s.Scaler.Max())
+	switch {
+	case jobs == nil:
+	case jobs.Waiting != "":
+		reason.State, reason.Label, reason.Quotes = Starting, "some Jobs wait", []string{"Cause: " + jobs.Waiting + "."}
+		reason.Claim, reason.Because = fmt.Sprintf("Runs %d of its %d Jobs", jobs.Running, jobs.Unfinished), "the others' Pods cannot start"
+	case jobs.Refused != "":
+		reason.State, reason.Label, reason.Quotes = Starting, "further Jobs are refused", []string{"Cause: " + jobs.Refused + "."}
+		reason.Claim, reason.Because = fmt.Sprintf("Runs %d of at most %d", jobs.Running, scaler.Max()), "Kubernetes has refused to create more Jobs"
+	case jobs.Running >= int(scaler.Max()) && scaler.Is(keda.ConditionActive):
+		reason.State, reason.Claim = Capped, fmt.Sprintf("Runs %d Jobs, and its maximum is %d", jobs.Running, scaler.Max())
+	case jobs.Running < jobs.Unfinished:
+		reason.State = Starting
+		reason.Claim += fmt.Sprintf(", and has %d of at most %d, of which %d run so far", jobs.Unfinished, scaler.Max(), jobs.Running)
+	default:
+		reason.Claim += fmt.Sprintf(", and runs %d of at most %d", jobs.Running, scaler.Max())
 	}
 	return reason
 }

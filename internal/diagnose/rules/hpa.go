@@ -20,14 +20,21 @@ type HPA struct {
 	Tolerance keda.Tolerance
 	// Targets holds the target of each external metric, by the metric's name.
 	Targets map[string]string
-	// Desired is the count that it last asked for, and Wanted what its metrics called for then. Both move all the time.
-	Desired, Wanted int32
+	Look
 	// Limit is what held it back.
 	Limit Limit
 	// Reported is true once the HPA controller has looked at it.
 	Reported bool
 	// Fault is nil while it works.
 	Fault *HPAFault
+}
+
+// Look is what an HPA saw and did when it last looked. It moves all the time.
+type Look struct {
+	// Current is the count that it found, Desired the one that it asked for, and Wanted what its metrics called for.
+	Current, Desired, Wanted int32
+	// Loudest is the metric that called for most, and Zero one that read exactly 0, if any.
+	Loudest, Zero string
 }
 
 // Limit is what keeps an HPA from the count that its metrics call for.
@@ -65,8 +72,13 @@ func (h *HPA) LacksMetrics() bool { return h.Stopped() && strings.HasSuffix(h.Fa
 
 // LacksExternalMetrics reports whether that is one which KEDA serves.
 func (h *HPA) LacksExternalMetrics() bool {
-	return slices.ContainsFunc(h.Failing(), func(metric string) bool { return metric != "cpu" && metric != "memory" }) ||
+	return slices.ContainsFunc(h.Failing(), func(metric string) bool { return !keda.IsResource(metric) }) ||
 		h.Stopped() && h.Fault.Reason == "FailedGetExternalMetric"
+}
+
+// LacksResourceMetrics reports whether cpu or memory is missing.
+func (h *HPA) LacksResourceMetrics() bool {
+	return slices.ContainsFunc(h.Failing(), keda.IsResource) || h.Stopped() && strings.HasSuffix(h.Fault.Reason, "ResourceMetric")
 }
 
 // Failing lists the metrics that the HPA, which may be nil, could not get.
@@ -81,17 +93,21 @@ func (h *HPA) Failing() []string {
 func SlimHPA(hpa *autoscalingv2.HorizontalPodAutoscaler) *HPA {
 	slim := &HPA{
 		ObjectMeta: hpa.ObjectMeta, Target: hpa.Spec.ScaleTargetRef, Tolerance: keda.ToleranceOf(hpa.Spec.Behavior),
-		Min: ptr.Deref(hpa.Spec.MinReplicas, 1), Max: hpa.Spec.MaxReplicas, Desired: hpa.Status.DesiredReplicas,
+		Min: ptr.Deref(hpa.Spec.MinReplicas, 1), Max: hpa.Spec.MaxReplicas,
+		Look:     Look{Current: hpa.Status.CurrentReplicas, Desired: hpa.Status.DesiredReplicas},
 		Reported: len(hpa.Status.Conditions) > 0, Targets: map[string]string{},
 	}
 	metrics := keda.MetricsOf(hpa)
 	if loudest, found := keda.Loudest(metrics, hpa.Status.CurrentReplicas); found {
-		slim.Wanted = loudest.CallsFor(hpa.Status.CurrentReplicas)
+		slim.Wanted, slim.Loudest = loudest.CallsFor(hpa.Status.CurrentReplicas), loudest.ID
 	}
 	var fault HPAFault
 	for _, metric := range metrics {
 		if !metric.Resource {
 			slim.Targets[metric.ID] = Decimal(metric.Target)
+		}
+		if !metric.Resource && metric.Value != nil && *metric.Value == 0 && slim.Zero == "" {
+			slim.Zero = metric.ID
 		}
 		if metric.Failed {
 			fault.Failing = append(fault.Failing, metric.ID)

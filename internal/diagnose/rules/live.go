@@ -10,39 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/kedabot/kedabot/internal/keda"
 )
-
-func notReady(s *Snapshot) []Finding {
-	if s.Scaler.NotReady() == "" {
-		return nil
-	}
-	effect := "it may not be scaled"
-	if s.Scaler.Is(keda.ConditionFallback) {
-		effect = "it runs on its fallback"
-	}
-	if s.Scaler.TriggerFails() && s.Failure != "" {
-		return s.fromSource(effect)
-	}
-	cause := s.Scaler.Cause(s.Scaler.Condition(keda.ConditionReady).Message)
-	return []Finding{problem("KEDA reports it as not ready, so %s. Cause: %s.", effect, cause).fix("%s", s.Scaler.SeeWhole())}
-}
-
-func fallbackActive(s *Snapshot) []Finding {
-	fallback := s.Scaler.Spec.Fallback
-	if fallback == nil || !s.Scaler.Is(keda.ConditionFallback) {
-		return nil
-	}
-	if s.Failure != "" {
-		return s.fromSource("KEDA uses its fallback and not the real load")
-	}
-	return []Finding{problem("A trigger has failed more than %d times in a row, so KEDA uses its fallback (%d replicas, %s) and "+
-		"not the real load.",
-		ptr.Deref(fallback.FailureThreshold, 0), ptr.Deref(fallback.Replicas, 0),
-		cmp.Or(fallback.Behavior, "static")).fix("Mend the trigger's source. %s", s.Scaler.SeeWhole())}
-}
 
 func atMax(s *Snapshot) []Finding {
 	hpa := s.ownHPA()
@@ -72,7 +41,7 @@ func pauseBlocked(s *Snapshot) []Finding {
 	}
 	finding := problem("A %s would fail. %s Its reason: %s", verb, probe.Summary, probe.Quote).fix("%s", probe.Advice)
 
-	finding.Group = s.groupOf(probe.Refuser, probe.Quote)
+	finding.Group = groupOf(s.Scaler, probe.Refuser, probe.Quote)
 	return []Finding{finding}
 }
 
@@ -97,9 +66,9 @@ func pausedTooLong(s *Snapshot) []Finding {
 }
 
 // groupOf is the same for the objects that get one error from one place, even if the error names each of them.
-func (s *Snapshot) groupOf(place, quote string) string {
+func groupOf(scaler *keda.Scaler, place, quote string) string {
 	words := strings.FieldsFunc(quote, func(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	own := slices.Concat(strings.Split(s.Scaler.Name, "."), []string{s.Scaler.Namespace, s.Scaler.Kind})
+	own := slices.Concat(strings.Split(scaler.Name, "."), []string{scaler.Namespace, scaler.Kind})
 	words = slices.DeleteFunc(words, func(word string) bool { return slices.Contains(own, word) })
 	sum := sha256.Sum256([]byte(place + " " + strings.Join(words, " ")))
 	return hex.EncodeToString(sum[:8])

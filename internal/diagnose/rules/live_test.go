@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,14 @@ func TestLiveRules(t *testing.T) {
 	second := func(s *rules.Snapshot) {
 		s.Scaler.Spec.Triggers = append(s.Scaler.Spec.Triggers, keda.Trigger{Type: "vendor"})
 	}
+	cpu := func(s *rules.Snapshot) {
+		s.Scaler.Spec.Triggers = append(s.Scaler.Spec.Triggers, keda.Trigger{Type: "cpu", MetricType: "AverageValue", Metadata: map[string]string{"value": "1"}})
+	}
+	jobs := func(jobs keda.Jobs) edit {
+		return func(s *rules.Snapshot) {
+			s.Scaler.Kind, s.Scaler.Spec.Fallback, s.HPAs, s.Jobs = keda.ScaledJob, nil, nil, &jobs
+		}
+	}
 	noTarget := func(s *rules.Snapshot) { s.Target = rules.Absent }
 	noStatus := func(s *rules.Snapshot) { s.Scaler.Status.Conditions = nil }
 	capped := func(s *rules.Snapshot) { s.HPAs[0].Limit = rules.AtMaximum }
@@ -79,7 +88,17 @@ func TestLiveRules(t *testing.T) {
 		found, undecided string
 	}{
 		{nil, "", ""},
-		{[]edit{notReady, fallingBack, noMetric}, "not-ready", "fallback-active metrics-missing"},
+		{[]edit{notReady, fallingBack, noMetric}, "fallback-active", "metrics-missing"},
+		{[]edit{notReady, noMetric}, "not-ready", "metrics-missing"},
+		{[]edit{noMetric, failure("503")}, "not-ready", ""}, // Ready is true for a moment
+		{[]edit{cpu, notReady, noMetric}, "trigger-failing", ""},
+		{[]edit{cpu, partly, noMetric}, "trigger-failing", ""},
+		{[]edit{cpu, noMetric, failure("503")}, "trigger-failing", ""},
+		{[]edit{noMetric, down(rules.ForeignAdapter)}, "adapter-down", ""},
+		{[]edit{jobs(keda.Jobs{Refused: "quota"})}, "jobs-failing", ""},
+		{[]edit{jobs(keda.Jobs{Unfinished: 3, Waiting: "no node"})}, "jobs-failing", ""},
+		{[]edit{jobs(keda.Jobs{Unfinished: 3, Running: 1, Waiting: "no node"})}, "", ""},
+		{[]edit{jobs(keda.Jobs{Unfinished: 1, Running: 1, Failing: "OOMKilled"})}, "jobs-failing", ""},
 		{[]edit{fallingBack}, "fallback-active", ""},
 		{[]edit{capped}, "at-max", ""},
 		{[]edit{capped, limited("max=9 (was 5)")}, "at-max", ""},
@@ -186,11 +205,6 @@ func TestAnHPAIsCappedOnlyWhileItWorks(t *testing.T) {
 	assert.Nil(t, rules.SlimHPA(hpa).Fault)
 }
 
-func TestASmallTargetKeepsItsDigits(t *testing.T) {
-	band := rules.Band{Target: 0.004}
-	assert.Equal(t, []string{"0.004", "0.0044", "0.0036"}, []string{band.Times(1), band.Times(1.1), band.Times(0.9)})
-}
-
 // The cache keeps only some of a trigger's values.
 func TestASlimTriggerHasTheSameFindings(t *testing.T) {
 	for _, metadata := range []map[string]string{
@@ -206,4 +220,42 @@ func TestASlimTriggerHasTheSameFindings(t *testing.T) {
 		assert.Equal(t, whole, live("a", with).Findings)
 		assert.NotContains(t, fmt.Sprint(trigger.Metadata), "hunter2")
 	}
+}
+
+func TestADeadMetricsServerIsOneGroupWhateverEachHPASays(t *testing.T) {
+	down := func(s *rules.Snapshot) { s.Outage = rules.MetricsServerDown }
+	var said []string
+	for _, edit := range []edit{fault("FailedGetResourceMetric", "cpu"), fault("", "cpu"), fault("FailedGetContainerResourceMetric", "memory")} {
+		found := live("a", edit, down).Findings
+		require.Len(t, found, 1)
+		said = append(said, found[0].Rule+found[0].Group+found[0].Message)
+	}
+	assert.Len(t, slices.Compact(said), 1)
+	assert.Contains(t, said[0], "metrics-server does not answer")
+}
+
+func TestHoldsMakeNoFlapping(t *testing.T) {
+	now := time.Unix(1e9, 0)
+	var steps []rules.Step
+	for range 8 {
+		steps = append(steps, rules.Step{At: now, From: 8, To: 0, Cause: rules.ByHold}, rules.Step{At: now, From: 0, To: 2, Cause: rules.ByHold},
+			rules.Step{At: now, From: 2, To: 4}, rules.Step{At: now, From: 4, To: 8})
+	}
+	assert.False(t, rules.Flaps(steps, now))
+}
+
+func TestStepsFoldIntoRuns(t *testing.T) {
+	step := func(minute int64, from, to int32, cause rules.StepCause, name string) rules.Step {
+		return rules.Step{At: time.Unix(minute*60, 0), Until: time.Unix(minute*60, 0), From: from, To: to, Cause: cause, Name: name}
+	}
+	var runs []string
+	for _, run := range rules.Runs([]rules.Step{
+		step(2, 12, 8, rules.MetricFell, "cpu"), step(5, 8, 4, rules.MetricFellToZero, "requests"), step(9, 4, 2, rules.Unexplained, ""),
+		step(10, 2, 0, rules.ByHold, ""), step(11, 0, 1, rules.Activated, ""), step(12, 1, 4, rules.MetricRose, "cpu"), step(30, 4, 5, rules.MetricRose, "cpu"),
+	}) {
+		runs = append(runs, fmt.Sprintf("%d-%d %d>%d %s", run.At.Unix()/60, run.Until.Unix()/60, run.From, run.To, run.Why()))
+	}
+	assert.Equal(t, []string{
+		"2-9 12>2 `requests` fell to 0", "10-10 2>0 as a pause or limit began or ended", "11-12 0>4 `cpu` rose", "30-30 4>5 `cpu` rose",
+	}, runs)
 }

@@ -66,11 +66,9 @@ type Snapshot struct {
 	Steps []Step
 	// ShortSince is since when the workload has lacked ready Pods and gained none, or the zero time.
 	ShortSince time.Time
-	// Outage, Failure and Stuck are read only once the rest shows that something is wrong.
-	Outage Outage
-	// Failure is the latest error of a trigger, from KEDA's Events.
-	Failure keda.RawText
-	// Stuck says why Pods do not become ready.
+	// Causes and Stuck are read only once the rest shows that something is wrong.
+	Causes
+	// Stuck is like "8 wanted, 5 ready: quota exceeded".
 	Stuck string
 
 	// triggers are worked out once, for all the rules that read them.
@@ -106,18 +104,3 @@ func (s *Snapshot) ownHPA() *HPA {
 
 // WorkloadKey is the same for any two references that might name one workload.
 func WorkloadKey(kind, name string) string { return strings.ToLower(kind) + "/" + name }
-
-// Outage is a part of KEDA that is down.
-type Outage string
-
-// The outages. The zero value is none that is known.
-const (
-	AdapterDown  Outage = "adapter-down"
-	OperatorDown Outage = "operator-down"
-)
-
-// Step is one change of a workload's count.
-type Step struct {
-	At       time.Time
-	From, To int32
-}

@@ -57,15 +57,21 @@ const (
 
 // The rules that other code refers to.
 const (
-	HPAConflict   = "hpa-conflict"
-	PauseBlocked  = "pause-blocked"
-	PausedTooLong = "paused-too-long"
-	PodsStuck     = "pods-stuck"
-	KindInvalid   = "kind-invalid"
-	FieldInvalid  = "field-invalid"
-	FieldIgnored  = "field-ignored"
+	HPAConflict    = "hpa-conflict"
+	PauseBlocked   = "pause-blocked"
+	PausedTooLong  = "paused-too-long"
+	PodsStuck      = "pods-stuck"
+	TriggerFailing = "trigger-failing"
+	KindInvalid    = "kind-invalid"
+	FieldInvalid   = "field-invalid"
+	FieldIgnored   = "field-ignored"
 
 	untouchedRule        = "untouched"
+	notReadyRule         = "not-ready"
+	fallbackRule         = "fallback-active"
+	metricsRule          = "metrics-missing"
+	cannotScaleRule      = "cannot-scale"
+	jobsRule             = "jobs-failing"
 	atMaxRule            = "at-max"
 	flappingRule         = "flapping"
 	unresolvableKindRule = "unresolvable-kind"

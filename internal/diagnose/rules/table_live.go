@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/keda"
 )
 
 // liveRules read what a cluster reports.
@@ -19,43 +20,49 @@ func liveRules() []Rule {
 		},
 		{
 			Name: string(OperatorDown), Severity: config.Critical, Title: "KEDA's operator is down", Needs: Cluster,
-			Settle: time.Minute, check: operatorDown, undecidable: stale, jobs: true, breaks: true,
+			Settle: time.Minute, check: diagnosed(string(OperatorDown)), undecidable: stale, jobs: true, breaks: true,
 			When: "The Deployment `keda-operator` has no ready Pod, or the metrics adapter cannot reach it.",
 		},
 		{
 			Name: string(AdapterDown), Severity: config.Critical, Title: "KEDA's metrics adapter is down", Needs: Cluster,
-			Settle: time.Minute, check: adapterDown, undecidable: staleHPA, breaks: true,
-			When: "The HPA cannot get an external metric, and the API that serves those does not answer.",
+			Settle: time.Minute, check: diagnosed(string(AdapterDown)), undecidable: staleHPA, breaks: true,
+			When: "The HPA cannot get an external metric, and the API that serves those does not answer, or is another adapter's.",
 		},
 		{
 			Name: untouchedRule, Severity: config.Critical, Title: "KEDA has not taken it up", Needs: Cluster,
-			Settle: statusSettle, check: untouched, jobs: true, symptom: true,
+			Settle: statusSettle, check: diagnosed(untouchedRule), jobs: true, symptom: true,
 			When: "KEDA has never written the object's status.",
 		},
 		{
-			Name: "not-ready", Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
-			Settle: statusSettle, check: notReady, undecidable: stale, jobs: true, symptom: true,
-			When: "KEDA reports Ready=False, and no other rule explains why.",
+			Name: notReadyRule, Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
+			Settle: statusSettle, check: diagnosed(notReadyRule), undecidable: stale, jobs: true, symptom: true,
+			When: "Every metric source fails, the one that could start it from zero does, or KEDA reports Ready=False and no other rule explains why.",
 		},
 		{
-			Name: "fallback-active", Severity: config.Warning, Title: "Running on its fallback",
-			Needs: Cluster, Settle: statusSettle, check: fallbackActive, undecidable: stale, symptom: true,
+			Name: fallbackRule, Severity: config.Warning, Title: "Running on its fallback",
+			Needs: Cluster, Settle: statusSettle, check: diagnosed(fallbackRule), undecidable: stale, symptom: true,
 			When: "A trigger fails, and KEDA has fallen back.",
 		},
 		{
-			Name: "trigger-failing", Severity: config.Warning, Title: "One of its triggers fails", Needs: Cluster,
-			Settle: statusSettle, check: triggerFailing, undecidable: stale, jobs: true, symptom: true,
-			When: "One of several triggers gives errors, which stops all scaling in.",
+			Name: TriggerFailing, Severity: config.Warning, Title: "One of its triggers fails", Needs: Cluster,
+			Settle: statusSettle, check: diagnosed(TriggerFailing), undecidable: stale, jobs: true, symptom: true,
+			When: "One of several triggers gives errors, which stops all scaling in. cpu and memory count among the several.",
 		},
 		{
-			Name: "metrics-missing", Severity: config.Critical, Title: "Its HPA gets no metrics", Needs: Cluster,
-			Settle: statusSettle, check: metricsMissing, undecidable: staleHPA, symptom: true,
+			Name: metricsRule, Severity: config.Critical, Title: "Its HPA gets no metrics", Needs: Cluster,
+			Settle: statusSettle, check: diagnosed(metricsRule), undecidable: staleHPA, symptom: true,
 			When: "The HPA cannot get a metric, and no other rule explains why.",
 		},
 		{
-			Name: "cannot-scale", Severity: config.Critical, Title: "Its HPA cannot scale it", Needs: Cluster,
-			Settle: statusSettle, check: cannotScale, undecidable: staleHPA, symptom: true,
+			Name: cannotScaleRule, Severity: config.Critical, Title: "Its HPA cannot scale it", Needs: Cluster,
+			Settle: statusSettle, check: diagnosed(cannotScaleRule), undecidable: staleHPA, symptom: true,
 			When: "The HPA cannot read or set the count, or its Pods match another HPA too, and no other rule explains why.",
+		},
+		{
+			Name: jobsRule, Severity: config.Warning, Title: "Its Jobs do not work", Needs: Cluster,
+			Settle: statusSettle, check: diagnosed(jobsRule), jobs: true, symptom: true,
+			undecidable: func(s *Snapshot) bool { return stale(s) || s.Scaler.Kind == keda.ScaledJob && s.Jobs == nil },
+			When:        "A ScaledJob's Jobs are refused, none of their Pods starts, or the latest have all failed.",
 		},
 		{
 			Name: PodsStuck, Severity: config.Warning, Title: "Pods cannot start", Needs: Cluster, check: podsStuck,

@@ -55,6 +55,9 @@ func (o *Operator) Handler() http.Handler {
 		if err == nil {
 			value, err = o.metric(r.Context(), scaler.TriggerOf(r.PathValue("metric")))
 		}
+		if _, fails := errors.AsType[*triggerError](err); fails {
+			err = fmt.Errorf("metric:%s encountered error", r.PathValue("metric"))
+		}
 		answer(w, fmt.Sprintf(`{"items":[{"value":"%.0fm"}]}`, value*1000), err)
 	})
 	return mux
