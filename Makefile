@@ -59,7 +59,7 @@ e2e: $(CLUSTER) $(REAL_KEDA) $(BIN)/helm ## Run the scenarios against the real K
 
 bench: build $(CLUSTER) $(REAL_KEDA) $(BIN)/kubectl ## Measure what docs/performance.md reports (Linux; about 45 minutes)
 	$(COMPILE) build -o $(BIN)/informers ./bench/informers
-	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./bench
+	CGO_ENABLED=0 go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m ./internal/cluster/fleet ./bench
 
 # By default Go spends up to a minute shrinking each new input, which leaves no time to fuzz.
 fuzz: ## Run each fuzzer for FUZZTIME

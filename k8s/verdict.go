@@ -2,6 +2,7 @@ package k8s
 
 import (
 	"fmt"
+	"strings"
 
 	"k8s.io/utils/ptr"
 
@@ -132,4 +133,9 @@ func (o *Observation) judgeRivals(verdict *Verdict) {
 				fmt.Sprintf("The HPA %s is not KEDA's, and can still scale this workload. Delete it to make the pause hold.", name))
 		}
 	}
+}
+
+// QuotesKEDA reports whether a problem or a note of the Verdict is KEDA's own complaint.
+func (o *Observation) QuotesKEDA(note string) bool {
+	return o.NotReady != "" && strings.HasSuffix(note, o.NotReady)
 }

@@ -203,7 +203,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	p.reads("removed the HPA")
 	p.types("/keda tolerance ranker 2%")
 	if own.KEDAVersion.KnowsTolerance() {
-		p.reads("out above 96.9%")
+		p.reads("out once cpu is above 96.9%")
 	} else {
 		p.reads("it needs 2.18 or later")
 	}

@@ -25,7 +25,7 @@ func TestAToleranceThatTheClusterDrops(t *testing.T) {
 
 	w.patch("api", `{"spec":{"advanced":{"horizontalPodAutoscalerConfig":{"behavior":{"scaleUp":{"tolerance":"0.02"}}}}}}`)
 	w.posted("Tolerance has no effect")
-	w.ask("status api", "out above 88%", "asks for 2% out and 10% in, which has not reached the HPA")
+	w.ask("status api", "out once cpu is above 88%", "asks for 2% out and 10% in, which has not reached the HPA")
 }
 
 // KEDA is left out, because its operator cannot read these objects either.
@@ -45,6 +45,6 @@ func TestAnUnreadableValueHidesNoObject(t *testing.T) {
 	w.ask("status checkout", "2147483647")
 	w.ask("freeze checkout --dry-run", "dry run")
 	if !w.refusesTolerance("api") {
-		w.ask("tolerance api", "out above 88%", "10% out and 25% in")
+		w.ask("tolerance api", "out once cpu is above 88%", "10% out and 25% in")
 	}
 }

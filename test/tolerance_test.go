@@ -34,7 +34,7 @@ func TestTolerance(t *testing.T) {
 	w.deploy(busy())
 	w.start()
 
-	w.ask("status api", "cpu has a target of 80%. It scales out above 88%, and in below 72%", "the cluster's default")
+	w.ask("status api", "cpu has a target of 80%. It scales out once cpu is above 88%. It scales in once cpu is below 72%", "the cluster's default")
 	if w.refusesTolerance("api") {
 		return
 	}
@@ -44,10 +44,10 @@ func TestTolerance(t *testing.T) {
 	w.ask("tolerance api 2", "`2` is not a tolerance")
 	assert.Empty(t, w.advanced("api"))
 
-	w.change("tolerance api 2% --up", "to 2% out and 10% in", "out above 81.6%, and in below 72%")
+	w.change("tolerance api 2% --up", "to 2% out and 10% in", "out once cpu is above 81.6%. It scales in once cpu is below 72%")
 	assert.Equal(t, "20m", w.hpa("api").Spec.Behavior.ScaleUp.Tolerance.String())
-	w.change("tolerance api --down 0.25", "out above 81.6%, and in below 60%")
-	w.ask("status api", "out above 81.6%, and in below 60%", "from its HPA")
+	w.change("tolerance api --down 0.25", "out once cpu is above 81.6%. It scales in once cpu is below 60%")
+	w.ask("status api", "out once cpu is above 81.6%. It scales in once cpu is below 60%", "from its HPA")
 	w.change("tolerance api default", "to the cluster's default of 10%")
 	assert.Empty(t, w.advanced("api"))
 }
@@ -58,7 +58,7 @@ func TestOnlyTheYAMLWhereSpecChangesAreOff(t *testing.T) {
 	w.deploy(busy())
 	w.grant(groupOf(w.ops), "patch", "")
 	w.start()
-	w.ask("tolerance api", "out above 84%, and from 12 replicas it scales in at 73.33% or less")
+	w.ask("tolerance api", "out once cpu is above 84%. It scales in once cpu is down to 73.33%")
 	if w.refusesTolerance("api") {
 		return
 	}

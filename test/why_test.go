@@ -45,7 +45,7 @@ func TestWhyOnCPUAndPrometheus(t *testing.T) {
 	w.change("freeze shop", "holding at 4")
 	w.answers("why shop", "Held at 4", "250m of cpu (50% of its request) and 200Mi of memory", "not its whole load")
 	assert.NotContains(t, w.ask("status shop", "still open from earlier").Shown(), "/keda check")
-	assert.NotContains(t, w.ask("tolerance shop", "it is paused").Shown(), "scales in")
+	assert.NotContains(t, w.ask("tolerance shop", "it is paused").Shown(), "scales in once")
 	w.change("resume shop", "is resumed", "the metric source of requests is failing")
 	w.breakSource("shop", false)
 	w.becomes(alert, "Resolved")

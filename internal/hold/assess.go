@@ -2,6 +2,7 @@ package hold
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,8 +34,9 @@ func (o objects) assess(ctx context.Context, target *api.Target, seen *k8s.Obser
 	if now.State == api.StateConfirmed && startsPods(target, now.Replicas) && ptr.Equal(now.Replicas, seen.Replicas) {
 		now.Pods = o.countPods(ctx, target.Object, seen, was.Pods)
 	}
-	if now.State == api.StateConfirmed && keda.HoldOf(target.Object.Kind, target.Before).Stops() && !seen.Hold.Stops() && seen.NotReady == "" {
+	if now.State == api.StateConfirmed && keda.HoldOf(target.Object.Kind, target.Before).Stops() && !seen.Hold.Stops() {
 		if trouble := o.fleet[target.Object.Cluster].Snapshots.SourceTrouble(ctx, seen, settings); trouble != nil {
+			now.Notes = slices.DeleteFunc(now.Notes, seen.QuotesKEDA)
 			now.Notes = append(now.Notes, strings.ReplaceAll("⚠️ "+trouble.Claim+": "+trouble.Because+". "+trouble.Detail, "`", ""))
 		}
 	}

@@ -113,6 +113,9 @@ func aboutCounts(target *api.Target, seen *k8s.Observation, forecast k8s.Forecas
 	} else if hold.Stops() && wouldStick(seen, hold) {
 		ask(api.TopicNotReady, 0, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
 			"Cause: "+target.NotReady)
+	} else if hold.Stops() && !hold.Resumes() && seen.Scaler.Stopped() && target.NotReady != "" {
+		ask(api.TopicNotReady, 0, "KEDA could not scale it before it was paused, and has not looked since. If that is still so, "+
+			"after a resume it will stay where you hold it. The cause was: "+target.NotReady)
 	}
 	const mayGoIdle = "it may scale to zero, and its cooldown has run out."
 	if forecast.DropsToZero {

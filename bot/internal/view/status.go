@@ -2,7 +2,6 @@ package view
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/alert/remedy"
@@ -38,7 +37,7 @@ func Status(status *hold.Status, reason explain.Reason, pods *explain.Pods, thre
 	}
 	notes := verdict.Notes
 	if reason.Error != "" { // the reason has given KEDA's complaint
-		notes = slices.DeleteFunc(notes, func(note string) bool { return seen.NotReady != "" && strings.HasSuffix(note, seen.NotReady) })
+		notes = slices.DeleteFunc(notes, seen.QuotesKEDA)
 	}
 	message.footnotes(slices.Concat(notes, []string{reason.Usage}, reason.Unseen)...)
 	if obstacle := status.Set.First().Obstacle; obstacle != nil {

@@ -1,12 +1,14 @@
 package fleet
 
 import (
+	"fmt"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"runtime"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
@@ -108,4 +110,32 @@ func TestADayOfRescalesIsKeptInBoundedMemory(t *testing.T) {
 		h.note("other", rules.Step{From: 1, To: 2})
 		assert.Len(t, h.timelines, 1)
 	})
+}
+
+// Of 10,000 workloads, a tenth turn round every five minutes in steps of a minute, and the others rescale once an hour.
+func BenchmarkADayOfRescales(b *testing.B) {
+	heap := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapAlloc) / (1 << 20)
+	}
+	for b.Loop() {
+		before, h := heap(), newHistory()
+		h.begin()
+		for i := range 10_000 {
+			every, count := time.Hour, int32(2)
+			if i%10 == 0 {
+				every = time.Minute
+			}
+			var steps []rules.Step
+			for ago := HistoryFor; ago > 0; ago -= every {
+				at, next := time.Now().Add(-ago), count+1-2*int32(len(steps)/5%2)
+				steps, count = append(steps, rules.Step{At: at, Until: at, From: count, To: next, Cause: rules.MetricRose, Name: "requests"}), next
+			}
+			h.seed(workloadKey("team", "Deployment", fmt.Sprint("service-", i)), steps)
+		}
+		b.ReportMetric(heap()-before, "heap-MiB")
+		runtime.KeepAlive(h)
+	}
 }

@@ -199,6 +199,7 @@ func TestOf(t *testing.T) {
 		{[]edit{cpu, load(90), usedCPU(120), pods(2, "")}, explain.Starting, "Wants 9, at 4 until the HPA's next look"},
 		{[]edit{cpu, load(10), usedCPU(55), pods(2, ""), looked}, explain.Starting, "At 4, with only 2 ready"},
 		{[]edit{cpu, load(30), usedCPU(60), pods(2, ""), looked}, explain.Starting, "At 4, with only 2 ready: `cpu` is at 60%"},
+		{[]edit{cpu, toZero, load(0)}, explain.Scaling, "Cooling down at 4"},
 		{[]edit{cpu, looked, at(6)}, explain.Scaling, "Has just gone from 4 to 6"},
 		{[]edit{formula, failing, fault("FailedGetExternalMetric", keda.FormulaMetric)}, explain.Troubled, "Stuck at 4: the metric source of a trigger in its formula is"},
 		{

@@ -63,13 +63,13 @@ func (s *Snapshot) limitUnconfirmed() *Reason {
 func (s *Snapshot) idle() *Reason {
 	scaler := s.Scaler
 	// The condition dates from KEDA's last poll, and the load may have been read since.
-	active := scaler.Is(keda.ConditionActive) || slices.ContainsFunc(s.Metrics, scaler.Activates)
+	active := scaler.Is(keda.ConditionActive) && !s.quiet() || slices.ContainsFunc(s.Metrics, scaler.Activates)
 	switch {
 	case s.Replicas == nil:
 		return nil
 	case *s.Replicas == 0 && keda.SwitchedOn(scaler.Annotations, keda.PausedScaleOut):
 		return &Reason{State: Held, Claim: "Held at 0", Because: "a pause keeps it from scaling out"}
-	case *s.Replicas == 0 && (active && !s.quiet() || scaler.Floor() > 0):
+	case *s.Replicas == 0 && (active || scaler.Floor() > 0):
 		return &Reason{State: Starting, Label: "starting", Claim: fmt.Sprint("At 0, and about to go to ", max(scaler.Min(), 1)),
 			Because: "KEDA starts it at its next poll, within " + scheduler.FormatDuration(scaler.PollsEvery())}
 	case *s.Replicas == 0:
@@ -93,10 +93,11 @@ func (s *Snapshot) idle() *Reason {
 	}
 }
 
-// quiet is true if every metric reads zero. The Active condition can be older than that, after a pause.
+// quiet is true if every trigger that can keep it from zero reads zero. cpu and memory cannot.
 func (s *Snapshot) quiet() bool {
+	external := slices.DeleteFunc(slices.Clone(s.Metrics), func(metric keda.Metric) bool { return metric.Resource })
 	loud := func(metric keda.Metric) bool { return metric.Value == nil || *metric.Value > 0 }
-	return len(s.Metrics) > 0 && !slices.ContainsFunc(s.Metrics, loud) && !keda.SwitchedOn(s.Scaler.Annotations, keda.ForceActivation)
+	return len(external) > 0 && !slices.ContainsFunc(external, loud) && !keda.SwitchedOn(s.Scaler.Annotations, keda.ForceActivation)
 }
 
 func (s *Snapshot) jobs() *Reason {
