@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// failuresCount is for how long after its creation a Job's failure still says something about the ScaledJob.
+	// failuresCount is for how long a Job's failure still says something about the ScaledJob.
 	failuresCount = time.Hour
 	// leastFailures tells Jobs that keep failing from one bad message.
 	leastFailures = 2
@@ -94,33 +94,50 @@ func whyPending(pod *corev1.Pod) string {
 // whyJobsFail is empty unless all that has ended since the last success has failed. jobs has the newest first.
 func whyJobsFail(scaler *keda.Scaler, jobs []batchv1.Job, podsOf map[string][]*corev1.Pod) (cause string) {
 	var failures int32
+	var longestRunning, longestFailed time.Duration
 	for i := range jobs {
 		job, outcome := &jobs[i], outcomeOf(&jobs[i])
 		if outcome.Type == batchv1.JobComplete {
 			break
 		}
 		// Where KEDA deletes each Job that succeeds, the failures that it keeps prove nothing.
-		if outcome.Type != "" && (ptr.Deref(scaler.Spec.SuccessfulJobsHistoryLimit, 1) == 0 || time.Since(job.CreationTimestamp.Time) > failuresCount) {
+		ended := cmp.Or(outcome.LastTransitionTime.Time, job.CreationTimestamp.Time)
+		if outcome.Type != "" && (ptr.Deref(scaler.Spec.SuccessfulJobsHistoryLimit, 1) == 0 || time.Since(ended) > failuresCount) {
 			continue
 		}
 		var failed int32
 		for _, pod := range podsOf[job.Name] {
 			why, times := whyEnded(pod)
-			// A try that runs well says more than those before it.
-			if why == "" && pod.Status.Phase == corev1.PodRunning && time.Since(pod.CreationTimestamp.Time) > pendingTooLong {
-				return ""
+			if why == "" && pod.Status.Phase == corev1.PodRunning {
+				longestRunning = max(longestRunning, time.Since(pod.CreationTimestamp.Time))
+			} else if why != "" {
+				longestFailed = max(longestFailed, lifetime(pod))
 			}
 			cause, failed = cmp.Or(cause, why), failed+times
 		}
 		if outcome.Type == batchv1.JobFailed {
 			cause, failed = cmp.Or(cause, "Kubernetes has given them up ("+cmp.Or(outcome.Reason, "Failed")+")"), max(failed, 1)
+			if len(podsOf[job.Name]) == 0 {
+				longestFailed = max(longestFailed, ended.Sub(job.CreationTimestamp.Time))
+			}
 		}
 		failures += failed
 	}
-	if failures < leastFailures {
+	// A try that has well outlived the failures says more than they do.
+	if failures < leastFailures || longestRunning > pendingTooLong+2*longestFailed {
 		return ""
 	}
 	return cause
+}
+
+// lifetime is how long the containers of a Pod ran before they last ended.
+func lifetime(pod *corev1.Pod) (longest time.Duration) {
+	for _, container := range pod.Status.ContainerStatuses {
+		if ended := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated); ended != nil {
+			longest = max(longest, ended.FinishedAt.Sub(cmp.Or(ended.StartedAt.Time, pod.CreationTimestamp.Time)))
+		}
+	}
+	return longest
 }
 
 // whyEnded says why a Pod has failed, or keeps doing so, and how often.

@@ -171,7 +171,15 @@ func (h *history) fellToZero(workload string) bool {
 	return h.timelines[workload] != nil && time.Since(time.Unix(h.timelines[workload].zeroed, 0)) < time.Hour
 }
 
-// explain gives the cause of a step to a count, or to any if that is -1. The step may have been seen a moment ago, or be about to be.
+// expect gives the cause of the next step, if that is soon and to a count, or to any if that is -1.
+func (h *history) expect(workload string, to int32, cause rules.StepCause) {
+	h.edit(workload, func(t *timeline, steps []rules.Step) []rules.Step {
+		t.expected = &rules.Step{At: time.Now(), To: to, Cause: cause}
+		return steps
+	})
+}
+
+// explain gives the cause of a step to a count. The step may have been seen a moment ago, or be about to be.
 func (h *history) explain(workload string, to int32, cause rules.StepCause, name string) {
 	h.edit(workload, func(t *timeline, steps []rules.Step) []rules.Step {
 		if last := len(steps) - 1; last >= 0 && steps[last].To == to && time.Since(steps[last].Until) < causeWithin {

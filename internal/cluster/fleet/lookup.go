@@ -41,17 +41,20 @@ func (v *Inventory) OwnHPA(scaler *keda.Scaler) *rules.HPA {
 // Rivals lists the other autoscalers of a ScaledObject's workload.
 func (v *Inventory) Rivals(object api.ObjectRef) []api.ObjectRef {
 	scaler := v.Scaler(object)
+	if hpa := v.hpas.Get(object.Namespace, object.Name); object.Kind == keda.KindHPA && hpa != nil {
+		scaler = keda.Plain(hpa, hpa.Target, hpa.Min, hpa.Max)
+	}
 	if scaler == nil {
 		return nil
 	}
 	var rivals []api.ObjectRef
 	for _, hpa := range v.hpas.With(rivalKeys(scaler)...) {
-		if scaler.Scales(hpa.Target) && !keda.Made(hpa) && !scaler.Adopts(hpa.Name) {
+		if scaler.Scales(hpa.Target) && !keda.Made(hpa) && !scaler.Adopts(hpa.Name) && hpa.UID != scaler.UID {
 			rivals = append(rivals, v.hpaRef(hpa))
 		}
 	}
 	for _, other := range v.scalers[keda.ScaledObject].With(rivalKeys(scaler)...) {
-		if other.Name != scaler.Name && other.Target().Name == scaler.Target().Name && other.Target().GroupKind() == scaler.Target().GroupKind() {
+		if itself := other.Name == scaler.Name && other.Kind == scaler.Kind; !itself && other.Target().Name == scaler.Target().Name && other.Target().GroupKind() == scaler.Target().GroupKind() {
 			rivals = append(rivals, v.RefOf(other))
 		}
 	}

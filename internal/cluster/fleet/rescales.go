@@ -51,6 +51,8 @@ func (v *Inventory) noteRescale(workload string, before, after rules.Count) {
 		step.Cause, step.Name = rules.ByManager, after.Manager
 	} else if len(scalers) == 0 || scalers[0].Stopped() {
 		step.Cause = rules.Unexplained
+	} else if scalers[0].Is(keda.ConditionFallback) {
+		step.Cause = rules.ByFallback
 	}
 	if len(scalers) > 0 && step.Cause != rules.ByManager {
 		if count, _, usable := keda.PausedCount(scalers[0].Annotations); usable && count == after.Replicas {
@@ -64,7 +66,9 @@ func (v *Inventory) noteRescale(workload string, before, after rules.Count) {
 func (v *Inventory) noteHold(before, after *keda.Scaler) {
 	scaler := cmp.Or(after, before)
 	if before != nil && after != nil && !maps.Equal(before.Holding(), after.Holding()) {
-		v.history.explain(keyOf(scaler), -1, rules.ByHold, "")
+		if count, moves := movedByHold(before, after); moves {
+			v.history.expect(keyOf(scaler), count, rules.ByHold)
+		}
 	}
 	switch count, _, usable := keda.PausedCount(scaler.Annotations); {
 	case v.workloads[scaler.Target().Kind] != nil:
@@ -73,6 +77,19 @@ func (v *Inventory) noteHold(before, after *keda.Scaler) {
 	case usable && scaler.Is(keda.ConditionPaused):
 		v.history.noteCount(keyOf(scaler), count)
 	}
+}
+
+// movedByHold is the count that a change of holds may take a workload to, or -1 for any. Other steps are the load's.
+func movedByHold(before, after *keda.Scaler) (to int32, moves bool) {
+	switch count, _, usable := keda.PausedCount(after.Annotations); {
+	case usable:
+		return count, true
+	case before.Stopped():
+		return -1, !after.Stopped()
+	case after.Min() > before.Min():
+		return after.Min(), true
+	}
+	return after.Max(), after.Max() < before.Max()
 }
 
 // noteLook takes two versions of an HPA, of which one may be nil.
@@ -104,6 +121,8 @@ func (v *Inventory) noteLook(before, after *rules.HPA) {
 		cause, metric = rules.ByHold, ""
 	case outside:
 		cause, metric = rules.ByBounds, ""
+	case scaler.Is(keda.ConditionFallback):
+		cause, metric = rules.ByFallback, ""
 	case hpa.Desired < hpa.Current && hpa.Zero != "" && v.history.fellToZero(workload) && scaler.TriggerOf(hpa.Zero).Type != "cron":
 		cause, metric = rules.MetricFellToZero, hpa.Zero
 	case hpa.Desired < hpa.Current:

@@ -29,6 +29,7 @@ const (
 	WentIdle
 	ByHold
 	ByManager
+	ByFallback
 )
 
 // Rises reports whether it went up.
@@ -57,6 +58,8 @@ func (s Step) Why() string {
 		return "as a pause or limit began or ended"
 	case ByManager:
 		return "set by " + name
+	case ByFallback:
+		return "a source failed, and KEDA used its fallback"
 	case Unexplained:
 	}
 	return ""
@@ -68,7 +71,7 @@ func Runs(steps []Step) (runs []Step) {
 	for _, step := range steps {
 		if len(runs) > 0 {
 			run := &runs[len(runs)-1]
-			if run.Cause < ByHold && step.Cause < ByHold && run.Rises() == step.Rises() && run.To == step.From &&
+			if run.Cause < ByHold && step.Cause < ByHold && step.Cause != WentIdle && run.Rises() == step.Rises() && run.To == step.From &&
 				step.At.Sub(run.Until) <= longestGap && step.Until.Sub(run.At) <= longestRun {
 				run.To, run.Until = step.To, step.Until
 				if run.Name == "" && step.Name != "" || step.Cause == MetricFellToZero || run.Cause == Unexplained {
