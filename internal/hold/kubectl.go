@@ -71,13 +71,22 @@ func KubectlForHPA(hpa *keda.Scaler, hold *api.Hold, running int32) []string {
 	case hold.Limits():
 		bounds["minReplicas"], bounds["maxReplicas"] = hold.Limit.Min, hold.Limit.Max
 	case count == 0: // an HPA leaves a workload at zero alone
-		return []string{kubectl + "scale " + strings.ToLower(hpa.Target().Kind) + "/" + hpa.Target().Name + " --replicas=0"}
+		scale := kubectl + "scale " + strings.ToLower(hpa.Target().Kind) + "/" + hpa.Target().Name + " --replicas="
+		return []string{scale + "0", fmt.Sprint(scale, max(running, hpa.Min()), "   # to put it back")}
 	case hold.Is(api.ModeScaleIn):
 		bounds["minReplicas"] = &count
 	case hold.Is(api.ModeScaleOut):
 		bounds["maxReplicas"] = &count
 	default:
 		bounds["minReplicas"], bounds["maxReplicas"] = &count, &count
+	}
+	// The API server refuses a minimum above the maximum, or below 1.
+	if low, high := bounds["minReplicas"], bounds["maxReplicas"]; high == nil && *low > hpa.Max() {
+		bounds["maxReplicas"] = low
+	} else if low == nil && *high < hpa.Min() {
+		bounds["minReplicas"] = high
+	} else if low != nil {
+		bounds["minReplicas"] = new(max(*low, 1))
 	}
 	maps.DeleteFunc(bounds, func(_ string, count *int32) bool { return count == nil })
 	spec, _ := json.Marshal(bounds) // numbers always encode
