@@ -198,4 +198,9 @@ func (s *Scaler) MayBeCapped(metric Metric) bool {
 }
 
 // IsSourceError reports whether the adapter has refused a metric because its trigger gives an error.
-func IsSourceError(err error) bool { return strings.Contains(err.Error(), "encountered error") }
+// Each such error makes KEDA build the object's scalers anew, and a request that comes just then finds none.
+func IsSourceError(err error) bool {
+	return slices.ContainsFunc([]string{"encountered error", "scaler with id", "no matching metrics found"}, func(words string) bool {
+		return strings.Contains(err.Error(), words)
+	})
+}

@@ -70,10 +70,9 @@ func listLine(row Row) mrkdwn {
 	icon, object, label := stateIcon(row.Reason.State), name(row.Object), sentence(row.Reason.Label)
 	if row.Troubled() {
 		icon = "⚠️"
-		if row.Reason.State != explain.Troubled {
-			label = title(row.Alert.Spec.Rule)
+		if label = "*" + label + "*"; row.Reason.State != explain.Troubled { // an alert stays open for a while after its cause
+			label = "open alert: *" + title(row.Alert.Spec.Rule) + "*"
 		}
-		label = "*" + label + "*"
 	}
 	first := row.Set.First()
 	var counts mrkdwn

@@ -95,7 +95,7 @@ func Of(s *Snapshot) Reason {
 	case keda.ScaledJob:
 		steps = []func() *Reason{s.paused, s.diagnosed, s.jobs}
 	case keda.KindHPA:
-		steps = []func() *Reason{s.missing, s.switchedOff, s.diagnosed, s.unreported, s.podsStuck, s.scaling}
+		steps = []func() *Reason{s.missing, s.switchedOff, s.conflict, s.diagnosed, s.unreported, s.podsStuck, s.scaling}
 	}
 	var reason *Reason
 	for i := 0; reason == nil; i++ { // the last step always answers

@@ -128,13 +128,17 @@ func (s *Snapshot) waitsForPods(loudest keda.Metric) *Reason {
 		return nil
 	}
 	up, _ := s.HPA.Tolerance.Or(s.Tolerance)
-	over := slices.IndexFunc(s.Metrics, func(m keda.Metric) bool { return m.Known() && !m.IsTotal() && *m.Value > m.Target*(1+up) })
+	over := slices.IndexFunc(s.Metrics, func(m keda.Metric) bool {
+		// Only cpu and memory keep the count where the ready Pods alone would call for fewer.
+		return m.Known() && !m.IsTotal() && *m.Value > m.Target*(1+up) && (m.Resource || m.CallsFor(s.measured()) >= s.count())
+	})
 	reason := &Reason{State: Starting, Claim: fmt.Sprintf("At %d, with only %d ready", s.count(), s.Pods.Ready), Because: s.reading(loudest)}
 	switch moves := s.HPA.Current != s.count() || s.HPA.Desired != s.count(); {
 	case loudest.IsTotal() && (over < 0 || s.proposal([]keda.Metric{loudest}) > s.count()), s.HPA.Limit == rules.AtMaximum && !moves &&
 		s.proposal(s.Metrics) > s.count():
 		return nil
-	case over >= 0 && !moves && s.count() < s.HPA.Max && s.HPA.Limit != rules.OutRate && s.HPA.Limit != rules.OutStabilized:
+	case over >= 0 && !moves && s.count() < s.HPA.Max &&
+		!slices.Contains([]rules.Limit{rules.OutRate, rules.OutStabilized, rules.InRate, rules.InStabilized}, s.HPA.Limit):
 		reason.Claim = fmt.Sprintf("Held back at %d by Pods that are not ready (%d of %d are)", s.count(), s.Pods.Ready, s.count())
 		reason.Because = s.reading(s.Metrics[over]) + ", but the HPA counts the unready Pods as idle"
 	}

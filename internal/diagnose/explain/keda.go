@@ -88,6 +88,9 @@ func (s *Snapshot) idle() *Reason {
 			when = strings.Replace(when, "cooldown", "`initialCooldownPeriod`", 1)
 		}
 	}
+	if keda.SwitchedOn(scaler.Annotations, keda.PausedScaleOut) {
+		when += ". Its pause then keeps it from starting again"
+	}
 	return &Reason{
 		State: Scaling, Label: "cooling down", Claim: "Cooling down" + s.at(), Because: "no trigger is active, so KEDA scales it to 0 " + when,
 	}

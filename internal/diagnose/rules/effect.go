@@ -76,6 +76,17 @@ func (s Signs) withoutAdapter() effect {
 	return s.withoutTriggers(true)
 }
 
+// underHold takes away what a pause of scaling out forbids.
+func (s Signs) underHold(e effect) effect {
+	switch held := keda.SwitchedOn(s.Scaler.Annotations, keda.PausedScaleOut); {
+	case held && e == noScaleIn:
+		return stuck
+	case held && (e == othersOnly || e == noGrowth) && s.atZero():
+		return down
+	}
+	return e
+}
+
 // claim words an effect for a headline. polled is true if KEDA still reads all of the triggers, and so can scale to zero.
 func (s Signs) claim(e effect, polled bool) string {
 	var at, from, except string
@@ -86,7 +97,7 @@ func (s Signs) claim(e effect, polled bool) string {
 		!keda.SwitchedOn(scaler.Annotations, keda.PausedScaleIn) {
 		except = ", except to zero when idle"
 	}
-	switch e {
+	switch s.underHold(e) {
 	case stuck:
 		return "Stuck" + at + strings.Replace(except, "to zero", "that it goes to zero", 1)
 	case noScaleIn:
@@ -111,7 +122,7 @@ func (s Signs) claim(e effect, polled bool) string {
 
 // consequence words an effect for a finding. It has no count, so that the alert need not be edited when that moves.
 func (s Signs) consequence(e effect) string {
-	switch e {
+	switch s.underHold(e) {
 	case stuck:
 		return "it stays at its present count"
 	case noScaleIn:

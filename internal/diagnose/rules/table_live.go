@@ -36,7 +36,7 @@ func liveRules() []Rule {
 		{
 			Name: notReadyRule, Severity: config.Critical, Title: "KEDA cannot run it", Needs: Cluster,
 			Settle: statusSettle, check: diagnosed(notReadyRule), undecidable: stale, jobs: true, symptom: true,
-			When: "Every metric source fails, the one that could start it from zero does, or KEDA reports Ready=False and no other rule explains why.",
+			When: "Every metric source fails, one does while it is at zero, or KEDA reports Ready=False and no other rule explains why.",
 		},
 		{
 			Name: fallbackRule, Severity: config.Warning, Title: "Running on its fallback",
@@ -49,7 +49,7 @@ func liveRules() []Rule {
 			When: "One of several triggers gives errors, which stops all scaling in. cpu and memory count among the several.",
 		},
 		{
-			Name: metricsRule, Severity: config.Critical, Title: "Its HPA gets no metrics", Needs: Cluster,
+			Name: metricsRule, Severity: config.Critical, Title: "Its HPA lacks a metric", Needs: Cluster,
 			Settle: statusSettle, check: diagnosed(metricsRule), undecidable: staleHPA, symptom: true,
 			When: "The HPA cannot get a metric, and no other rule explains why.",
 		},

@@ -156,7 +156,7 @@ func (s Signs) sourceTrouble() *Trouble {
 	switch {
 	case scaler.Is(keda.ConditionFallback):
 		effect, trouble.Rule, trouble.Label = onFallback, fallbackRule, "on its fallback"
-	case effect == noScaleIn, effect == othersOnly:
+	case effect == noScaleIn, effect == othersOnly && !s.atZero(): // at zero, nothing tells whether the others work
 		trouble.Rule, trouble.Label = TriggerFailing, "a trigger fails"
 	}
 	if scaler.Spec.Fallback != nil && effect != onFallback && scaler.Kind == keda.ScaledObject {
@@ -219,6 +219,9 @@ func (s Signs) jobTrouble() *Trouble {
 	}
 	switch {
 	case jobs == nil:
+	case jobs.Failing != "" && jobs.Running > 0:
+		return trouble("its Jobs fail", fmt.Sprintf("Runs %s, and may get no work done", countOf(jobs.Running, "Job")),
+			"its latest Jobs to end have all failed", jobs.Failing)
 	case jobs.Failing != "":
 		return trouble("its Jobs fail", "Gets no work done", "its latest Jobs have all failed", jobs.Failing)
 	case jobs.Running > 0:
