@@ -124,7 +124,8 @@ func (b *bot) addServices() (err error) {
 		Runner: request.Runner{Journal: b.journal, Outbox: box, Log: b.log}, Fleet: b.fleet, Events: b.writers,
 		Writers: map[intent.Kind]request.Writer{
 			intent.Extend: terms, intent.TakeOver: terms,
-			intent.AddWindow: windows, intent.SkipWindow: windows, intent.RemoveWindow: windows, intent.TakeWindow: windows,
+			intent.AddWindow: windows, intent.SkipWindow: windows, intent.UnskipWindow: windows,
+			intent.RemoveWindow: windows, intent.TakeWindow: windows,
 			intent.Silence: alert.SilenceWriter{Store: b.records.Silences}, intent.Unsilence: alert.UnsilenceWriter{Store: b.records.Silences},
 			intent.SetTolerance: remedy.Tolerances{Fleet: b.fleet, Writers: b.writers}, intent.RemoveHPA: hpas,
 		},

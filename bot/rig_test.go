@@ -74,7 +74,7 @@ func play(t *testing.T, config string, apps []string, script func(*rig)) {
 		r := &rig{T: t, replies: map[string]string{}, cluster: fakecluster.New(), configFile: filepath.Join(t.TempDir(), "config.yaml")}
 		require.NoError(t, os.WriteFile(r.configFile, []byte(config), 0o600))
 		r.slack = fakeslack.InMemory(fakeslack.Workspace{
-			Scopes: append(slices.Collect(maps.Keys(send.Scopes())), send.MentionScope),
+			Scopes: slices.AppendSeq(slices.Collect(maps.Keys(send.Scopes())), maps.Keys(send.LaterScopes())),
 			Users:  []fakeslack.User{{ID: oncall, Name: "oncall", Zone: "UTC"}, {ID: lead, Name: "lead", Zone: "UTC"}},
 			Channels: []fakeslack.Channel{
 				{ID: ops, HasBot: true, Members: []string{lead, oncall}}, {ID: routed, HasBot: true, Members: []string{lead, oncall}},

@@ -18,7 +18,8 @@ import (
 // askWithin bounds a request that the API server passes on to KEDA, and KEDA to a user's metric source.
 const askWithin = 3 * time.Second
 
-// Adapter asks KEDA's metrics adapter, and metrics-server. One that is down answers as an API server that is down would, so give it a client
+// Adapter asks KEDA's metrics adapter, and metrics-server. One that is down answers as an API server that is down would, so give it
+// a client
 // whose requests do not count towards the cluster's health.
 type Adapter struct{ Client rest.Interface }
 

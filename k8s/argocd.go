@@ -29,7 +29,8 @@ func (r *Reader) Sync(ctx context.Context, home, marked string) keda.Sync {
 			applicationErr = errUnmarked
 			return
 		}
-		applicationErr = r.builtin.GetJSON(ctx, path.Join("/apis/argoproj.io/v1alpha1/namespaces", namespace, "applications", sync.Name), &application)
+		applicationErr = r.builtin.GetJSON(ctx, path.Join("/apis/argoproj.io/v1alpha1/namespaces", namespace, "applications", sync.Name),
+			&application)
 	}, func() {
 		settingsErr = r.builtin.GetJSON(ctx, path.Join("/api/v1/namespaces", home, "configmaps/argocd-cm"), &settings)
 	})

@@ -27,6 +27,8 @@ type Event struct {
 	Reason  string
 	Message string
 	Warning bool
+	// Resumer is who has ended a hold from a terminal, and Ended the Operation that had made it, if any.
+	Resumer, Ended string
 }
 
 // Record stores an Event at once. client-go's recorder would drop it when busy or at shutdown.
@@ -40,8 +42,12 @@ func (w *Writer) Record(ctx context.Context, event Event) error {
 	if event.Object.Kind == keda.KindHPA {
 		apiVersion = autoscalingv2.SchemeGroupVersion
 	}
+	meta := metav1.ObjectMeta{Name: "kedabot." + hex.EncodeToString(sum[:10])}
+	if event.Resumer != "" {
+		meta.Annotations = map[string]string{annotationResumer: event.Resumer, api.AnnotationOperation: event.Ended}
+	}
 	_, err := w.reader.builtin.Core.Events(event.Object.Namespace).Create(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: "kedabot." + hex.EncodeToString(sum[:10])},
+		ObjectMeta: meta,
 		InvolvedObject: corev1.ObjectReference{
 			APIVersion: apiVersion.String(),
 			Kind:       event.Object.Kind,
@@ -61,6 +67,26 @@ func (w *Writer) Record(ctx context.Context, event Event) error {
 		return fmt.Errorf("record an Event on %s: %w", event.Object.Path(), err)
 	}
 	return nil
+}
+
+const annotationResumer = "kedabot.dev/resumed-by"
+
+// Resumer names who has ended a hold from a terminal since some time, as far as an Event tells. ended is as in Event.
+func (r *Reader) Resumer(ctx context.Context, object api.ObjectRef, ended string, since time.Time) (name string) {
+	about := fields.Set{"involvedObject.uid": string(object.UID), "source": keda.FieldManager}
+	events, err := r.builtin.Core.Events(object.Namespace).List(ctx, metav1.ListOptions{FieldSelector: about.String()})
+	if err != nil {
+		return "" // the hold has ended all the same
+	}
+	since = since.Truncate(time.Second)
+	for i := range events.Items {
+		event := &events.Items[i].ObjectMeta
+		if notes := event.Annotations; notes[annotationResumer] != "" && notes[api.AnnotationOperation] == ended &&
+			!event.CreationTimestamp.Time.Before(since) {
+			name, since = notes[annotationResumer], event.CreationTimestamp.Time
+		}
+	}
+	return name
 }
 
 // eventsFor outlasts the half hour after which a failure that goes on is noted in its Event again.

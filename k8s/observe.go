@@ -102,7 +102,8 @@ func (r *Reader) observePlain(ctx context.Context, ref api.ObjectRef) (*Observat
 	for _, metric := range keda.MetricsOf(hpa) {
 		metrics = append(metrics, metric.ID)
 	}
-	seen := &Observation{HPA: hpa, Scaler: keda.Plain(hpa, hpa.Spec.ScaleTargetRef, ptr.Deref(hpa.Spec.MinReplicas, 1), hpa.Spec.MaxReplicas, metrics...)}
+	seen := &Observation{HPA: hpa, Scaler: keda.Plain(hpa, hpa.Spec.ScaleTargetRef, ptr.Deref(hpa.Spec.MinReplicas, 1),
+		hpa.Spec.MaxReplicas, metrics...)}
 	seen.Scaler.Spec.Advanced.HPA.Behavior = hpa.Spec.Behavior
 	r.observeWorkload(ctx, seen)
 	return seen, nil

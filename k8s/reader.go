@@ -57,6 +57,12 @@ func (r *Reader) Scaler(ctx context.Context, object api.ObjectRef) (*keda.Scaler
 	return scaler, nil
 }
 
+// CanList returns what keeps the ScaledObjects of a namespace, or of all, from being listed.
+func (r *Reader) CanList(ctx context.Context, namespace string) error {
+	_, err := r.keda.Scalers(keda.ScaledObject, namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	return err
+}
+
 // Whole reads every field of a ScaledObject or ScaledJob.
 func (r *Reader) Whole(ctx context.Context, object api.ObjectRef) (whole json.RawMessage, err error) {
 	err = r.builtin.GetJSON(ctx, pathOf(object), &whole)

@@ -3,7 +3,6 @@ package scheduler
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,11 +76,4 @@ func dayNumber(text string) int {
 		return number
 	}
 	return slices.Index([]string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}, strings.ToLower(text))
-}
-
-// SameCron reports whether two expressions name the same times, however they are spelt.
-func SameCron(a, b string) bool {
-	first, _ := ParseCron(a) // one that cannot be parsed is only the same as itself
-	second, _ := ParseCron(b)
-	return a == b || first != nil && reflect.DeepEqual(first, second)
 }

@@ -66,6 +66,30 @@ func (w Window) Starts(after time.Time) iter.Seq[time.Time] {
 	}
 }
 
+// Includes reports whether each start that another window has left is one of this one's, however the two are written.
+// It compares a year, which has every change of the clocks, or so many starts.
+func (w Window) Includes(other Window, now time.Time) bool {
+	const mostStarts, year = 2000, 366 * day
+	count := 0
+	for start := range other.Starts(now.Add(-other.length)) {
+		if count++; count > mostStarts || count > 1 && start.Sub(now) > year {
+			break
+		}
+		if !w.Next(start.Add(-time.Second)).Equal(start) {
+			return false
+		}
+	}
+	return count > 0 && w.length == other.length
+}
+
+// Next is the first start after a time, or zero if there is none.
+func (w Window) Next(after time.Time) time.Time {
+	for start := range w.Starts(after) {
+		return start
+	}
+	return time.Time{}
+}
+
 // Open returns the latest start of a window that has not ended by now.
 func (w Window) Open(now time.Time) (latest time.Time, open bool) {
 	for start := range w.Starts(now.Add(-w.length)) {

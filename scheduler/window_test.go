@@ -68,3 +68,19 @@ func TestABadWindowIsNamed(t *testing.T) {
 		assert.ErrorContains(t, err, complaint)
 	}
 }
+
+func TestWindowsAreComparedByTheirStarts(t *testing.T) {
+	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	window := func(cron, zone string) scheduler.Window {
+		location, err := time.LoadLocation(zone)
+		require.NoError(t, err)
+		made, err := scheduler.NewWindow(cron, now.In(location), time.Hour)
+		require.NoError(t, err)
+		return made
+	}
+	berlin := window("0 20 * * *", "Europe/Berlin")
+	assert.True(t, berlin.Includes(window("0 19 * * *", "Europe/London"), now))
+	assert.True(t, berlin.Includes(window("0 20 * * MON-FRI", "Europe/Paris"), now))
+	assert.False(t, window("0 20 * * 1-5", "Europe/Berlin").Includes(berlin, now))
+	assert.False(t, berlin.Includes(window("0 19 * * *", "UTC"), now), "they part in summer")
+}

@@ -37,7 +37,7 @@ func TestCommandsAsPeopleTypeThem(t *testing.T) {
 func TestBadInputChangesNothing(t *testing.T) {
 	w := running(t)
 	for text, says := range map[string]string{
-		"puase checkout":                           "Did you mean `pause`?",
+		"puase":                                    "Did you mean `pause`?",
 		"pause chekout at 0":                       "Did you mean `" + w.ns + "/checkout`?",
 		"pause " + w.ns + "/cart at 0":             "I found no autoscaler for `cart` in `" + w.ns + "`",
 		"pause checkout at -1":                     "`-1` is not a replica count",

@@ -41,6 +41,7 @@ func TestPauseRemindResume(t *testing.T) {
 				keda.PausedReplicas:     "0",
 				"kedabot.dev/paused-by": "oncall (slack:user:U0ONCALL)",
 				"kedabot.dev/reason":    "migration",
+				"kedabot.dev/previous":  "7",
 				"kedabot.dev/until":     record.Spec.Until.UTC().Format(time.RFC3339),
 				"kedabot.dev/operation": record.Spec.Operation,
 			}, paused.Annotations)

@@ -16,7 +16,7 @@ func (w *world) mixed(name, kind string, cpu, requests float64) sandbox.App {
 	w.box.Loads.Set(sandbox.CPU(w.ns, name), cpu)
 	w.box.Loads.Set(name, requests)
 	count := int(max(cpu, requests) / sandbox.PerPod)
-	app := sandbox.App{Name: name, Kind: kind, Replicas: int32(count), Min: 1, Max: 9}
+	app := sandbox.App{Name: name, Kind: kind, Replicas: int32(count), Min: 1, Max: 9} //nolint:gosec // it is small
 	app.Triggers = []string{sandbox.CPUTrigger, w.box.Loads.Query("requests", name)}
 	w.deploy(app)
 	w.answers("why "+name, fmt.Sprintf("At %d, which is what", count), fmt.Sprintf("%d wanted, %[1]d ready", count), "cpu is at")

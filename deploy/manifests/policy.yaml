@@ -24,7 +24,7 @@ spec:
         ['autoscaling.keda.sh/paused', 'autoscaling.keda.sh/paused-replicas',
         'autoscaling.keda.sh/paused-scale-in', 'autoscaling.keda.sh/paused-scale-out',
         'kedabot.dev/paused-by', 'kedabot.dev/reason', 'kedabot.dev/until', 'kedabot.dev/operation', 'kedabot.dev/limit',
-        'kedabot.dev/auto-resume', 'kedabot.dev/holds']
+        'kedabot.dev/auto-resume', 'kedabot.dev/previous', 'kedabot.dev/holds']
     - name: meta
       expression: dyn(object).?metadata.orValue({})
     - name: metaWas

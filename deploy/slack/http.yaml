@@ -20,6 +20,7 @@ oauth_config:
     bot:
       - commands
       - app_mentions:read # commands in threads
+      - im:history # commands in the bot's own direct messages
       - chat:write
       - users:read # refuse guests and outsiders; read a time zone
       - usergroups:read # userGroups and allow lists in the config
@@ -34,4 +35,4 @@ settings:
     message_menu_options_url: https://kedabot.example.com/slack/interactions
   event_subscriptions:
     request_url: https://kedabot.example.com/slack/events
-    bot_events: [app_mention, app_home_opened]
+    bot_events: [app_mention, app_home_opened, message.im]

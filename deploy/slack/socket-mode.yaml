@@ -19,6 +19,7 @@ oauth_config:
     bot:
       - commands
       - app_mentions:read # commands in threads
+      - im:history # commands in the bot's own direct messages
       - chat:write
       - users:read # refuse guests and outsiders; read a time zone
       - usergroups:read # userGroups and allow lists in the config
@@ -30,4 +31,4 @@ settings:
   interactivity:
     is_enabled: true
   event_subscriptions:
-    bot_events: [app_mention, app_home_opened]
+    bot_events: [app_mention, app_home_opened, message.im]

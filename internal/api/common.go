@@ -21,6 +21,8 @@ const (
 	// AnnotationAutoResume asks for a pause made outside the bot to end by itself. It repeats the deadline that it is for,
 	// so that one which is left behind cannot end a later pause.
 	AnnotationAutoResume = "kedabot.dev/auto-resume"
+	// AnnotationPrevious is the count from before a pause at a count, for a terminal to resume at.
+	AnnotationPrevious = "kedabot.dev/previous"
 	// AnnotationHolds lists, in JSON, the annotations of each hold of an object that has several.
 	AnnotationHolds = "kedabot.dev/holds"
 )
@@ -44,7 +46,9 @@ const (
 
 // PauseKeys lists the annotations that a pause adds beside KEDA's.
 func PauseKeys() []string {
-	return []string{AnnotationPausedBy, AnnotationReason, AnnotationUntil, AnnotationOperation, AnnotationAutoResume, AnnotationHolds}
+	return []string{
+		AnnotationPausedBy, AnnotationReason, AnnotationUntil, AnnotationOperation, AnnotationAutoResume, AnnotationPrevious, AnnotationHolds,
+	}
 }
 
 // LocalCluster is the fixed ID of the cluster that holds the records.

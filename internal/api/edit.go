@@ -52,7 +52,9 @@ type ScheduleEdit struct {
 	Name string `json:"name"`
 	// Spec is the window as it was found, or as it is to be added.
 	Spec ScheduleSpec `json:"spec"`
-	// Skip is the start to leave out.
+	// Covers are the objects that a new window for many would hold just now.
+	Covers []ObjectRef `json:"covers,omitempty"`
+	// Skip is the start to leave out, or to have after all.
 	Skip *metav1.Time `json:"skip,omitempty"`
 }
 

@@ -105,6 +105,8 @@ type Failure struct {
 	Removable string `json:"removable,omitempty"`
 	// Unclear is true if the change may have been made after all, and then overwritten.
 	Unclear bool `json:"unclear,omitempty"`
+	// Needless is true if another request has just done the same.
+	Needless bool `json:"needless,omitempty"`
 }
 
 // Drain counts what still runs.
@@ -176,6 +178,8 @@ type Ending struct {
 	StillHeld bool `json:"stillHeld,omitempty"`
 	// Manager is the field manager that did it outside kedabot, if known.
 	Manager string `json:"manager,omitempty"`
+	// Resumer is who did it with kedabot in a terminal, as their Event has it.
+	Resumer string `json:"resumer,omitempty"`
 	// Bounds are those that the object was left with, if a limit has ended outside kedabot.
 	Bounds *Bounds `json:"bounds,omitempty"`
 	// Told is true once the owner has been notified of an end outside kedabot.

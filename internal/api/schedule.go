@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // Schedule is a window in which an object is paused, once or again and again.
@@ -45,9 +46,17 @@ func IsScheduleName(name string) bool { return strings.HasPrefix(name, "w-") }
 
 // ScheduleSpec says what to pause, when, and in whose name.
 type ScheduleSpec struct {
-	// Object has no UID: the window holds for whatever has that name when it starts.
+	// Object has no UID: the window holds for whatever has that name when it starts. Beside Members it has no name,
+	// and no namespace unless they share one.
 	Object ObjectRef `json:"object"`
-	Hold   Hold      `json:"hold"`
+	// Members are set in a window for many. Which objects they are is worked out at each start.
+	Members *Members `json:"members,omitempty"`
+	// Guarded is what someone needs rights on to add, skip or remove a window for many: each object that it names,
+	// and each kind in each namespace that its globs covered when it was added.
+	Guarded []ObjectRef `json:"guarded,omitempty"`
+	// Raises lets a window for many raise a maximum.
+	Raises bool `json:"raises,omitempty"`
+	Hold   Hold `json:"hold"`
 	// Cron gives the starts, by the clocks of TimeZone. Without it, From is the only one.
 	Cron     string `json:"cron,omitempty"`
 	TimeZone string `json:"timeZone"`
@@ -60,6 +69,22 @@ type ScheduleSpec struct {
 	Agreed []Question `json:"agreed,omitempty"`
 	// Skip lists starts to leave out.
 	Skip []metav1.Time `json:"skip,omitempty"`
+}
+
+// Subjects are what rights to the window are asked about.
+func (s *ScheduleSpec) Subjects() []ObjectRef {
+	if s.Members == nil {
+		return []ObjectRef{s.Object}
+	}
+	return s.Guarded
+}
+
+// HoldOn is the hold for one of its objects. To stop many workloads is to stop their ScaledJobs too, which have no count.
+func (s *ScheduleSpec) HoldOn(object ObjectRef) *Hold {
+	if s.Members != nil && object.Kind == "ScaledJob" && ptr.Equal(s.Hold.Replicas, new(int32)) {
+		return &Hold{Mode: ModeCurrent}
+	}
+	return &s.Hold
 }
 
 // ScheduleStatus is what became of the latest start.

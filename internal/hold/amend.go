@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Amender gives pauses new terms.
@@ -22,38 +24,71 @@ type Amender struct {
 	editor *request.Editor
 }
 
-// Select is one of an object's holds, as a selection: the first that is the caller's, or without own the first that is not.
-// Failing that, it is the first of all. If that has no record, the selection has no Pauses.
-func (a *Amender) Select(ctx context.Context, from request.Origin, object api.ObjectRef, verb string, own bool) (
-	Selection, *api.FoundPause, error,
+// AdoptFirst says why a hold is left out of an extension.
+const AdoptFirst = "it was made outside the bot, so adopt it first"
+
+// Select picks one hold of each object: the first that is the caller's, or without own the first that is not. Failing that, it is
+// the first of all. Those that have no record are returned apart. There is at least one, and the other objects are skipped.
+func (a *Amender) Select(ctx context.Context, from request.Origin, objects []api.ObjectRef, verb string, own bool) (
+	selection Selection, outside []api.Target, _ error,
 ) {
+	picked, errs := make([]Standing, len(objects)), make([]error, len(objects))
+	_ = parallel.Each(len(objects), func(i int) error { // each has an error of its own
+		picked[i], errs[i] = a.pick(ctx, from.Caller.Person, objects[i], verb, own)
+		return nil
+	})
+	if !slices.Contains(errs, nil) {
+		return Selection{}, nil, errs[0]
+	}
+	selection.Origin = from
+	for i, one := range picked {
+		switch {
+		case errs[i] != nil:
+			selection.Skipped = append(selection.Skipped, api.Skip{Object: objects[i], Why: api.SkipOther, Detail: errs[i].Error()})
+		case one.record == nil:
+			outside = append(outside, api.Target{Object: objects[i], Hold: &one.Pause.Hold})
+		default:
+			selection.Pauses = append(selection.Pauses, one.record)
+		}
+	}
+	return selection, outside, nil
+}
+
+func (a *Amender) pick(ctx context.Context, by api.Person, object api.ObjectRef, verb string, own bool) (Standing, error) {
 	name := a.fleet.Name(object)
 	status, err := a.reader.Status(ctx, object)
 	switch {
 	case err != nil:
-		return Selection{}, nil, refusalOf(err, name)
+		return Standing{}, refusalOf(err, name)
 	case len(status.Set) == 0:
-		return Selection{}, nil, refusal.New(name + " is not paused or limited, so there is nothing to " + verb + ".")
+		return Standing{}, refusal.New(name + " is not paused or limited, so there is nothing to " + verb + ".")
 	}
-	one := status.Set[max(slices.IndexFunc(status.Set, func(one Standing) bool { return one.Pause.IsOf(from.Caller.Person) == own }), 0)]
-	switch {
-	case one.record == nil:
-		return Selection{Origin: from}, one.Pause, nil
-	case one.record.UID == "":
-		return Selection{}, nil, refusal.New(stillBeingMade)
+	one := status.Set[max(slices.IndexFunc(status.Set, func(one Standing) bool { return one.Pause.IsOf(by) == own }), 0)]
+	if one.record != nil && one.record.UID == "" {
+		return Standing{}, refusal.New(stillBeingMade)
 	}
-	return Selection{Origin: from, Pauses: []*api.Pause{one.record}}, one.Pause, nil
+	return one, nil
 }
 
-// Extend moves the deadline. A length counts from the old deadline, or from now if that has passed or there is none.
-func (a *Amender) Extend(ctx context.Context, selection Selection, typed api.Terms) error {
-	const same = "It runs until then already, so I changed nothing."
+// Extend moves the deadline. A length counts from the old one, or from now if that has passed, and leaves alone a hold that has none.
+// For a batch, it returns the question that it has stored instead.
+func (a *Amender) Extend(ctx context.Context, selection Selection, typed api.Terms) (question *api.Operation, _ error) {
+	if err := selection.current(); err != nil {
+		return nil, err
+	}
+	same := "It runs until then already, so I changed nothing."
+	if typed.For != nil {
+		same = "It has no end, so I changed nothing. To give it one, extend it `until` a time."
+	}
 	return a.amend(ctx, selection, intent.Extend, typed.Reason, same, func(terms *api.Terms) {
-		from := time.Now()
-		if terms.Until != nil && terms.Until.After(from) {
-			from = terms.Until.Time
+		switch terms.Notify = union(terms.Notify, typed.Notify); {
+		case typed.For == nil:
+			terms.Until = typed.Until
+		case terms.Overdue(time.Now()):
+			terms.Until = typed.From(time.Now()).Until
+		case terms.Until != nil:
+			terms.Until = typed.From(terms.Until.Time).Until
 		}
-		terms.Until, terms.Notify = typed.From(from).Until, union(terms.Notify, typed.Notify)
 	})
 }
 
@@ -66,17 +101,18 @@ func (a *Amender) KeepFor(ctx context.Context, selection Selection, length time.
 	if err := selection.current(); err != nil {
 		return err
 	}
-	return a.amend(ctx, selection, intent.Extend, "", same, func(terms *api.Terms) {
+	_, err := a.amend(ctx, selection, intent.Extend, "", same, func(terms *api.Terms) {
 		if terms.Until != nil && !terms.Until.Add(margin).After(until.Time) {
 			terms.Until = &until
 		}
 	})
+	return err
 }
 
-// TakeOver makes the caller the owner. With newDeadline, the pauses also get the one that was typed.
-func (a *Amender) TakeOver(ctx context.Context, selection Selection, typed api.Terms, newDeadline bool) error {
+// TakeOver makes the caller the owner. With newDeadline, the pauses also get the one that was typed. It returns as Extend does.
+func (a *Amender) TakeOver(ctx context.Context, selection Selection, typed api.Terms, newDeadline bool) (*api.Operation, error) {
 	if err := selection.current(); err != nil {
-		return err
+		return nil, err
 	}
 	return a.amend(ctx, selection, intent.TakeOver, typed.Reason, "That is yours already.", func(terms *api.Terms) {
 		terms.Owner, terms.Notify = selection.Caller.Person, union(terms.Notify, typed.Notify)
@@ -96,32 +132,46 @@ func union(a, b []string) []string {
 }
 
 // amend applies change to each pause. If that alters none of them, the caller is told same.
-func (a *Amender) amend(ctx context.Context, selection Selection, kind intent.Kind, reason, same string, change func(*api.Terms)) error {
-	wanted := intent.Intent{Kind: kind, Terms: api.Terms{Reason: reason}, Edit: &api.Edit{}}
+func (a *Amender) amend(ctx context.Context, selection Selection, kind intent.Kind, reason, same string, change func(*api.Terms)) (
+	question *api.Operation, _ error,
+) {
+	wanted := intent.Intent{
+		Kind: kind, Terms: api.Terms{Reason: reason}, Batch: selection.Batch, Skipped: selection.Skipped, Edit: &api.Edit{},
+	}
 	for _, record := range selection.Pauses {
-		found := foundIn(record, nil)
+		found, skip := foundIn(record, nil), api.Skip{Object: record.Spec.Object, Why: api.SkipOther, Detail: AdoptFirst}
 		terms := found.Terms
-		change(&terms)
-		if !terms.Owned() {
-			return refusal.New("That pause was made outside the bot. Take it over to give it a new deadline: " + refusal.Command("adopt "+
-				record.Spec.Object.Path()+" for 4h") + ".")
-		}
-		if terms.Until == nil {
+		if change(&terms); terms.Until == nil {
 			terms.AutoResume = ""
 		}
-		if !terms.Same(found.Terms) {
+		switch {
+		case !terms.Owned() && !selection.Batch:
+			return nil, refusal.New("That pause was made outside the bot. Take it over to give it a new deadline: " +
+				refusal.Command("adopt "+record.Spec.Object.Path()+" for 4h") + ".")
+		case terms.Owned() && !terms.Same(found.Terms):
 			terms.Window = ""
 			wanted.Targets = append(wanted.Targets, intent.Amending(record.Spec.Object, found, terms))
+			continue
+		case terms.Owned():
+			skip.Detail = strings.Replace(same, ", so I changed nothing", "", 1)
+		}
+		if selection.Batch {
+			wanted.Skipped = append(wanted.Skipped, skip)
 		}
 	}
-	if len(wanted.Targets) == 0 {
-		return refusal.Needless(same)
+	if len(wanted.Targets) == 0 && len(wanted.Skipped) > 0 {
+		return nil, refusal.Needless("I changed none of them. " + a.fleet.Name(wanted.Skipped[0].Object) + ": " + wanted.Skipped[0].Detail)
+	} else if len(wanted.Targets) == 0 {
+		return nil, refusal.Needless(same)
 	}
 	if err := selection.Caller.Authorize(ctx, &wanted); err != nil {
-		return err
+		return nil, err
 	}
 	a.summarize(&wanted, len(selection.Changed))
-	return a.editor.Start(ctx, selection.Origin, selection.Operation(wanted.Spec()))
+	if selection.Batch {
+		return a.editor.Ask(ctx, selection.Origin, wanted)
+	}
+	return nil, a.editor.Start(ctx, selection.Origin, selection.Operation(wanted.Spec()))
 }
 
 // summarize words an amendment for history, and says what it leaves alone.
@@ -137,7 +187,7 @@ func (a *Amender) summarize(wanted *intent.Intent, changedSince int) {
 	if !slices.ContainsFunc(wanted.Targets, func(t api.Target) bool { return !t.Terms.Until.Equal(first.Terms.Until) }) {
 		wanted.Terms.Until = first.Terms.Until
 	}
-	if refused := len(wanted.Skipped); refused > 0 {
+	if refused := len(wanted.Skipped); refused > 0 && !wanted.Batch { // a preview has shown them
 		edit.Remark = fmt.Sprintf("I left %d more alone, for want of the right. ", refused)
 	}
 	if changedSince > 0 {

@@ -110,6 +110,9 @@ func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *ap
 		return nil, err
 	}
 	log.WarnContext(ctx, "refused", "why", err.Error())
+	if errors.Is(err, k8s.ErrChanged) && a.doneAlready(ctx, op, target) {
+		return &api.Result{State: api.StateFailed, Failure: &api.Failure{Summary: "Another request has just done the same.", Needless: true}}, nil
+	}
 	if denial, is := errors.AsType[*k8s.Denial](err); is && denial.HPA != "" && a.mayRemoveHPA(ctx, target.Object) {
 		failure.Removable = denial.HPA
 	}
@@ -117,6 +120,12 @@ func (a *applier) applyTarget(ctx context.Context, op *api.Operation, target *ap
 		failure = &api.Failure{Summary: failure.Summary, Unclear: failure.Unclear} // a batch's message shows no more
 	}
 	return &api.Result{State: api.StateFailed, Failure: failure}, nil
+}
+
+// doneAlready reports whether a person's change has lost a race to one that left the same holds, as at a double click.
+func (a *applier) doneAlready(ctx context.Context, op *api.Operation, target *api.Target) bool {
+	live, err := a.objects.annotations(ctx, target.Object)
+	return err == nil && !intent.Of(op).Kind.Rules().Unattended && maps.Equal(live, annotationsFor(op, target))
 }
 
 func (a *applier) write(ctx context.Context, op *api.Operation, target *api.Target) error {

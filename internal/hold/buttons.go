@@ -31,6 +31,9 @@ type Selection struct {
 	Made *api.Operation
 	// Pauses are as the message showed them. Changed are those whose owner or deadline is no longer what it showed.
 	Pauses, Changed []*api.Pause
+	// Batch is true if they were named by a command for many, which is previewed. Skipped are the objects that it leaves alone.
+	Batch   bool
+	Skipped []api.Skip
 	// shown is the key of the terms that it showed, if any.
 	shown string
 }

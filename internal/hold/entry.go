@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -75,7 +76,15 @@ func (e entry) signed(operation string, terms api.Terms) entry {
 		notes[api.AnnotationAutoResume] = notes[api.AnnotationUntil]
 	}
 	maps.DeleteFunc(notes, func(_, value string) bool { return value == "" })
-	return e.without(noteKeys()...).with(notes)
+	return e.without(noteKeys()...).with(e.only(api.AnnotationPrevious)).with(notes)
+}
+
+// previous is nil unless the count from before the hold is noted.
+func (e entry) previous() *int32 {
+	if count, ok := intent.ParseCount(e[api.AnnotationPrevious]); ok {
+		return &count
+	}
+	return nil
 }
 
 // pausesFirst keeps the order within each row, which is all that counts.

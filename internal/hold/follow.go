@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -20,6 +21,9 @@ import (
 // pollUnwatched is how often a held count is read where no watch would announce a change.
 const pollUnwatched = 10 * time.Second
 
+// eventWithin is how long a terminal may take from its patch to its Event.
+const eventWithin = 500 * time.Millisecond
+
 // follower compares an object's set with its records. It ends the holds that are gone, and notes those that have been disturbed.
 type follower struct {
 	objects objects
@@ -27,6 +31,8 @@ type follower struct {
 	reader  *Reader
 	journal *journal.Journal
 	keeper  *keeper
+	// noticed holds when each record's hold was first found gone.
+	noticed *utilcache.Expiring
 	log     *slog.Logger
 }
 
@@ -81,7 +87,24 @@ func (f *follower) compare(ctx context.Context, object api.ObjectRef) (time.Dura
 	if now, err := f.objects.annotations(ctx, object); err != nil || !maps.Equal(now, status.Seen.Annotations) {
 		return time.Second, nil //nolint:nilerr // the next look reports an object that is gone or out of reach
 	}
+	if f.awaitsEvent(status, records) {
+		return eventWithin, nil
+	}
 	return again, f.catchUp(ctx, status, records)
+}
+
+// awaitsEvent reports whether a hold has gone only just now, so that the Event in which a terminal names itself may be on its way.
+func (f *follower) awaitsEvent(status *Status, records []*api.Pause) bool {
+	gone := slices.IndexFunc(records, func(record *api.Pause) bool { return status.Set.of(record) == nil })
+	if gone < 0 {
+		return false
+	}
+	stored, known := f.noticed.Get(records[gone].UID)
+	if !known {
+		f.noticed.Set(records[gone].UID, time.Now(), time.Minute)
+	}
+	since, _ := stored.(time.Time)
+	return !known || time.Since(since) < eventWithin
 }
 
 // undisturbed reports whether the caches are enough to tell that there is nothing to do.
@@ -153,6 +176,7 @@ func (f *follower) catchUp(ctx context.Context, status *Status, records []*api.P
 				!maps.Equal(keda.Holding(first.Written), keda.Holding(record.Spec.Before)) {
 				how.Cause = api.CauseReplaced
 			}
+			how.Resumer = f.objects.resumer(ctx, object, entry(record.Spec.Written).operation(), record.Spec.Since.Time)
 			errs = append(errs, f.end(ctx, record, how))
 		}
 	}

@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,6 +24,9 @@ func entryFor(op *api.Operation, target *api.Target) entry {
 	name := op.Name
 	if op.Spec.By.User == "" && target.Terms == nil { // a terminal stores no Operation
 		name = ""
+	}
+	if target.Hold.Is(api.ModeReplicas) && target.Previous != nil {
+		starts = starts.with(entry{api.AnnotationPrevious: fmt.Sprint(*target.Previous)})
 	}
 	return starts.signed(name, op.FirstTerms(target))
 }

@@ -108,12 +108,13 @@ func aboutCounts(target *api.Target, seen *k8s.Observation, forecast k8s.Forecas
 		ask(api.TopicAboveMax, running-forecast.Max,
 			fmt.Sprintf("It would drop from %d to its maxReplicaCount of %d at once, whatever the load.", running, forecast.Max))
 	}
-	if hold != nil && seen.Missing != "" {
+	switch {
+	case hold != nil && seen.Missing != "":
 		ask(api.TopicNotReady, 0, "There is nothing to hold: "+seen.Missing)
-	} else if hold.Stops() && wouldStick(seen, hold) {
+	case hold.Stops() && wouldStick(seen, hold):
 		ask(api.TopicNotReady, 0, "KEDA cannot scale it now. After a resume, it will stay where you hold it until that is fixed. "+
 			"Cause: "+target.NotReady)
-	} else if hold.Stops() && !hold.Resumes() && seen.Scaler.Stopped() && target.NotReady != "" {
+	case hold.Stops() && !hold.Resumes() && seen.Scaler.Stopped() && target.NotReady != "":
 		ask(api.TopicNotReady, 0, "KEDA could not scale it before it was paused, and has not looked since. If that is still so, "+
 			"after a resume it will stay where you hold it. The cause was: "+target.NotReady)
 	}
@@ -180,7 +181,7 @@ func firstFew(names []string, few int) []string {
 
 // mustAsk reports whether a planned request has to be agreed to before it starts.
 func mustAsk(planned intent.Intent) bool {
-	return planned.Batch && planned.Kind.Rules().Previewed ||
+	return planned.Batch && (planned.Kind.Rules().Previewed || planned.Kind == intent.Adopt) ||
 		slices.ContainsFunc(planned.Targets, func(t api.Target) bool { return len(t.Questions) > 0 })
 }
 

@@ -92,6 +92,7 @@ func KubectlForHPA(hpa *keda.Scaler, hold *api.Hold, running int32) []string {
 	spec, _ := json.Marshal(bounds) // numbers always encode
 	return []string{
 		fmt.Sprintf(`%spatch hpa %s -p '{"spec":%s}'`, kubectl, hpa.Name, spec),
-		fmt.Sprintf(`%spatch hpa %s -p '{"spec":{"minReplicas":%d,"maxReplicas":%d}}'   # to put it back`, kubectl, hpa.Name, hpa.Min(), hpa.Max()),
+		fmt.Sprintf(`%spatch hpa %s -p '{"spec":{"minReplicas":%d,"maxReplicas":%d}}'   # to put it back`, kubectl, hpa.Name, hpa.Min(),
+			hpa.Max()),
 	}
 }

@@ -40,6 +40,20 @@ func endUnwrittenLimits(target *api.Target, scaler *keda.Scaler) {
 	target.Place = min(target.Place, len(target.Stays))
 }
 
+// onlyLower keeps one cap for many workloads from giving the small ones more room. A floor beside it still applies.
+func onlyLower(wanted intent.Intent, target *api.Target, scaler *keda.Scaler) error {
+	limit, isNew := target.Hold.Bounds(), wanted.Kind.Rules().Limits == intent.NewPause
+	switch {
+	case !wanted.Batch || wanted.Raises || !isNew || ptr.Deref(limit.Max, 0) <= scaler.Max():
+	case limit.Min == nil || *limit.Min > scaler.Max():
+		return &ImpossibleError{fmt.Sprintf("Its maximum is %d, and a cap for many raises none. To raise it, add `--raise`.", scaler.Max())}
+	default:
+		// An author's earlier cap is replaced, so it is kept as a bound of this one.
+		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds{Min: limit.Min, Max: scaler.Limit().Max}}
+	}
+	return nil
+}
+
 // checkLimit refuses bounds that KEDA or the config would not take, beside those of the limits that stay.
 func checkLimit(kind intent.Kind, target *api.Target, scaler *keda.Scaler, factor config.Count) error {
 	impossible := func(format string, counts ...int64) error {

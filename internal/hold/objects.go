@@ -2,6 +2,7 @@ package hold
 
 import (
 	"context"
+	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -118,4 +119,9 @@ func (o objects) outage(ctx context.Context, object api.ObjectRef, seen *k8s.Obs
 		return "KEDA's operator does not answer, so it will not follow its load until that is back."
 	}
 	return ""
+}
+
+// resumer is empty unless a terminal has ended a hold since some time. ended is the Operation that the hold's notes named.
+func (o objects) resumer(ctx context.Context, object api.ObjectRef, ended string, since time.Time) string {
+	return api.Clip(o.fleet[object.Cluster].Live.Resumer(ctx, object, ended, since), longestName)
 }

@@ -53,7 +53,7 @@ type outsideBatch struct {
 // batchOf reports false for a hold that has a record, or asks for none.
 func batchOf(cluster string, one Standing) (outsideBatch, bool) {
 	notes := entry(one.Pause.Written)
-	if one.record != nil || !one.Pause.Hold.Pauses() || notes.operation() != "" || api.Deadline(notes) == nil {
+	if one.record != nil || notes.operation() != "" || api.Deadline(notes) == nil {
 		return outsideBatch{}, false
 	}
 	return outsideBatch{
@@ -118,6 +118,9 @@ func (r *recorder) observe(ctx context.Context, batch outsideBatch, object api.O
 	}
 	if i+1 < len(status.Set) {
 		target.Before, target.Previous = status.Set[i+1].Pause.Written, status.Set[i+1].Pause.Previous
+	}
+	if found.Manager == "" { // notes can be left behind for another writer's pause
+		target.Previous = cmp.Or(entry(found.Written).previous(), target.Previous)
 	}
 	if mayEndByItself(scaler, status.Set, i) && !r.config.Current().AlertsOnly {
 		target.Terms.AutoResume = api.AutoResumeSafe
@@ -194,7 +197,7 @@ func mayEndByItself(scaler *keda.Scaler, set Set, index int) bool {
 	switch {
 	case notes[api.AnnotationAutoResume] != notes[api.AnnotationUntil]:
 		return false
-	case index > 0: // the object no longer tells who wrote it, and a terminal signs its pauses
+	case index > 0, set[index].Pause.Hold.Limits(): // the object does not tell who wrote it, and a terminal signs its holds
 		return notes[api.AnnotationPausedBy] != ""
 	}
 	// Notes can be left behind for a later pause. But to write a value that is there leaves it with its manager.

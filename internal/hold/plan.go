@@ -68,10 +68,13 @@ func (p *planner) planTarget(ctx context.Context, wanted intent.Intent, target *
 }
 
 // settleHold turns the hold that was asked for into the one to write, or refuses it.
-func (p *planner) settleHold(kind intent.Kind, target *api.Target, status *Status, version keda.Version) error {
-	switch hold, seen := target.Hold, status.Seen; {
+func (p *planner) settleHold(wanted intent.Intent, target *api.Target, status *Status, version keda.Version) error {
+	switch kind, hold, seen := wanted.Kind, target.Hold, status.Seen; {
 	case hold == nil:
 	case hold.Limits():
+		if err := onlyLower(wanted, target, seen.Scaler); err != nil {
+			return err
+		}
 		return checkLimit(kind, target, seen.Scaler, p.config.Current().MaxLimitFactor)
 	case target.Object.Kind == keda.ScaledJob && hold.NeedsCount() && (!hold.WarmUp || hold.Replicas != nil):
 		return errNoCount
@@ -96,7 +99,7 @@ func (p *planner) planFrom(ctx context.Context, wanted intent.Intent, target *ap
 	seen := status.Seen
 	version := p.objects.fleet[target.Object.Cluster].Version.Get(ctx)
 	if wanted.Kind != intent.Adopt {
-		if err := p.settleHold(wanted.Kind, target, status, version); err != nil {
+		if err := p.settleHold(wanted, target, status, version); err != nil {
 			return err
 		}
 	}

@@ -9,11 +9,8 @@ import (
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
-	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/journal"
-	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/keda"
-	"github.com/kedabot/kedabot/internal/kube/parallel"
 	"github.com/kedabot/kedabot/k8s"
 )
 
@@ -136,31 +133,6 @@ func (r *Reader) Held() []api.Held {
 	}
 	slices.SortStableFunc(held, func(a, b api.Held) int { return cmp.Compare(a.Object.Path(), b.Object.Path()) })
 	return held
-}
-
-// HoldAtPeak gives each target a hold at its recent peak. One whose peak is zero is refused, or in a batch skipped:
-// nothing goes to zero unless someone has typed zero.
-func (r *Reader) HoldAtPeak(ctx context.Context, wanted *intent.Intent) error {
-	skips := make([]*api.Skip, len(wanted.Targets))
-	err := parallel.Each(len(skips), func(i int) error {
-		target := &wanted.Targets[i]
-		name := r.objects.fleet.Name(target.Object)
-		switch status, err := r.Status(ctx, target.Object); {
-		case err != nil && wanted.Batch:
-			skips[i] = skipped(api.Clip(err.Error(), longestQuote))
-		case err != nil:
-			return refusalOf(err, name)
-		case status.Peak != nil && status.Peak.Replicas > 0:
-			target.Hold = &api.Hold{Mode: api.ModeReplicas, Replicas: &status.Peak.Replicas}
-		case wanted.Batch:
-			skips[i] = skipped("it has no peak above zero")
-		default:
-			return refusal.New(name + " has no peak above zero that I know of, so I changed nothing. Give a count, like `at 3`.")
-		}
-		return nil
-	})
-	wanted.Skip(skips)
-	return err
 }
 
 // HasRecord reports whether the pause that decides for an object had a record a moment ago.

@@ -103,6 +103,7 @@ func (r *Requests) EndOne(ctx context.Context, from request.Origin, asked *api.O
 }
 
 func (r *Requests) answer(ctx context.Context, from request.Origin, asked *api.Operation, wanted intent.Intent) (Outcome, error) {
+	wanted.Raises = true // only as far as the question has said so
 	planned, err := r.Plan(ctx, from.Caller, wanted)
 	if err != nil {
 		return Outcome{}, err

@@ -73,7 +73,9 @@ func NewService(needs Needs, editor *request.Editor) *Service {
 		recorder: &recorder{
 			objects: objects, records: records, reader: reader, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log,
 		},
-		follower: &follower{objects: objects, records: records, reader: reader, journal: needs.Journal, keeper: keeper, log: log},
+		follower: &follower{
+			objects: objects, records: records, reader: reader, journal: needs.Journal, keeper: keeper, noticed: utilcache.NewExpiring(), log: log,
+		},
 		deadlines: &deadlines{
 			records: records, journal: needs.Journal, outbox: needs.Outbox, config: needs.Config, log: log,
 			reminder: &reminder{reader: reader, records: records, journal: needs.Journal, outbox: needs.Outbox, log: log},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
@@ -179,4 +180,11 @@ func (r *Reader) lastCount(record *api.Pause) *int32 {
 		return cmp.Or(result.Replicas, op.Spec.Targets[op.IndexOf(record.Spec.Object)].Replicas)
 	}
 	return record.Spec.Previous
+}
+
+// HasOwner reports whether someone, named by their ID or their name, has one of the holds.
+func (s Set) HasOwner(who string) bool {
+	return slices.ContainsFunc(s, func(one Standing) bool {
+		return one.Pause.Owner.User == who || strings.EqualFold(one.Pause.Owner.Name, who)
+	})
 }

@@ -36,7 +36,7 @@ func skipOf(wanted intent.Intent, target *api.Target, err error) *api.Skip {
 func skipOfResume(by api.Person, ends *api.FoundPause) *api.Skip {
 	switch {
 	case ends.Window != "" && !ends.Outside:
-		return skipped("the window `" + ends.Window + "` holds it, so resume it alone")
+		return skipped("the window `" + ends.Window + "` holds it, so resume it alone, or `for` a while")
 	case ends.Outside || ends.Owner.User != by.User:
 		return skipped("its " + ends.Hold.Noun() + " was made " + whose(ends) + ", so resume it alone, or from the message about that")
 	}
@@ -53,6 +53,7 @@ func skipOfPause(by api.Person, target *api.Target) *api.Skip {
 	}
 	for _, rival := range rivals {
 		switch {
+		case rival.IsOf(by) && by.User == "": // a script that is run again must still wait for the result
 		case rival.IsOf(by) && !rival.Outside && target.Terms == nil && mode != api.ModeCurrent && !target.Hold.Same(&rival.Hold):
 		case rival.Hold.Limits():
 			return &api.Skip{Why: api.SkipLimited, Detail: whose(&rival)}

@@ -63,7 +63,11 @@ func (u *unrecorded) step(ctx context.Context, object api.ObjectRef) (time.Durat
 			Event: api.EventPaused, Object: object, Summary: summary + byWhom(by), By: by, Detail: scaler.Annotations[api.AnnotationReason],
 		})
 	case !scaler.Paused():
-		err = u.note(ctx, scaler, api.Note{Event: api.EventLifted, Object: object, Summary: "it was resumed outside kedabot"})
+		note := api.Note{Event: api.EventLifted, Object: object, Summary: "it was resumed outside kedabot"}
+		if note.By = u.objects.resumer(ctx, object, "", time.Now().Add(-5*noteOutsideAfter)); note.By != "" {
+			note.Summary = "it was resumed from a terminal" + byWhom(note.By)
+		}
+		err = u.note(ctx, scaler, note)
 	}
 	if err != nil {
 		return 0, err

@@ -39,7 +39,8 @@ func demoWorkspace(scopes []string) fakeslack.Workspace {
 				ID: "C0PAYMENTS", Name: "payments", Members: everyone, HasBot: true,
 				Topic: "May pause, freeze, limit and resume in the namespace payments.",
 				Examples: []string{
-					"/keda why checkout", "/keda why storefront", "/keda freeze checkout", "/keda pause checkout at 0 for 1m because migration", "/keda", "@keda status checkout",
+					"/keda why checkout", "/keda why storefront", "/keda freeze checkout", "/keda pause checkout at 0 for 1m because migration",
+					"/keda", "@keda status checkout",
 					"/keda resume checkout at previous", "/keda limit checkout min 12 for 2m because sale", "/keda pause", "/keda freeze --all",
 					`/keda schedule add ledger at 0 --cron "*/2 * * * *" --for 1m`,
 					"/keda freeze worker for 20s --auto-resume", "/keda history", "/keda pause checkout at 30", "/keda freeze invoices",

@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// Loads is the metric source of metrics-api and prometheus triggers, and says how Pods fare. Each source has a name such as "payments/checkout".
+// Loads is the metric source of metrics-api and prometheus triggers, and says how Pods fare.
+// Each source has a name such as "payments/checkout".
 type Loads struct {
 	url string
 

@@ -32,7 +32,6 @@ func (s *Sandbox) metricsServer() http.Handler {
 			w.WriteHeader(http.StatusInternalServerError)
 			return
 		}
-		//nolint:gosec // JSON, for the API server alone
 		_, _ = fmt.Fprintf(w, `{"apiVersion":"metrics.k8s.io/v1beta1","kind":"PodMetricsList","items":[%s]}`, s.podMetrics(pods.Items))
 	})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -2,8 +2,11 @@ package command
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
@@ -25,49 +28,72 @@ type amendments struct {
 	forms   forms
 }
 
-// named finds the one pause that a command names. The selection is empty if that was made outside kedabot.
-func (a amendments) named(ctx context.Context, c *call, args grammar.Args) (hold.Selection, api.Target, error) {
+// named finds one hold of each object that a command names: those with a record, and the others.
+func (a amendments) named(ctx context.Context, c *call, args grammar.Args) (hold.Selection, []api.Target, error) {
 	if err := needsUnit(args); err != nil {
-		return hold.Selection{}, api.Target{}, err
+		return hold.Selection{}, nil, err
 	}
-	entry, err := c.one(ctx, args, authz.Freeze)
+	entries, err := c.named(ctx, args, authz.Freeze, true)
 	if err != nil {
-		return hold.Selection{}, api.Target{}, err
+		return hold.Selection{}, nil, err
 	}
-	selection, found, err := a.amender.Select(ctx, c.Origin, entry.ObjectRef, args.Verb, args.Verb == "extend")
-	if err != nil {
-		return hold.Selection{}, api.Target{}, err
+	objects := make([]api.ObjectRef, len(entries))
+	for i, entry := range entries {
+		objects[i] = entry.ObjectRef
 	}
-	return selection, api.Target{Object: entry.ObjectRef, Hold: &found.Hold}, nil
+	selection, outside, err := a.amender.Select(ctx, c.Origin, objects, args.Verb, args.Verb == "extend")
+	selection.Batch = args.Bulk()
+	return selection, outside, err
 }
 
 func (a amendments) extend(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	selection, target, err := a.named(ctx, c, args)
-	if err != nil {
+	selection, outside, err := a.named(ctx, c, args)
+	switch {
+	case err != nil:
 		return view.Message{}, err
+	case len(selection.Pauses) == 0:
+		return view.Message{}, refusal.New(a.fleet.Name(outside[0].Object) + " is under a " + outside[0].Hold.Noun() +
+			" that was made outside kedabot, so it has no deadline. To give it one: `/keda adopt " + outside[0].Object.Path() + " for 4h`.")
+	case !args.Timed() && len(selection.Pauses) == 1:
+		record := selection.Pauses[0].Spec
+		return view.Message{}, c.ask(ctx, args, howLong(args, "the "+record.Hold.Noun()+" of "+a.fleet.Name(record.Object)))
+	case !args.Timed():
+		return view.Message{}, c.ask(ctx, args, howLong(args, "these"))
 	}
-	if len(selection.Pauses) == 0 {
-		return view.Message{}, refusal.New(a.fleet.Name(target.Object) + " is under a " + target.Hold.Noun() +
-			" that was made outside kedabot, so it has no deadline. " +
-			"To give it one: `/keda adopt " + target.Object.Path() + " for 4h`.")
+	for _, target := range outside {
+		selection.Skipped = append(selection.Skipped, api.Skip{Object: target.Object, Why: api.SkipOther, Detail: hold.AdoptFirst})
 	}
-	return view.Message{}, a.amender.Extend(ctx, selection, termsOf(args, c.Caller))
+	return previewed(a.amender.Extend(ctx, selection, termsOf(args, c.Caller)))
 }
 
+// adopt makes two requests of a batch that has holds of both sorts, since one changes records and the other makes them.
 func (a amendments) adopt(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
-	selection, target, err := a.named(ctx, c, args)
-	if err != nil {
-		return view.Message{}, err
+	selection, outside, err := a.named(ctx, c, args)
+	var recorded view.Message
+	if err == nil && len(selection.Pauses) > 0 {
+		recorded, err = previewed(a.amender.TakeOver(ctx, selection, termsOf(args, c.Caller), args.Timed()))
+		c.Name = api.OperationName(c.Name + "/outside")
+		selection.Skipped = nil
 	}
-	if len(selection.Pauses) == 0 {
-		return a.adoptOutside(ctx, c, args, target)
+	if refused, is := errors.AsType[*refusal.Error](err); len(outside) == 0 || err != nil && (!is || !refused.Needless) {
+		return recorded, err
 	}
-	newDeadline := args.Forever || args.For > 0 || !args.Until.IsZero()
-	return view.Message{}, a.amender.TakeOver(ctx, selection, termsOf(args, c.Caller), newDeadline)
+	others, err := a.changer.submit(ctx, c, c.Origin, intent.Intent{
+		Kind: intent.Adopt, Terms: termsOf(args, c.Caller), Batch: selection.Batch, Targets: outside, Skipped: selection.Skipped,
+	})
+	if err != nil || recorded.Empty() {
+		return others, err
+	}
+	// Each is a message of its own, since an answer takes its question away.
+	return others, c.reply.Privately(ctx, recorded)
 }
 
-func (a amendments) adoptOutside(ctx context.Context, c *call, args grammar.Args, target api.Target) (view.Message, error) {
-	return a.changer.submit(ctx, c, c.Origin, intent.Intent{Kind: intent.Adopt, Terms: termsOf(args, c.Caller), Targets: []api.Target{target}})
+// previewed shows the question that a change of many holds has stored, if any.
+func previewed(question *api.Operation, err error) (view.Message, error) {
+	if question == nil || err != nil {
+		return view.Message{}, err
+	}
+	return view.Preview(question, 0), nil
 }
 
 func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
@@ -82,7 +108,8 @@ func (a amendments) adoptClicked(ctx context.Context, c *call, action view.Actio
 			if args.Reason == "" && c.Caller.Settings.NeedsReason() {
 				args.Reason = "it was held outside kedabot"
 			}
-			return a.adoptOutside(ctx, c, args, api.Target{Object: entry.ObjectRef, Hold: &found.Hold})
+			targets := []api.Target{{Object: entry.ObjectRef, Hold: &found.Hold}}
+			return a.changer.submit(ctx, c, c.Origin, intent.Intent{Kind: intent.Adopt, Terms: termsOf(args, c.Caller), Targets: targets})
 		}
 	}
 	return view.Message{}, refusal.New("That hold has ended or changed since that message, so I adopted nothing. " +
@@ -103,7 +130,7 @@ func (a amendments) takeOverClicked(ctx context.Context, c *call, action view.Ac
 	if err != nil {
 		return view.Message{}, err
 	}
-	return view.Message{}, a.amender.TakeOver(ctx, selection, api.Terms{}, false)
+	return previewed(a.amender.TakeOver(ctx, selection, api.Terms{}, false))
 }
 
 func (a amendments) extendClicked(ctx context.Context, c *call, action view.Action) (view.Message, error) {
@@ -111,8 +138,11 @@ func (a amendments) extendClicked(ctx context.Context, c *call, action view.Acti
 	if err != nil {
 		return view.Message{}, err
 	}
-	if action.Number > 0 {
-		return view.Message{}, a.amender.KeepFor(ctx, selection, time.Duration(action.Number)*time.Minute)
+	switch length := time.Duration(action.Number) * time.Minute; {
+	case length > 0 && c.delivery.InHome(): // a reminder's buttons count from now, but Home shows holds that are not due yet
+		return previewed(a.amender.Extend(ctx, selection, api.Terms{For: &metav1.Duration{Duration: length}}))
+	case length > 0:
+		return view.Message{}, a.amender.KeepFor(ctx, selection, length)
 	}
 	objects, shown, err := selection.Extendable(ctx)
 	if err != nil {

@@ -17,17 +17,17 @@ func (p parts) buttonFor(verb view.Verb) button {
 	case view.Pause:
 		return button{click: p.pauseForm.openClicked, submit: p.pauseForm.submit}
 	case view.Resume:
-		return button{click: p.clicks.resume}
+		return p.clicks.inTurn(p.clicks.resume)
 	case view.WarmUp:
-		return button{click: p.clicks.warmUp}
+		return p.clicks.inTurn(p.clicks.warmUp)
 	case view.Raise:
 		return button{click: p.pauses.raise}
 	case view.HoldAgain:
-		return button{click: p.clicks.holdAgain}
+		return p.clicks.inTurn(p.clicks.holdAgain)
 	case view.AtPeak, view.OnlyScaleIn:
-		return button{click: p.clicks.changeHold}
+		return p.clicks.inTurn(p.clicks.changeHold)
 	case view.Undo:
-		return button{click: p.clicks.undo}
+		return p.clicks.inTurn(p.clicks.undo)
 	case view.Page:
 		return button{click: p.clicks.page}
 	case view.Extend:
@@ -44,6 +44,8 @@ func (p parts) buttonFor(verb view.Verb) button {
 		return button{click: p.silences.silenceClicked, submit: p.silences.silenceSubmitted}
 	case view.Unsilence:
 		return button{click: p.silences.unsilenceClicked}
+	case view.Unskip:
+		return button{click: p.windows.unskipClicked}
 	case view.Recheck:
 		return button{click: p.checks.recheck}
 	case view.RemoveHPA:

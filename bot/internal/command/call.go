@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/kedabot/kedabot/authz"
@@ -12,6 +13,7 @@ import (
 	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
+	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
@@ -24,6 +26,7 @@ type call struct {
 	delivery transport.Request
 	reply    *send.Replier
 	fleet    fleet.Fleet
+	journal  *journal.Journal
 	search   *lookup.Search
 
 	// onlyReads is true for a request that could never change anything.
@@ -48,6 +51,31 @@ func (c *call) one(ctx context.Context, args grammar.Args, verb authz.Verb) (loo
 		return found, refuseWith(err, view.Choices(question.text, &api.Operation{Spec: api.OperationSpec{Choices: question.choices}}))
 	}
 	return found, err
+}
+
+// many finds the objects that a command names, and with held only those that are paused or limited.
+func (c *call) many(ctx context.Context, args grammar.Args, verbFor lookup.VerbFor, held bool) ([]lookup.Entry, error) {
+	entries, err := c.search.Many(ctx, args.Query(), verbFor, held)
+	if err != nil {
+		return nil, err
+	}
+	if question, needed := whichCluster(args, entries); needed {
+		return nil, c.ask(ctx, args, question)
+	}
+	if len(entries) > api.MaxTargets {
+		return nil, refusal.New(fmt.Sprintf("That covers %d autoscalers, and one command can change %d. "+
+			"Split it with `-n`, `-l` or a glob.", len(entries), api.MaxTargets))
+	}
+	return entries, nil
+}
+
+// named is one or many, as the command has it.
+func (c *call) named(ctx context.Context, args grammar.Args, verb authz.Verb, held bool) ([]lookup.Entry, error) {
+	if args.Bulk() {
+		return c.many(ctx, args, lookup.Always(verb), held)
+	}
+	found, err := c.one(ctx, args, verb)
+	return []lookup.Entry{found}, err
 }
 
 // oneToExplain is one, for a command that takes a plain HPA too.

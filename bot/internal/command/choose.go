@@ -1,12 +1,15 @@
 package command
 
 import (
+	context "context"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/bot/internal/view"
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/config"
 )
@@ -71,4 +74,31 @@ func whichCluster(args grammar.Args, entries []lookup.Entry) (_ question, needed
 	}
 	needed = len(clusters) > 1 && args.Cluster != config.AllClusters
 	return question{"That matches autoscalers in more than one cluster. Which do you mean?", choices}, needed
+}
+
+// asked is a request that has ended in a question.
+type asked struct{ message view.Message }
+
+func (*asked) Error() string { return "a question was asked" }
+
+// ask ends a request with a choice of commands. Buttons need a record, which a dry run must not leave.
+func (c *call) ask(ctx context.Context, args grammar.Args, question question) error {
+	op := c.Operation(intent.Intent{Kind: intent.Pause}.Spec())
+	op.Spec.Choices = question.choices
+	if args.DryRun || !view.FitButtons(question.choices) {
+		op.Name = ""
+	} else if err := c.journal.Ask(ctx, op); err != nil {
+		return err
+	}
+	return &asked{view.Choices(question.text, op)}
+}
+
+// howLong offers lengths for an extension that names none.
+func howLong(args grammar.Args, subject string) question {
+	var choices []api.Choice
+	for _, length := range []string{"30m", "1h", "4h", "1d"} {
+		choices = append(choices, api.Choice{Label: "By " + length, Command: args.WithFlag("--for " + length)})
+	}
+	return question{"By how long should I extend " + subject +
+		"? Nothing has changed yet. You can also type `by 2h` or `until 18:00`.", choices}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/hold"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // pauseClicks serves the buttons that end or replace the pauses of one Operation.
@@ -20,6 +21,8 @@ type pauseClicks struct {
 	changer changer
 	buttons *hold.Buttons
 	journal *journal.Journal
+	// turns has the clicks on one message wait for each other, so that the second of a double click finds the first done.
+	turns *parallel.Locks
 }
 
 // clickOf is for a button, or for the form that it has opened.
@@ -85,4 +88,15 @@ func (p pauseClicks) page(ctx context.Context, c *call, action view.Action) (vie
 		return view.Batch(op, action.Number), nil
 	}
 	return view.Message{}, refusal.New("That list is no longer here. `/keda list` shows how things are now.")
+}
+
+func (p pauseClicks) inTurn(run actionRunner) button {
+	return button{click: func(ctx context.Context, c *call, action view.Action) (view.Message, error) {
+		unlock, err := p.turns.Lock(ctx, action.Record)
+		if err != nil {
+			return view.Message{}, err
+		}
+		defer unlock()
+		return run(ctx, c, action)
+	}}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/bot/internal/grammar"
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // The grammar is tested here, against the real table of commands.
@@ -87,7 +88,7 @@ func TestParse(t *testing.T) {
 		"freeze a notify <@U01|Jo Doe>, <!subteam^S01|@sre> and <@U02>": {Verb: "freeze", Target: a, Notify: []string{"U01", "S01", "U02"}},
 		"pause": {Verb: "pause", Blank: true},
 		"pause a b, shop/c,d and e at peak": {
-			Verb: "pause", Target: a, More: []target{{Name: "b"}, {Qualifier: "shop", Name: "c"}, {Name: "d"}, {Name: "e"}}, Peak: true,
+			Verb: "pause", Target: a, More: []target{{Name: "b"}, {Qualifier: "shop", Name: "c"}, {Name: "d"}, {Name: "e"}}, Own: intent.OwnCounts{Replicas: intent.Peak},
 		},
 		"freeze a* *-b shop/* *c* \"*d*\" *": {
 			Verb: "freeze", Target: target{Name: "a*"}, More: []target{
@@ -127,7 +128,7 @@ func TestParse(t *testing.T) {
 
 func TestMistakesNameTheirCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"restart a":                                   "There is no command `restart`. I know `pause`,",
+		"restart a":                                   "There is no command `restart`, and that names no workload",
 		"frezze a":                                    "Did you mean `freeze`?",
 		"resume":                                      "Say what to resume",
 		"freeze a --all":                              "not both",

@@ -4,6 +4,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"strings"
 	"time"
@@ -25,6 +26,7 @@ import (
 	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/hold/window"
 	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // decideWithin bounds everything before a change starts, so that a dead API server gets a prompt answer.
@@ -73,6 +75,7 @@ type Handler struct {
 	pauseForm pauseForm
 	failures  failures
 	home      home
+	guesses   guesses
 	commands  []command
 	overview  runner
 	buttonFor func(view.Verb) button
@@ -87,7 +90,7 @@ func NewHandler(needs Needs) *Handler {
 		home:     home{slack: needs.Slack, pauses: needs.Pauses.Reader, schedules: needs.Windows.Schedules, local: needs.Fleet[api.LocalCluster]},
 	}
 	changer := changer{requests: needs.Pauses.Requests}
-	changes := pauses{changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, journal: needs.Journal}
+	changes := pauses{changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader}
 	h.pauseForm = pauseForm{pauses: changes, forms: h.forms, reviews: kube.NewMemo[bool](lookup.SuggestFor)}
 	p := parts{
 		reads: reads{
@@ -97,18 +100,19 @@ func NewHandler(needs Needs) *Handler {
 		identities: identities{config: needs.Gate.Config},
 		pauses:     changes,
 		pauseForm:  h.pauseForm,
-		clicks:     pauseClicks{changer: changer, buttons: needs.Pauses.Buttons, journal: needs.Journal},
+		clicks:     pauseClicks{changer: changer, buttons: needs.Pauses.Buttons, journal: needs.Journal, turns: &parallel.Locks{}},
 		amendments: amendments{
 			changer: changer, fleet: needs.Fleet, reader: needs.Pauses.Reader, amender: needs.Pauses.Amender,
 			buttons: needs.Pauses.Buttons, forms: h.forms,
 		},
 		silences:   silences{alerts: needs.Alerts, forms: h.forms},
-		windows:    windows{schedules: needs.Windows.Schedules, requests: needs.Windows.Requests},
+		windows:    windows{schedules: needs.Windows.Schedules, requests: needs.Windows.Requests, journal: needs.Journal},
 		tolerances: tolerances{fleet: needs.Fleet, editor: needs.Editor},
 		removals:   removals{journal: needs.Journal, alerts: needs.Alerts, editor: needs.Editor, hpas: needs.HPAs},
 		questions:  questions{changer: changer, journal: needs.Journal, editor: needs.Editor, run: h.run},
 	}
 	p.handOvers = handOvers{amendments: p.amendments, slack: needs.Slack, windows: p.windows, failures: h.failures}
+	h.guesses = guesses{holds: needs.Pauses.Reader, run: h.runParsed}
 	h.commands, h.overview, h.buttonFor = table(p), reading(p.reads.overview), p.buttonFor
 	return h
 }
@@ -127,7 +131,7 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 		h.needs.Slack.UseCommand(delivery.Command)
 		delivery.Text = strings.TrimPrefix(delivery.Text, delivery.Command+" ") // pasted with its name
 	}
-	c := &call{delivery: delivery, fleet: h.needs.Fleet, verb: "unknown", outcome: "ok"}
+	c := &call{delivery: delivery, fleet: h.needs.Fleet, journal: h.needs.Journal, verb: "unknown", outcome: "ok"}
 	c.reply = h.needs.Slack.Replier(send.Caller{
 		User: delivery.User, Channel: delivery.Channel, Thread: delivery.Thread, ResponseURL: delivery.ResponseURL,
 		Prompt: replaces(delivery.Click),
@@ -139,7 +143,9 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 	defer func() { h.needs.Served(c.verb, c.outcome, time.Since(began)) }()
 
 	message, err := h.serve(ctx, c)
-	if err != nil {
+	if question, is := errors.AsType[*asked](err); is {
+		message = question.message
+	} else if err != nil {
 		var answer bool
 		message, answer = h.failures.explain(ctx, c, err)
 		if !answer {
@@ -207,15 +213,29 @@ func (h *Handler) serve(ctx context.Context, c *call) (view.Message, error) {
 	return serve(ctx, c, action)
 }
 
+// run serves a command, or else what its words are likely to mean.
 func (h *Handler) run(ctx context.Context, c *call, text string) (view.Message, error) {
 	args, err := grammar.Parse(text, syntaxes(), time.Now().In(c.Caller.Zone))
-	if err != nil {
+	if mistake, is := errors.AsType[*grammar.Error](err); is && mistake.Loose {
+		return h.guesses.fromWords(ctx, c, text, refusal.New(err.Error()))
+	} else if err != nil {
 		return view.Message{}, refusal.New(err.Error())
 	}
+	message, err := h.runParsed(ctx, c, args)
+	if misnamed, is := errors.AsType[*lookup.Misnamed](err); is && len(args.More) == 0 {
+		return h.guesses.fromName(ctx, c, args, misnamed)
+	}
+	return message, err
+}
+
+func (h *Handler) runParsed(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
 	run, verb := h.overview, "overview"
 	for _, command := range h.commands {
-		if command.Verb == args.Verb {
-			run, verb = command.run, command.Verb
+		if command.Verb != args.Verb {
+			continue
+		}
+		if run, verb = command.run, command.Verb; command.Reads {
+			run = reading(run)
 		}
 	}
 	if args.Blank {

@@ -73,6 +73,10 @@ func (h handOvers) accept(ctx context.Context, c *call, action view.Action) (vie
 			left, c.outcome = append(left, why), one.outcome
 		}
 	}
+	if offer := (send.Place{Channel: c.delivery.Channel, TS: c.delivery.Click.TS}); len(left) == 0 && offer.TS != "" {
+		// It is all theirs by now, so a button that stays does no harm.
+		_ = h.slack.Edit(ctx, offer, view.Note("🤝 You have accepted this offer. My Home tab lists what is yours."))
+	}
 	return view.Accepted(len(action.Each)-len(left), len(action.Each), left), nil
 }
 
@@ -88,7 +92,7 @@ func (h handOvers) takeOver(ctx context.Context, c *call, action view.Action) (w
 	}
 	selection, err := h.amendments.buttons.Select(ctx, c.Origin, clickOf(c, action))
 	if err == nil && len(selection.Pauses) > 0 {
-		err = h.amendments.amender.TakeOver(ctx, selection, api.Terms{}, false)
+		_, err = h.amendments.amender.TakeOver(ctx, selection, api.Terms{}, false)
 	}
 	if err != nil && !errors.Is(err, hold.ErrOver) {
 		return h.failures.explain(ctx, c, err)

@@ -32,9 +32,7 @@ func (r reads) history(ctx context.Context, c *call, args grammar.Args) (view.Me
 	if err == nil && len(entries) == 0 && args.Target.Name == "" && args.Namespace != "" {
 		err = c.Caller.Require(ctx, c.search.AsTyped(args.Query()), intent.Need{Verb: authz.Read})
 	}
-	if args.By == grammar.Me {
-		args.By = c.Caller.User
-	}
+	args.By = whoIs(args.By, c)
 	entries = slices.DeleteFunc(entries, func(entry journal.Entry) bool {
 		return entry.At.Before(args.Since) || args.By != "" && !entry.IsBy(args.By)
 	})

@@ -53,3 +53,12 @@ func (p pauses) limitsOff(ctx context.Context, c *call, args grammar.Args, targe
 	nearest := hold.NearestPause(targets[0].Object, targets[0].Hold.Limit, termsOf(args, c.Caller), seen)
 	return refusal.New(strings.TrimSpace(access.ErrLimitsOff.Error() + " " + nearest))
 }
+
+// mayLimit says whether to offer a limit. A click is authorized afresh, so in doubt it is left out.
+func (c *call) mayLimit(ctx context.Context, object api.ObjectRef) bool {
+	if !c.Caller.Config.AllowLimits || c.Caller.MayStart(intent.Pause) != nil {
+		return false
+	}
+	may, _ := c.Caller.May(ctx, authz.Limit, object)
+	return may
+}

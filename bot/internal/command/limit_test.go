@@ -43,12 +43,8 @@ func TestMistakesInBounds(t *testing.T) {
 		"limit a min 1.5":     "`1.5` is not a replica count",
 		"limit a max -1":      "`-1` is not a replica count",
 		"pause a at 3 max 5":  "cannot go with `at`",
-		"scale checkout 10":   "`/keda pause checkout at 10` holds it at that count, and `/keda limit checkout min 10`",
-		"raise a to 30":       "`/keda limit a max 30`",
-		"unlimit a":           "`/keda resume a` ends a limit",
 		"resume a 12":         "write `at 12`",
 		"resume a at some":    "`at previous`",
-		"stop checkout":       "`/keda pause checkout at 0` stops its Pods",
 	} {
 		_, err := parse(text)
 		assert.ErrorContains(t, err, want, text)

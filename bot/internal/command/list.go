@@ -3,6 +3,9 @@ package command
 import (
 	"context"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/kedabot/kedabot/authz"
 	"github.com/kedabot/kedabot/bot/internal/grammar"
@@ -22,12 +25,19 @@ func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Messa
 	if len(entries) == 0 {
 		return nothingVisible(ctx, c, args)
 	}
-	rows := r.rows(ctx, c, entries...)
-	if args.Paused {
-		rows = slices.DeleteFunc(rows, func(row view.Row) bool { return len(row.Set) == 0 })
+	selector, err := labels.Parse(args.Selector)
+	if err != nil {
+		return view.Message{}, err
+	}
+	entries = slices.DeleteFunc(entries, func(e lookup.Entry) bool { return !selector.Matches(labels.Set(e.Scaler.Labels)) })
+	rows := slices.DeleteFunc(r.rows(ctx, c, entries...), func(row view.Row) bool {
+		return args.Paused && len(row.Set) == 0 || args.By != "" && !row.Set.HasOwner(whoIs(args.By, c))
+	})
+	if args.AtMin || args.AtMax {
+		rows = r.atBound(rows, args.AtMax)
 	}
 	if len(rows) == 0 {
-		return view.Note("Nothing that you may see is paused or limited."), nil
+		return view.Note("Nothing that you may see " + strings.Join(filters(args), " and ") + "."), nil
 	}
 	home := string(c.Caller.Settings.Namespace)
 	var ranked [4][]view.Row
@@ -36,6 +46,42 @@ func (r reads) list(ctx context.Context, c *call, args grammar.Args) (view.Messa
 		ranked[place] = append(ranked[place], rows[i])
 	}
 	return r.page(ctx, c, slices.Concat(ranked[:]...), args.Page), nil
+}
+
+func whoIs(by string, c *call) string {
+	if by == grammar.Me {
+		return c.Caller.User
+	}
+	return by
+}
+
+// filters words what a list was narrowed down to.
+func filters(args grammar.Args) (words []string) {
+	if args.Selector != "" {
+		words = append(words, "has the labels `"+args.Selector+"`")
+	}
+	if args.By != "" {
+		words = append(words, "is held by that person")
+	} else if args.Paused {
+		words = append(words, "is paused or limited")
+	}
+	if args.AtMax {
+		words = append(words, "is at its maximum")
+	} else if args.AtMin {
+		words = append(words, "is at its minimum")
+	}
+	return words
+}
+
+// atBound keeps the rows that are at their maximum, or else their minimum, the longest there first.
+func (r reads) atBound(rows []view.Row, high bool) (kept []view.Row) {
+	for _, row := range rows {
+		if row.Bound = r.fleet[row.Object.Cluster].Inventory.AtBound(row.Scaler, high); row.Bound != nil {
+			kept = append(kept, row)
+		}
+	}
+	slices.SortStableFunc(kept, func(a, b view.Row) int { return a.Bound.Since.Compare(b.Bound.Since) })
+	return kept
 }
 
 // page takes a closer look at the rows that it shows.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/change/access"
 	"github.com/kedabot/kedabot/internal/change/intent"
-	"github.com/kedabot/kedabot/internal/change/journal"
 	"github.com/kedabot/kedabot/internal/change/lookup"
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
@@ -26,7 +24,6 @@ type pauses struct {
 	changer changer
 	fleet   fleet.Fleet
 	reader  *hold.Reader
-	journal *journal.Journal
 }
 
 // pause serves freeze and limit too, which differ only in their holds.
@@ -41,7 +38,7 @@ func (p pauses) pause(ctx context.Context, c *call, args grammar.Args) (view.Mes
 
 func (p pauses) resume(ctx context.Context, c *call, args grammar.Args) (view.Message, error) {
 	var shape *api.Hold
-	switch timed := args.For > 0 || !args.Until.IsZero(); {
+	switch timed := args.Timed() && !args.Forever; {
 	case timed && (args.Previous || args.Replicas != nil):
 		return view.Message{}, refusal.New("Give a count or a length, not both. " +
 			"To hold it at a count for a while, pause it with `--auto-resume`.")
@@ -68,12 +65,12 @@ func termsOf(args grammar.Args, caller *access.Caller) api.Terms {
 	return terms
 }
 
-// holdOf is the hold that was typed. For "at peak", its count is still to be found.
+// holdOf is the hold that was typed. Counts that were given as a word are still to be found.
 func holdOf(args grammar.Args) *api.Hold {
 	if args.Limits() {
 		return &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds{Min: args.Min, Max: args.Max}}
 	}
-	if args.Replicas != nil || args.Peak {
+	if args.Counted() {
 		return &api.Hold{Mode: api.ModeReplicas, Replicas: args.Replicas}
 	}
 	return &api.Hold{Mode: cmp.Or(api.Mode(args.Only), api.ModeCurrent)}
@@ -84,22 +81,22 @@ func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wan
 	if args.Bulk() {
 		return p.changeMany(ctx, c, args, wanted, shape)
 	}
-	if !args.Peak {
+	if args.Own == (intent.OwnCounts{}) {
 		typed := c.search.AsTyped(args.Query())
 		typed.Namespace = cmp.Or(typed.Namespace, "YOUR-NAMESPACE")
 		c.byHand = hold.Kubectl(c.fleet, typed, shape)
 	}
 	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(shape))
 	if plain, is := errors.AsType[*lookup.PlainHPA](err); is {
-		return view.Message{}, p.refusePlain(ctx, plain, shape)
+		return view.Message{}, p.refusePlain(ctx, plain, shape, args.Own)
 	}
 	switch ambiguous, is := errors.AsType[*lookup.Ambiguous](err); {
 	case is:
-		return p.offer(ctx, c, args, wanted, whichTarget(args, ambiguous.Candidates, len(p.fleet) > 1))
+		return view.Message{}, c.ask(ctx, args, whichTarget(args, ambiguous.Candidates, len(p.fleet) > 1))
 	case err != nil:
 		return view.Message{}, err
 	case len(args.Readings) > 0:
-		return p.offer(ctx, c, args, wanted, whichReading(args, p.fleet.Name(found.ObjectRef)))
+		return view.Message{}, c.ask(ctx, args, whichReading(args, p.fleet.Name(found.ObjectRef)))
 	}
 	wanted.Targets = []api.Target{{Object: found.ObjectRef, Hold: shape}}
 	return p.change(ctx, c, args, wanted)
@@ -107,20 +104,17 @@ func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wan
 
 func (p pauses) changeMany(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, shape *api.Hold) (view.Message, error) {
 	if len(args.Readings) > 0 {
-		return p.offer(ctx, c, args, wanted, whichReading(args, "these"))
+		return view.Message{}, c.ask(ctx, args, whichReading(args, "these"))
 	}
-	entries, err := c.search.Many(ctx, args.Query(), shape)
+	ends := shape.Resumes() || shape.Is(api.ModeWake)
+	entries, err := c.many(ctx, args, lookup.ToHold(shape), ends)
+	if err == nil && !ends {
+		wanted.Skipped, err = c.search.LeftOut(ctx, c.search.Patterns(args.Query(), entries))
+	}
 	if err != nil {
 		return view.Message{}, err
 	}
-	if question, needed := whichCluster(args, entries); needed {
-		return p.offer(ctx, c, args, wanted, question)
-	}
-	if len(entries) > api.MaxTargets {
-		return view.Message{}, refusal.New(fmt.Sprintf("That covers %d autoscalers, and one command can change %d. "+
-			"Split it with `-n`, `-l` or a glob.", len(entries), api.MaxTargets))
-	}
-	wanted.Batch = true
+	wanted.Batch, wanted.Raises = true, args.Raises
 	for _, entry := range entries {
 		if args.Verb == "freeze" && entry.Kind == keda.ScaledJob {
 			wanted.Skipped = append(wanted.Skipped, api.Skip{Object: entry.ObjectRef, Why: api.SkipOther, Detail: "a freeze would stop its work"})
@@ -134,10 +128,8 @@ func (p pauses) changeMany(ctx context.Context, c *call, args grammar.Args, want
 // change takes an intent whose objects have been found.
 func (p pauses) change(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent) (view.Message, error) {
 	wanted.Unreached = c.search.Unreached()
-	if args.Peak {
-		if err := p.reader.HoldAtPeak(ctx, &wanted); err != nil {
-			return view.Message{}, err
-		}
+	if err := p.reader.FillCounts(ctx, &wanted, args.Own); err != nil {
+		return view.Message{}, err
 	}
 	if args.Limits() && !c.Caller.Config.AllowLimits && !c.Caller.Config.AlertsOnly {
 		return view.Message{}, p.limitsOff(ctx, c, args, wanted.Targets)
@@ -148,21 +140,13 @@ func (p pauses) change(ctx context.Context, c *call, args grammar.Args, wanted i
 	return p.changer.submit(ctx, c, c.Origin, wanted)
 }
 
-// offer asks the caller to pick a reading of a change. Buttons need a record, which a dry run must not leave.
-func (p pauses) offer(ctx context.Context, c *call, args grammar.Args, wanted intent.Intent, question question) (view.Message, error) {
-	op := c.Operation(intent.Intent{Kind: wanted.Kind}.Spec())
-	op.Spec.Choices = question.choices
-	if args.DryRun || !view.FitButtons(question.choices) {
-		op.Name = ""
-	} else if err := p.journal.Ask(ctx, op); err != nil {
-		return view.Message{}, err
+func (p pauses) refusePlain(ctx context.Context, plain *lookup.PlainHPA, shape *api.Hold, own intent.OwnCounts) error {
+	status, err := p.reader.Status(ctx, plain.ObjectRef)
+	if err == nil && shape != nil {
+		shape, err = hold.WithOwnCounts(*shape, own, status)
 	}
-	return view.Choices(question.text, op), nil
-}
-
-func (p pauses) refusePlain(ctx context.Context, plain *lookup.PlainHPA, shape *api.Hold) error {
-	if status, err := p.reader.Status(ctx, plain.ObjectRef); err == nil && status.Seen.Replicas != nil {
-		return plain.Refuse(hold.KubectlForHPA(plain.Scaler, shape, *status.Seen.Replicas)...)
+	if err != nil || status.Seen.Replicas == nil {
+		return plain
 	}
-	return plain
+	return plain.Refuse(hold.KubectlForHPA(plain.Scaler, shape, *status.Seen.Replicas)...)
 }

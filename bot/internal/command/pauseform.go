@@ -137,7 +137,7 @@ func readMode(values map[string]string, args *grammar.Args, wrong map[string]str
 	switch mode {
 	case string(api.ModeCurrent), string(api.ModeReplicas), string(api.ModeLimit):
 	case view.ModePeak:
-		args.Peak = true
+		args.Own.Replicas = intent.Peak
 	case string(api.ModeScaleIn), string(api.ModeScaleOut):
 		args.Only = mode
 	default:

@@ -36,6 +36,9 @@ func (r reads) overview(ctx context.Context, c *call, args grammar.Args) (view.M
 	if err != nil {
 		return view.Message{}, err
 	}
+	if len(entries) == 0 {
+		return nothingVisible(ctx, c, args)
+	}
 	alerts, err := r.openAlerts(ctx, c, args)
 	var paused, troubled []view.Row
 	for _, row := range r.rows(ctx, c, entries...) {
@@ -63,7 +66,9 @@ func (r reads) status(ctx context.Context, c *call, args grammar.Args) (view.Mes
 		alerts := slices.DeleteFunc(r.alerts.Alerts(), func(a *api.Alert) bool {
 			return !a.Open() || !slices.Contains(a.Spec.Parties(), found.ObjectRef)
 		})
-		schedules := r.schedules.List(func(s *api.Schedule) bool { return s.Spec.Object == found.Named() })
+		schedules := r.schedules.List(func(s *api.Schedule) bool {
+			return r.schedules.Covers(s.Spec, func(object api.ObjectRef) bool { return object == found.Named() })
+		})
 		message := view.Status(status, explain.Of(snapshot), snapshot.Pods, remedy.ThresholdsOf(snapshot))
 		return view.WithAlertsAndWindows(message, alerts, r.gone(ctx, alerts), schedules)
 	})

@@ -17,6 +17,11 @@ type command struct {
 
 type options = []grammar.Option
 
+// ofAWindow are the options of a command that changes one.
+func ofAWindow() options {
+	return options{grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster}
+}
+
 // table takes empty parts where only its words are wanted.
 func table(p parts) []command {
 	return []command{
@@ -51,7 +56,7 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "limit", Aliases: []string{"cap"}, Form: true, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Min, grammar.Max, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
+				grammar.Min, grammar.Max, grammar.Raise, grammar.For, grammar.Until, grammar.Reason, grammar.AutoResume, grammar.Notify,
 				grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
 			topic:   holding,
@@ -59,6 +64,7 @@ func table(p parts) []command {
 			needs:   "`limit`, and `allowLimits` in the config. `--auto-resume`, and overriding a limit, also need `resume`.",
 			examples: []string{
 				"limit checkout min 20 for 3h because sale", "limit consumer max 30 for 2h", "limit consumer at most 5 until 18:00 --auto-resume",
+				"limit -l team=payments min current for 2h",
 			},
 			run: p.pauses.pause,
 		},
@@ -78,17 +84,20 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "extend", Operand: grammar.RequiredTarget, Filler: "by", Options: options{
-				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.Namespace, grammar.Cluster,
+				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.All, grammar.Selector, grammar.Namespace,
+				grammar.Everywhere, grammar.Cluster,
 			}},
-			topic:    holding,
-			summary:  "Give a pause or a limit more time, counted from its deadline, or from now if that has passed.",
-			needs:    "the right that it takes to start that pause or limit.",
-			examples: []string{"extend checkout by 1h", "extend checkout until 18:00 because the migration is slow"},
-			run:      p.amendments.extend,
+			topic:   holding,
+			summary: "Give a pause or a limit more time, counted from its deadline, or from now if that has passed. With no length, it asks.",
+			needs:   "the right that it takes to start that pause or limit.",
+			examples: []string{"extend checkout by 1h", "extend checkout until 18:00 because the migration is slow",
+				"extend -l team=payments by 1h"},
+			run: p.amendments.extend,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "adopt", Aliases: []string{"takeover", "take-over"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.Namespace, grammar.Cluster,
+				grammar.For, grammar.Until, grammar.Reason, grammar.Notify, grammar.All, grammar.Selector, grammar.Namespace,
+				grammar.Everywhere, grammar.Cluster,
 			}},
 			topic:    holding,
 			summary:  "Become the owner of a pause or a limit, somebody else's or one made outside kedabot, and get its reminders.",
@@ -98,64 +107,68 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "status", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+				Verb: "status", Reads: true, Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
 			topic:    looking,
 			summary:  "Show one autoscaler as it is now. With no target, the same as `list`.",
 			needs:    "`get` or `list`.",
 			examples: []string{"status checkout"},
-			run:      reading(p.reads.status),
+			run:      p.reads.status,
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "why", Aliases: []string{"explain"}, Operand: grammar.RequiredTarget,
+				Verb: "why", Reads: true, Aliases: []string{"explain"}, Operand: grammar.RequiredTarget,
 				Options: options{grammar.Since, grammar.Namespace, grammar.Cluster},
 			},
 			topic:    looking,
 			summary:  "Say why a workload is at its count, with the load, its ready Pods and its rescales. It explains a plain HPA too.",
 			needs:    "`get` or `list`.",
 			examples: []string{"why checkout", "why checkout since 12h"},
-			run:      reading(p.reads.why),
+			run:      p.reads.why,
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "list", Aliases: []string{"ls"},
-				Options: options{grammar.Paused, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+				Verb: "list", Reads: true, Aliases: []string{"ls"},
+				Options: options{
+					grammar.Paused, grammar.By, grammar.AtMax, grammar.AtMin, grammar.Selector, grammar.Page, grammar.Namespace, grammar.Everywhere,
+					grammar.Cluster,
+				},
 			},
 			topic:    looking,
 			summary:  "List the autoscalers that you may see, paused and limited ones first.",
 			needs:    "`get` or `list`, for a whole namespace.",
-			examples: []string{"list", "list --paused -n payments"},
-			run:      reading(p.reads.list),
+			examples: []string{"list", "list --paused -n payments", "list -l team=payments at max", "list by me"},
+			run:      p.reads.list,
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "history", Operand: grammar.OptionalTarget,
+				Verb: "history", Reads: true, Operand: grammar.OptionalTarget,
 				Options: options{grammar.Since, grammar.By, grammar.Page, grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
-			topic:    looking,
-			summary:  "Show one timeline: changes in Slack and outside, drift, missed windows, silences and alerts. For one workload, also its rescales.",
+			topic: looking,
+			summary: "Show one timeline: changes in Slack and outside, drift, missed windows, silences and alerts. " +
+				"For one workload, also its rescales.",
 			needs:    "`get` or `list`.",
 			examples: []string{"history checkout", "history -n payments since 2d by me", "history checkout page 2"},
-			run:      reading(p.reads.history),
+			run:      p.reads.history,
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "alerts", Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
+			Syntax:   grammar.Syntax{Verb: "alerts", Reads: true, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster}},
 			topic:    alerting,
 			summary:  "List the open alerts, and the silences.",
 			needs:    "`get` or `list`, for a whole namespace.",
 			examples: []string{"alerts"},
-			run:      reading(p.reads.listAlerts),
+			run:      p.reads.listAlerts,
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "check", Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
+				Verb: "check", Reads: true, Operand: grammar.OptionalTarget, Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
 			topic:    alerting,
 			summary:  "Run the rules now, on one autoscaler or on all that you may see.",
 			needs:    "`get` or `list`.",
 			examples: []string{"check checkout", "check -n payments"},
-			run:      reading(p.checks.check),
+			run:      p.checks.check,
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "silence", Aliases: []string{"mute"}, Operand: grammar.OptionalTarget, Options: options{
@@ -191,43 +204,56 @@ func table(p parts) []command {
 		},
 		{
 			Syntax: grammar.Syntax{Verb: "schedule add", Aliases: []string{"schedule create"}, Operand: grammar.RequiredTarget, Options: options{
-				grammar.Replicas, grammar.Only, grammar.Min, grammar.Max, grammar.Cron, grammar.From, grammar.For, grammar.Until, grammar.Zone,
-				grammar.Reason, grammar.Namespace, grammar.Cluster, grammar.DryRun,
+				grammar.Replicas, grammar.Only, grammar.Min, grammar.Max, grammar.Raise, grammar.Cron, grammar.From, grammar.For, grammar.Until,
+				grammar.Zone, grammar.Reason, grammar.All, grammar.Selector, grammar.Namespace, grammar.Everywhere, grammar.Cluster, grammar.DryRun,
 			}},
 			topic:   windowing,
-			summary: "Pause or limit a workload in a window, once or again and again.",
+			summary: "Pause or limit workloads in a window, once or again and again. What a glob, `-l` or `--all` covers is found at each start.",
 			needs:   "`schedule`, the verb of its mode, and `resume`: now, and at each start.",
 			examples: []string{
 				`schedule add checkout at 0 --cron "0 20 * * 1-5" --for 11h --tz Europe/Berlin`,
 				"schedule add checkout min 20 from tomorrow 8:30 until 12:00 because sale",
+				`schedule add --all -n staging at 0 --cron "0 20 * * 5" until mon 7:00`,
 			},
 			run: p.windows.add,
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "schedule list", Aliases: []string{"schedule", "schedules"}, Operand: grammar.OptionalTarget,
+				Verb: "schedule list", Reads: true, Aliases: []string{"schedule", "schedules", "schedule ls", "schedule show"},
+				Operand: grammar.OptionalTarget,
 				Options: options{grammar.Namespace, grammar.Everywhere, grammar.Cluster},
 			},
 			topic:    windowing,
 			summary:  "List the windows, with the ID and the next start of each.",
 			needs:    "`get` or `list`.",
 			examples: []string{"schedule list"},
-			run:      reading(p.windows.list),
+			run:      p.windows.list,
 		},
 		{
 			Syntax: grammar.Syntax{
-				Verb: "schedule skip", Operand: grammar.RequiredTarget, Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
+				Verb: "schedule skip", Operand: grammar.RequiredTarget, Options: append(options{grammar.From}, ofAWindow()...),
 			},
 			topic:    windowing,
 			summary:  "Leave out the next start of a window, named by its target or its ID.",
 			needs:    "`schedule`.",
-			examples: []string{"schedule skip checkout"},
+			examples: []string{"schedule skip checkout", "schedule skip --all -n staging from fri 18:00"},
 			run:      p.windows.skip,
 		},
 		{
 			Syntax: grammar.Syntax{
+				Verb: "schedule unskip", Aliases: []string{"unskip"}, Operand: grammar.RequiredTarget,
+				Options: append(options{grammar.From}, ofAWindow()...),
+			},
+			topic:    windowing,
+			summary:  "Take back the next skip of a window.",
+			needs:    "`schedule`.",
+			examples: []string{"schedule unskip checkout"},
+			run:      p.windows.unskip,
+		},
+		{
+			Syntax: grammar.Syntax{
 				Verb: "schedule remove", Aliases: []string{"schedule rm", "schedule delete"}, Operand: grammar.RequiredTarget,
-				Options: options{grammar.Reason, grammar.Namespace, grammar.Cluster},
+				Options: ofAWindow(),
 			},
 			topic:    windowing,
 			summary:  "Remove a window. A hold that it has started still ends as planned.",
@@ -236,15 +262,15 @@ func table(p parts) []command {
 			run:      p.windows.remove,
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "whoami", Options: options{grammar.Namespace, grammar.Cluster}},
+			Syntax:   grammar.Syntax{Verb: "whoami", Reads: true, Options: options{grammar.Namespace, grammar.Cluster}},
 			topic:    asking,
 			summary:  "Show who you are to Kubernetes in this channel, and what that allows.",
 			needs:    "nothing.",
 			examples: []string{"whoami"},
-			run:      reading(p.identities.whoami),
+			run:      p.identities.whoami,
 		},
 		{
-			Syntax:   grammar.Syntax{Verb: "help", Operand: grammar.OptionalVerb},
+			Syntax:   grammar.Syntax{Verb: "help", Reads: true, Operand: grammar.OptionalVerb},
 			topic:    asking,
 			summary:  "Show the commands, or the details of one.",
 			needs:    "nothing.",

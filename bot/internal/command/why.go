@@ -47,7 +47,11 @@ func (r reads) explain(ctx context.Context, c *call, found lookup.Entry, since t
 	return r.describe(ctx, c, found, func(status *hold.Status, snapshot *explain.Snapshot) view.Message {
 		past := view.Past{From: cmp.Or(since, time.Now().Add(-time.Hour)), Asked: !since.IsZero(), Zone: c.Caller.Zone}
 		past.History = r.fleet[found.Cluster].Inventory.History(found.Scaler, past.From)
-		return view.Why(status, explain.Of(snapshot), past)
+		reason := explain.Of(snapshot)
+		if reason.Raise > 0 && !c.mayLimit(ctx, found.ObjectRef) {
+			reason.Raise = 0
+		}
+		return view.Why(status, reason, past)
 	})
 }
 

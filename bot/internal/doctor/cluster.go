@@ -112,13 +112,14 @@ func (v *visit) checkRoutes(ctx context.Context) {
 
 // checkKEDA checks KEDA's operator and metrics adapter, without which nothing scales.
 func (v *visit) checkKEDA(ctx context.Context, cluster *fleet.Cluster) {
-	if cluster.Outages.AdapterDown(ctx) {
+	switch {
+	case cluster.Outages.AdapterDown(ctx):
 		v.fail("KEDA's metrics adapter does not answer, so no HPA gets its metrics",
 			"see kubectl describe apiservice v1beta1.external.metrics.k8s.io, and the Pods behind its Service")
-	} else if cluster.Outages.AdapterForeign(ctx) {
+	case cluster.Outages.AdapterForeign(ctx):
 		v.fail("Another adapter than KEDA's serves the external metrics API, so no HPA gets metrics from KEDA",
 			"see kubectl describe apiservice v1beta1.external.metrics.k8s.io, turn the API off in that adapter, and install KEDA again")
-	} else {
+	default:
 		v.ok("KEDA's metrics adapter answers")
 	}
 	scalers := cluster.Inventory.Scalers()

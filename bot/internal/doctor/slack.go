@@ -50,10 +50,11 @@ func (v *visit) checkSlack(ctx context.Context) {
 	if v.failures == before {
 		v.ok("It has every scope that it needs")
 	}
-	if !slices.Contains(app.Scopes, send.MentionScope) {
-		v.warn("The app is from an older manifest, without the scope "+send.MentionScope+". The new one adds commands in threads, "+
-			"the Home tab, and typing in the bot's direct messages",
-			"paste the manifest from deploy/slack under App Manifest, and reinstall the app")
+	for _, scope := range slices.Sorted(maps.Keys(send.LaterScopes())) {
+		if !slices.Contains(app.Scopes, scope) {
+			v.warn("The app is from an older manifest, without the scope "+scope+". The new one adds "+send.LaterScopes()[scope],
+				"paste the manifest from deploy/slack under App Manifest, and reinstall the app")
+		}
 	}
 	v.checkUserGroups(ctx)
 	v.checkViews(ctx)

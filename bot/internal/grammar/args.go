@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kedabot/kedabot/internal/change/intent"
 	"github.com/kedabot/kedabot/internal/change/lookup"
-	"github.com/kedabot/kedabot/internal/config"
 )
 
 // Operand is what a command takes besides its options.
@@ -33,6 +33,8 @@ type Syntax struct {
 	Filler string
 	// Form is true if the verb alone opens a form.
 	Form bool
+	// Reads is true if it can change nothing.
+	Reads bool
 }
 
 // Target is how an object was named.
@@ -56,11 +58,14 @@ type Args struct {
 	Cluster   string
 	// Replicas is nil for no count, and for "current".
 	Replicas *int32
-	Peak     bool
+	// Own holds the counts that were given as a word.
+	Own intent.OwnCounts
 	// Previous is the count from before a pause.
 	Previous bool
 	// Min and Max are the bounds of a limit.
 	Min, Max *int32
+	// Raises lets a limit of many raise a maximum.
+	Raises bool
 	// Only is "scale-in", "scale-out" or empty.
 	Only string
 	// At most one of For, Until and Forever is set.
@@ -71,12 +76,14 @@ type Args struct {
 	// AutoResume is "safe", "always" or empty.
 	AutoResume string
 	// Notify holds the IDs of users and user groups.
-	Notify     []string
-	DryRun     bool
-	Paused     bool
-	Everywhere bool
-	Rule       string
-	Page       int
+	Notify []string
+	DryRun bool
+	Paused bool
+	// AtMin and AtMax narrow a list down.
+	AtMin, AtMax bool
+	Everywhere   bool
+	Rule         string
+	Page         int
 	// Since and By narrow history down. By is a user's ID, a name, or Me.
 	Since time.Time
 	By    string
@@ -102,12 +109,22 @@ type Args struct {
 }
 
 // Bulk reports whether the command is about many objects, or may be.
-func (a Args) Bulk() bool {
-	return a.All || a.Selector != "" || len(a.More) > 0 || a.Target.Glob() || a.Everywhere || a.Cluster == config.AllClusters
-}
+func (a Args) Bulk() bool { return a.All || a.Query().Many() }
 
 // Limits reports whether a bound was given.
-func (a Args) Limits() bool { return a.Min != nil || a.Max != nil }
+func (a Args) Limits() bool { return a.Min != nil || a.Max != nil || a.Own.Limits() }
+
+// Counted reports whether a count to hold was given.
+func (a Args) Counted() bool { return a.Replicas != nil || a.Own.Replicas != "" }
+
+// Timed reports whether a length or an end was given.
+func (a Args) Timed() bool { return a.Forever || a.For > 0 || !a.Until.IsZero() }
+
+// Text is the command as it can be parsed again.
+func (a Args) Text() string { return asDelivered(a.text, a.mentions) }
+
+// Typed is the command as a person would read it.
+func (a Args) Typed() string { return a.text }
 
 // WithFlag rewords the command to end in a further flag. The result can be parsed again.
 func (a Args) WithFlag(flag string) string { return asDelivered(a.text+" "+flag, a.mentions) }
@@ -125,11 +142,17 @@ func (a Args) replace(part span, with string) string {
 }
 
 // Error is a mistake in a command. Its text is for the person who typed it, with their words in backticks.
-type Error struct{ Text string }
+type Error struct {
+	Text string
+	// Loose is true if the text may be everyday words for a command: it has no verb, or a verb that reads and words to spare.
+	Loose bool
+}
 
 func (e *Error) Error() string { return e.Text }
 
 func mistake(parts ...string) error { return &Error{Text: strings.Join(parts, "")} }
+
+func loose(err error, is bool) error { return &Error{Text: err.Error(), Loose: is} }
 
 // Query is how the command names objects.
 func (a Args) Query() lookup.Query {

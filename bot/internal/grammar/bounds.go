@@ -17,12 +17,14 @@ func boundPhrases() map[string]Option {
 	}
 }
 
+var boundLike = regexp.MustCompile(`^(?:-?\d|(?:current|peak)$)`)
+
 // boundAhead reports the bound that some tokens begin with, and how many of them come before its count.
 func boundAhead(tokens []token) (_ Option, length int) {
 	const longest = 3
 	for n := min(longest, len(tokens)-1); n > 0; n-- {
 		option, known := boundPhrases()[phrase(tokens[:n])]
-		if count := strings.TrimPrefix(tokens[n].word(), "-"); known && !tokens[0].quoted && count != "" && count[0] >= '0' && count[0] <= '9' {
+		if known && !tokens[0].quoted && boundLike.MatchString(tokens[n].word()) {
 			return option, n
 		}
 	}
@@ -31,7 +33,8 @@ func boundAhead(tokens []token) (_ Option, length int) {
 
 var countRange = regexp.MustCompile(`^(\d+)[-–](\d+)$`)
 
-// spellOutBounds rewrites the other ways to give bounds as "min N" and "max N", and a window's "to 12:00" as "until".
+// spellOutBounds rewrites the other ways to give bounds as "min N" and "max N", a window's "to 12:00" as "until", and a list's
+// "at max" as its flag.
 // verb is the first word, as it was typed.
 func spellOutBounds(verb string, tokens []token) []token {
 	var spelt []token
@@ -41,7 +44,7 @@ func spellOutBounds(verb string, tokens []token) []token {
 		}
 		return tokens[i].word()
 	}
-	isCount := func(i int) bool { return bareNumber.MatchString(word(i)) }
+	isCount := func(i int) bool { return bareNumber.MatchString(word(i)) || word(i) == "current" }
 	for i, t := range tokens {
 		as := func(text string) token { return token{start: t.start, end: t.end, text: text} }
 		name, count, attached := strings.Cut(word(i), "=")
@@ -55,6 +58,9 @@ func spellOutBounds(verb string, tokens []token) []token {
 			spelt = append(spelt, as("min"), as(counts[1]), as("max"), as(counts[2]))
 		case verb == "schedule" && word(i) == "to" && strings.Contains(word(i+1), ":"):
 			spelt = append(spelt, as("until"))
+		case (verb == "list" || verb == "ls") && word(i) == "at" && boundPhrases()[word(i+1)] != "":
+		case (verb == "list" || verb == "ls") && word(i-1) == "at" && boundPhrases()[word(i)] != "":
+			spelt = append(spelt, token{start: t.start, end: t.end, text: t.text, flag: "at-" + string(boundPhrases()[word(i)])})
 		case word(i) == "between" && isCount(i+1) && word(i+2) == "and":
 			spelt = append(spelt, as("min"))
 		case word(i) == "and" && word(i-2) == "between" && isCount(i-1):
@@ -70,22 +76,23 @@ func spellOutBounds(verb string, tokens []token) []token {
 	return spelt
 }
 
-func readBound(bound func(*Args) **int32) func(*parser) error {
-	return func(p *parser) error {
-		typed := p.take()
-		count, err := parseCount(typed.word())
-		if err != nil {
-			return mistake(quote(typed.text), " is not a replica count. Give a whole number, like `min 2` or `max 30`.")
-		}
-		*bound(&p.args) = &count
-		p.takeIf("replicas", "replica", "pods", "pod", "jobs", "job")
+func (p *parser) readBound(bound **int32, own *intent.Own) error {
+	if p.takeIf(string(intent.Current), string(intent.Peak)) {
+		*own = intent.Own(p.last.word())
 		return nil
 	}
+	count, err := parseCount(p.take().word())
+	if err != nil {
+		return mistake(quote(p.last.text), " is not a replica count. Give a whole number, like `min 2` or `max 30`, or `current` or `peak`.")
+	}
+	*bound = &count
+	p.takeIf("replicas", "replica", "pods", "pod", "jobs", "job")
+	return nil
 }
 
 // checkTerms takes arguments that are otherwise complete.
 func checkTerms(args *Args, syntax Syntax) error {
-	if args.Limits() && (args.Replicas != nil || args.Peak || args.Only != "") {
+	if args.Limits() && (args.Counted() || args.Only != "") {
 		return mistake("A limit keeps it autoscaling, so `min` and `max` cannot go with `at` or `--only`. Give one or the other.")
 	}
 	for _, found := range args.Mistakes(syntax.Verb == "limit" && args.number == span{}) {
@@ -97,6 +104,7 @@ func checkTerms(args *Args, syntax Syntax) error {
 // Mistakes checks the terms and bounds. With limit, there must be a bound.
 func (a Args) Mistakes(limit bool) []intent.Mistake {
 	return intent.Typed{
-		Bounds: api.Bounds{Min: a.Min, Max: a.Max}, Reason: a.Reason, Limit: limit, Forever: a.Forever, AutoResume: a.AutoResume != "",
+		Bounds: api.Bounds{Min: a.Min, Max: a.Max}, Own: a.Own, Reason: a.Reason,
+		Limit: limit, Forever: a.Forever, AutoResume: a.AutoResume != "",
 	}.Mistakes()
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 
 	"k8s.io/utils/ptr"
+
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // finish checks that the arguments make sense together, and reads those whose meaning depends on the others.
@@ -23,15 +25,17 @@ func (p *parser) finish() error {
 		return mistake("Say what to ", p.syntax.Verb, ", like `/keda ", p.syntax.Verb, " checkout`. `/keda list` shows what there is.")
 	case p.args.All && p.args.Target.Name != "":
 		return mistake("Give names or `--all`, not both. For a whole namespace, write `--all -n NAMESPACE`.")
-	case p.args.Peak && p.takes(Cron):
-		return mistake("A window needs a fixed count, like `at 0`.")
+	case p.args.Own != intent.OwnCounts{} && p.takes(Cron):
+		return mistake("A window needs a fixed count, like `at 0` or `min 10`.")
+	case p.args.AtMin && p.args.AtMax:
+		return mistake("Give `at min` or `at max`, not both.")
 	case p.args.Previous && !p.resumes():
 		return mistake("Only a resume can be `at previous`. Give a count, like `at 3`.")
 	case p.given[Replicas] && p.resumes() && !p.args.Previous && ptr.Deref(p.args.Replicas, 0) == 0:
 		return mistake("Resume `at previous`, or at a count above zero, like `at 12`. With neither, it starts from where it is held.")
 	case p.given[For] && p.given[Until]:
 		return mistake("Give `for` or `until`, not both.")
-	case p.args.Only != "" && (p.args.Replicas != nil || p.args.Peak):
+	case p.args.Only != "" && p.args.Counted():
 		return mistake("A count stops scaling both ways, so it cannot go with `--only`. Give one or the other.")
 	}
 	if err := cmp.Or(p.qualify(), p.resolveFrom(), checkTerms(&p.args, p.syntax)); err != nil {

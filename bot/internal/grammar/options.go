@@ -13,6 +13,9 @@ const (
 	Replicas   Option = "replicas"
 	Min        Option = "min"
 	Max        Option = "max"
+	Raise      Option = "raise"
+	AtMin      Option = "at-min"
+	AtMax      Option = "at-max"
 	Only       Option = "only"
 	For        Option = "for"
 	Until      Option = "until"
@@ -56,10 +59,12 @@ func options() []OptionInfo {
 		{Option: Replicas, Words: []string{"at", "to"}, Value: "N", read: (*parser).readReplicas,
 			Help: "Hold at N replicas, zero included. `current`, or no count, holds what runs now, and `peak` the most of the last hour. " +
 				"A resume takes N or `previous`, and hands back once that many Pods are ready."},
-		{Option: Min, Value: "N", read: readBound(func(a *Args) **int32 { return &a.Min }),
-			Help: "Keep autoscaling, with at least N replicas. Also `min N` or `at least N`."},
-		{Option: Max, Value: "N", read: readBound(func(a *Args) **int32 { return &a.Max }),
-			Help: "Keep autoscaling, with at most N replicas or Jobs. Also `max N`, `cap N` or `at most N`."},
+		{Option: Min, Value: "N", read: func(p *parser) error { return p.readBound(&p.args.Min, &p.args.Own.Min) },
+			Help: "Keep autoscaling, with at least N replicas. Also `min N` or `at least N`. `current` and `peak` are each workload's own."},
+		{Option: Max, Value: "N", read: func(p *parser) error { return p.readBound(&p.args.Max, &p.args.Own.Max) },
+			Help: "Keep autoscaling, with at most N replicas or Jobs. Also `max N`, `cap N`, `at most N` or `max current`."},
+		{Option: Raise, read: func(p *parser) error { p.args.Raises = true; return nil },
+			Help: "Let a limit of many raise a maximum. Without it, a cap only lowers."},
 		{Option: Only, Words: []string{"only"}, Value: "DIRECTION", read: (*parser).readDirection,
 			Help: "Stop only `scale-in` or only `scale-out`. Needs KEDA 2.18 or later."},
 		{Option: For, Words: []string{"for"}, Value: "DURATION", read: (*parser).readDuration,
@@ -86,17 +91,21 @@ func options() []OptionInfo {
 		{Option: Since, Words: []string{"since"}, Value: "DURATION", read: (*parser).readSince,
 			Help: "Only the last `2h` or `7d`, or from `today`, `yesterday`, a time like `14:30` or a date like `2030-01-31`."},
 		{Option: By, Words: []string{"by"}, Value: "@WHO", read: (*parser).readBy,
-			Help: "Only what this person did: `@someone`, `me`, or a name that history shows."},
+			Help: "Only what this person did, or holds: `@someone`, `me`, or a name that history shows."},
 		{Option: Cron, Words: []string{"cron"}, Value: "SCHEDULE", read: (*parser).readCron,
 			Help: "When each window starts: five fields like `\"0 20 * * 1-5\"`, or `@daily`."},
 		{Option: From, Words: []string{"from"}, Value: "TIME", read: (*parser).readFrom,
-			Help: "When a one-off window starts, or the earliest start of a cron."},
+			Help: "When a one-off window starts, or the earliest start of a cron. A skip is of the first start from then."},
 		{Option: Zone, Value: "ZONE", read: (*parser).readZone,
 			Help: "The window's time zone, like `Europe/Berlin`. It defaults to your own."},
 		{Option: DryRun, Words: []string{"dry-run", "dryrun"}, read: func(p *parser) error { p.args.DryRun = true; return nil },
 			Help: "Check rights and admission, show what would happen, and change nothing."},
 		{Option: Paused, Words: []string{"paused"}, read: func(p *parser) error { p.args.Paused = true; return nil },
 			Help: "Show only what is paused or limited."},
+		{Option: AtMax, read: func(p *parser) error { p.args.AtMax = true; return nil },
+			Help: "Show only what is at its maximum, and for how long. Also `at max`."},
+		{Option: AtMin, read: func(p *parser) error { p.args.AtMin = true; return nil },
+			Help: "The same for its minimum. Also `at min`."},
 		{Option: Everywhere, Short: "A", read: func(p *parser) error { p.args.Everywhere = true; return nil },
 			Help: "Mean every namespace, and not only the channel's own."},
 		{Option: Rule, Words: []string{"rule"}, Value: "RULE", read: func(p *parser) error { p.args.Rule = p.take().word(); return nil },

@@ -1,7 +1,6 @@
 package grammar
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -49,7 +48,7 @@ func Parse(text string, commands []Syntax, now time.Time) (Args, error) {
 func (p *parser) command(commands []Syntax) (err error) {
 	typed := p.tokens
 	if p.syntax, err = p.verb(commands); err != nil {
-		return cmp.Or(otherVerb(typed), err)
+		return loose(err, true)
 	}
 	p.args.Verb = p.syntax.Verb
 	if p.syntax.Operand == OptionalVerb && len(p.tokens) > 0 {
@@ -72,7 +71,7 @@ func (p *parser) command(commands []Syntax) (err error) {
 		}
 	}
 	// "cap checkout 5" says which bound it means.
-	if number := p.args.number; typed[0].word() == "cap" && p.args.Max == nil && p.args.Target.Name != "" && number != (span{}) {
+	if number := p.args.number; typed[0].word() == "cap" && !p.given[Max] && p.args.Target.Name != "" && number != (span{}) {
 		p.tokens, p.args.number = []token{{text: p.args.text[number.start:number.end]}}, span{}
 		if err := p.option(Max.Info(), typed[0]); err != nil {
 			return err
@@ -142,7 +141,7 @@ func (p *parser) argument() error {
 func (p *parser) option(info OptionInfo, typed token) error {
 	switch {
 	case !p.takes(info.Option):
-		return p.notTaken(info.Option, typed)
+		return loose(p.notTaken(info.Option, typed), p.syntax.Reads && typed.flag == "")
 	case p.given[info.Option] && info.Option != Notify && info.Option != Cluster:
 		return mistake(quote(typed.text), " repeats something that you have already said. Give `--", string(info.Option), "` once.")
 	case info.Value != "" && (len(p.tokens) == 0 || p.tokens[0].flag != ""):

@@ -15,7 +15,7 @@ import (
 func (p *parser) readTarget() error {
 	first := p.take()
 	if p.syntax.Operand == NoOperand || p.args.Target.Name != "" && !p.furtherTarget(first) {
-		return p.surplus(first)
+		return loose(p.surplus(first), p.syntax.Reads)
 	}
 	// Slack turns a name with a dot into a link, which may arrive without its label.
 	path := strings.TrimPrefix(strings.TrimPrefix(p.name(first), "http://"), "https://")
@@ -28,7 +28,11 @@ func (p *parser) readTarget() error {
 		paths = strings.Split(path, ",")
 	}
 	for _, path := range paths {
-		target, ok := p.targetOf(path, first.quoted)
+		parts := strings.Split(strings.TrimSuffix(path, "/"), "/")
+		for i := range parts {
+			parts[i] = p.name(token{text: parts[i], quoted: first.quoted})
+		}
+		target, ok := lookup.ParseTarget(strings.Join(parts, "/"))
 		switch {
 		case !ok:
 			return mistake(quote(first.text), " is not a name. Write `name`, `namespace/name` or `kind/name`, in letters, digits, dashes and dots.")
@@ -39,31 +43,6 @@ func (p *parser) readTarget() error {
 		}
 	}
 	return nil
-}
-
-func (p *parser) targetOf(path string, quoted bool) (target Target, ok bool) {
-	parts := strings.Split(strings.TrimSuffix(path, "/"), "/")
-	for i := range parts {
-		parts[i] = p.name(token{text: parts[i], quoted: quoted})
-		name := parts[i]
-		if i == len(parts)-1 {
-			name = strings.ReplaceAll(name, "*", "x")
-		}
-		if i > 2 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-			return Target{}, false
-		}
-	}
-	target.Name = parts[len(parts)-1]
-	switch len(parts) {
-	case 2:
-		target.Qualifier = parts[0]
-	case 3:
-		if lookup.KnownKind(parts[0]) != "" && lookup.KnownKind(parts[1]) == "" {
-			parts[0], parts[1] = parts[1], parts[0]
-		}
-		target.Qualifier, target.Kind = parts[0], parts[1]
-	}
-	return target, true
 }
 
 var bold = regexp.MustCompile(`^\*\w(?:[^*]*\w)?\*[,.]?$`)

@@ -26,9 +26,12 @@ func parseCount(word string) (int32, error) {
 }
 
 func (p *parser) readReplicas() error {
-	p.args.Peak = p.takeIf("peak")
-	p.args.Previous = !p.args.Peak && p.takeIf("previous", "prev")
-	if p.args.Peak || p.args.Previous || p.takeIf("current") {
+	if p.takeIf(string(intent.Peak)) {
+		p.args.Own.Replicas = intent.Peak
+		return nil
+	}
+	p.args.Previous = p.takeIf("previous", "prev")
+	if p.args.Previous || p.takeIf("current") {
 		return nil
 	}
 	count, err := parseCount(p.take().word())

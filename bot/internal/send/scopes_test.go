@@ -62,8 +62,8 @@ func TestTheManifestsHaveExactlyTheScopesThatWeUse(t *testing.T) {
 			}
 		}
 		require.NoError(t, yaml.Unmarshal(content, &manifest))
-		assert.ElementsMatch(t, append([]string{MentionScope}, used...), manifest.OAuth.Scopes.Bot, name)
-		assert.ElementsMatch(t, []string{"app_mention", "app_home_opened"}, manifest.Settings.Subscriptions.Events, name)
+		assert.ElementsMatch(t, slices.AppendSeq(slices.Clone(used), maps.Keys(LaterScopes())), manifest.OAuth.Scopes.Bot, name)
+		assert.ElementsMatch(t, []string{"app_mention", "app_home_opened", "message.im"}, manifest.Settings.Subscriptions.Events, name)
 		assert.Equal(t, map[string]bool{"home_tab_enabled": true, "messages_tab_enabled": true, "messages_tab_read_only_enabled": false},
 			manifest.Features.Home, name)
 	}

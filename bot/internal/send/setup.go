@@ -90,8 +90,13 @@ func Scopes() map[string]string {
 	}
 }
 
-// MentionScope is needed only for commands in threads. An app that was made from an older manifest lacks it.
-const MentionScope = "app_mentions:read"
+// LaterScopes maps each scope that an app from an older manifest may lack to what came with it.
+func LaterScopes() map[string]string {
+	return map[string]string{
+		"app_mentions:read": "commands in threads, the Home tab, and typing in the bot's direct messages",
+		"im:history":        "commands as plain text in the bot's direct messages",
+	}
+}
 
 // CheckToken asks Slack who owns the token. The answer is not cached.
 func (c *Client) CheckToken(ctx context.Context) (App, error) {

@@ -16,16 +16,17 @@ type event struct {
 	ID        string `json:"event_id"`
 	Challenge string `json:"challenge"`
 	Event     struct {
-		Type    string           `json:"type"`
-		User    string           `json:"user"`
-		Channel string           `json:"channel"`
-		Text    string           `json:"text"`
-		TS      string           `json:"ts"`
-		Thread  string           `json:"thread_ts"`
-		BotID   string           `json:"bot_id"`
-		Subtype string           `json:"subtype"`
-		Edited  *json.RawMessage `json:"edited"`
-		Tab     string           `json:"tab"`
+		Type        string           `json:"type"`
+		User        string           `json:"user"`
+		Channel     string           `json:"channel"`
+		Text        string           `json:"text"`
+		TS          string           `json:"ts"`
+		Thread      string           `json:"thread_ts"`
+		BotID       string           `json:"bot_id"`
+		Subtype     string           `json:"subtype"`
+		Edited      *json.RawMessage `json:"edited"`
+		ChannelType string           `json:"channel_type"`
+		Tab         string           `json:"tab"`
 	} `json:"event"`
 }
 
@@ -38,11 +39,13 @@ func decodeEvent(payload []byte) (got event, _ error) {
 
 // request converts the event, given how many times Slack has delivered it before.
 func (e event) request(retry int) (Request, error) {
-	switch got := e.Event; {
+	got := e.Event
+	switch direct := got.Type == "message" && got.ChannelType == "im" && got.Subtype == ""; {
 	case got.Type == "app_home_opened" && got.Tab == "home":
 		return Request{ID: e.ID, User: got.User, Channel: got.User}.checked()
 	// Editing an old message must not run its command again.
-	case got.Type != "app_mention", got.Edited != nil, got.BotID != "", got.Subtype == "bot_message", got.Subtype == "message_changed":
+	case got.Type != "app_mention" && !direct, got.Edited != nil, got.BotID != "",
+		got.Subtype == "bot_message", got.Subtype == "message_changed":
 		return Request{}, errIgnored
 	default:
 		// One message is one request, however many events Slack makes of it.

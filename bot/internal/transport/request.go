@@ -24,7 +24,7 @@ type Request struct {
 	Thread string
 	// Command is the slash command's name, and Text what followed it. For a mention, Text is the whole message.
 	Command, Text string
-	// Mention is true for a message that mentions the bot.
+	// Mention is true for a message that mentions the bot, or is sent to it directly.
 	Mention bool
 	// Late is true for a mention or a click that is a minute old or more. Slack gives no time for a command or a form.
 	Late bool

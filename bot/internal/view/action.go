@@ -54,6 +54,8 @@ const (
 	Silence   Verb = "silence"
 	Unsilence Verb = "unsilence"
 	Recheck   Verb = "recheck"
+	// Unskip takes back the skip that the record made.
+	Unskip Verb = "unskip"
 	// RemoveHPA asks to remove the HPA that an Alert names, or that blocked an Operation.
 	RemoveHPA Verb = "remove"
 )

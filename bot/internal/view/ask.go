@@ -114,6 +114,9 @@ func asTyped(command string) string {
 
 // DryRun shows what a request would do. Its results hold what admission said about each target.
 func DryRun(op *api.Operation) Message {
+	if len(op.Spec.Targets) == 0 {
+		return NothingLeft(op)
+	}
 	if intent.Of(op).Batch {
 		return bulkDryRun(op)
 	}

@@ -12,6 +12,9 @@ import (
 )
 
 func blockedRow(target *api.Target, failure *api.Failure) row {
+	if failure.Needless {
+		return newRow(finished, "⏭️", "done already", target.Object, brief(failure.Summary))
+	}
 	return newRow(needsALook, "🚫", "blocked", target.Object, "*blocked*", brief(failure.Summary))
 }
 
@@ -92,6 +95,8 @@ func termsDiffer(op *api.Operation) bool {
 func batchByline(op *api.Operation) mrkdwn {
 	by, members := mention(op.Spec.By.User), held(op)
 	switch {
+	case intent.WindowOf(op) != "" && !slices.ContainsFunc(op.Status.Results, func(result api.Result) bool { return result.Terms != nil }):
+		return windowByline(op)
 	case intent.Of(op).Kind == intent.Expire:
 		return format("Automatically, as %s asked.", by)
 	case warmsUp(op) && len(members) > 0:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
 // pageRows is the most on one page.
@@ -99,6 +100,8 @@ func batchNoun(op *api.Operation) mrkdwn {
 		return holdNoun(t.Object.Kind, t.Hold) != holdNoun(first.Object.Kind, first.Hold)
 	}
 	switch {
+	case intent.Of(op).Kind == intent.Adopt:
+		return "adoption of " + subject
 	case !slices.ContainsFunc(targets, differs):
 		return changeOf(first.Object.Kind, first.Hold, subject)
 	case warmsUp(op):

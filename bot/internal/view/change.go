@@ -78,6 +78,9 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 	noun := holdNoun(kind, target.Hold)
 	switch stage {
 	case api.StageFailed:
+		if result.Failure.Needless {
+			return format("%s needed no second %s, so I changed nothing.", object, noun)
+		}
 		return format("🚫 %s: the %s *failed*, and nothing was changed.", object, noun)
 	case api.StageUnknown:
 		return format("⚠️ %s: *I cannot tell whether* the %s went through. `/keda status` shows how it is now.", object, noun)
@@ -164,10 +167,10 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 		return format("It was paused or limited again %s.", when)
 	case !intent.MakesPause(target):
 		return format("It was changed again %s.", when)
-	case ending.By == nil && ending.Cause == api.CauseReplaced:
+	case ending.By == nil && ending.Cause == api.CauseReplaced && ending.Resumer == "":
 		return format("It was replaced outside Slack%s %s.", byManager(ending.Manager), when)
 	case ending.By == nil:
-		return format("It was lifted outside kedabot%s %s.", byManager(ending.Manager), when)
+		return format("It was lifted %s %s.", whereEnded(ending), when)
 	case ending.Cause == api.CauseCovered:
 		return format("Another hold took its place %s.", when)
 	case ending.Cause == api.CauseContinued:

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"cmp"
+
 	"github.com/slack-go/slack"
 	"k8s.io/utils/ptr"
 
@@ -14,6 +16,14 @@ func byManager(manager string) mrkdwn {
 		return ""
 	}
 	return " by " + code(manager)
+}
+
+// whereEnded is for a hold that no request in Slack has ended.
+func whereEnded(ending *api.Ending) mrkdwn {
+	if ending.Resumer != "" {
+		return "from a terminal" + byManager(ending.Resumer)
+	}
+	return "outside kedabot" + byManager(ending.Manager)
 }
 
 // driftWords follows the object's name. held is the count that it was seen to hold.
@@ -91,24 +101,23 @@ func Lost(op *api.Operation, targets []int) Message {
 				name(target.Object), noun, stranded(op.Status.Results[i].Replicas)))
 			continue
 		}
-		if ending.Cause == api.CauseReplaced {
+		if ending.Cause == api.CauseReplaced && ending.Resumer == "" {
 			lines = append(lines, format("%s is under *another pause* now: your %s was replaced outside Slack%s. `/keda status` shows it.",
 				name(target.Object), noun, byManager(ending.Manager)))
 			continue
 		}
-		if ending.StillHeld || target.Hold.Is(api.ModeWake) {
+		if ending.StillHeld || ending.Cause == api.CauseReplaced || target.Hold.Is(api.ModeWake) {
 			lines = append(lines, format("Your %s was *ended* outside Slack%s. `/keda status` shows what decides now.",
-				changeOf(target.Object.Kind, target.Hold, name(target.Object)), byManager(ending.Manager)))
+				changeOf(target.Object.Kind, target.Hold, name(target.Object)), byManager(cmp.Or(ending.Resumer, ending.Manager))))
 			continue
 		}
 		lifted = true
 		if ending.Bounds != nil {
-			lines = append(lines, format("%s is *no longer under your %s*: that was undone outside kedabot%s. Now %s.",
-				name(target.Object), noun, byManager(ending.Manager), scalesWithin(target.Object.Kind, ending.Bounds)))
+			lines = append(lines, format("%s is *no longer under your %s*: that was undone %s. Now %s.",
+				name(target.Object), noun, whereEnded(ending), scalesWithin(target.Object.Kind, ending.Bounds)))
 			continue
 		}
-		lines = append(lines, format("%s is *no longer paused*: your %s was removed outside kedabot%s.",
-			name(target.Object), noun, byManager(ending.Manager)))
+		lines = append(lines, format("%s is *no longer paused*: your %s was removed %s.", name(target.Object), noun, whereEnded(ending)))
 	}
 	message := tell(op, targets[0], lines, "have *ended* outside kedabot")
 	if op.Spec.Targets[targets[0]].Hold.Limits() && keda.ToolOf(op.Status.Results[targets[0]].Ending.Manager) == keda.Git {

@@ -35,10 +35,10 @@ func Edited(op *api.Operation) Message {
 	case intent.Unsilence:
 		return unsilenced(op)
 	case intent.AddWindow:
-		return Scheduled(op.Spec.Edit, false)
-	case intent.SkipWindow:
-		return skippedStart(op)
-	case intent.RemoveWindow, intent.TakeWindow:
+		return Scheduled(op, false)
+	case intent.SkipWindow, intent.UnskipWindow, intent.RemoveWindow:
+		return changedWindow(op)
+	case intent.TakeWindow:
 		return summarized("🗓️", op, "")
 	case intent.SetTolerance:
 		return summarized("🎯", op, "")
@@ -79,7 +79,7 @@ func editNoun(op *api.Operation, state api.EditState) mrkdwn {
 	case len(edit.EndedSilences) > 0:
 		return "request to end the silence of " + silenceScopes(inState(op, edit.EndedSilences, state))
 	case edit.Schedule != nil:
-		return format("change to the window %s of %s", code(edit.Schedule.Name), name(edit.Schedule.Spec.Object))
+		return format("change to the window %s of %s", code(edit.Schedule.Name), windowSubject(edit.Schedule.Spec))
 	case edit.HPA != nil:
 		return "removal of the " + name(*edit.HPA)
 	default:

@@ -44,6 +44,8 @@ func Overruled(op *api.Operation, owner string, targets []int) Message {
 		what := mrkdwn("silence")
 		if len(edit.Amendments) > 0 {
 			what = sortOf(&edit.Amendments[0].Pause.Hold)
+		} else if edit.Schedule != nil {
+			what = "window"
 		}
 		return headed(format("%s %s has changed your %s, from %s.", mention(owner), by, what, from)).Then(Edited(op))
 	}

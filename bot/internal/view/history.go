@@ -84,6 +84,8 @@ func entryWords(entry journal.Entry) mrkdwn {
 	switch {
 	case entry.Ending != nil && entry.Ending.Cause == api.CauseDeleted:
 		return format("%s was *deleted*, ending the %s", object, noun)
+	case entry.Ending != nil && entry.Ending.Resumer != "":
+		return format("%s: the %s was *ended* %s", object, noun, whereEnded(entry.Ending))
 	case entry.Ending != nil && entry.Ending.Cause == api.CauseReplaced:
 		return format("%s: the %s was *replaced outside Slack*%s", object, noun, byManager(entry.Ending.Manager))
 	case entry.Ending != nil:
@@ -120,7 +122,7 @@ func howPaused(op *api.Operation) mrkdwn {
 		return "again by " + by
 	case intent.Pause, intent.ChangeHold:
 	case intent.Resume, intent.Lift, intent.Extend, intent.TakeOver, intent.Silence, intent.Unsilence,
-		intent.AddWindow, intent.SkipWindow, intent.RemoveWindow, intent.TakeWindow,
+		intent.AddWindow, intent.SkipWindow, intent.UnskipWindow, intent.RemoveWindow, intent.TakeWindow,
 		intent.SetTolerance, intent.RemoveHPA: // these start no pause
 	}
 	return "by " + by

@@ -47,14 +47,15 @@ func Home(answer Message, groups [][]outbox.Due, windows []window.Listed) slack.
 	}
 	addComingWindows(&own, windows)
 	own.aside(format("As of %s. Open this tab again to bring it up to date.", moment(time.Now())))
-	if !answer.Empty() {
+	if answer, _ = answer.withoutChart(); !answer.Empty() {
 		own.Blocks = slices.Concat(answer.Blocks[:min(len(answer.Blocks), mostHomeAnswer)], []slack.Block{slack.NewDividerBlock()}, own.Blocks)
 	}
 	return BareHome(own)
 }
 
-// BareHome shows only a message, for someone whose pauses cannot be shown.
+// BareHome shows only a message, for someone whose pauses cannot be shown. The Home tab takes no chart.
 func BareHome(message Message) slack.HomeTabViewRequest {
+	message, _ = message.withoutChart()
 	return slack.HomeTabViewRequest{Type: slack.VTHomeTab, Blocks: slack.Blocks{BlockSet: message.Blocks}}
 }
 

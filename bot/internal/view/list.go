@@ -4,6 +4,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/cluster/fleet"
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/explain"
 	"github.com/kedabot/kedabot/internal/hold"
@@ -20,6 +21,8 @@ type Row struct {
 	Reason   explain.Reason
 	// Alert is the worst that is open on it, if any.
 	Alert *api.Alert
+	// Bound is set in a list of those that are at one.
+	Bound *fleet.Bound
 }
 
 // Explain fills in what is known of it.
@@ -86,6 +89,12 @@ func listLine(row Row) mrkdwn {
 		counts = "at " + number(*replicas)
 	case row.Snapshot.HPA != nil && row.Snapshot.HPA.Desired > 0:
 		counts = number(row.Snapshot.HPA.Desired) + " wanted"
+	}
+	if row.Bound != nil {
+		counts = join(" · ", counts, sentence(row.Bound.Words()))
+		if row.Reason.State == explain.Capped && !row.Troubled() {
+			label = "wants more"
+		}
 	}
 	switch {
 	case first.Pause == nil:

@@ -1,6 +1,9 @@
 package view
 
-import "github.com/kedabot/kedabot/internal/api"
+import (
+	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/change/intent"
+)
 
 func plannedRow(target *api.Target) row {
 	planned := newRow(finished, "•", "to change", target.Object, holdNoun(target.Object.Kind, target.Hold),
@@ -29,15 +32,36 @@ func plannedRow(target *api.Target) row {
 	return planned
 }
 
+// planned names a bulk request, and gives a row for each object that it would change.
+func planned(op *api.Operation) (what mrkdwn, rows []row) {
+	switch edit := op.Spec.Edit; {
+	case edit == nil:
+		for i := range op.Spec.Targets {
+			rows = append(rows, plannedRow(&op.Spec.Targets[i]))
+		}
+		return batchNoun(op) + batchTerms(op), rows
+	case edit.Schedule != nil:
+		return "window for a " + windowWords(edit.Schedule.Spec), coveredRows(edit.Schedule)
+	}
+	for _, one := range op.Spec.Edit.Amendments {
+		rows = append(rows, newRow(finished, "•", "to change", one.Object, holdNoun(one.Object.Kind, &one.Pause.Hold)+" "+ownership(&one.Pause),
+			"then with "+termsWords(one.Terms)))
+	}
+	if intent.Of(op).Kind == intent.TakeOver {
+		return "take-over of " + plural(len(rows), "hold"), rows
+	}
+	return "extension of " + plural(len(rows), "hold"), rows
+}
+
 // Preview shows exactly what a bulk request would change, and asks.
 func Preview(op *api.Operation, page int) Message {
-	var rows []row
-	for i := range op.Spec.Targets {
-		rows = append(rows, plannedRow(&op.Spec.Targets[i]))
-	}
+	what, rows := planned(op)
 	rows = append(rows, skippedRows(op)...)
-	message := headed(format("✋ *Please confirm* the %s%s. Nothing has changed yet.\n%s.", batchNoun(op), batchTerms(op), tally(rows)))
+	message := headed(format("✋ *Please confirm* the %s. Nothing has changed yet.\n%s.", what, tally(rows)))
 	message.quote("Reason: ", op.Spec.Reason)
+	if edit := op.Spec.Edit; edit != nil {
+		message.quote("", edit.Remark)
+	}
 	addDropped(&message, op, func(int) bool { return true })
 	addPage(&message, op, rows, page)
 	message.buttons(confirmButton("Confirm", op), cancelButton(op))

@@ -485,10 +485,46 @@ spec:
                   schedule:
                     description: Schedule is the window to add, skip or remove.
                     properties:
+                      covers:
+                        description: Covers are the objects that a new window for
+                          many would hold just now.
+                        items:
+                          description: ObjectRef identifies one autoscaler. A re-created
+                            object is another object.
+                          properties:
+                            cluster:
+                              description: 'Cluster is the cluster''s fixed ID: "local"
+                                for the one that holds this record.'
+                              type: string
+                            kind:
+                              enum:
+                              - ScaledObject
+                              - ScaledJob
+                              - HorizontalPodAutoscaler
+                              type: string
+                            name:
+                              type: string
+                            namespace:
+                              type: string
+                            uid:
+                              description: |-
+                                UID is a type that holds unique ID values, including UUIDs.  Because we
+                                don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                intent and helps make sure that UIDs and names do not get conflated.
+                              type: string
+                          required:
+                          - cluster
+                          - kind
+                          - name
+                          - namespace
+                          - uid
+                          type: object
+                        type: array
                       name:
                         type: string
                       skip:
-                        description: Skip is the start to leave out.
+                        description: Skip is the start to leave out, or to have after
+                          all.
                         format: date-time
                         type: string
                       spec:
@@ -545,6 +581,42 @@ spec:
                             description: From is the earliest start.
                             format: date-time
                             type: string
+                          guarded:
+                            description: |-
+                              Guarded is what someone needs rights on to add, skip or remove a window for many: each object that it names,
+                              and each kind in each namespace that its globs covered when it was added.
+                            items:
+                              description: ObjectRef identifies one autoscaler. A
+                                re-created object is another object.
+                              properties:
+                                cluster:
+                                  description: 'Cluster is the cluster''s fixed ID:
+                                    "local" for the one that holds this record.'
+                                  type: string
+                                kind:
+                                  enum:
+                                  - ScaledObject
+                                  - ScaledJob
+                                  - HorizontalPodAutoscaler
+                                  type: string
+                                name:
+                                  type: string
+                                namespace:
+                                  type: string
+                                uid:
+                                  description: |-
+                                    UID is a type that holds unique ID values, including UUIDs.  Because we
+                                    don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                    intent and helps make sure that UIDs and names do not get conflated.
+                                  type: string
+                              required:
+                              - cluster
+                              - kind
+                              - name
+                              - namespace
+                              - uid
+                              type: object
+                            type: array
                           hold:
                             description: Hold is a pause of some kind, or a limit.
                             properties:
@@ -584,9 +656,39 @@ spec:
                             required:
                             - mode
                             type: object
+                          members:
+                            description: Members are set in a window for many. Which
+                              objects they are is worked out at each start.
+                            properties:
+                              patterns:
+                                description: A pattern's Name may be a glob, and its
+                                  Kind is as people type it. Both may be those of
+                                  the workload.
+                                items:
+                                  description: Scope is some objects. A field that
+                                    is empty matches any.
+                                  properties:
+                                    cluster:
+                                      type: string
+                                    kind:
+                                      type: string
+                                    name:
+                                      type: string
+                                    namespace:
+                                      type: string
+                                  required:
+                                  - cluster
+                                  type: object
+                                type: array
+                              selector:
+                                type: string
+                            required:
+                            - patterns
+                            type: object
                           object:
-                            description: 'Object has no UID: the window holds for
-                              whatever has that name when it starts.'
+                            description: |-
+                              Object has no UID: the window holds for whatever has that name when it starts. Beside Members it has no name,
+                              and no namespace unless they share one.
                             properties:
                               cluster:
                                 description: 'Cluster is the cluster''s fixed ID:
@@ -615,6 +717,9 @@ spec:
                             - namespace
                             - uid
                             type: object
+                          raises:
+                            description: Raises lets a window for many raise a maximum.
+                            type: boolean
                           reason:
                             type: string
                           skip:
@@ -1912,6 +2017,10 @@ spec:
                           description: Operation and By are set if it happened through
                             kedabot.
                           type: string
+                        resumer:
+                          description: Resumer is who did it with kedabot in a terminal,
+                            as their Event has it.
+                          type: string
                         stillHeld:
                           description: StillHeld is true if another hold has taken
                             over from it.
@@ -1934,6 +2043,10 @@ spec:
                           items:
                             type: string
                           type: array
+                        needless:
+                          description: Needless is true if another request has just
+                            done the same.
+                          type: boolean
                         quote:
                           description: Quote is what the cluster said.
                           type: string

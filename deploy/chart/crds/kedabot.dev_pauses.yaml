@@ -367,6 +367,10 @@ spec:
                     items:
                       type: string
                     type: array
+                  needless:
+                    description: Needless is true if another request has just done
+                      the same.
+                    type: boolean
                   quote:
                     description: Quote is what the cluster said.
                     type: string

@@ -118,6 +118,42 @@ spec:
                 description: From is the earliest start.
                 format: date-time
                 type: string
+              guarded:
+                description: |-
+                  Guarded is what someone needs rights on to add, skip or remove a window for many: each object that it names,
+                  and each kind in each namespace that its globs covered when it was added.
+                items:
+                  description: ObjectRef identifies one autoscaler. A re-created object
+                    is another object.
+                  properties:
+                    cluster:
+                      description: 'Cluster is the cluster''s fixed ID: "local" for
+                        the one that holds this record.'
+                      type: string
+                    kind:
+                      enum:
+                      - ScaledObject
+                      - ScaledJob
+                      - HorizontalPodAutoscaler
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    uid:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                  required:
+                  - cluster
+                  - kind
+                  - name
+                  - namespace
+                  - uid
+                  type: object
+                type: array
               hold:
                 description: Hold is a pause of some kind, or a limit.
                 properties:
@@ -157,9 +193,38 @@ spec:
                 required:
                 - mode
                 type: object
+              members:
+                description: Members are set in a window for many. Which objects they
+                  are is worked out at each start.
+                properties:
+                  patterns:
+                    description: A pattern's Name may be a glob, and its Kind is as
+                      people type it. Both may be those of the workload.
+                    items:
+                      description: Scope is some objects. A field that is empty matches
+                        any.
+                      properties:
+                        cluster:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - cluster
+                      type: object
+                    type: array
+                  selector:
+                    type: string
+                required:
+                - patterns
+                type: object
               object:
-                description: 'Object has no UID: the window holds for whatever has
-                  that name when it starts.'
+                description: |-
+                  Object has no UID: the window holds for whatever has that name when it starts. Beside Members it has no name,
+                  and no namespace unless they share one.
                 properties:
                   cluster:
                     description: 'Cluster is the cluster''s fixed ID: "local" for
@@ -188,6 +253,9 @@ spec:
                 - namespace
                 - uid
                 type: object
+              raises:
+                description: Raises lets a window for many raise a maximum.
+                type: boolean
               reason:
                 type: string
               skip:

@@ -112,7 +112,9 @@ func (c *Caller) editSubjects(edit *api.Edit) []api.Target {
 	case edit.HPA != nil:
 		return []api.Target{{Object: *edit.HPA}}
 	case edit.Schedule != nil:
-		return []api.Target{{Object: edit.Schedule.Spec.Object, Hold: &edit.Schedule.Spec.Hold}}
+		return parallel.Map(edit.Schedule.Spec.Subjects(), func(object api.ObjectRef) api.Target {
+			return api.Target{Object: object, Hold: edit.Schedule.Spec.HoldOn(object)}
+		})
 	case edit.Tolerance != nil:
 		return []api.Target{{Object: edit.Scope.Ref()}}
 	}

@@ -31,6 +31,7 @@ type Mistake struct {
 // Typed is a request as a command, a form or a terminal has read it.
 type Typed struct {
 	Bounds api.Bounds
+	Own    OwnCounts
 	Reason string
 	// Limit is true if it must have bounds.
 	Limit, Forever, AutoResume bool
@@ -39,7 +40,7 @@ type Typed struct {
 // Mistakes is the one check of terms and bounds that needs no cluster.
 func (t Typed) Mistakes() (found []Mistake) {
 	switch low, high := t.Bounds.Min, t.Bounds.Max; {
-	case t.Limit && t.Bounds.IsZero():
+	case t.Limit && t.Bounds.IsZero() && !t.Own.Limits():
 		found = append(found, Mistake{Minimum, "Give a bound: a minimum, a maximum or both.", "Write `min 20` or `max 5`, before `because`."})
 	case high != nil && *high == 0:
 		found = append(found, Mistake{Maximum, "A maximum must be 1 or more.", "To stop a workload, pause it `at 0`."})

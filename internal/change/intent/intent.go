@@ -42,6 +42,7 @@ const (
 	Unsilence    Kind = "Unsilence"
 	AddWindow    Kind = "AddWindow"
 	SkipWindow   Kind = "SkipWindow"
+	UnskipWindow Kind = "UnskipWindow"
 	RemoveWindow Kind = "RemoveWindow"
 	TakeWindow   Kind = "TakeWindow"
 	SetTolerance Kind = "SetTolerance"
@@ -57,7 +58,9 @@ type Intent struct {
 	// Of names the Operations whose pauses it is about: the one whose message was clicked, and then those that its buttons made.
 	Of []string
 	// Batch is true for a request about many objects, where one that cannot be changed is skipped.
-	Batch   bool
+	Batch bool
+	// Raises lets a batch raise a maximum. It is not stored, since a yes to a preview covers only what that has shown.
+	Raises  bool
 	Targets []api.Target
 	Skipped []api.Skip
 	// Unreached lists the clusters that were down when the targets were looked for.

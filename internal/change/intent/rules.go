@@ -92,6 +92,8 @@ func (k Kind) Rules() Rules {
 		return Rules{action: api.ActionUnsilence, Needs: only(authz.Silence), ForAlerts: true}
 	case AddWindow:
 		return Rules{action: api.ActionSchedule, Needs: toKeepWindow, Limits: NewPause}
+	case UnskipWindow:
+		return Rules{action: api.ActionSchedule, Needs: only(authz.Schedule)}
 	case TakeWindow:
 		return Rules{action: api.ActionSchedule, Needs: toKeepWindow}
 	case SkipWindow, RemoveWindow:

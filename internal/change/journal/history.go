@@ -95,8 +95,8 @@ func entriesOf(op *api.Operation) (entries []Entry) {
 		if ending := result.Ending; ending != nil && ending.By == nil && intent.MakesPause(target) {
 			// Its time has lost its fraction of a second, and must not come before the start.
 			at := slices.MaxFunc([]time.Time{ending.At.Time, row.At.Add(1)}, time.Time.Compare)
-			entries = append(entries,
-				Entry{At: at, Object: row.Object, By: api.Person{Name: ending.Manager}, Operation: op, Target: target, Ending: ending})
+			by := api.Person{Name: cmp.Or(ending.Resumer, ending.Manager)}
+			entries = append(entries, Entry{At: at, Object: row.Object, By: by, Operation: op, Target: target, Ending: ending})
 		}
 	}
 	return entries

@@ -1,7 +1,6 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -73,8 +72,8 @@ func (s *Search) named(ctx context.Context, query Query, verbFor VerbFor) (found
 	return slices.DeleteFunc(found, func(e Entry) bool { return atHome[e.Cluster] && e.Namespace != home }), inDoubt, nil
 }
 
-// Many finds the objects to hold, or to resume if the hold is nil. It returns at least one, and no duplicates.
-func (s *Search) Many(ctx context.Context, query Query, hold *api.Hold) ([]Entry, error) {
+// Many finds at least one object, and no duplicates. With held, a glob or a selector means only those that are paused or limited.
+func (s *Search) Many(ctx context.Context, query Query, verbFor VerbFor, held bool) ([]Entry, error) {
 	selector, err := labels.Parse(query.Selector)
 	if err != nil {
 		return nil, err
@@ -82,20 +81,19 @@ func (s *Search) Many(ctx context.Context, query Query, hold *api.Hold) ([]Entry
 	selected := func(scaler *keda.Scaler) bool { return selector.Matches(labels.Set(scaler.Labels)) }
 	var all []Entry
 	listed := map[api.ObjectRef]bool{}
-	for _, target := range append([]Target{query.Target}, query.More...) {
+	for _, target := range query.Targets() {
 		one := query
 		one.Target = target
 		var found []Entry
 		if target.Name == "" || target.Glob() {
-			found, err = s.matching(ctx, one, ToHold(hold),
-				func(scaler *keda.Scaler) bool { return selected(scaler) && (!hold.Resumes() || scaler.Held()) })
+			found, err = s.matching(ctx, one, verbFor, func(scaler *keda.Scaler) bool { return selected(scaler) && (!held || scaler.Held()) })
 		} else {
-			found, err = s.oneOfSeveral(ctx, one, ToHold(hold))
+			found, err = s.oneOfSeveral(ctx, one, verbFor)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if len(found) == 0 && len(query.More) > 0 && !hold.Resumes() {
+		if len(found) == 0 && len(query.More) > 0 && !held {
 			return nil, refusal.New("`" + target.Name + "` matches nothing that you may see, so I changed nothing.")
 		}
 		for _, e := range found {
@@ -106,19 +104,19 @@ func (s *Search) Many(ctx context.Context, query Query, hold *api.Hold) ([]Entry
 		}
 	}
 	if len(all) == 0 {
-		return nil, s.nothingMatches(ctx, query, hold)
+		return nil, s.nothingMatches(ctx, query, verbFor, held)
 	}
 	return all, nil
 }
 
-func (s *Search) nothingMatches(ctx context.Context, query Query, hold *api.Hold) error {
+func (s *Search) nothingMatches(ctx context.Context, query Query, verbFor VerbFor, held bool) error {
 	if query.Namespace != "" && !s.several {
 		scope := api.ObjectRef{Cluster: s.AsTyped(query).Cluster, Kind: keda.ScaledObject, Namespace: query.Namespace}
-		if err := s.caller.Require(ctx, scope, intent.Need{Verb: intent.VerbFor(scope.Kind, hold)}); err != nil {
+		if err := s.caller.Require(ctx, scope, intent.Need{Verb: verbFor(scope.Kind)}); err != nil {
 			return err
 		}
 	}
-	if hold.Resumes() {
+	if held {
 		return refusal.New("Nothing that you may see there is paused or limited. " + refusal.Command("list --paused") + " shows what is.")
 	}
 	return refusal.New("That matches nothing that you may see, so I changed nothing. " +
@@ -147,15 +145,16 @@ func (s *Search) oneOfSeveral(ctx context.Context, query Query, verbFor VerbFor)
 
 // matching looks in the channel's namespace, if it has one and no other is named.
 func (s *Search) matching(ctx context.Context, query Query, verbFor VerbFor, wanted func(*keda.Scaler) bool) ([]Entry, error) {
-	if qualifier := query.Target.Qualifier; !query.Everywhere && (qualifier == "" || KnownKind(qualifier) != "") {
-		query.Namespace = cmp.Or(query.Namespace, string(s.caller.Settings.Namespace))
-	}
-	query.Target.Name = cmp.Or(query.Target.Name, "*")
-	matches := query.Matcher()
+	matches := matcherOf(query.Pattern(query.Target, string(s.caller.Settings.Namespace)))
 	entries, err := s.Unchecked(ctx, query, func(scaler *keda.Scaler) bool { return wanted(scaler) && matches(scaler) })
 	if err != nil {
 		return nil, err
 	}
+	return s.Known(ctx, entries, verbFor)
+}
+
+// Known keeps the entries that the caller may read, or has the verb on.
+func (s *Search) Known(ctx context.Context, entries []Entry, verbFor VerbFor) ([]Entry, error) {
 	open, err := s.granted(ctx, Scopes(entries), func(ctx context.Context, scope api.ObjectRef) (bool, error) {
 		return s.MayKnowOf(ctx, verbFor(scope.Kind), scope)
 	})

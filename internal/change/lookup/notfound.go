@@ -40,6 +40,14 @@ func (s *Search) notFound(ctx context.Context, query Query, verbFor VerbFor) err
 	if err != nil {
 		return err
 	}
+	err = s.noSuchName(ctx, query, verbFor, readable)
+	if meaning := MeaningOf(query, readable); meaning.Pod || meaning.Namespace != "" {
+		return &Misnamed{meaning, err}
+	}
+	return err
+}
+
+func (s *Search) noSuchName(ctx context.Context, query Query, verbFor VerbFor, readable []Entry) error {
 	typed := s.AsTyped(query)
 	verb := verbFor(typed.Kind)
 	var hints []string

@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/kedabot/kedabot/internal/keda"
 )
 
@@ -13,6 +15,30 @@ type Target struct {
 	Qualifier string
 	Kind      string
 	Name      string
+}
+
+// ParseTarget reads name, namespace/name, kind/name or namespace/kind/name. The name may be a glob.
+func ParseTarget(text string) (target Target, ok bool) {
+	parts := strings.Split(text, "/")
+	for i, part := range parts {
+		if i == len(parts)-1 {
+			part = strings.ReplaceAll(part, "*", "x")
+		}
+		if i > 2 || len(validation.IsDNS1123Subdomain(part)) > 0 {
+			return Target{}, false
+		}
+	}
+	target.Name = parts[len(parts)-1]
+	switch len(parts) {
+	case 2:
+		target.Qualifier = parts[0]
+	case 3:
+		if KnownKind(parts[0]) != "" && KnownKind(parts[1]) == "" {
+			parts[0], parts[1] = parts[1], parts[0]
+		}
+		target.Qualifier, target.Kind = parts[0], parts[1]
+	}
+	return target, true
 }
 
 // Glob reports whether the name has a * that stands for any characters.

@@ -150,6 +150,9 @@ func (d *pendingNotices) ofEdit() {
 			d.overruled(amendment.Pause.Owner, change)
 		}
 	}
+	if edit.Schedule != nil && intent.Of(d.op).Kind != intent.TakeWindow { // its author has asked for a take-over
+		d.overruled(edit.Schedule.Spec.By, change)
+	}
 	for _, silence := range edit.EndedSilences {
 		d.overruled(silence.By, change)
 	}

@@ -65,11 +65,14 @@ func (e *Editor) Ask(ctx context.Context, from Origin, wanted intent.Intent) (*a
 	return op, e.Runner.Journal.Ask(ctx, op)
 }
 
-// Confirm authorizes, afresh, an Edit that was asked about, and makes it.
+// Confirm authorizes, afresh, an Edit that was asked about, and makes the parts of it that are still allowed.
 func (e *Editor) Confirm(ctx context.Context, from Origin, asked *api.Operation) error {
-	if err := from.Caller.Authorize(ctx, new(intent.Of(asked))); err != nil {
+	wanted := intent.Of(asked)
+	if err := from.Caller.Authorize(ctx, &wanted); err != nil {
 		return err
 	}
+	allowed := wanted.Spec()
+	asked.Spec.Edit, asked.Spec.Skipped = allowed.Edit, allowed.Skipped
 	return e.Start(ctx, from, asked)
 }
 

@@ -116,7 +116,8 @@ func hpaKeys(hpa *rules.HPA) []string {
 }
 
 func newInventory(options Options, builtin kube.Clients, scalers *keda.Client, partials metadata.Interface) *Inventory {
-	inventory := &Inventory{ID: options.ID, Namespaces: options.Namespaces, metadata: partials, history: newHistory(), notes: newWorkloadNotes()}
+	inventory := &Inventory{ID: options.ID, Namespaces: options.Namespaces, metadata: partials, history: newHistory(),
+		notes: newWorkloadNotes()}
 	inventory.makeCaches(scalers, builtin)
 	inventory.routeChanges()
 	return inventory

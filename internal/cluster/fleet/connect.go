@@ -54,7 +54,8 @@ func Connect(access *rest.Config, options Options, log *slog.Logger) (Connection
 	adapter, live := k8s.Adapter{Client: unobserved.Core.RESTClient()}, k8s.NewReader(builtin, scalers, inventory)
 	version := &Version{named: options.KEDAVersion, metadata: partials, health: health, log: log.With("cluster", options.ID)}
 	outages, writer := newOutages(inventory, health, adapter), k8s.NewWriter(live, version.Get)
-	snapshots := &Snapshots{inventory: inventory, outages: outages, live: live, adapter: adapter, failures: kube.NewMemo[rules.Causes](10 * time.Second)}
+	snapshots := &Snapshots{inventory: inventory, outages: outages, live: live, adapter: adapter,
+		failures: kube.NewMemo[rules.Causes](10 * time.Second)}
 	return Connection{Writer: writer, Access: observed, Cluster: &Cluster{
 		ID: options.ID, Inventory: inventory, Live: live, Health: health, Version: version, Outages: outages, Snapshots: snapshots,
 		Inspector: &Inspector{

@@ -83,7 +83,8 @@ func (t *timeline) pack(steps []rules.Step) {
 		}
 		t.steps[i] = packedStep{
 			unix: uint32(step.At.Unix()), seconds: uint16(step.Until.Sub(step.At).Seconds()), cause: step.Cause,
-			from: uint16(min(step.From, math.MaxUint16)), to: uint16(min(step.To, math.MaxUint16)), name: uint8(max(slices.Index(t.names, step.Name), 0)),
+			from: uint16(min(step.From, math.MaxUint16)), to: uint16(min(step.To, math.MaxUint16)),
+			name: uint8(max(slices.Index(t.names, step.Name), 0)),
 		}
 	}
 }

@@ -54,7 +54,8 @@ func (v *Inventory) Rivals(object api.ObjectRef) []api.ObjectRef {
 		}
 	}
 	for _, other := range v.scalers[keda.ScaledObject].With(rivalKeys(scaler)...) {
-		if itself := other.Name == scaler.Name && other.Kind == scaler.Kind; !itself && other.Target().Name == scaler.Target().Name && other.Target().GroupKind() == scaler.Target().GroupKind() {
+		if itself := other.Name == scaler.Name && other.Kind == scaler.Kind; !itself && other.Target().Name == scaler.Target().Name &&
+			other.Target().GroupKind() == scaler.Target().GroupKind() {
 			rivals = append(rivals, v.RefOf(other))
 		}
 	}

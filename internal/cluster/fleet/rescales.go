@@ -47,11 +47,12 @@ func (v *Inventory) noteRescale(workload string, before, after rules.Count) {
 	if len(scalers) == 0 && len(v.hpas.With(workload)) == 0 {
 		return
 	}
-	if keda.ToolOf(after.Manager) == keda.Git || strings.HasPrefix(after.Manager, "kubectl") {
+	switch {
+	case keda.ToolOf(after.Manager) == keda.Git || strings.HasPrefix(after.Manager, "kubectl"):
 		step.Cause, step.Name = rules.ByManager, after.Manager
-	} else if len(scalers) == 0 || scalers[0].Stopped() {
+	case len(scalers) == 0 || scalers[0].Stopped():
 		step.Cause = rules.Unexplained
-	} else if scalers[0].Is(keda.ConditionFallback) {
+	case scalers[0].Is(keda.ConditionFallback):
 		step.Cause = rules.ByFallback
 	}
 	if len(scalers) > 0 && step.Cause != rules.ByManager {
@@ -144,8 +145,8 @@ func (v *Inventory) steering(hpa *rules.HPA) *keda.Scaler {
 	return keda.Plain(hpa, hpa.Target, hpa.Min, hpa.Max)
 }
 
-// seedHistory adds the rescales that Events still tell of, which is an hour's by default.
-func (c *Cluster) seedHistory(ctx context.Context) {
+// SeedHistory adds the rescales that Events still tell of, which is an hour's by default. Run calls it, and a second call adds nothing.
+func (c *Cluster) SeedHistory(ctx context.Context) {
 	v := c.Inventory
 	if v.AwaitSync(ctx) != nil {
 		return

@@ -76,7 +76,8 @@ func (s *Snapshots) causes(ctx context.Context, signs rules.Signs, asked bool) (
 				found.Failure, found.FailureIsFirst, err = s.live.TriggerError(ctx, scaler)
 				return found, err
 			})
-		signs.Failure, signs.FailureIsFirst, unseen = failure.Failure, failure.FailureIsFirst, cannot(scaler, "read KEDA's error", "list events", err)
+		signs.Failure, signs.FailureIsFirst, unseen = failure.Failure, failure.FailureIsFirst,
+			cannot(scaler, "read KEDA's error", "list events", err)
 	}
 	if scaler.Kind == keda.ScaledJob {
 		var err error

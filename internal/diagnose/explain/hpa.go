@@ -98,7 +98,8 @@ func (s *Snapshot) scaling() *Reason {
 func (s *Snapshot) decider() (keda.Metric, bool) {
 	known := slices.DeleteFunc(slices.Clone(s.Metrics), func(metric keda.Metric) bool { return !metric.Known() })
 	most := s.proposal(known)
-	return keda.Loudest(slices.DeleteFunc(known, func(metric keda.Metric) bool { return s.proposal([]keda.Metric{metric}) < most }), s.measured())
+	return keda.Loudest(slices.DeleteFunc(known, func(metric keda.Metric) bool { return s.proposal([]keda.Metric{metric}) < most }),
+		s.measured())
 }
 
 // count is the workload's, or else the one that its HPA has asked for.
@@ -145,7 +146,8 @@ func (s *Snapshot) waitsForPods(loudest keda.Metric) *Reason {
 	return reason
 }
 
-// proposal is the count that the HPA would work out from some metrics, before its bounds and its pace. With none known, it is the present one.
+// proposal is the count that the HPA would work out from some metrics, before its bounds and its pace.
+// With none known, it is the present one.
 func (s *Snapshot) proposal(metrics []keda.Metric) int32 {
 	var proposals []int32
 	for _, metric := range metrics {
@@ -192,7 +194,8 @@ func (s *Snapshot) tolerated(metric keda.Metric, replicas int32) bool {
 	return 1-down <= ratio && ratio <= 1+up
 }
 
-// delay says why the workload has not scaled out, or in, yet. It is empty if the HPA has seen such a load, and nothing explains why it stays.
+// delay says why the workload has not scaled out, or in, yet. It is empty if the HPA has seen such a load, and nothing explains why
+// it stays.
 func (s *Snapshot) delay(out bool) string {
 	behavior := s.Scaler.Spec.Advanced.HPA.Behavior
 	disabledIn, disabledOut := keda.Disabled(behavior)

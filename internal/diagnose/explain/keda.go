@@ -121,7 +121,8 @@ func (s *Snapshot) jobs() *Reason {
 		reason.Claim, reason.Because = fmt.Sprintf("Runs %d of its %d Jobs", jobs.Running, jobs.Unfinished), "the others' Pods cannot start"
 	case jobs.Refused != "":
 		reason.State, reason.Label, reason.Quotes = Starting, "further Jobs are refused", []string{"Cause: " + jobs.Refused + "."}
-		reason.Claim, reason.Because = fmt.Sprintf("Runs %d of at most %d", jobs.Running, scaler.Max()), "Kubernetes has refused to create more Jobs"
+		reason.Claim, reason.Because = fmt.Sprintf("Runs %d of at most %d", jobs.Running, scaler.Max()),
+			"Kubernetes has refused to create more Jobs"
 	case jobs.Running >= int(scaler.Max()) && scaler.Is(keda.ConditionActive):
 		reason.State, reason.Claim = Capped, fmt.Sprintf("Runs %d Jobs, and its maximum is %d", jobs.Running, scaler.Max())
 	case jobs.Running < jobs.Unfinished:

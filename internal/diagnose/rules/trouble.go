@@ -152,7 +152,8 @@ func (s Signs) sourceTrouble() *Trouble {
 		unnamed = "a trigger in its formula"
 	}
 	effect := s.withoutTriggers(false)
-	trouble := &Trouble{Rule: notReadyRule, Label: "its metric source is failing", Because: sourceOf + cmp.Or(strings.Join(names, " and "), unnamed) + " is failing"}
+	trouble := &Trouble{Rule: notReadyRule, Label: "its metric source is failing", Because: sourceOf +
+		cmp.Or(strings.Join(names, " and "), unnamed) + " is failing"}
 	switch {
 	case scaler.Is(keda.ConditionFallback):
 		effect, trouble.Rule, trouble.Label = onFallback, fallbackRule, "on its fallback"
@@ -201,7 +202,8 @@ func (s Signs) objectTrouble() *Trouble {
 	return &Trouble{
 		Rule: notReadyRule, Label: "not ready", Claim: s.claim(effect, false), Because: "KEDA cannot run it",
 		Error: failure, Detail: "Cause: " + s.Scaler.NotReady(),
-		Finding: problem("KEDA reports it as not ready, so it may not be scaled. Cause: %s.", s.Scaler.Cause(failure)).fix("%s", s.Scaler.SeeWhole()),
+		Finding: problem("KEDA reports it as not ready, so it may not be scaled. Cause: %s.", s.Scaler.Cause(failure)).fix("%s",
+			s.Scaler.SeeWhole()),
 	}
 }
 
@@ -251,7 +253,8 @@ func (s Signs) hpaTrouble() *Trouble {
 		trouble.Detail = "Cause: " + cause + ". " + see
 	}
 	if hpa.Stopped() && !hpa.LacksMetrics() {
-		trouble.Rule, trouble.Label, trouble.Claim, trouble.Because = cannotScaleRule, "its HPA has stopped", s.claim(stuck, true), "its HPA cannot scale it"
+		trouble.Rule, trouble.Label, trouble.Claim, trouble.Because = cannotScaleRule, "its HPA has stopped", s.claim(stuck, true),
+			"its HPA cannot scale it"
 		trouble.Finding = problem("Its HPA has stopped scaling it (%s). Cause: %s.", hpa.Fault.Reason, cause).fix("%s", see)
 		return trouble
 	}
@@ -272,7 +275,8 @@ func (s Signs) hpaTrouble() *Trouble {
 	case !hpa.LacksResourceMetrics():
 	// Only an HPA that has stopped gives a cause, and with a second metric it stops and goes on with the load. So the server itself is asked.
 	case s.Outage == MetricsServerDown:
-		trouble.Label, trouble.Because, trouble.Detail = "metrics-server is down", "metrics-server does not answer, so "+trouble.Because, seeServer
+		trouble.Label, trouble.Because, trouble.Detail = "metrics-server is down", "metrics-server does not answer, so "+trouble.Because,
+			seeServer
 		trouble.Finding = problem("metrics-server does not answer, so the HPAs get no cpu or memory. Those that use either cannot " +
 			"scale in, and only their other triggers can scale them out.").fix(seeServer).in(string(MetricsServerDown))
 	case !hpa.LacksExternalMetrics():

@@ -35,11 +35,7 @@ func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.T
 	if !cluster.Inventory.Synced() || !cluster.StaleSince().IsZero() {
 		return nil, fmt.Errorf("cannot see the cluster %s", cluster.ID)
 	}
-	scaler := cluster.Inventory.Scaler(schedule.Spec.Object)
-	if scaler == nil {
-		return &Miss{Why: "It does not exist."}, nil
-	}
-	planned, miss, err := s.plan(ctx, schedule, cluster.Inventory.RefOf(scaler), start)
+	planned, miss, err := s.plan(ctx, schedule, start)
 	if miss != nil || err != nil {
 		return miss, err
 	}
@@ -51,22 +47,28 @@ func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.T
 }
 
 // plan asks the gate afresh, as the window's author.
-func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.ObjectRef, start time.Time) (intent.Intent, *Miss, error) {
+func (s *starter) plan(ctx context.Context, schedule *api.Schedule, start time.Time) (intent.Intent, *Miss, error) {
 	spec := &schedule.Spec
-	wanted := intent.Intent{Kind: intent.OpenWindow, Targets: []api.Target{{Object: object, Hold: &spec.Hold}}, Terms: api.Terms{
-		Reason: spec.Reason, Window: schedule.Name, AutoResume: api.AutoResumeIdle, For: &spec.For,
-	}}
+	var wanted intent.Intent
 	caller, err := s.Gate.Identify(ctx, spec.By.User, spec.By.Channel)
 	if err == nil {
+		wanted, err = s.schedules.opening(ctx, caller, spec)
+	}
+	if wanted.Terms.Window = schedule.Name; err == nil && len(wanted.Targets) > 0 {
 		err = caller.Authorize(ctx, &wanted)
 	}
 	switch refused := isRefusal(err); {
-	case refused && caller != nil && len(caller.Remarks) > 0: // a user group that could not be read may be what grants it
+	// A user group that could not be read may be what grants it.
+	case (refused || len(wanted.Targets) == 0 && wanted.Batch) && caller != nil && len(caller.Remarks) > 0:
 		return wanted, nil, errors.New(caller.Remarks[0])
 	case refused:
 		return wanted, &Miss{Why: "The window's author may no longer do this: " + err.Error()}, nil
 	case err != nil:
 		return wanted, nil, err
+	case len(wanted.Targets) == 0 && wanted.Batch:
+		return wanted, &Miss{Why: "It matches nothing that its author may see."}, nil
+	case len(wanted.Targets) == 0:
+		return wanted, &Miss{Why: "It does not exist."}, nil
 	}
 	planned, err := s.Pauses.Requests.Plan(ctx, caller, wanted)
 	switch {
@@ -74,17 +76,32 @@ func (s *starter) plan(ctx context.Context, schedule *api.Schedule, object api.O
 		return planned, &Miss{Why: err.Error()}, nil
 	case err != nil:
 		return planned, nil, err
-	case s.Journal.ChangedSince(start.Add(time.Second))[object]: // "from now" is rounded down, perhaps to before a resume
-		return planned, &Miss{Why: "Someone has paused or resumed it by hand since the window opened, and that wins."}, nil
-	}
-	target := &planned.Targets[0]
-	if miss := obstacle(spec, target); miss != nil {
-		return planned, miss, nil
 	}
 	// The channel's limits were held against its whole length. It ends on time, however late it starts.
 	planned.Terms = planned.Terms.From(start)
-	target.Questions = nil
-	return planned, nil, nil
+	return planned, s.leaveOut(&planned, spec, start), nil
+}
+
+// leaveOut skips the targets that must not be held unasked. It returns a Miss if that leaves none.
+func (s *starter) leaveOut(planned *intent.Intent, spec *api.ScheduleSpec, start time.Time) (miss *Miss) {
+	changed := s.Journal.ChangedSince(start.Add(time.Second)) // "from now" is rounded down, perhaps to before a resume
+	skips := make([]*api.Skip, len(planned.Targets))
+	for i := range planned.Targets {
+		target := &planned.Targets[i]
+		if miss = obstacle(spec, target); changed[target.Object] {
+			miss = &Miss{Why: "Someone has paused or resumed it by hand since the window opened, and that wins."}
+		}
+		if target.Questions = nil; miss != nil {
+			skips[i] = &api.Skip{Why: api.SkipOther, Detail: miss.Why}
+		}
+	}
+	if planned.Skip(skips); len(planned.Targets) > 0 {
+		return nil
+	} else if !planned.Batch {
+		return miss
+	}
+	last := planned.Skipped[len(planned.Skipped)-1]
+	return &Miss{Why: fmt.Sprintf("I had to leave out all %d, such as %s: %s", len(planned.Skipped), last.Object.Path(), last.Detail)}
 }
 
 func isRefusal(err error) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -66,16 +67,15 @@ func (s *starter) step(ctx context.Context, name string) (time.Duration, error) 
 	}
 	now := time.Now()
 	start, open := window.Open(now)
-	if early, soon := window.Open(now.Add(handOverEarly)); soon && early.After(now) && len(s.schedules.holding(schedule.Spec.Object)) > 0 {
+	if early, soon := window.Open(now.Add(handOverEarly)); soon && early.After(now) && len(s.schedules.holding(schedule.Spec)) > 0 {
 		start, open = early, true
 	}
 	var again time.Duration
 	if open {
 		again = max(time.Until(start.Add(schedule.Spec.For.Duration)), time.Millisecond)
 	}
-	for next := range window.Starts(now) {
+	if next := window.Next(now); !next.IsZero() {
 		again = kube.Soonest(again, time.Until(next)-handOverEarly, max(time.Until(next), time.Millisecond), lookEvery)
-		break
 	}
 
 	var retryIn time.Duration
@@ -177,7 +177,7 @@ func (s *starter) once(ctx context.Context, schedule *api.Schedule, start time.T
 		return nil, err
 	case op == nil:
 		return try(ctx, schedule, start)
-	case op.Has(api.StageFailed):
+	case len(op.In(api.StageFailed)) == len(op.Spec.Targets):
 		if err := s.Journal.Delete(ctx, op); err != nil { // so that the next try can have its name
 			return nil, err
 		}
@@ -189,9 +189,10 @@ func missOf(op *api.Operation) (*Miss, error) {
 	if op == nil || op.Has(api.StagePending) {
 		return nil, errSettling
 	}
-	failure := op.Status.Results[0].Failure
-	if failure == nil {
+	// Once some are held, the message about them names the others.
+	if slices.ContainsFunc(op.Status.Results, func(result api.Result) bool { return result.Failure == nil }) {
 		return nil, nil
 	}
+	failure := op.Status.Results[0].Failure
 	return &Miss{Why: strings.TrimSpace(failure.Summary + " " + failure.Quote), Retrying: !failure.Unclear, Unclear: failure.Unclear}, nil
 }

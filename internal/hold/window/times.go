@@ -28,6 +28,17 @@ func skips(spec api.ScheduleSpec, start time.Time) bool {
 	return slices.ContainsFunc(spec.Skip, func(skipped metav1.Time) bool { return skipped.Time.Equal(start) })
 }
 
+// Skipped lists the starts to come that are left out, the earliest first.
+func Skipped(spec api.ScheduleSpec) (starts []time.Time) {
+	for _, start := range spec.Skip {
+		if start.After(time.Now()) {
+			starts = append(starts, start.Time)
+		}
+	}
+	slices.SortFunc(starts, time.Time.Compare)
+	return starts
+}
+
 // Next lists up to so many of the starts to come.
 func Next(schedule *api.Schedule, most int) (starts []time.Time) {
 	window, err := Of(schedule.Spec)

@@ -38,13 +38,17 @@ func (w Writer) Write(ctx context.Context, op *api.Operation, _ int) error {
 				schedule.Spec.By = op.Spec.By
 				return nil
 			}
-			past := func(skipped metav1.Time) bool { return skipped.Before(schedule.Status.LastStart) }
-			schedule.Spec.Skip = append(slices.DeleteFunc(schedule.Spec.Skip, past), *change.Skip)
+			schedule.Spec.Skip = slices.DeleteFunc(schedule.Spec.Skip, func(skipped metav1.Time) bool {
+				return skipped.Before(schedule.Status.LastStart) || skipped.Equal(change.Skip)
+			})
+			if kind == intent.SkipWindow {
+				schedule.Spec.Skip = append(schedule.Spec.Skip, *change.Skip)
+			}
 			return nil
 		})
 	}
 	if schedule == nil || errors.Is(err, api.ErrGone) {
-		return refusal.New("That window has just been removed.")
+		return errRemoved
 	}
 	return err
 }
@@ -55,7 +59,7 @@ func (w Writer) add(ctx context.Context, change *api.ScheduleEdit) error {
 	}
 	err := w.Store.Save(ctx, &api.Schedule{ObjectMeta: metav1.ObjectMeta{Name: change.Name}, Spec: change.Spec})
 	if errors.Is(err, api.ErrConflict) {
-		return hasTwin(w.Fleet.Name(change.Spec.Object), change.Name)
+		return hasTwin(subjectOf(w.Fleet, change.Spec), change.Name)
 	}
 	return kube.WriteError(err)
 }
@@ -69,10 +73,11 @@ func (w Writer) Look(ctx context.Context, op *api.Operation, _ int) (api.EditSta
 		return "", err
 	case kind == intent.RemoveWindow && schedule == nil,
 		kind == intent.SkipWindow && schedule != nil && skips(schedule.Spec, change.Skip.Time),
+		kind == intent.UnskipWindow && schedule != nil && !skips(schedule.Spec, change.Skip.Time),
 		kind == intent.TakeWindow && schedule != nil && schedule.Spec.By == op.Spec.By,
 		kind == intent.AddWindow && schedule != nil && schedule.Spec.By == change.Spec.By:
 		return api.EditMade, nil
-	case (kind == intent.SkipWindow || kind == intent.TakeWindow) && schedule == nil,
+	case kind != intent.AddWindow && schedule == nil,
 		kind == intent.AddWindow && over(change.Spec):
 		return api.EditUnknown, nil // it may have been stored, and removed since
 	}

@@ -50,7 +50,8 @@ func (o *Operator) syncHPA(ctx context.Context, own *hpa, ambiguous bool) error 
 		}
 	}
 	target := own.Spec.ScaleTargetRef
-	workload := cluster.WorkloadOf(o.dynamic, own.Namespace, keda.ScaleTarget{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name})
+	workload := cluster.WorkloadOf(o.dynamic, own.Namespace,
+		keda.ScaleTarget{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name})
 	replicas, err := workload.Replicas(ctx)
 	if err != nil {
 		return err

@@ -22,6 +22,8 @@ type EventPayload struct {
 		BotID   string `json:"bot_id,omitempty"`
 		Edited  *Edit  `json:"edited,omitempty"`
 		Tab     string `json:"tab,omitempty"`
+		// ChannelType is "im" for a direct message.
+		ChannelType string `json:"channel_type,omitempty"`
 	} `json:"event"`
 	// Retry counts the earlier deliveries. It travels beside the payload.
 	Retry int `json:"-"`
@@ -61,6 +63,20 @@ func (s *Server) NewMention(userID, channelID, thread, text string) (Request, er
 	sent := s.store(Message{Content: Content{Text: text}, Channel: channelID, Thread: thread, From: userID})
 	payload := newEvent("app_mention", userID, channelID)
 	payload.Event.Text, payload.Event.TS, payload.Event.Thread = text, sent.TS, thread
+	return Request{Event: payload}, nil
+}
+
+// NewDirectMessage is someone writing to the app in its Messages tab.
+func (s *Server) NewDirectMessage(userID, text string) (Request, error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.user(userID) == nil || !slices.Contains(s.workspace.Scopes, "im:history") {
+		return Request{}, errors.New("the app gets a member's direct messages only with the scope im:history")
+	}
+	text = botName.ReplaceAllString(labelled.ReplaceAllString(s.escape(text), "<$1>"), "<@"+BotUser+">")
+	payload := newEvent("message", userID, DirectChannel(userID))
+	payload.Event.Text, payload.Event.ChannelType = text, "im"
+	payload.Event.TS = s.store(Message{Content: Content{Text: text}, Channel: payload.Event.Channel, From: userID}).TS
 	return Request{Event: payload}, nil
 }
 

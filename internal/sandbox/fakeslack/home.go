@@ -12,6 +12,9 @@ func (s *Server) publishView(form url.Values) answer {
 	if err != nil {
 		return s.reject("invalid_arguments", err.Error())
 	}
+	if countCharts(view.Blocks) > 0 {
+		return s.reject("invalid_arguments", "the Home tab takes no data_visualization")
+	}
 	s.homes[form.Get("user_id")] = view
 	return answer{}
 }

@@ -152,6 +152,8 @@ func (s *Server) requestFor(action pageAction) (Request, error) {
 func (s *Server) typed(action pageAction) (Request, error) {
 	command, text, _ := strings.Cut(strings.TrimSpace(action.Text), " ")
 	switch {
+	case !strings.EqualFold(command, "/keda") && action.Channel == DirectChannel(action.User):
+		return s.NewDirectMessage(action.User, action.Text)
 	case !strings.EqualFold(command, "/keda"):
 		return s.NewMention(action.User, action.Channel, action.Thread, action.Text)
 	case action.Thread != "":
