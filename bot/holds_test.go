@@ -29,10 +29,11 @@ func (r *rig) replicas(app string) int32 {
 
 // terminal runs kedabot pause, freeze or resume.
 func (r *rig) terminal(app string, request terminal.Request) terminal.Report {
-	request.Subject = terminal.Subject{Namespace: fakecluster.Namespace, Target: lookup.Target{Name: app}, Access: &rest.Config{
+	request.Subject = terminal.Subject{Namespace: fakecluster.Namespace, Query: lookup.Query{Target: lookup.Target{Name: app}}, Access: &rest.Config{
 		Host: "http://cluster.invalid", Transport: r.cluster, ContentConfig: rest.ContentConfig{ContentType: "application/json"},
 	}}
-	report := terminal.Change(r.Context(), request)
+	request.Timeout, request.Progress = time.Minute, func(string) {}
+	report := terminal.Change(r.Context(), request).Items[0]
 	time.Sleep(aWhile)
 	return report
 }

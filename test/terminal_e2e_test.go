@@ -60,3 +60,23 @@ func TestAWaitEndsWithWhatIsStillWrong(t *testing.T) {
 		return strings.Contains(strings.Join(report.Problems, " "), "8 wanted, 5 ready. quota exceeded")
 	})
 }
+
+func TestTheTerminalResumesWarmAndLimits(t *testing.T) {
+	w := autoscaling(t)
+	first, second := w.loaded("checkout", 40), w.loaded("cart", 20)
+	said := w.shell(0, "pause checkout cart --replicas 0 --yes --wait --timeout 1m")
+	assert.Regexp(t, `/cart: It is holding at 0`, said)
+	assert.Zero(t, w.podCount())
+
+	assert.Contains(t, w.shell(0, "resume checkout --replicas previous --wait --timeout 1m"), "It has warmed up at 4.")
+	assert.Empty(t, w.scaler(keda.ScaledObject, "checkout").HoldAnnotations())
+	assert.Equal(t, 4, w.replicas(first))
+	w.shell(0, "resume cart --replicas 2 --timeout 1m")
+	assert.Empty(t, w.holds("cart"))
+
+	w.shell(0, "limit --all --min current --yes --wait --timeout 1m")
+	assert.EqualValues(t, 4, *w.hpa("checkout").Spec.MinReplicas)
+	assert.EqualValues(t, 2, *w.hpa("cart").Spec.MinReplicas)
+	w.shell(0, "resume --all --yes --wait --timeout 1m")
+	w.awaitCount(second, 2)
+}

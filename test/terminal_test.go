@@ -2,22 +2,30 @@ package test
 
 import (
 	"bufio"
+	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
 	"github.com/kedabot/kedabot/internal/api"
 	"github.com/kedabot/kedabot/internal/keda"
+	"github.com/kedabot/kedabot/internal/sandbox"
 )
 
 // shell runs kedabot as the cluster's admin in the world's namespace, and returns all that it has printed.
@@ -108,9 +116,12 @@ func TestAnInterruptedWaitSaysThatThePauseStays(t *testing.T) {
 func TestBadUsageExitsWithTwo(t *testing.T) {
 	t.Parallel()
 	for line, complaint := range map[string]string{
-		"pause": "usage: kedabot pause NAME", "pause a b": "received 2", "pause a --replicas -1": "below zero", "pause a --replicas x": "invalid",
+		"pause": "give a name, -l or --all", "why a b": "received 2", "why a*": "one autoscaler", "pause a --all": "not both",
+		"limit a": "--min, --max", "limit a --min 5 --max 2": "above the maximum", "freeze a --only up": "scale-in or scale-out",
+		"pause a --replicas 1 --only scale-in": "not both", "resume a --replicas 0": "above zero", "list -l =": "label selector",
+		"pause a --replicas -1": "below zero", "pause a --replicas x": "invalid",
 		"pause a --for 5": "--for", "pause a --for ever --auto-resume": "no time to resume", "freeze a --replicas 1": "unknown flag",
-		"resume a --timeout soon": "--timeout", "why a -o yaml": "text or json", "why payments/checkout": "-n", "why a -n A_": "--namespace",
+		"resume a --timeout soon": "--timeout", "why a -o yaml": "text or json", "why payments/checkout -n shop": "-n", "why a -n A_": "--namespace",
 		"history --since then": "--since", "pause a --timeout 1m": "add --wait", "pause a --replicas 0x10": "whole number",
 		"pause a --reason --wait": "--reason needs a value", "resume a --reason -y": "--reason needs a value",
 		"freeze --reason --for=1h a": "--reason needs a value", "pause a -yn --wait": "--namespace needs a value",
@@ -125,4 +136,65 @@ func TestBadUsageExitsWithTwo(t *testing.T) {
 	require.NoError(t, os.Symlink(binary, plugin))
 	stdout, _, _ := run(t, plugin, "", nil, "pause", "--help")
 	assert.Contains(t, stdout, "kubectl keda pause NAME")
+}
+
+func TestTheTerminalChangesManyAfterAPreview(t *testing.T) {
+	w := running(t)
+	w.deploy(sandbox.App{Name: "cart", Replicas: 2, Min: 1, Max: 10})
+	w.deployJob("reports")
+	w.change("freeze checkout because incident", "holding at 7")
+
+	assert.Regexp(t, `(?s)/cart: It would be frozen \(now at 2\).*--yes.*/checkout: Left out.*oncall.*/reports: Left out`, w.shell(1, "freeze --all"))
+	assert.Contains(t, w.shell(0, "freeze --all --dry-run"), "/cart: Dry run")
+	assert.Empty(t, w.holds("cart"))
+
+	var reports terminal.Reports
+	require.NoError(t, json.Unmarshal([]byte(w.shell(1, "pause "+w.ns+"/cart checkout --replicas 1 --yes -o json")), &reports))
+	require.Len(t, reports.Items, 2)
+	assert.Equal(t, terminal.Requested, reports.Items[0].Outcome)
+	assert.Equal(t, terminal.Refused, reports.Items[1].Outcome, "a script must not go on while one is at another count")
+	assert.Regexp(t, `(?s)/cart .*paused at 1 by admin.*/checkout .*oncall.*/reports`, w.shell(0, "list"))
+	assert.NotContains(t, w.shell(0, "list --by oncall"), "/cart")
+
+	assert.Contains(t, w.shell(0, "resume --all --yes"), "add --others")
+	assert.Empty(t, w.holds("cart"))
+	assert.NotEmpty(t, w.holds("checkout"))
+	w.shell(0, "resume c* --yes --others")
+	w.posted("no longer paused", "from a terminal by `admin`")
+	w.ask("history checkout", "from a terminal by `admin`")
+}
+
+func TestCompletion(t *testing.T) {
+	w := newWorld(t)
+	w.deploy(checkout())
+	plugin := filepath.Join(t.TempDir(), "kubectl_complete-keda")
+	require.NoError(t, os.Symlink(w.options.Binary, plugin))
+	kubeconfig, err := clientcmd.LoadFromFile(w.box.AdminKubeconfig())
+	require.NoError(t, err)
+	for want, words := range map[string][]string{
+		"checkout": {"pause", "-n", w.ns, "che"}, w.ns + "/checkout": {"why", w.ns + "/"}, w.ns: {"list", "-n", ""},
+		kubeconfig.CurrentContext: {"resume", "--context", ""}, "limit": {"lim"},
+	} {
+		stdout, _, _ := run(t, plugin, "", []string{"KUBECONFIG=" + w.box.AdminKubeconfig()}, words...)
+		assert.Contains(t, strings.Fields(stdout), want, words)
+	}
+}
+
+func TestAKubeconfigWithAnOIDCProviderWorks(t *testing.T) {
+	t.Parallel()
+	claims := fmt.Sprintf(`{"exp":%d}`, time.Now().Add(time.Hour).Unix())
+	token := "e30." + base64.RawURLEncoding.EncodeToString([]byte(claims)) + ".c2ln"
+	var sent atomic.Value
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent.Store(r.Header.Get("Authorization"))
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer server.Close()
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	require.NoError(t, os.WriteFile(kubeconfig, fmt.Appendf(nil, `{"current-context":"c","contexts":[{"name":"c","context":{"cluster":"c","user":"u"}}],
+		"clusters":[{"name":"c","cluster":{"server":%q,"insecure-skip-tls-verify":true}}],
+		"users":[{"name":"u","user":{"auth-provider":{"name":"oidc","config":{"idp-issuer-url":%[1]q,"client-id":"k","id-token":%q}}}}]}`,
+		server.URL, token), 0o600))
+	run(t, binary, "", []string{"KUBECONFIG=" + kubeconfig}, "why", "checkout")
+	assert.Equal(t, "Bearer "+token, sent.Load())
 }

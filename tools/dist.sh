@@ -12,6 +12,7 @@ for platform in "$@"; do
   CGO_ENABLED=0 GOOS=${platform%/*} GOARCH=${platform#*/} \
     go build -trimpath -ldflags "-s -w -X main.release=$version" -o "dist/$name/kedabot" ./cmd/kedabot
   ln -s kedabot "dist/$name/kubectl-keda"
+  ln -s kedabot "dist/$name/kubectl_complete-keda"
   cp -R LICENSE NOTICE README.md docs deploy examples "dist/$name"
   rm "dist/$name"/deploy/*.go
   tar -C dist -czf "dist/$name.tar.gz" "$name"

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // for a kubeconfig with auth-provider: oidc
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -43,6 +44,7 @@ func connect(command *cobra.Command, arguments cobra.PositionalArgs, formats ...
 		_ = flags.MarkHidden(name) // one that a later client-go drops needs no hiding
 	}
 	flags.StringVarP(&c.output, "output", "o", formats[0], strings.Join(formats, ", "))
+	c.complete(command, formats)
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	command.Args = func(cmd *cobra.Command, args []string) error {
 		if err := arguments(cmd, args); err != nil {
@@ -75,13 +77,21 @@ func (c *connection) config() (access *rest.Config, namespace string, _ error) {
 	return access, namespace, err
 }
 
-func (c *connection) subject(name string) (terminal.Subject, error) {
-	target, err := terminal.ParseTarget(name)
+func (c *connection) subject(names []string, many targets) (terminal.Subject, error) {
+	query, err := many.query(names, c.overrides.Context.Namespace)
 	if err != nil {
 		return terminal.Subject{}, usageError(err)
 	}
 	access, namespace, err := c.config()
-	return terminal.Subject{Access: access, Namespace: namespace, Target: target}, err
+	return terminal.Subject{Access: access, Namespace: namespace, Query: query}, err
+}
+
+// one is subject for a command that takes one name, and no glob.
+func (c *connection) one(name string) (terminal.Subject, error) {
+	if strings.Contains(name, "*") {
+		return terminal.Subject{}, usageError(fmt.Errorf("%q is not the name of one autoscaler", name))
+	}
+	return c.subject([]string{name}, targets{})
 }
 
 // print writes a result as JSON if that was asked for, and otherwise as text.

@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,18 +13,32 @@ import (
 	"github.com/kedabot/kedabot/internal/change/intent"
 )
 
-// count is a flag for a number of replicas. pflag's own integers read 010 as 8.
-type count int32
+// count is a flag for a number of replicas, or one of some words. pflag's own integers read 010 as 8.
+type count struct {
+	words []string
+	// Once it has been set, it has a number or a word.
+	number *int32
+	word   string
+}
 
-func (c *count) String() string { return strconv.Itoa(int(*c)) }
-func (*count) Type() string     { return "count" }
+func (c *count) String() string {
+	if c.number == nil {
+		return c.word
+	}
+	return fmt.Sprint(*c.number)
+}
+
+func (*count) Type() string { return "count" }
 
 func (c *count) Set(text string) error {
-	parsed, ok := intent.ParseCount(text)
-	if !ok {
-		return errors.New("give a whole number, like 0 or 3; it cannot be below zero")
+	switch number, ok := intent.ParseCount(text); {
+	case ok:
+		c.number, c.word = &number, ""
+	case slices.Contains(c.words, text):
+		c.number, c.word = nil, text
+	default:
+		return fmt.Errorf("give a whole number, like 0 or 3, or %s; it cannot be below zero", strings.Join(c.words, " or "))
 	}
-	*c = count(parsed)
 	return nil
 }
 

@@ -31,17 +31,18 @@ It needs the right to list operations.kedabot.dev in the bot's namespace. What t
 		if query.Since, err = parseSince(since); err != nil {
 			return usageError(err)
 		}
+		query.Namespace = cluster.overrides.Context.Namespace
 		for _, name := range args {
-			target, err := terminal.ParseTarget(name)
+			subject, err := cluster.one(name)
 			if err != nil {
-				return usageError(err)
+				return err
 			}
-			query.Name = target.Name
+			named := subject.Query.Pattern(subject.Query.Target, "")
+			query.Namespace, query.Name = named.Namespace, named.Name
 		}
 		if query.Access, _, err = cluster.config(); err != nil {
 			return err
 		}
-		query.Namespace = cluster.overrides.Context.Namespace
 		history, err := terminal.ReadHistory(cmd.Context(), query)
 		if err != nil {
 			return err

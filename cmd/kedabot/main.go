@@ -23,15 +23,21 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(runCommand(), pauseCommand(), freezeCommand(), resumeCommand(), whyCommand(), historyCommand(),
-		checkCommand(), doctorCommand(), crdsCommand(), versionCommand())
-	if filepath.Base(os.Args[0]) == "kubectl-keda" {
+	root.AddCommand(runCommand(), pauseCommand(), freezeCommand(), limitCommand(), resumeCommand(), listCommand(), whyCommand(),
+		historyCommand(), checkCommand(), doctorCommand(), crdsCommand(), versionCommand())
+	// kubectl asks a program of the second name for the completions of its plugin.
+	program, args := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
+	if program == "kubectl_complete-keda" {
+		args = append([]string{cobra.ShellCompRequestCmd}, args...)
+	}
+	root.SetArgs(args)
+	if program == "kubectl-keda" {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl keda"}
 		for _, command := range append(root.Commands(), root) {
 			command.Example = strings.ReplaceAll(command.Example, "  kedabot ", "  kubectl keda ")
 		}
 	}
-	err := checkValues(root, os.Args[1:])
+	err := checkValues(root, args)
 	if err == nil {
 		err = root.Execute()
 	}

@@ -14,7 +14,7 @@ Exits with 0 if it has an answer, whatever that is, 1 if it cannot read the auto
 	}
 	cluster := connect(command, cobra.ExactArgs(1), "text", "json")
 	command.RunE = func(cmd *cobra.Command, args []string) error {
-		subject, err := cluster.subject(args[0])
+		subject, err := cluster.one(args[0])
 		if err != nil {
 			return err
 		}

@@ -42,30 +42,64 @@ func (d *Direct) Status(ctx context.Context, object api.ObjectRef) (*Status, err
 	if err != nil {
 		return nil, err
 	}
-	status := &Status{Object: object, Seen: seen}
-	for i, e := range entriesOf(object.Kind, seen.Annotations, nil) {
-		found := &api.FoundPause{
-			Hold: *keda.HoldOf(object.Kind, e), Operation: e.operation(), Written: e,
-			Terms: api.Terms{Owner: api.Person{Name: e[api.AnnotationPausedBy]}, Reason: e[api.AnnotationReason], Until: api.Deadline(e)},
-		}
-		// Notes can be left behind, so they do not count for a pause that something else has written since.
-		if i == 0 && seen.Annotations[api.AnnotationHolds] == "" {
-			found.Manager = outsider(seen.Manager)
-		}
-		status.Set = append(status.Set, Standing{Pause: found, Overridden: found.Hold.Decides(status.Set.Holds()) == 0})
+	cluster, _ := d.planner.objects.cached(object)
+	status := &Status{Object: object, Seen: seen, Peak: cluster.Inventory.Peak(object, seen.Replicas), Set: Annotated(seen.Scaler)}
+	if first := status.Set.First().Pause; first != nil && first.Hold.Mode == api.ModeCurrent && first.Written[keyCount] == "" {
+		first.Previous = seen.Replicas // a freeze has not moved it
 	}
 	return status, nil
 }
 
-// Plan works out the start of a hold, or the end of one if that is nil. Its questions are for the caller to answer.
-func (d *Direct) Plan(ctx context.Context, status *Status, hold *api.Hold, terms api.Terms) (api.Target, error) {
-	target := api.Target{Object: status.Object, Hold: hold}
-	wanted := intent.Intent{Kind: intent.Pause, By: api.Person{Name: d.by}, Terms: terms}
-	if hold == nil && len(status.Set) > 0 {
-		wanted.Kind = intent.Resume
+// Annotated is an object's set as its annotations alone tell it.
+func Annotated(scaler *keda.Scaler) (set Set) {
+	live := scaler.HoldAnnotations()
+	for i, e := range entriesOf(scaler.Kind, live, nil) {
+		found := &api.FoundPause{
+			Hold: *keda.HoldOf(scaler.Kind, e), Operation: e.operation(), Written: e,
+			Terms: api.Terms{Owner: api.Person{Name: e[api.AnnotationPausedBy]}, Reason: e[api.AnnotationReason], Until: api.Deadline(e)},
+		}
+		// Notes can be left behind, so they do not count for a pause that something else has written since.
+		if i == 0 && live[api.AnnotationHolds] == "" {
+			found.Manager = outsider(scaler.PauseWriter().Manager)
+		}
+		if found.Manager == "" {
+			found.Previous = e.previous()
+		}
+		set = append(set, Standing{Pause: found, Overridden: found.Hold.Decides(set.Holds()) == 0})
 	}
-	err := d.planner.planFrom(ctx, wanted, &target, status)
-	return target, err
+	return set
+}
+
+// Planned is a change to one object that has yet to be made. Its questions are for the caller to answer.
+type Planned struct {
+	api.Target
+	// Terms are those of the hold that it starts.
+	Terms api.Terms
+	// Skip says why a batch leaves the object alone.
+	Skip *api.Skip
+	// Others is true if it ends a hold that is not the caller's.
+	Others bool
+}
+
+// Plan works out the start of a hold, or the end of one if that is nil or a warm-up. Of wanted, it takes the terms and how a batch goes.
+func (d *Direct) Plan(ctx context.Context, status *Status, hold *api.Hold, wanted intent.Intent) (Planned, error) {
+	wanted.Kind, wanted.By = intent.Pause, api.Person{Name: d.by}
+	if hold.Resumes() && len(status.Set) > 0 {
+		wanted.Kind = intent.Resume
+	} else if hold.Resumes() {
+		hold = nil
+	}
+	planned := Planned{Target: api.Target{Object: status.Object, Hold: hold}, Terms: wanted.Terms}
+	err := d.planner.planFrom(ctx, wanted, &planned.Target, status)
+	if _, impossible := errors.AsType[*ImpossibleError](err); wanted.Batch && (err == nil || impossible) &&
+		(hold != nil || planned.Ends != nil) {
+		planned.Skip, err = skipOf(wanted, &planned.Target, err), nil
+	}
+	if planned.Hold.WarmsUp() { // so that a running bot ends it, if this process cannot
+		planned.Terms.For, planned.Terms.AutoResume = &metav1.Duration{Duration: warmUpWithin}, api.AutoResumeSafe
+	}
+	planned.Others = planned.Ends != nil && !planned.Ends.IsOf(wanted.By)
+	return planned, err
 }
 
 // DescribeFound words a pause as plain text.
@@ -92,9 +126,9 @@ type Change struct {
 	objects objects
 }
 
-// Apply writes a planned target. If that is refused, the Change has the Failure. With an error, its outcome is not known.
-func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) (*Change, error) {
-	objects := d.planner.objects
+// Apply writes a planned change. If that is refused, the Change has the Failure. With an error, its outcome is not known.
+func (d *Direct) Apply(ctx context.Context, planned Planned, dryRun bool) (*Change, error) {
+	objects, target, terms := d.planner.objects, planned.Target, planned.Terms
 	change := &Change{objects: objects, Operation: &api.Operation{Status: api.Begun(api.PhaseRunning), Spec: intent.Intent{
 		Kind: intent.Pause, By: api.Person{Name: d.by}, Terms: terms, Targets: []api.Target{target},
 	}.Spec()}}
@@ -103,17 +137,20 @@ func (d *Direct) Apply(ctx context.Context, target api.Target, terms api.Terms) 
 	if target.Hold == nil && target.Ends == nil {
 		return change, nil
 	}
-	err := objects.change(ctx, changeFor(change.Operation, &target, false))
+	err := objects.change(ctx, changeFor(change.Operation, &target, dryRun))
 	if _, denied := errors.AsType[*k8s.Denial](err); !denied && (apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err)) {
 		change.Status.Results[0] = api.Result{State: api.StateFailed, Failure: &api.Failure{Summary: "You may not patch it.", Quote: err.Error()}}
 	} else if failure := objects.failureOf(err, &target); failure != nil {
 		change.Status.Results[0] = api.Result{State: api.StateFailed, Failure: failure}
 	} else if err != nil {
 		return nil, err
-	} else {
+	} else if !dryRun {
 		event := eventFor(change.Operation, &target)
 		event.Reason = strings.Replace(event.Reason, "Slack", "Terminal", 1)
-		_ = objects.writers.Record(ctx, event) // few callers may create Events, and the audit log has the patch
+		if target.Hold.Resumes() {
+			event.Resumer, event.Ended = d.by, target.Ends.Operation
+		}
+		_ = objects.writers.Record(ctx, event) // not every caller may create Events, and the audit log has the patch
 	}
 	return change, nil
 }

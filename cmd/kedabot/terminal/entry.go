@@ -77,6 +77,9 @@ func endingWords(ending *api.Ending) (event, summary string) {
 	if ending.Cause == api.CauseDeleted {
 		return "deleted", "it was deleted, which ended its hold"
 	}
+	if ending.Resumer != "" {
+		return string(api.EventLifted), "its hold was ended from a terminal"
+	}
 	if ending.Cause == api.CauseReplaced {
 		return "outside-replace", "its hold was replaced outside Slack"
 	}

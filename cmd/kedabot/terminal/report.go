@@ -1,11 +1,15 @@
 package terminal
 
 import (
+	"errors"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/api"
+	"github.com/kedabot/kedabot/internal/kube"
+	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
 // Outcome is how far a change has got. The names are in the JSON output.
@@ -18,6 +22,9 @@ const (
 	Confirmed Outcome = "confirmed"
 	// Unchanged is a resume of something that was not paused.
 	Unchanged Outcome = "unchanged"
+	// Skipped is an object that a change to many leaves alone, and Tried a dry run that would go through.
+	Skipped Outcome = "skipped"
+	Tried   Outcome = "dry-run"
 	// Refused was certainly not stored.
 	Refused Outcome = "refused"
 	// Unknown got no clear answer to its write.
@@ -28,7 +35,9 @@ const (
 )
 
 // Succeeded reports whether a script may go on.
-func (o Outcome) Succeeded() bool { return o == Requested || o == Confirmed || o == Unchanged }
+func (o Outcome) Succeeded() bool {
+	return slices.Contains([]Outcome{Requested, Confirmed, Unchanged, Skipped, Tried}, o)
+}
 
 // Object names an autoscaler in the output. It has no kind if none was found.
 type Object struct {
@@ -38,6 +47,8 @@ type Object struct {
 }
 
 func objectOf(object api.ObjectRef) Object { return Object{object.Kind, object.Namespace, object.Name} }
+
+func (o Object) path() string { return path.Join(o.Namespace, o.Name) }
 
 // Report is what came of a change.
 type Report struct {
@@ -54,15 +65,42 @@ type Report struct {
 	Notes    []string `json:"notes,omitempty"`
 }
 
-func (r *Report) addTerms(terms api.Terms, overrides bool) {
+func (r *Report) fail(err error) {
+	r.Outcome, r.Summary, r.Problems = Refused, "Nothing was changed.", []string{err.Error()}
+	if errors.Is(err, kube.ErrUnclear) {
+		r.Outcome, r.Summary = Unknown, "The cluster gave no clear answer, so the change may still be stored. Check with kedabot why."
+	}
+}
+
+func (r *Report) skip(why string) {
+	r.Outcome, r.Summary = Skipped, "Left out: "+strings.TrimSuffix(why, ".")+"."
+}
+
+// Reports has one for each object.
+type Reports struct {
+	Items []Report `json:"items"`
+}
+
+// Succeeded reports whether a script may go on.
+func (r Reports) Succeeded() bool {
+	return !slices.ContainsFunc(r.Items, func(report Report) bool { return !report.Outcome.Succeeded() })
+}
+
+// Text is the reports for people.
+func (r Reports) Text() string { return strings.Join(parallel.Map(r.Items, Report.Text), "") }
+
+func (r *Report) addTerms(terms api.Terms, shape *api.Hold, overrides bool) {
 	if terms.Until == nil {
 		return
 	}
 	r.Until, r.AutoResume = terms.Until.UTC(), terms.AutoResume != ""
 	then := "reminds the object's alert routes, or else the channels that may resume it"
-	if r.AutoResume && overrides {
+	switch {
+	case r.AutoResume && shape.Limits():
+		then = "ends this limit, unless that would be a surprise"
+	case r.AutoResume && overrides:
 		then = "ends this pause. The one that it overrides then decides again, so it stays paused"
-	} else if r.AutoResume {
+	case r.AutoResume:
 		then = "resumes it, unless Git owns the pause or that would be a surprise"
 	}
 	r.Notes = append(r.Notes, "At "+r.Until.Format(time.RFC3339)+", a kedabot that runs for this cluster "+then+".")
@@ -72,7 +110,7 @@ func (r *Report) addTerms(terms api.Terms, overrides bool) {
 func (r Report) Text() string { return lines(r.Object, r.Summary, r.Problems, r.Notes) }
 
 func lines(object Object, summary string, details ...[]string) string {
-	all := []string{path.Join(object.Namespace, object.Name) + ": " + summary}
+	all := []string{object.path() + ": " + summary}
 	for _, detail := range slices.Concat(details...) {
 		all = append(all, "  "+detail)
 	}

@@ -31,10 +31,14 @@ func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
 	err := subject.open(ctx, func(ctx context.Context, s session) error {
 		ctx, cancel := context.WithTimeout(ctx, startWithin)
 		defer cancel()
-		snapshot := s.cluster.Snapshots.Live(ctx, s.status.Seen, config.Defaults())
+		status, err := s.direct.Status(ctx, s.found[0])
+		if err != nil {
+			return err
+		}
+		snapshot := s.cluster.Snapshots.Live(ctx, status.Seen, config.Defaults())
 		reason := explain.Of(snapshot)
 		why = Explanation{
-			Object: objectOf(s.status.Object), State: stateName(reason.State), Summary: sentence(reason), Replicas: snapshot.Replicas,
+			Object: objectOf(status.Object), State: stateName(reason.State), Summary: sentence(reason), Replicas: snapshot.Replicas,
 			Evidence: slices.Concat(reason.Quotes, reason.Evidence), Unseen: reason.Unseen,
 		}
 		if reason.Error != "" {
@@ -44,16 +48,20 @@ func Why(ctx context.Context, subject Subject) (why Explanation, _ error) {
 		if snapshot.Pods != nil {
 			why.Ready = &snapshot.Pods.Ready
 		}
-		var holds []string
-		for _, one := range s.status.Set {
-			if holds = append(holds, hold.DescribeFound(one.Pause)); one.Overridden {
-				holds[len(holds)-1] += " (overridden)"
-			}
-		}
-		why.Hold = strings.Join(holds, "; also ")
+		why.Hold = describeSet(status.Set)
 		return nil
 	})
 	return why, err
+}
+
+func describeSet(set hold.Set) string {
+	var holds []string
+	for _, one := range set {
+		if holds = append(holds, hold.DescribeFound(one.Pause)); one.Overridden {
+			holds[len(holds)-1] += " (overridden)"
+		}
+	}
+	return strings.Join(holds, "; also ")
 }
 
 func sentence(reason explain.Reason) string {
