@@ -70,7 +70,7 @@ func TestALimitStaysThroughAPause(t *testing.T) {
 func TestABatchNamesTheMaximumsThatItRaises(t *testing.T) {
 	play(t, limits, two(), func(r *rig) {
 		r.deploy("db", `"maxReplicaCount":6`)
-		r.send(oncall, "limit --all max 10")
+		r.send(oncall, "limit --all max 10 --raise")
 		assert.Equal(r, 1, strings.Count(r.saw("raises its maximum from 6 to 10").Shown(), "raises"))
 	})
 }

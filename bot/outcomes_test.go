@@ -158,7 +158,7 @@ func TestAMemberOfAResumeThatIsPausedAgain(t *testing.T) {
 func TestAShorterPauseIsNotCalledExtended(t *testing.T) {
 	play(t, "", two(), func(r *rig) {
 		r.send(oncall, "freeze cart for ever")
-		r.send(oncall, "extend cart by 1h")
+		r.send(oncall, "extend cart until 12:00")
 		r.send(oncall, "freeze db for 2d")
 		r.send(oncall, "extend db until 18:00")
 		assert.Len(r, r.showing("shortened the pause"), 2)

@@ -3,6 +3,7 @@ package bot
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -45,7 +46,7 @@ func TestAWindowForManyFindsItsMembersAtEachStart(t *testing.T) {
 
 		r.agree(lead, "freeze db cart for 3h")
 		r.cluster.SetRules(fakecluster.Rules{Denies: func(review authorizationv1.SubjectAccessReviewSpec) bool {
-			return review.ResourceAttributes.Name == "web" && review.ResourceAttributes.Verb == "pause"
+			return review.ResourceAttributes.Name == "web" && slices.Contains([]string{"pause", "patch"}, review.ResourceAttributes.Verb)
 		}})
 		time.Sleep(50 * time.Minute)
 		r.assertAll("frozen", "frozen", "free")
@@ -66,6 +67,20 @@ func TestAWindowForManyIsChangedOnlyAsAWhole(t *testing.T) {
 		r.saw("<@"+oncall+">", "has changed your window", "removed")
 		r.send(lead, "schedule ls")
 		r.saw("There are no windows")
+	})
+}
+
+func TestWindowsThatStartTogetherBothHoldWhatTheyShare(t *testing.T) {
+	play(t, limits, two(), func(r *rig) {
+		r.agree(oncall, "schedule add --all max 6 from 00:05 for 10m")
+		r.send(oncall, "schedule add cart at 1 from 00:05 for 10m")
+		r.on(http.MethodPatch, "scaledobjects", 3, func(_ *instance, _ *http.Request, forward func() *http.Response) (*http.Response, error) {
+			time.Sleep(time.Second)
+			return forward(), nil
+		})
+		time.Sleep(5*time.Minute + 10*time.Second)
+		assert.Len(r, r.records("cart"), 2)
+		r.neverSaw("blocked")
 	})
 }
 
@@ -94,10 +109,8 @@ func TestASkipIsMadeOnceAndCanBeTakenBack(t *testing.T) {
 }
 
 func TestBoundsForMany(t *testing.T) {
-	t.Parallel()
 	cases(t, limits, map[string]func(*rig){
 		"each one's own count": func(r *rig) {
-			r.cluster.AddApp("db")
 			r.scale("cart", 9)
 			r.scale("cart", 3)
 			r.agree(oncall, "limit --all min current")
@@ -106,7 +119,6 @@ func TestBoundsForMany(t *testing.T) {
 			assert.Equal(r, "min=9, max=9", r.hold("cart"))
 		},
 		"a cap raises none unasked": func(r *rig) {
-			r.cluster.AddApp("db")
 			r.deploy("db", `"maxReplicaCount":6`)
 			r.agree(oncall, "limit --all max 8")
 			assert.Equal(r, []string{"max=8", "free"}, parallel.Map(two(), r.hold))
@@ -136,11 +148,13 @@ func TestExtendingAndAdoptingMany(t *testing.T) {
 	play(t, "", three(), func(r *rig) {
 		r.send(oncall, "freeze cart for 1h")
 		r.send(oncall, "freeze db for ever")
-		r.annotate("web", "2")
+		r.annotate("web", `"2"`)
 		until := r.record("cart").Spec.Until.Time
 
 		r.send(oncall, "extend db by 1h")
 		r.saw("It has no end")
+		r.send(oncall, "extend --all by 1h")
+		r.saw("extension of 1 hold")
 		r.send(oncall, "extend --all")
 		r.click(oncall, r.saw("By how long"), "By 1h")
 		r.saw("extension of 1 hold", "2 skipped")

@@ -47,9 +47,11 @@ func (b Bounds) Differing(other Bounds) (fields []string) {
 	return fields
 }
 
-// Words are "at least 20", "at most 5" or "20–30". One must be set.
+// Words are "at least 20", "at most 5" or "20–30".
 func (b Bounds) Words() string {
 	switch {
+	case b.IsZero(): // they are still to be worked out
+		return "its own count"
 	case b.Max == nil:
 		return fmt.Sprint("at least ", *b.Min)
 	case b.Min == nil:

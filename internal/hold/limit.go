@@ -46,7 +46,11 @@ func onlyLower(wanted intent.Intent, target *api.Target, scaler *keda.Scaler) er
 	switch {
 	case !wanted.Batch || wanted.Raises || !isNew || ptr.Deref(limit.Max, 0) <= scaler.Max():
 	case limit.Min == nil || *limit.Min > scaler.Max():
-		return &ImpossibleError{fmt.Sprintf("Its maximum is %d, and a cap for many raises none. To raise it, add `--raise`.", scaler.Max())}
+		most := fmt.Sprint(scaler.Max())
+		if own := scaler.Under(api.Bounds{}).Max(); own != scaler.Max() {
+			most += fmt.Sprintf(" for as long as its limit lasts, and then %d", own)
+		}
+		return &ImpossibleError{"Its maximum is " + most + ". A cap for many raises none: to do that, add `--raise`."}
 	default:
 		// An author's earlier cap is replaced, so it is kept as a bound of this one.
 		target.Hold = &api.Hold{Mode: api.ModeLimit, Limit: api.Bounds{Min: limit.Min, Max: scaler.Limit().Max}}

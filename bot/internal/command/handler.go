@@ -142,7 +142,11 @@ func (h *Handler) Handle(ctx context.Context, delivery transport.Request) {
 	}
 	defer func() { h.needs.Served(c.verb, c.outcome, time.Since(began)) }()
 
-	message, err := h.serve(ctx, c)
+	var message view.Message
+	var err error
+	if panicked := parallel.Guard(func() { message, err = h.serve(ctx, c) }); panicked != nil {
+		err = panicked // whoever has asked still needs an answer
+	}
 	if question, is := errors.AsType[*asked](err); is {
 		message = question.message
 	} else if err != nil {
