@@ -23,11 +23,13 @@ func (*starter) tooLate(_ context.Context, schedule *api.Schedule, start time.Ti
 
 // open is the attempt for a start whose time has come.
 func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.Time) (*Miss, error) {
-	unlock, err := s.starting.Lock(ctx, schedule.Spec.Object.Path())
-	if err != nil {
-		return nil, err
+	for _, entry := range s.schedules.objectsOf(schedule.Spec) { // their order is fixed, so two windows cannot wait for each other
+		unlock, err := s.starting.Lock(ctx, entry.Cluster+"/"+entry.Qualified())
+		if err != nil {
+			return nil, err
+		}
+		defer unlock() //nolint:gocritic // all are held until the start is made
 	}
-	defer unlock()
 	cluster := s.Fleet[schedule.Spec.Object.Cluster]
 	if cluster == nil {
 		return &Miss{Why: "Its cluster is no longer in my config."}, nil
