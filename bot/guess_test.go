@@ -23,7 +23,7 @@ func (r *rig) answerTo(text string) message {
 func TestEverydayWordsForAReadAreAnswered(t *testing.T) {
 	play(t, limits, two(), func(r *rig) {
 		for command, texts := range map[string][]string{
-			"status cart":           {"cart status", "describe cart", "get cart", "show me cart", "status of cart", "is cart paused?", "staus cart", "list cart"},
+			"status cart":           {"cart status", "describe cart", "get cart", "show me cart", "status of cart", "is cart paused?", "staus cart"},
 			"status deploy/cart":    {"describe deploy/cart"},
 			"status shop/cart":      {"status cart-7d9f8b6c5-x2k4p", "describe pod cart-7d9f8b6c5-x2k4p", "status pod/cart-0"},
 			"why cart":              {"why is cart not scaling", "cart why", "why did cart scale down?", "is cart scaling", "why cart is at 5", "cart is stuck"},
@@ -32,7 +32,7 @@ func TestEverydayWordsForAReadAreAnswered(t *testing.T) {
 			"history -n shop":       {"history shop"},
 			"list":                  {"get", "get so", "get scaledobjects", "show all", "list everything", "lsit"},
 			"list -n shop":          {"why shop", "get pods -n shop"},
-			"status -n shop":        {"status shop", "list shop", "describe shop"},
+			"status -n shop":        {"status shop", "describe shop"},
 			"list --paused":         {"what is paused", "what's frozen?", "show paused", "is anything paused"},
 			"list --paused -n shop": {"what is paused -n shop"},
 			"help pause":            {"how do I pause"},
@@ -41,8 +41,8 @@ func TestEverydayWordsForAReadAreAnswered(t *testing.T) {
 				assert.Contains(r, r.answerTo(text).Shown(), "I read that as `/keda "+command+"`", text)
 			}
 		}
-		for _, text := range []string{"cart", "restart cart", "cart-0"} {
-			assert.Regexp(r, "(?s)Pods: |Autoscaling.*`/keda why cart`, `/keda freeze cart for 1h`", r.answerTo(text).Shown(), text)
+		for _, text := range []string{"cart", "list cart", "restart cart", "cart-0", "stop all except cart", "do not pause cart", "bump cart by 5", "stop cart at 8pm", "stop cart tomorrow"} {
+			assert.Regexp(r, "(?s)^\\S+ `shop/cart`.*`/keda why cart`, `/keda freeze cart for 1h`", r.answerTo(text).Shown(), text)
 		}
 		assert.Contains(r, r.answerTo("make coffee").Shown(), "There is no command `make`")
 		assert.Contains(r, r.answerTo("status cart --bogus").Shown(), "has no flag")
@@ -69,6 +69,14 @@ func TestAGuessAtAChangeIsOfferedAndNeverRun(t *testing.T) {
 			"scale up cart":                        "limit cart min 10|limit cart max 40|pause cart at 10",
 			"scale deploy/cart --replicas=0":       "pause deploy/cart at 0",
 			"scale cart to 7":                      "pause cart at 7|limit cart min 7",
+			"stop scaling cart":                    "freeze cart",
+			"don't scale down cart":                "freeze cart --only scale-in",
+			"stop alerts for cart":                 "silence cart",
+			"remove limit cart":                    "resume cart",
+			"delete schedule cart":                 "schedule remove cart",
+			"hold cart and db":                     "freeze cart db",
+			"cart max=30":                          "limit cart max=30",
+			"turn cart back on":                    "resume cart",
 			"pause shop":                           "pause --all -n shop",
 			"stop shop":                            "pause --all -n shop at 0|freeze --all -n shop",
 			"freeze cart-7d9f8b6c5-x2k4p for 1h":   "freeze shop/cart for 1h",

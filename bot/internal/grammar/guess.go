@@ -36,6 +36,9 @@ func ReadSentence(text string, commands []Syntax, now time.Time, isName func(Tar
 		tokens, s.tail = tokens[:i], s.args.text[tokens[i].start:]
 	}
 	s.words = tokens[:min(len(tokens), mostLooseWords)]
+	if !s.has("between") {
+		s.words = slices.DeleteFunc(s.words, func(t token) bool { return t.word() == "and" })
+	}
 	s.pickNames(func(word string) string {
 		if target, ok := lookup.ParseTarget(word); ok && !target.Glob() && isName(target) {
 			return word
@@ -81,7 +84,7 @@ func (s *Sentence) Guess(blanks Blanks) (guesses []Args) {
 	asks := len(s.words) > 0 && among(s.words[0].word(), questionWords) && !s.has("i to")
 	for _, meaning := range s.meanings(asks) {
 		at := slices.IndexFunc(s.words, func(t token) bool { return t.flag == "" && among(t.word(), meaning.words) })
-		if at < 0 && meaning.words != "" {
+		if at < 0 && meaning.words != "" || meaning.with != "" && !s.has(meaning.with) {
 			continue
 		}
 		rest, templates := slices.Clone(s.words), meaning.named
@@ -98,7 +101,8 @@ func (s *Sentence) Guess(blanks Blanks) (guesses []Args) {
 			"FEWER", cmp.Or(blanks.Fewer, "?"), "ROOM", cmp.Or(blanks.Room, "?"), "MINE", cmp.Or(blanks.Mine, "--?"))
 		for _, template := range templates {
 			args, ok := s.complete(fill.Replace(template), rest)
-			if pointless := count == "0" && args.Limits() && len(guesses) > 0; ok && !pointless {
+			pointless := count == "0" && args.Limits() && len(guesses) > 0
+			if ok && !pointless && !s.contradicts(args, meaning) {
 				guesses = append(guesses, args)
 			}
 		}
@@ -109,18 +113,39 @@ func (s *Sentence) Guess(blanks Blanks) (guesses []Args) {
 	return guesses
 }
 
+// contradicts reports whether a change would leave out something that may turn its sense: a "not", a time or a number.
+func (s *Sentence) contradicts(guess Args, meaning meaning) bool {
+	if slices.ContainsFunc(s.commands, func(syntax Syntax) bool { return syntax.Verb == guess.Verb && syntax.Reads }) {
+		return false
+	}
+	used := guess.Typed()
+	if meaning.with != "" && !s.has("except but without unless") { // a pair takes a "not" into account
+		used += " " + meaning.words
+	}
+	return slices.ContainsFunc(s.words, func(t token) bool {
+		word := t.word()
+		weighty := among(word, laterWords+" "+denyingWords+" by") || strings.ContainsAny(word, "0123456789")
+		return weighty && !slices.ContainsFunc(tokenize(used), func(kept token) bool { return kept.word() == word })
+	})
+}
+
 func (s *Sentence) has(words string) bool {
 	return slices.ContainsFunc(s.words, func(t token) bool { return among(t.word(), words) })
 }
 
-// meanings puts the commands' own verbs first, wherever they stand, and then a slip for one.
+// meanings puts the commands' own verbs, wherever they stand, before everyday words. The first word may be a slip for one.
 func (s *Sentence) meanings(asks bool) (all []meaning) {
+	if !asks {
+		all = pairMeanings()
+	}
 	for i, t := range s.words {
 		syntax, err := findVerb(t, s.commands)
 		if err != nil && i == 0 && !isEverydayWord(t.word()) {
 			var verbs []string
 			for _, command := range s.commands {
-				verbs = append(verbs, command.Verb)
+				if !strings.Contains(command.Verb, " ") {
+					verbs = append(verbs, command.Verb)
+				}
 			}
 			syntax, err = findVerb(token{text: cmp.Or(spelling.Near(t.word(), verbs)...)}, s.commands)
 		}
@@ -181,7 +206,7 @@ func (s *Sentence) complete(command string, words []token) (args Args, ok bool) 
 		return true
 	}
 	parse(command)
-	for len(words) > 0 {
+	for len(words) > 0 && args.Verb != "help" { // which ignores the rest
 		length := min(len(words), maxPhrase)
 		for length > 0 && !parse(command+" "+s.textOf(words[:length])) {
 			length--

@@ -119,9 +119,11 @@ func (p *parser) argument() error {
 	case p.takes(All) && strings.Trim(next.text, "`") == "*":
 	// stray punctuation, or a filler
 	case !next.quoted && (word == "" || word == "and" && p.takes(All) && p.args.Target.Name != "" ||
-		word == p.syntax.Filler && p.args.Target.Name != ""):
+		word == p.syntax.Filler && named):
 		p.take()
 		return nil
+	case named && !next.quoted && p.takes(AutoResume) && among(word, laterWords):
+		return mistake("A ", p.syntax.Verb, " starts now. For one that starts later, see `/keda help schedule`.")
 	case p.syntax.Operand == TargetAndShare && p.atShare() && (p.args.Target.Name != "" || !bareNumber.MatchString(word) && word != "default"):
 		return p.readShare(&p.args.share)
 	case !next.quoted && named && p.resumes() && bareNumber.MatchString(word):

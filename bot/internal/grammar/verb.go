@@ -31,7 +31,11 @@ func findVerb(typed token, commands []Syntax) (Syntax, error) {
 		}
 		verbs = append(verbs, command.Verb)
 	}
-	if near := spelling.Near(word, verbs); len(near) > 0 && !isEverydayWord(word) {
+	if isEverydayWord(word) {
+		return Syntax{}, mistake("I see nothing for ", quote(typed.text), " to act on. Name a workload that you may see: `/keda list` shows them, ",
+			"and `/keda help` lists the commands.")
+	}
+	if near := spelling.Near(word, verbs); len(near) > 0 {
 		return Syntax{}, mistake("There is no command ", quote(typed.text), ". Did you mean ", quote(near[0]), "?")
 	}
 	return Syntax{}, mistake("There is no command ", quote(typed.text), ", and that names no workload that you may see. ",

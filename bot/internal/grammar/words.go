@@ -7,7 +7,8 @@ import (
 
 // meaning is what some everyday words may stand for, the likeliest command first.
 type meaning struct {
-	words string
+	// It needs one of the words, and one of with if there are any.
+	words, with string
 	// named is for a sentence that names a TARGET, counted for one that has a COUNT too, and bare for one with no name.
 	// The other words in capitals are Blanks.
 	named, counted, bare []string
@@ -23,12 +24,33 @@ type Blanks struct {
 
 const questionWords = "why what what's whats which who who's when where how is isn't are was were did does has have any anything"
 
+// laterWords and denyingWords turn a change into something that its command alone does not say.
+const (
+	laterWords   = "tomorrow tonight every daily nightly weekdays weekends"
+	denyingWords = "not don't dont don’t no never except but without unless"
+)
+
+// pairMeanings come before all else, since one of their words alone means something else.
+func pairMeanings() []meaning {
+	type list = []string
+	const stop, end = "stop disable halt prevent block off pause " + denyingWords, "remove delete clear cancel lift end drop"
+	return []meaning{
+		{words: stop, with: "alert alerts alerting", named: list{"silence TARGET"}},
+		{words: stop, with: "down shrink shrinking", named: list{"freeze TARGET --only scale-in"}},
+		{words: stop, with: "up out grow growing", named: list{"freeze TARGET --only scale-out"}},
+		{words: stop, with: "scale scaling autoscale autoscaling autoscaler keda", named: list{"freeze TARGET"}},
+		{words: end, with: "schedule window", named: list{"schedule remove TARGET"}},
+		{words: end, with: "limit cap pause freeze hold min max", named: list{"resume TARGET"}},
+	}
+}
+
 // changeMeanings are tried in order, and then readMeanings. A question has only the latter.
 func changeMeanings() []meaning {
 	type list = []string
 	return []meaning{
-		{words: "undo revert rollback start wake enable continue release restore reset unhold unpin unlock unsuspend unlimit uncap",
+		{words: "undo revert rollback cancel start wake enable continue release restore reset unhold unpin unlock unsuspend unlimit uncap",
 			named: list{"resume TARGET"}, counted: list{"resume TARGET at COUNT"}, bare: list{"resume MINE"}},
+		{words: "turn switch back", with: "on", named: list{"resume TARGET"}},
 		{words: "min minimum minreplicas floor", named: list{"limit TARGET min current"}, counted: list{"limit TARGET min COUNT"}},
 		{words: "max maximum maxreplicas ceiling", named: list{"limit TARGET max ROOM", "limit TARGET max current"},
 			counted: list{"limit TARGET max COUNT"}},
@@ -44,12 +66,15 @@ func changeMeanings() []meaning {
 		{words: "take own claim", named: list{"adopt TARGET"}},
 		{words: "prolong renew", named: list{"extend TARGET"}},
 		{counted: list{"pause TARGET at COUNT", "limit TARGET min COUNT"}}, // whatever the verb, such as "scale" or "set"
+		{named: list{"limit TARGET"}},                                      // which is a command only with bounds, such as max=30
 	}
 }
 
 func readMeanings() []meaning {
 	type list = []string
 	return []meaning{
+		{words: "when", with: "resume end over", named: list{"status TARGET"}, bare: list{"list --paused"}},
+		{words: "skip", bare: list{"schedule list"}},
 		{words: "who when happened changed did log logs events audit", named: list{"history TARGET"}, bare: list{"history"}},
 		{words: "paused frozen held limited pinned stopped holds pauses", named: list{"status TARGET"}, bare: list{"list --paused"}},
 		{words: "max maximum maxed capped", named: list{"why TARGET"}, bare: list{"list --at-max"}},
