@@ -77,6 +77,8 @@ func resumeCommand() *cobra.Command {
 
 func (f *changeFlags) addDirection(command *cobra.Command) {
 	command.Flags().StringVar(&f.only, "only", "", "stop only scale-in, or only scale-out")
+	directions := cobra.FixedCompletions([]string{string(api.ModeScaleIn), string(api.ModeScaleOut)}, cobra.ShellCompDirectiveNoFileComp)
+	_ = command.RegisterFlagCompletionFunc("only", directions) // the flag exists
 }
 
 func (f *changeFlags) withTerms(command *cobra.Command) *cobra.Command {

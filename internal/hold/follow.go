@@ -172,7 +172,10 @@ func (f *follower) catchUp(ctx context.Context, status *Status, records []*api.P
 	for _, record := range records {
 		if set.of(record) == nil {
 			how := endingOutside(&record.Spec.Hold, seen)
-			if first := set.First().Pause; first != nil && first.Hold.Pauses() && record.Spec.Hold.Pauses() && set.First().record == nil &&
+			// The pause that has taken its place may have been given a record already.
+			first, its := set.First().Pause, set.First().record
+			isNew := its == nil || !its.Spec.Owned() && !its.Spec.Since.Before(&record.Spec.Since)
+			if first != nil && first.Hold.Pauses() && record.Spec.Hold.Pauses() && isNew &&
 				!maps.Equal(keda.Holding(first.Written), keda.Holding(record.Spec.Before)) {
 				how.Cause = api.CauseReplaced
 			}

@@ -1,7 +1,7 @@
 package terminal
 
 import (
-	context "context"
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -147,7 +147,7 @@ func confirmed(change *hold.Change) string {
 		state = "It is resumed"
 	case target.Hold.Limits() && result.Replicas == nil:
 		return "It is " + hold.Describe(target.Hold) + "."
-	case target.Hold.Limits():
+	case target.Hold.Limits(), target.Hold.Is(api.ModeScaleIn, api.ModeScaleOut):
 		state = "It is " + hold.Describe(target.Hold) + ", and"
 	case target.Object.Kind == keda.ScaledJob:
 		state = "It is paused"
