@@ -29,7 +29,6 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/hold"
 	"github.com/kedabot/kedabot/internal/hold/window"
-	"github.com/kedabot/kedabot/internal/keda"
 )
 
 type bot struct {
@@ -82,7 +81,7 @@ func assemble(options Options) (*bot, error) {
 	if err != nil {
 		return nil, err
 	}
-	version := keda.ParseVersion(string(file.KEDAVersion))
+	version := func() config.KEDAVersion { return b.settings.Current().KEDAVersion }
 	connection, err := fleet.Connect(local, fleet.Options{ID: api.LocalCluster, Namespaces: env.Watched(), KEDAVersion: version}, b.log)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ type File struct {
 	ConfirmTimeout Duration `yaml:"confirmTimeout"`
 	// DefaultTolerance is the HPA controller's, which the API does not reveal.
 	DefaultTolerance Fraction `yaml:"defaultTolerance"`
-	// KEDAVersion is that of the bot's own cluster, where its labels do not tell. It is read at start-up only.
+	// KEDAVersion is that of the bot's own cluster, where its labels do not tell.
 	KEDAVersion KEDAVersion `yaml:"kedaVersion"`
 	// ArgoCDNamespace is where Argo CD keeps its settings, in each cluster that it runs in.
 	ArgoCDNamespace Namespace `yaml:"argoCDNamespace"`

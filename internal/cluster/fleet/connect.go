@@ -34,8 +34,8 @@ type Options struct {
 	ID string
 	// Namespaces, if there are any, are the only ones to see.
 	Namespaces []string
-	// KEDAVersion, if it is known, is not read from the cluster.
-	KEDAVersion keda.Version
+	// KEDAVersion may be nil. If it gives a release, that is not read from the cluster.
+	KEDAVersion func() config.KEDAVersion
 }
 
 // Connect makes no request. The caches fill once Cluster.Run is called.
@@ -52,7 +52,13 @@ func Connect(access *rest.Config, options Options, log *slog.Logger) (Connection
 	inventory := newInventory(options, builtin, scalers, partials)
 	// The discovery client has its own time-out, which would override a probe's. This client has none.
 	adapter, live := k8s.Adapter{Client: unobserved.Core.RESTClient()}, k8s.NewReader(builtin, scalers, inventory)
-	version := &Version{named: options.KEDAVersion, metadata: partials, health: health, log: log.With("cluster", options.ID)}
+	named := func() (version keda.Version) {
+		if options.KEDAVersion != nil {
+			version = keda.ParseVersion(string(options.KEDAVersion()))
+		}
+		return version
+	}
+	version := &Version{named: named, metadata: partials, health: health, log: log.With("cluster", options.ID)}
 	outages, writer := newOutages(inventory, health, adapter), k8s.NewWriter(live, version.Get)
 	snapshots := &Snapshots{inventory: inventory, outages: outages, live: live, adapter: adapter,
 		failures: kube.NewMemo[rules.Causes](10 * time.Second)}
@@ -80,7 +86,8 @@ func ConnectRemote(id string, settings config.Cluster, log *slog.Logger) (Connec
 	for i, namespace := range settings.Namespaces {
 		namespaces[i] = string(namespace)
 	}
-	return Connect(tuned(access), Options{ID: id, Namespaces: namespaces, KEDAVersion: keda.ParseVersion(string(settings.KEDAVersion))}, log)
+	version := func() config.KEDAVersion { return settings.KEDAVersion }
+	return Connect(tuned(access), Options{ID: id, Namespaces: namespaces, KEDAVersion: version}, log)
 }
 
 type kubeconfig config.Cluster

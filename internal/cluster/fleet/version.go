@@ -24,7 +24,8 @@ const (
 
 // Version knows which release of KEDA runs in a cluster.
 type Version struct {
-	named    keda.Version
+	// named is the one that the config gives just now, if any.
+	named    func() keda.Version
 	metadata metadata.Interface
 	health   *Health
 	log      *slog.Logger
@@ -36,8 +37,8 @@ type Version struct {
 
 // Get returns the release, if that can be told. Now and then, one caller reads it afresh.
 func (v *Version) Get(ctx context.Context) keda.Version {
-	if v.named.Known() {
-		return v.named
+	if named := v.named(); named.Known() {
+		return named
 	}
 	last := v.readAt.Load()
 	due := time.Since(time.Unix(last, 0)) > versionMaxAge && v.readAt.CompareAndSwap(last, time.Now().Unix())
@@ -52,7 +53,7 @@ func (v *Version) Get(ctx context.Context) keda.Version {
 }
 
 func (v *Version) last() keda.Version {
-	return cmp.Or(v.named, ptr.Deref(v.value.Load(), keda.Version{}))
+	return cmp.Or(v.named(), ptr.Deref(v.value.Load(), keda.Version{}))
 }
 
 // detect prefers the operator's label, since the CRD's can lag behind it or be missing.

@@ -1,0 +1,119 @@
+package terminal_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/kedabot/kedabot/cmd/kedabot/terminal"
+	"github.com/kedabot/kedabot/internal/config"
+)
+
+// overlaid is a base whose workload has no requests, and an overlay for each text.
+func overlaid(overlays ...string) tree {
+	files := tree{"base/kustomization.yaml": "resources: [all.yaml]", "base/all.yaml": bare + "\n---\n" + scaler}
+	for i, text := range overlays {
+		files[fmt.Sprint("o", i, "/kustomization.yaml")] = "resources: [../base]\n" + text
+	}
+	return files
+}
+
+func TestWhatOverlaysShareIsReportedOnce(t *testing.T) {
+	const mended = "patches: [{patch: '{apiVersion: apps/v1, kind: Deployment, metadata: {name: w}, " +
+		"spec: {template: {spec: {containers: [{name: app, resources: {requests: {cpu: 1}}}]}}}}'}]"
+	result := run(t, overlaid("namespace: prod", "namespace: stage", mended), false)
+	require.Equal(t, "exit 1, 1 checked, 0 passed over; critical requests-missing", outcome(result))
+	found := result.Findings[0]
+	assert.Equal(t, "base/all.yaml:3", fmt.Sprint(found.File, ":", found.Line))
+	assert.Contains(t, found.Message, "As built from o0, o1.")
+}
+
+func TestAPrefixThatMissesTheTargetIsFound(t *testing.T) {
+	result := run(t, overlaid("namePrefix: prod-"), true)
+	assert.Contains(t, outcome(result), "target-missing", "kustomize does not rename a scaleTargetRef of KEDA's")
+}
+
+func TestAdviceNamesTheNamespaceOfAKustomization(t *testing.T) {
+	const service = "{apiVersion: v1, kind: Service, metadata: {name: redis}}\n---\n"
+	files := tree{"all.yaml": service + head + "spec: {scaleTargetRef: {name: w}, triggers: [{type: redis, metadata: {address: 'redis:6379', listName: a}}]}"}
+	assert.Contains(t, run(t, files, false).Text(), "redis.NAMESPACE.svc")
+	files["kustomization.yaml"] = "{namespace: shop, resources: [all.yaml]}"
+	assert.Contains(t, run(t, files, false).Text(), "redis.shop.svc")
+	named := terminal.CheckFiles([]string{"all.yaml"}, nil, false, terminal.CheckOptions{Config: config.Defaults()})
+	assert.Contains(t, named.Text(), "redis.shop.svc", "as pre-commit names it")
+	files["kustomization.yaml"] = "{namespace: keda, resources: [all.yaml]}"
+	assert.Empty(t, run(t, files, false).Findings)
+}
+
+func TestAKustomizationThatCannotBeBuiltIsNamedAndFetchesNothing(t *testing.T) {
+	var asked atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { asked.Add(1) }))
+	defer server.Close()
+	plugin := "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: '" + server.URL + "/p'}"
+	for text, cause := range map[string]string{
+		"components: ['" + server.URL + "/a/b']":                                     "remote",
+		"Patches: [{path: '" + server.URL + "/p'}]":                                  "remote",
+		"configMapGenerator: [{name: c, files: ['k=" + server.URL + "']}]":           "remote",
+		"transformers: [../plugin.txt]":                                              "remote",
+		`transformers: ["` + plugin + `"]`:                                           "remote",
+		"helmCharts: [{name: c}]":                                                    "Helm chart",
+		"generators: ['{apiVersion: a.example/v1, kind: Run, metadata: {name: r}}']": "plugin",
+		"components: [gone.yaml]":                                                    "gone.yaml does not exist",
+		"patches: [{patch: 'password: hunter2'}]":                                    "patch",
+	} {
+		files := overlaid(text)
+		files["plugin.txt"] = plugin
+		result := run(t, files, false)
+		assert.Equal(t, "exit 1, 1 checked, 1 passed over; critical requests-missing", outcome(result), text)
+		assert.Regexp(t, "o0/kustomization.yaml: .*cannot be built.*"+cause, result.Complaints(), text)
+		assert.NotContains(t, result.Complaints(), "hunter2")
+	}
+	assert.Zero(t, asked.Load())
+}
+
+func TestABuildKeepsToTheLimits(t *testing.T) {
+	bomb := "a: &a [" + strings.Repeat("x", 1000) + "]\n"
+	for _, name := range "bcdefgh" {
+		bomb += fmt.Sprintf("%c: &%[1]c [%s]\n", name, strings.Repeat(fmt.Sprintf("*%c,", name-1), 9))
+	}
+	assert.Contains(t, run(t, tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": bomb}, false).Complaints(), "aliases expand")
+
+	doubling := tree{"d0/kustomization.yaml": "namePrefix: x"}
+	for i := range 30 {
+		doubling[fmt.Sprint("d", i+1, "/kustomization.yaml")] = fmt.Sprintf("resources: [../d%d, ../d%[1]d]", i)
+	}
+	assert.Contains(t, run(t, doubling, false).Complaints(), "d30/kustomization.yaml: passed over: it cannot be built")
+}
+
+func TestChartsAloneAreOneLineAndNoCleanBill(t *testing.T) {
+	files := tree{}
+	for _, chart := range []string{"a", "b", "c"} {
+		files[chart+"/Chart.yaml"], files[chart+"/templates/so.yaml"] = "name: c", "{{"
+	}
+	result := run(t, files, false)
+	assert.Equal(t, "passed over the templates of 3 Helm charts; check each as in: helm template a | kedabot check -\n", result.Complaints())
+	assert.NotContains(t, result.Text(), "no findings")
+}
+
+func TestATemplateThatIsLeftInOutputIsAFinding(t *testing.T) {
+	rendered := "# Source: c/templates/so.yaml\n" + head +
+		"spec: {scaleTargetRef: {name: w}, triggers: [{type: redis, metadata: {address: '{{ .Release.Name }}.db:6379', listName: a}}]}"
+	result := terminal.CheckFiles([]string{"-"}, strings.NewReader(rendered), false, terminal.CheckOptions{Config: config.Defaults()})
+	assert.Equal(t, "exit 1, 1 checked, 0 passed over; critical template-left", outcome(result))
+	assert.Contains(t, result.SARIF(), `"uri": "stdin"`)
+}
+
+func TestReplicasInGitThatDoNoHarm(t *testing.T) {
+	const app = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: w}, spec: {replicas: 2, template: {spec: {containers: " +
+		"[{name: app, resources: {requests: {cpu: 1}}}]}}}}\n---\n"
+	assert.Contains(t, outcome(run(t, tree{"a.yaml": app + scaler}, false)), "replicas-in-git")
+	assert.Empty(t, run(t, tree{"a.yaml": app + strings.Replace(scaler, "Count: 1", "Count: 2, maxReplicaCount: 2", 1)}, false).Findings)
+	assert.Empty(t, run(t, tree{"a.yaml": app + scaler, "argo/app.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, " +
+		"metadata: {name: a}, spec: {ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]}}"}, false).Findings)
+}
