@@ -176,6 +176,13 @@ func (s Sync) CountFate(scaler *Scaler) Fate {
 	return s.fateOf(specField{scaler.Target().GroupKind(), scaler.Namespace, scaler.Target().Name, "replicas", operatorManager})
 }
 
+// IgnoresCount reports whether it overlooks the count of an object's workload.
+func (a *Application) IgnoresCount(scaler *Scaler) bool {
+	return slices.ContainsFunc([]string{operatorManager, "kube-controller-manager"}, func(manager string) bool {
+		return Sync{Application: a}.ignores(specField{scaler.Target().GroupKind(), scaler.Namespace, scaler.Target().Name, "replicas", manager})
+	})
+}
+
 // operatorManager is the field manager of KEDA's operator.
 const operatorManager = "keda"
 

@@ -46,6 +46,7 @@ type AuthenticationSpec struct {
 // Identity is a way to sign in without parameters.
 type Identity struct {
 	Provider string `json:"provider,omitempty"`
+	Owner    string `json:"identityOwner,omitempty"`
 }
 
 // Vault is an outside store of secrets.
@@ -60,6 +61,9 @@ type Parameter struct {
 	Name      string `json:"name,omitempty"`
 	Key       string `json:"key,omitempty"`
 	Container string `json:"containerName,omitempty"`
+	// ID stands for Name in Google's store, and SecretKey for Key in Amazon's.
+	ID        string `json:"id,omitempty"`
+	SecretKey string `json:"secretKey,omitempty"`
 }
 
 // Parameters names what it gives a scaler. complete is false if it gives more.

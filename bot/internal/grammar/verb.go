@@ -32,7 +32,8 @@ func findVerb(typed token, commands []Syntax) (Syntax, error) {
 		verbs = append(verbs, command.Verb)
 	}
 	if isEverydayWord(word) {
-		return Syntax{}, mistake("I see nothing for ", quote(typed.text), " to act on. Name a workload that you may see: `/keda list` shows them, ",
+		return Syntax{}, mistake("I see nothing for ", quote(typed.text),
+			" to act on. Name a workload that you may see: `/keda list` shows them, ",
 			"and `/keda help` lists the commands.")
 	}
 	if near := spelling.Near(word, verbs); len(near) > 0 {

@@ -139,7 +139,8 @@ func (r Request) planOne(ctx context.Context, s session, object api.ObjectRef, r
 			why = "it is " + describeSet(status.Set) + ". To override that, name it alone"
 		}
 		// A script that has asked for a count must not go on while this one is at another.
-		meant := object.Kind == keda.ScaledObject || slices.ContainsFunc(r.members().Patterns, func(p api.Scope) bool { return p.Name == object.Name })
+		meant := object.Kind == keda.ScaledObject || slices.ContainsFunc(r.members().Patterns,
+			func(p api.Scope) bool { return p.Name == object.Name })
 		if report.skip(why); shape.Is(api.ModeReplicas) && meant && !shape.Same(seen.Hold) {
 			report.Outcome = Refused
 		}

@@ -33,6 +33,8 @@ type Finding struct {
 	// File is empty and Line 0 for an object in a cluster.
 	File string `json:"file"`
 	Line int    `json:"line"`
+
+	origin manifest.Origin
 }
 
 // CheckResult is the outcome of one run.
@@ -59,12 +61,12 @@ type CheckOptions struct {
 }
 
 // add keeps the findings that belong to the object that was checked, so that a conflict comes once.
-func (r *CheckResult) add(report rules.Report, options CheckOptions, name string, place manifest.Place) {
+func (r *CheckResult) add(report rules.Report, options CheckOptions, name string, origin manifest.Origin) {
 	for _, found := range report.Configured(options.Config.Alerts.Rules).Shown() {
 		if found.Object.Name == name {
 			r.Findings = append(r.Findings, Finding{
 				Rule: found.Rule, Severity: found.Severity, Kind: found.Object.Kind, Namespace: found.Object.Namespace, Name: name,
-				Message: found.Message, Fix: found.Fix, File: place.File, Line: cmp.Or(found.Line, place.Line),
+				Message: found.Message, Fix: found.Fix, File: origin.File, Line: cmp.Or(found.Line, origin.Line), origin: origin,
 			})
 		}
 	}
@@ -82,13 +84,18 @@ func CheckFiles(paths []string, stdin io.Reader, complete bool, options CheckOpt
 		result.Caveat = "Missing workloads and authentications are not reported, since they may be in what was not read."
 	}
 	settings := rules.Settings{Version: options.Version, Tolerance: float64(options.Config.DefaultTolerance)}
-	for place, snapshot := range set.Snapshots(settings, complete) {
-		result.Checked++
-		result.add(rules.Check(snapshot), options, snapshot.Scaler.Name, place)
+	built := map[manifest.Place]bool{}
+	for origin, snapshot := range set.Snapshots(settings, complete) {
+		if origin.Build == "" || !built[origin.Place] {
+			result.Checked++
+		}
+		built[origin.Place] = true
+		result.add(rules.Check(snapshot), options, snapshot.Scaler.Name, origin)
 	}
 	for _, stray := range set.Strays {
-		result.add(stray.Report, options, stray.Findings[0].Object.Name, stray.Place)
+		result.add(stray.Report, options, stray.Findings[0].Object.Name, stray.Origin)
 	}
+	result.Findings = sharedOnce(result.Findings)
 	return result
 }
 
@@ -144,7 +151,7 @@ func CheckCluster(ctx context.Context, kubeContext string, options CheckOptions)
 	var result CheckResult
 	for i, object := range objects {
 		result.Checked++
-		result.add(reports[i], options, object.Name, manifest.Place{})
+		result.add(reports[i], options, object.Name, manifest.Origin{})
 	}
 	unseen := cluster.Inventory.Unreadable()
 	if unasked.Load() > 0 {

@@ -68,7 +68,7 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 				"prod/kustomization.yaml": "resources: [../base, so.yaml]\npatches: [{path: no.yaml}]",
 				"prod/no.yaml":            "{$patch: delete, apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h}}",
 			},
-			"exit 0, 1 checked, 1 passed over; info hpa-conflict",
+			"exit 0, 1 checked, 0 passed over",
 		},
 		"a file that its kustomization leaves out": {
 			tree{"kustomization.yaml": "resources: [so.yaml]", "so.yaml": scaler, "hpa.yaml": hpa}, "exit 0, 1 checked, 0 passed over; info hpa-conflict",
@@ -78,14 +78,14 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 				"base/kustomization.yaml": "resources: [so.yaml]", "base/so.yaml": scaler, "prod/patches/max.yaml": head + "spec: {maxReplicaCount: 9}",
 				"prod/kustomization.yaml": "resources: [../base]\npatchesStrategicMerge: [patches/max.yaml]",
 			},
-			"exit 0, 1 checked, 1 passed over",
+			"exit 0, 1 checked, 0 passed over",
 		},
 		"requests that a patch may add": {
-			tree{"a/all.yaml": scaler + "\n---\n" + bare, "b/kustomization.yaml": "patches: [{target: {kind: Deployment}, patch: '[{op: add, path: /spec/template/spec/containers/0/resources}]'}]"},
-			"exit 0, 1 checked, 0 passed over; info requests-missing",
+			overlaid("patches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/template/spec/containers/0/resources, value: {requests: {cpu: 1}}}'}]"),
+			"exit 0, 1 checked, 0 passed over",
 		},
 		"a patch on something else": {
-			tree{"a/all.yaml": scaler + "\n---\n" + bare, "b/kustomization.yaml": "patches: [{target: {kind: Deployment}, patch: '[{op: remove, path: /x}]'}]"},
+			overlaid("patches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/paused, value: false}'}]"),
 			"exit 1, 1 checked, 0 passed over; critical requests-missing",
 		},
 		"two teams under one kustomization": {
@@ -93,7 +93,7 @@ func TestRepositoriesAsTheyAre(t *testing.T) {
 				"kustomization.yaml": "resources: [a, b]", "a/so.yaml": scaler, "b/hpa.yaml": hpa,
 				"a/kustomization.yaml": "{namespace: a, resources: [so.yaml]}", "b/kustomization.yaml": "{namespace: b, resources: [hpa.yaml]}",
 			},
-			"exit 0, 1 checked, 0 passed over; info hpa-conflict",
+			"exit 0, 1 checked, 0 passed over",
 		},
 		"two environments": {
 			tree{"dev/so.yaml": scaler, "prod/so.yaml": scaler, "prod/app.yaml": bare, "stage/app.yaml": bare},
@@ -138,7 +138,7 @@ func TestSARIF(t *testing.T) {
 	result := run(t, tree{"my app/so.yaml": scaler + "\nspek: {}", "bad.yaml": strings.ReplaceAll(scaler, "}", "")}, false)
 	require.NoError(t, json.Unmarshal([]byte(result.SARIF()), &log))
 	assert.Equal(t, "2.1.0", log.Version)
-	assert.False(t, log.Runs[0].Invocations[0].ExecutionSuccessful)
+	assert.True(t, log.Runs[0].Invocations[0].ExecutionSuccessful, "GitHub discards the findings of a run that has failed")
 	found := log.Runs[0].Results[0]
 	assert.Equal(t, []string{"field-ignored", "field-ignored", "warning"}, []string{log.Runs[0].Tool.Driver.Rules[0].ID, found.RuleID, found.Level})
 	assert.JSONEq(t, `{"physicalLocation": {"artifactLocation": {"uri": "my%20app/so.yaml"}, "region": {"startLine": 5}}}`, string(found.Locations[0]))

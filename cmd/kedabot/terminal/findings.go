@@ -3,10 +3,12 @@ package terminal
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/kedabot/kedabot/internal/config"
+	"github.com/kedabot/kedabot/internal/diagnose/manifest"
 )
 
 // The exit statuses.
@@ -82,6 +84,9 @@ func (r CheckResult) Text() string {
 		}
 	}
 	summary := fmt.Sprintf("Checked %s: %s.", counted(r.Checked, "autoscaler"), cmp.Or(strings.Join(parts, ", "), "no findings"))
+	if r.Checked == 0 && len(r.Findings) == 0 {
+		summary = "Nothing was checked: no autoscaler was read."
+	}
 	if r.Files > 1 || len(r.PassedOver) > 0 {
 		summary += fmt.Sprintf(" Read %s, and passed over %s.", counted(r.Files, "file"), counted(len(r.PassedOver), "path"))
 	}
@@ -94,8 +99,13 @@ func (r CheckResult) Text() string {
 // Complaints is what could not be read or checked, for standard error.
 func (r CheckResult) Complaints() string {
 	var lines []string
+	charts := slices.DeleteFunc(slices.Clone(r.PassedOver), func(left manifest.Omission) bool { return !left.Chart })
+	if len(charts) > 1 {
+		lines = append(lines, fmt.Sprintf("passed over the templates of %d Helm charts; check each as in: helm template %s | kedabot check -",
+			len(charts), filepath.Dir(charts[0].File)))
+	}
 	for _, left := range r.PassedOver {
-		if !left.Routine {
+		if !left.Routine && (!left.Chart || len(charts) == 1) {
 			lines = append(lines, fmt.Sprintf("%s: passed over: %s", left.Place, left.Cause))
 		}
 	}

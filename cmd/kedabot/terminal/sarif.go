@@ -1,8 +1,10 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -58,10 +60,10 @@ type (
 	}
 )
 
-// locations is empty for an object in a cluster.
+// locations is never empty, since GitHub refuses a whole log for one result that has none.
 func locations(file string, line int) []sarifLocation {
-	if file == "" {
-		return nil
+	if file == "-" {
+		file = "stdin"
 	}
 	address := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
 	if filepath.IsAbs(file) {
@@ -72,9 +74,9 @@ func locations(file string, line int) []sarifLocation {
 	return []sarifLocation{location}
 }
 
-// SARIF is the findings for code scanning.
+// SARIF is the findings for code scanning. A run with unreadable input counts as successful, or its findings would be discarded.
 func (r CheckResult) SARIF() string {
-	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: len(r.Problems) == 0}}}
+	run := sarifRun{Results: []sarifResult{}, Invocations: []sarifInvocation{{Successful: true}}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Rules = "kedabot", []sarifRule{}
 	levels := map[config.Severity]string{config.Critical: "error", config.Warning: "warning", config.Info: "note"}
@@ -84,11 +86,12 @@ func (r CheckResult) SARIF() string {
 			driver.Rules = append(driver.Rules, sarifRule{f.Rule, sarifText{rule.Title}, sarifText{rule.When}, sarifText{rule.When}})
 		}
 		message := fmt.Sprintf("%s %s/%s: %s Fix: %s", f.Kind, f.Namespace, f.Name, f.Message, f.Fix)
-		run.Results = append(run.Results, sarifResult{f.Rule, levels[f.Severity], sarifText{message}, locations(f.File, f.Line)})
+		file := cmp.Or(f.File, path.Join("cluster", f.Namespace, f.Kind, f.Name))
+		run.Results = append(run.Results, sarifResult{f.Rule, levels[f.Severity], sarifText{message}, locations(file, f.Line)})
 	}
 	for _, problem := range r.Problems {
 		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications,
-			sarifResult{Level: "error", Message: sarifText{"cannot read: " + problem.Cause}, Locations: locations(problem.File, problem.Line)})
+			sarifResult{Level: "warning", Message: sarifText{"cannot read: " + problem.Cause}, Locations: locations(problem.File, problem.Line)})
 	}
 	return JSON(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

@@ -24,6 +24,18 @@ type document struct {
 	gaps bool
 }
 
+// rendered reports whether a document is a tool's output. A template may be piped in too, and then mostly has an action in its name.
+func (d *document) rendered(actionInName bool) bool {
+	return d.file == "-" && (!actionInName || d.fromHelm())
+}
+
+func (d *document) fromHelm() bool { return bytes.Contains(d.text, []byte("# Source: ")) }
+
+// lineOfAction is that of its first template action, or else its own.
+func (d *document) lineOfAction() int {
+	return d.line + lines(d.text[:max(bytes.Index(d.text, []byte("{{")), 0)])
+}
+
 func lines(text []byte) int { return bytes.Count(text, []byte("\n")) }
 
 // split cuts a stream where kubectl does. With an error, it returns the documents before that.
@@ -86,7 +98,9 @@ func (s *Set) toJSON(doc *document) ([]byte, error) {
 	if _, located := errors.AsType[*fault](err); err == nil || located {
 		return encoded, err
 	}
-	if at := bareAction.FindIndex(doc.text); at != nil {
+	if at := bareAction.FindIndex(doc.text); at != nil && doc.fromHelm() {
+		return nil, &fault{doc.line + lines(doc.text[:at[0]]), "a template's double braces are left in Helm's output, and break the YAML"}
+	} else if at != nil {
 		return nil, &fault{doc.line + lines(doc.text[:at[0]]), unrendered}
 	}
 	parts := reportedLine.FindStringSubmatch(err.Error())

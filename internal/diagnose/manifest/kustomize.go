@@ -71,8 +71,8 @@ type builder struct {
 
 // resolved is a path as kustomize has it.
 func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(absolute(path)); err == nil {
-		return real
+	if target, err := filepath.EvalSymlinks(absolute(path)); err == nil {
+		return target
 	}
 	return absolute(path)
 }
@@ -160,7 +160,8 @@ func (b *builder) build(from *kustomization) {
 	var err error
 	// A build's aliases count only while it runs, or overlays would add up those of their base.
 	repeated := b.repeated
-	if panicked := parallel.Guard(func() { objects, err = krusty.MakeKustomizer(options).Run(disk, absolute(from.folder())) }); panicked != nil {
+	run := func() { objects, err = krusty.MakeKustomizer(options).Run(disk, absolute(from.folder())) }
+	if panicked := parallel.Guard(run); panicked != nil {
 		err = panicked
 	}
 	if b.repeated = repeated; err != nil || disk.refused != nil {

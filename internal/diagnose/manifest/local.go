@@ -156,7 +156,8 @@ const (
 	patchFields  = "path patchesstrategicmerge"
 	pluginFields = "generators transformers validators"
 	inlineFields = pluginFields + " patch patches patchesstrategicmerge paths jsonop"
-	fileFields   = pluginFields + " resources bases components crds configurations patchesstrategicmerge path paths files envs env targetfilepath"
+	fileFields   = pluginFields + " resources bases components crds configurations patchesstrategicmerge " +
+		"path paths files envs env targetfilepath"
 )
 
 // remote matches the addresses that kustomize fetches or clones, perhaps after the key of a generator's file.

@@ -57,6 +57,8 @@ type object struct {
 	metav1.TypeMeta
 	metav1.ObjectMeta
 	spec json.RawMessage
+	// noNamespace is true if its Namespace is only the default.
+	noNamespace bool
 }
 
 // addAll adds an object, or each one in a list. The items of a typed list take their kind from it.
@@ -82,13 +84,15 @@ func (s *Set) addAll(from source, inherited metav1.TypeMeta, depth int) (err err
 			Name: string(read.Metadata.Name), Namespace: cmp.Or(string(read.Metadata.Namespace), s.options.Namespace),
 			Annotations: strung(read.Metadata.Annotations),
 		}}
+		found.noNamespace = read.Metadata.Namespace == "" && s.options.Namespace == metav1.NamespaceDefault
 		for _, owner := range read.Metadata.Owners {
 			found.OwnerReferences = append(found.OwnerReferences, metav1.OwnerReference{Kind: owner.Kind, Name: owner.Name})
 		}
 		return s.add(found, depth > 0)
 	}
 	for i := 0; i < len(read.Items) && depth < deepestList; i++ {
-		err = cmp.Or(err, s.addAll(source{read.Items[i], from.doc, func() *yaml.Node { return item(list(), i) }}, inherited, depth+1))
+		one := source{encoded: read.Items[i], doc: from.doc, node: func() *yaml.Node { return item(list(), i) }}
+		err = cmp.Or(err, s.addAll(one, inherited, depth+1))
 	}
 	return err
 }
@@ -111,16 +115,21 @@ func (s *Set) add(found *object, listed bool) error {
 	}
 	isKEDAs := found.APIVersion == keda.GroupVersion().String() && slices.Contains(kedaKinds(), found.Kind)
 	isHPA := found.Kind == keda.KindHPA && strings.HasPrefix(found.APIVersion, "autoscaling/")
+	named := strings.Contains(found.Name+found.Namespace, "{{")
+	isTemplate := named || helmAction.Match(found.encoded)
+	if (isKEDAs || isHPA) && found.doc.rendered(named) && (isTemplate || actionInTriggers(found)) {
+		s.addStray(found, []rules.Fault{{
+			Rule: rules.TemplateLeft, Line: found.doc.lineOfAction(),
+			Message: "A template's double braces are left in it, so the cluster gets them as they are.",
+			Fix:     "Helm does not render what comes from a value: pass that through tpl, or write it out.",
+		}})
+	}
 	switch {
 	case !isKEDAs && !isHPA:
 		s.addOther(found)
 		return nil
-	case strings.Contains(found.Name+found.Namespace, "{{") || helmAction.Match(found.encoded):
-		at := 0
-		if first := templateStart.FindIndex(found.doc.text); first != nil {
-			at = lines(found.doc.text[:first[0]])
-		}
-		return &fault{found.doc.line + at, unrendered}
+	case isTemplate && !found.doc.rendered(named):
+		return &fault{found.doc.lineOfAction(), unrendered}
 	case found.Name == "":
 		return &fault{found.lineOf(nil), "this object has no metadata.name"}
 	case isHPA:
@@ -130,7 +139,17 @@ func (s *Set) add(found *object, listed bool) error {
 	return s.addKEDAs(found)
 }
 
-var templateStart = regexp.MustCompile(`\{\{`)
+// actionInTriggers leaves a Job's Pod template alone, which may carry templates for another tool.
+func actionInTriggers(found *object) bool {
+	spec := specOf[struct {
+		Triggers json.RawMessage `json:"triggers"`
+		Target   json.RawMessage `json:"scaleTargetRef"`
+	}](found)
+	return wholeAction.Match(spec.Triggers) || wholeAction.Match(spec.Target)
+}
+
+// wholeAction does not match the braces of JSON, or Loki's line_format.
+var wholeAction = regexp.MustCompile(`\{\{-?\s*(?:\$?\.[A-Z]|[a-z$])[^{}]*\}\}`)
 
 func (s *Set) addKEDAs(found *object) error {
 	var whole map[string]any
@@ -150,7 +169,8 @@ func (s *Set) addKEDAs(found *object) error {
 		if json.Unmarshal(spec, &read.Spec) != nil {
 			read.Spec.Job = nil // only the unchecked parts of a Job can be of the wrong type
 		}
-		s.addScaler(&scaler{Scaler: read, located: s.locate(found, found.place()), files: check.found})
+		check.found.NoNamespace = found.noNamespace
+		s.addScaler(&scaler{Scaler: read, located: s.locate(found, found.place()), source: found.source, files: check.found})
 		return nil
 	}
 	other := &other{located: s.locate(found, Place{File: found.doc.file})}
@@ -164,13 +184,13 @@ func (s *Set) addKEDAs(found *object) error {
 }
 
 func (s *Set) addStray(found *object, faults []rules.Fault) {
-	if len(faults) == 0 {
+	if len(faults) == 0 || found.unasked {
 		return
 	}
 	object := rules.Object{Kind: found.Kind, Namespace: found.Namespace, Name: found.Name}
 	if found.Kind == keda.ClusterTriggerAuthentication {
 		object.Namespace = ""
 	}
-	s.Strays = append(s.Strays, Stray{found.place(), rules.CheckFaults(object, faults,
+	s.Strays = append(s.Strays, Stray{found.origin(), rules.CheckFaults(object, faults,
 		func(rule string) bool { return rules.Ignores(found, rule) })})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 
@@ -21,8 +22,12 @@ type other struct {
 	located
 	apiVersion string
 	// workload is nil if it has no Pod template, or one with a variable where the rules need a number.
-	workload       *rules.Workload
-	replicas       string
+	workload *rules.Workload
+	replicas string
+	// noTemplate is true if its spec has no Pod template.
+	noTemplate bool
+	// partitions are those of a KafkaTopic. If that does not give a number, they are more than any maximum.
+	partitions     int
 	selector       labels.Selector
 	podLabels      map[string]string
 	authentication *keda.AuthenticationSpec
@@ -64,12 +69,37 @@ func (s *Set) addOther(found *object) {
 		s.addBudget(found, added)
 	case "VerticalPodAutoscaler":
 		s.addVertical(found, added)
+	case "KafkaTopic":
+		s.addTopic(found, added)
 	case "HTTPScaledObject":
 		s.addAddOn(found, added)
 	default:
 		s.readWorkload(found, added)
 	}
 	s.file(added)
+}
+
+func (s *Set) addTopic(found *object, added *other) {
+	spec := specOf[struct {
+		Name       string `json:"topicName"`
+		Partitions int32  `json:"partitions"`
+	}](found)
+	added.partitions = int(cmp.Or(spec.Partitions, math.MaxInt32))
+	s.others.add(key{by: byTopic, name: cmp.Or(spec.Name, found.Name)}, added)
+}
+
+// addApplication takes an Application of Argo CD, or an ApplicationSet, whose template is one.
+func (s *Set) addApplication(found *object) {
+	var own keda.Application
+	_ = json.Unmarshal(found.encoded, &own) // as in specOf
+	made := specOf[struct {
+		Template keda.Application `json:"template"`
+	}](found)
+	for _, application := range []*keda.Application{&own, &made.Template} {
+		if len(application.Spec.IgnoreDifferences) > 0 {
+			s.applications = append(s.applications, application)
+		}
+	}
 }
 
 func (s *Set) addBudget(found *object, added *other) {

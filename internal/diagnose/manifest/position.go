@@ -13,6 +13,25 @@ type source struct {
 	doc     *document
 	// node gives nil where the text has no such place of its own, as under an alias.
 	node func() *yaml.Node
+	// build is set if encoded is what a kustomization has made of that text. name is then the object's name in the text.
+	build *build
+	name  string
+	// unasked is true for a part of a build that only serves to check the rest.
+	unasked bool
+}
+
+// Origin is where an object is written, and what has built it.
+type Origin struct {
+	Place
+	// Build is the folder of a kustomization, or empty. Name is then the object's name before that.
+	Build, Name string
+}
+
+func (s source) origin() Origin {
+	if s.build == nil {
+		return Origin{Place: s.place()}
+	}
+	return Origin{s.place(), s.build.folder(), s.name}
 }
 
 func parseTree(text []byte) (*yaml.Node, error) {
@@ -24,7 +43,7 @@ func parseTree(text []byte) (*yaml.Node, error) {
 }
 
 func (d *document) root(encoded []byte) source {
-	return source{encoded, d, sync.OnceValue(func() *yaml.Node {
+	return source{encoded: encoded, doc: d, node: sync.OnceValue(func() *yaml.Node {
 		root, _ := parseTree(d.text) // some JSON is no YAML, and then the document's line will do
 		return root
 	})}

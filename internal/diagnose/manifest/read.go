@@ -109,9 +109,11 @@ type Omission struct {
 	Problem
 	// Routine is true if nothing is lost by that, so that it is only counted.
 	Routine bool
+	// Chart is true for the templates of one.
+	Chart bool
 }
 
 // passOver records input that is skipped, and whether it may hold a workload or an authentication.
 func (s *Set) passOver(what Problem, hides bool) {
-	s.PassedOver, s.Partial = append(s.PassedOver, Omission{what, !hides}), s.Partial || hides
+	s.PassedOver, s.Partial = append(s.PassedOver, Omission{Problem: what, Routine: !hides}), s.Partial || hides
 }

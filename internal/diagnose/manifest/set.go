@@ -17,7 +17,6 @@ type Set struct {
 	Strays []Stray
 
 	options Options
-	layout  *layout
 	schemas map[string]*schema
 	paths   map[string]string
 	// repeated is how much of maxRepeated is spent, objects how many have been filed, and kinds how many named a kind.
@@ -35,6 +34,8 @@ type Set struct {
 	installer     bool
 	makers        map[key]bool
 	kedaNamespace string
+	// applications are those of Argo CD that ignore a field.
+	applications []*keda.Application
 }
 
 // Options say how files are read.
@@ -46,14 +47,15 @@ type Options struct {
 
 // Stray is the findings on an object that has no snapshot: an authentication, or one of no known kind.
 type Stray struct {
-	Place
+	Origin
 	rules.Report
 }
 
 type scaler struct {
 	*keda.Scaler
 	located
-	files rules.Files
+	source source
+	files  rules.Files
 }
 
 type hpa struct {
@@ -66,7 +68,7 @@ type hpa struct {
 // NewSet returns an empty set.
 func NewSet(options Options) *Set {
 	return &Set{
-		options: options, layout: newLayout(), schemas: map[string]*schema{}, paths: map[string]string{},
+		options: options, schemas: map[string]*schema{}, paths: map[string]string{},
 		limitRanges: map[string][]*rules.LimitRange{}, lookalikes: map[string]*other{}, makers: map[key]bool{},
 	}
 }
@@ -78,7 +80,7 @@ func (s *Set) locate(found *object, place Place) located {
 			s.paths[place.File] = "stdin/-" // which is in no folder of files
 		}
 	}
-	return located{identity{found.Kind, found.Name}, found.Namespace, place, s.paths[place.File], s.objects}
+	return located{identity{found.Kind, found.Name}, found.Namespace, place, s.paths[place.File], found.build, s.objects}
 }
 
 func keysOf(s *keda.Scaler) []key {

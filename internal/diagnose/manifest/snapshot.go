@@ -14,11 +14,14 @@ import (
 )
 
 // Snapshots yields each ScaledObject and ScaledJob in the order read. With complete, the files are one cluster and all of it.
-func (s *Set) Snapshots(settings rules.Settings, complete bool) iter.Seq2[Place, *rules.Snapshot] {
-	return func(yield func(Place, *rules.Snapshot) bool) {
+func (s *Set) Snapshots(settings rules.Settings, complete bool) iter.Seq2[Origin, *rules.Snapshot] {
+	return func(yield func(Origin, *rules.Snapshot) bool) {
 		for _, found := range s.scalers {
+			if found.source.unasked {
+				continue
+			}
 			files := found.files
-			files.Patches, files.KEDANamespace = s.layout.patchesOn(found.identity), s.kedaNamespace
+			files.KEDANamespace = s.kedaNamespace
 			g := gatherer{Set: s, own: found, complete: complete, Snapshot: &rules.Snapshot{
 				Settings: settings, Scaler: found.Scaler, Files: &files, LimitRanges: s.limitRanges[found.namespace], LimitRangesUnknown: s.vagueLimits,
 			}}
@@ -26,7 +29,8 @@ func (s *Set) Snapshots(settings rules.Settings, complete bool) iter.Seq2[Place,
 			g.findWorkload()
 			g.Snapshot.FindAuthentications(g.authentication)
 			g.findServices()
-			if !yield(found.place, g.Snapshot) {
+			g.findTopics()
+			if !yield(found.source.origin(), g.Snapshot) {
 				return
 			}
 		}
@@ -41,9 +45,11 @@ type gatherer struct {
 	complete bool
 }
 
-func (g gatherer) together(other *located) bool {
-	return g.complete || g.layout.together(g.own.path, other.path) && !g.layout.deletes(other.identity) &&
-		!g.layout.deletes(g.own.identity)
+func (g gatherer) together(other *located) bool { return g.complete || g.own.group() == other.group() }
+
+func (g gatherer) whereabouts(other *located) rules.Whereabouts {
+	loose := !g.complete && other.build == nil && other.path != g.own.path
+	return rules.Whereabouts{Place: other.place.String(), Together: g.together(other), Loose: loose}
 }
 
 // missing is the presence of what is not in the files.
@@ -64,7 +70,7 @@ func (g gatherer) findRivals() {
 		if _, seen := files.Rivals[id]; seen {
 			return false
 		}
-		if files.Rivals[id] = (rules.Whereabouts{Place: rival.place.String(), Together: g.together(rival)}); vague {
+		if files.Rivals[id] = g.whereabouts(rival); vague {
 			files.Variables = append(slices.Clone(files.Variables), "a rival's maxReplicas")
 		}
 		return true
@@ -72,13 +78,13 @@ func (g gatherer) findRivals() {
 	if g.own.identity.Kind != keda.ScaledObject {
 		return
 	}
-	for _, rival := range g.hpas.near(&g.own.located, g.layout, keys...) {
+	for _, rival := range g.hpas.near(&g.own.located, keys...) {
 		if isNew(&rival.located, rival.vague) {
 			g.Snapshot.HPAs = append(g.Snapshot.HPAs, rival.HPA)
 		}
 	}
 	slices.SortFunc(g.Snapshot.HPAs, func(a, b *rules.HPA) int { return cmp.Compare(a.Name, b.Name) })
-	related := slices.DeleteFunc(g.related.near(&g.own.located, g.layout, keys...), func(rival *scaler) bool {
+	related := slices.DeleteFunc(g.related.near(&g.own.located, keys...), func(rival *scaler) bool {
 		return !isNew(&rival.located, slices.ContainsFunc(rival.files.Variables,
 			func(path string) bool { return strings.Contains(path, "Replica") }))
 	})
@@ -94,18 +100,13 @@ func (g gatherer) findRivals() {
 }
 
 func (g gatherer) find(at key, matches func(*other) bool) []*other {
-	return slices.DeleteFunc(g.others.near(&g.own.located, g.layout, at), func(found *other) bool { return !matches(found) })
+	return slices.DeleteFunc(g.others.near(&g.own.located, at), func(found *other) bool { return !matches(found) })
 }
 
 // meant picks the nearest of several definitions. It is nil if they are all equally far, since any choice would be a guess.
 func (g gatherer) meant(found []*other) *other {
 	if len(found) == 0 || len(found) > 1 && !g.together(&found[0].located) {
 		return nil
-	}
-	if patches := g.layout.patchesOn(found[0].identity); patches != "" && found[0].authentication != nil {
-		g.Snapshot.Files.Patches += " triggers"
-	} else {
-		g.Snapshot.Files.Patches += patches
 	}
 	return found[0]
 }
@@ -125,14 +126,17 @@ func (g gatherer) findWorkload() {
 	}
 	for _, beside := range g.find(key{byTarget, namespace, rules.WorkloadKey(target.Kind, target.Name)}, func(*other) bool { return true }) {
 		if _, seen := snapshot.Files.AddOns[beside.Name]; beside.vertical.Name == "" && !seen {
-			snapshot.Files.AddOns = with(snapshot.Files.AddOns, beside.Name,
-				rules.Whereabouts{Place: beside.place.String(), Together: g.isBeside(beside)})
+			snapshot.Files.AddOns = with(snapshot.Files.AddOns, beside.Name, g.whereabouts(&beside.located))
 		} else if g.isBeside(beside) {
 			snapshot.Files.Verticals = append(snapshot.Files.Verticals, beside.vertical)
 		}
 	}
 	if workload := g.meant(found); workload != nil {
 		snapshot.Workload, snapshot.Files.Replicas = workload.workload, workload.replicas
+		snapshot.Files.NoTemplate = workload.noTemplate
+		if slices.ContainsFunc(g.applications, func(application *keda.Application) bool { return application.IgnoresCount(g.own.Scaler) }) {
+			snapshot.Files.Replicas = ""
+		}
 		g.findOverlaps(workload)
 		g.findBudgets(workload)
 	}
@@ -168,9 +172,9 @@ func (g gatherer) findOverlaps(own *other) {
 		scaled := key{byTarget, own.namespace, rules.WorkloadKey(found.Kind, found.Name)}
 		g.Snapshot.Files.Overlaps = append(g.Snapshot.Files.Overlaps, rules.Overlap{
 			Workload: found.Kind + " " + found.Name, Place: found.place.String(),
-			Autoscaled: slices.ContainsFunc(g.related.near(&g.own.located, g.layout, scaled),
+			Autoscaled: slices.ContainsFunc(g.related.near(&g.own.located, scaled),
 				func(s *scaler) bool { return g.together(&s.located) }) ||
-				slices.ContainsFunc(g.hpas.near(&g.own.located, g.layout, scaled), func(h *hpa) bool { return g.together(&h.located) }),
+				slices.ContainsFunc(g.hpas.near(&g.own.located, scaled), func(h *hpa) bool { return g.together(&h.located) }),
 		})
 	}
 }
@@ -180,7 +184,7 @@ func (g gatherer) findBudgets(own *other) {
 	for name, value := range own.podLabels {
 		keys = append(keys, key{bySelector, own.namespace, name + "=" + value})
 	}
-	for _, found := range g.others.near(&g.own.located, g.layout, keys...) {
+	for _, found := range g.others.near(&g.own.located, keys...) {
 		if g.isBeside(found) && found.selector.Matches(labels.Set(own.podLabels)) {
 			g.Snapshot.Files.Budgets = append(g.Snapshot.Files.Budgets, found.budget)
 		}
@@ -216,6 +220,22 @@ func (g gatherer) findServices() {
 		host, _, _ := strings.Cut(address, ":")
 		for _, service := range g.find(key{by: byNameAlone, name: host}, func(o *other) bool { return o.Kind == "Service" }) {
 			g.Snapshot.Files.Services = with(g.Snapshot.Files.Services, host, append(g.Snapshot.Files.Services[host], service.namespace))
+		}
+	}
+}
+
+// findTopics takes the most partitions of the definitions that may be meant.
+func (g gatherer) findTopics() {
+	for _, trigger := range g.own.Spec.Triggers {
+		for name := range strings.SplitSeq(trigger.Metadata["topic"], ",") {
+			name = strings.TrimSpace(name)
+			topics := g.find(key{by: byTopic, name: name}, func(*other) bool { return true })
+			if slices.ContainsFunc(topics, g.isBeside) {
+				topics = slices.DeleteFunc(topics, func(topic *other) bool { return !g.isBeside(topic) })
+			}
+			for _, topic := range topics {
+				g.Snapshot.Files.Partitions = with(g.Snapshot.Files.Partitions, name, max(g.Snapshot.Files.Partitions[name], topic.partitions))
+			}
 		}
 	}
 }

@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -23,18 +22,14 @@ func (s *Set) ReadPaths(roots, exclude []string) {
 	for _, root := range roots {
 		finder.find(root)
 	}
+	builds := s.buildAll(finder.files, finder.exclude)
 	for _, found := range finder.files {
-		s.layout.load(filepath.Dir(found.path))
-	}
-	for _, found := range finder.files {
-		if strings.HasPrefix(filepath.Base(found.path), "kustomization.") &&
-			finder.missesSome(s.layout.members[filepath.Dir(absolute(found.path))]) {
-			s.passOver(Problem{Place{File: found.path}, "its resources outside these paths; check them too with: kustomize build " +
-				filepath.Dir(found.path) + " | kedabot check -"}, true)
-		}
-		if s.layout.isPatch(found.path) {
-			s.passOver(Problem{Place{File: found.path}, "it is a kustomize patch"}, false)
-		} else {
+		switch path := resolved(found.path); {
+		case builds.built[path]:
+			s.Files++
+		case builds.patches[path]:
+			s.passOver(Problem{Place{File: found.path}, "it is a kustomize patch, of nothing that was built"}, false)
+		default:
 			s.readFile(found)
 		}
 	}
@@ -83,19 +78,14 @@ func (f *finder) find(root string) {
 			f.Problems = append(f.Problems, problemAt(Place{File: path}, err))
 		case entry.IsDir() && (path != root && strings.HasPrefix(entry.Name(), ".") || f.leavesOut(filepath.Clean(path), true)):
 			return fs.SkipDir
-		case entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) &&
+			!isKustomization(path):
 		case entry.Type()&fs.ModeSymlink != 0 && !exists(path):
 			f.passOver(Problem{Place{File: path}, "it is a link to nothing"}, false)
 		case !f.leavesOut(path, false):
 			f.files = append(f.files, file{path, false})
 		}
 		return nil
-	})
-}
-
-func (f *finder) missesSome(members map[string]renaming) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(members)), func(path string) bool {
-		return !f.seen[path] && exists(path) && !f.exclude.MatchString(filepath.ToSlash(path))
 	})
 }
 
@@ -116,6 +106,7 @@ func (f *finder) leavesOut(path string, folder bool) bool {
 	case folder && filepath.Base(absolute(path)) == "templates" && exists(filepath.Join(chart, "Chart.yaml")):
 		f.passOver(Problem{Place{File: path}, "a Helm chart's templates; check them with: helm template " +
 			filepath.Join(path, "..") + " | kedabot check -"}, true)
+		f.PassedOver[len(f.PassedOver)-1].Chart = true
 	default:
 		return false
 	}

@@ -86,13 +86,10 @@ func (w *workloadSpec) template() (_ *corev1.PodTemplateSpec, unread error) {
 func (s *Set) readWorkload(found *object, added *other) {
 	spec := specOf[workloadSpec](found)
 	if len(spec.Template.Spec.Containers) == 0 {
+		added.noTemplate = !found.doc.gaps
 		if installs(found.TypeMeta) {
 			s.installer = true
-			var flux kustomization
-			_ = json.Unmarshal(found.spec, &flux) // as in specOf
-			for _, each := range flux.Patches {
-				s.layout.note("", patch{Patch: each.Patch, Target: each.Target})
-			}
+			s.addApplication(found)
 		} else if mayMakeWorkloads(found.TypeMeta) && found.Name != "" {
 			s.makers[key{namespace: found.Namespace, name: found.Name}] = true
 		}

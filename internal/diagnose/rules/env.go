@@ -63,15 +63,12 @@ func envMissing(s *Snapshot) []Finding {
 				faults = append(faults, envFault(setting, variable, field, containers[at], containers)...)
 			}
 		}
-		for _, key := range t.keys() {
-			// A variable that is not there does no harm if the setting has another source.
-			name, fromEnv := strings.CutSuffix(key, "FromEnv")
-			if fromEnv && t.reads(name) && t.value(name) == "" && !t.opaque && !slices.Contains(t.parameters, name) {
-				look(key, t.value(key), source, "envSourceContainerName")
+		for _, wanted := range t.variables() {
+			if strings.HasPrefix(wanted.Parameter, "the parameter") {
+				look(wanted.Parameter, wanted.Name, wanted.Container, "containerName in the authentication")
+			} else {
+				look(wanted.Parameter, wanted.Name, source, "envSourceContainerName")
 			}
-		}
-		for _, given := range t.envParameters() {
-			look("the parameter "+given.Parameter, given.Name, given.Container, "containerName in the authentication")
 		}
 		return faults
 	})
@@ -83,11 +80,23 @@ func (t *trigger) reads(name string) bool {
 		t.provider() == ""
 }
 
-func (t *trigger) envParameters() []keda.Parameter {
-	if t.auth == nil {
-		return nil
+// variables lists those that it depends on. Each Parameter is worded for a sentence.
+func (t *trigger) variables() (wanted []keda.Parameter) {
+	for _, key := range t.keys() {
+		// A variable that is not there does no harm if the setting has another source.
+		name, fromEnv := strings.CutSuffix(key, "FromEnv")
+		if fromEnv && t.value(key) != "" && t.reads(name) && t.value(name) == "" && !t.opaque && !slices.Contains(t.parameters, name) {
+			wanted = append(wanted, keda.Parameter{Parameter: key, Name: t.value(key)})
+		}
 	}
-	return t.auth.Env
+	if t.auth == nil {
+		return wanted
+	}
+	for _, given := range t.auth.Env {
+		given.Parameter = "the parameter " + given.Parameter
+		wanted = append(wanted, given)
+	}
+	return wanted
 }
 
 // usualVariable is a name like TOKEN or DB_PASSWORD. Any other may be the password itself, put there by mistake.

@@ -16,8 +16,10 @@ type Files struct {
 	Unquoted []Unquoted
 	// Variables are the paths of the numbers and flags that are left to a substitution, such as ${MAX}.
 	Variables []string
-	// Patches is the text of the kustomize patches on it, its workload and its authentications.
-	Patches string
+	// NoNamespace is true if it names none, and NoTemplate if its workload is among the files and has no Pod template.
+	NoNamespace, NoTemplate bool
+	// Partitions gives those of the KafkaTopics that its triggers name.
+	Partitions map[string]int
 	// Rivals says where each of the snapshot's HPAs and Scalers is, by WorkloadKey.
 	Rivals map[string]Whereabouts
 	// AddOns are the HTTPScaledObjects that make a ScaledObject for its workload, by name.
@@ -39,11 +41,13 @@ type Files struct {
 type Whereabouts struct {
 	Place    string
 	Together bool
+	// Loose is true if only a folder ties the two files together.
+	Loose bool
 }
 
 // Fault is something in an object's text that the API server would refuse or drop.
 type Fault struct {
-	// Rule is KindInvalid, FieldInvalid or FieldIgnored.
+	// Rule is one of the textRules.
 	Rule, Message, Fix string
 	Line               int
 }
@@ -126,7 +130,7 @@ func findingsOf(faults []Fault, rule string) (found []Finding) {
 
 // CheckFaults reports on an object that no other rule reads, such as an authentication.
 func CheckFaults(object Object, faults []Fault, ignored func(rule string) bool) (report Report) {
-	for _, rule := range []string{KindInvalid, FieldInvalid, FieldIgnored} {
+	for _, rule := range []string{KindInvalid, FieldInvalid, FieldIgnored, TemplateLeft} {
 		for _, finding := range merged(findingsOf(faults, rule)) {
 			finding.Rule, finding.Severity, finding.Object, finding.Ignored = rule, Named(rule).Severity, object, ignored(rule)
 			report.Findings = append(report.Findings, finding)
@@ -140,10 +144,9 @@ func (f *Files) qualify(finding Finding, rule Rule) Finding {
 	if rival, known := f.Rivals[WorkloadKey(finding.Other.Kind, finding.Other.Name)]; known {
 		finding = rival.qualify(finding, finding.Other.Kind+" "+finding.Other.Name)
 	}
-	touched := slices.ContainsFunc(strings.Fields(rule.settledBy), func(field string) bool { return strings.Contains(f.Patches, field) })
-	if touched || rule.settledBy != "" && slices.Contains(f.Variables, "spec") {
+	if rule.readsWholeSpec && slices.Contains(f.Variables, "spec") {
 		finding.Severity, finding.rejected = config.Info, false
-		finding.Message += " A kustomize patch or a variable may settle this: check the rendered manifests."
+		finding.Message += " A variable may settle this: check the rendered manifests."
 	}
 	return finding
 }
@@ -152,7 +155,9 @@ func (w Whereabouts) qualify(finding Finding, other string) Finding {
 	finding.Message += fmt.Sprintf(" The %s is in %s.", other, w.Place)
 	if !w.Together {
 		finding.Severity, finding.rejected = config.Info, false
-		finding.Message = "If both files are applied to one cluster: " + finding.Message
+		finding.Message = "If both are applied to one cluster: " + finding.Message
+	} else if w.Loose {
+		finding.Message = "If both are applied: " + finding.Message
 	}
 	return finding
 }

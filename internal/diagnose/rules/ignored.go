@@ -116,12 +116,17 @@ func bareAddress(s *Snapshot) []Finding {
 			return nil
 		}
 		var namespaces []string
+		own, example := s.Scaler.Namespace, s.Scaler.Namespace
 		if s.Files != nil {
 			namespaces = s.Files.Services[host]
 		}
-		fault := problem("has the bare name %s in %s. KEDA's operator looks that up in its own namespace, and not in %s.", host, key,
-			s.Scaler.Namespace).
-			fix("Add the Service's namespace, as in %s.%s.svc.", host, s.Scaler.Namespace)
+		if s.Files != nil && s.Files.NoNamespace { // whatever applies it picks the namespace
+			own, example = "the autoscaler's", "NAMESPACE"
+		} else if len(namespaces) > 0 && !slices.Contains(namespaces, own) {
+			example = "NAMESPACE"
+		}
+		fault := problem("has the bare name %s in %s. KEDA's operator looks that up in its own namespace, and not in %s.", host, key, own).
+			fix("Add the Service's namespace, as in %s.%s.svc.", host, example)
 		switch {
 		case slices.ContainsFunc(namespaces, s.hostsKEDA), namespaces == nil && strings.Contains(host, "keda"):
 			return nil

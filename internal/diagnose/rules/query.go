@@ -62,7 +62,7 @@ func unpaired(code string) string {
 func queryInvalid(s *Snapshot) []Finding {
 	return s.eachTrigger(func(t *trigger) []Finding {
 		if fault := unpaired(t.code()); fault != "" {
-			return []Finding{problem("has a query with %s, so its source refuses every request.", fault).fix("Pair the query's brackets and quotes.")}
+			return []Finding{problem("has a query with %s, so its source refuses every request.", fault).fix("Pair the query's brackets.")}
 		}
 		return nil
 	})

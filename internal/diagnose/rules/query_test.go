@@ -31,7 +31,7 @@ func TestWhichQueriesAreDividedTwice(t *testing.T) {
 
 func TestWhichQueriesDoNotClose(t *testing.T) {
 	for query, broken := range map[string]bool{
-		`sum(rate(a{b="c"}[1m])`: true, `sum(a))`: true, `a{b="c}`: true, `a{b=~"(x|\"[y"}`: false, "sum(a) # or (b\n": false,
+		`sum(rate(a{b="c"}[1m])`: true, `sum(a))`: true, `a{b="c"`: true, `a{b=~"(x|\"[y"}`: false, "sum(a) # or (b\n": false,
 	} {
 		code := (&trigger{Trigger: keda.Trigger{Type: "prometheus", Metadata: map[string]string{"query": query}}}).code()
 		assert.Equal(t, broken, unpaired(code) != "", query)

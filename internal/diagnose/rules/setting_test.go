@@ -131,7 +131,7 @@ func TestWhatATriggerIsGiven(t *testing.T) {
 			trigger: rabbit + `protocol: amqp}`, auth: secrets("host"), more: "{apiVersion: v1, kind: Secret, metadata: {name: login}, data: {K: eA==}}",
 		}: "secret-missing: Did you mean K?",
 
-		{trigger: `type: redis, metadata: {listName: l, address: "redis:6379"}`}:                                                                                 "bare-address: redis.default.svc",
+		{trigger: `type: redis, metadata: {listName: l, address: "redis:6379"}`}:                                                                                 "bare-address: redis.NAMESPACE.svc",
 		{trigger: `type: redis, metadata: {listName: l, address: "redis:1"}`, more: "{apiVersion: v1, kind: Service, metadata: {name: redis, namespace: keda}}"}: "",
 
 		{trigger: cron + `start: "* 9-17 * * *", end: "0 18 * * *", desiredReplicas: "5"}`}:                                                                         "cron-ineffective: not ranges",

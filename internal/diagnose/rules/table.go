@@ -22,8 +22,8 @@ type Rule struct {
 	// Advisory rules only warn in admission, unless the config names them, so that an upgrade never blocks a deploy.
 	Advisory bool
 
-	// settledBy lists the fields by which a kustomize patch may settle its finding.
-	settledBy string
+	// readsWholeSpec is true if a variable that stands for whole lines may settle its finding.
+	readsWholeSpec bool
 	// onlyIfHealthy holds the rule back while the object has a finding above Info.
 	onlyIfHealthy bool
 	// jobs is true if it applies to ScaledJobs too.
@@ -65,6 +65,7 @@ const (
 	KindInvalid    = "kind-invalid"
 	FieldInvalid   = "field-invalid"
 	FieldIgnored   = "field-ignored"
+	TemplateLeft   = "template-left"
 
 	untouchedRule        = "untouched"
 	notReadyRule         = "not-ready"

@@ -27,6 +27,10 @@ func textRules() []Rule {
 			Needs: OnlyFiles, check: faultsUnder(FieldIgnored), jobs: true,
 			When: "A field is unknown, misspelt, at the wrong depth, repeated, or newer than your KEDA.",
 		},
+		{
+			Name: TemplateLeft, Severity: config.Critical, Title: "A template was not filled in", Needs: OnlyFiles,
+			When: "What is piped in still has a `{{ … }}` in a name or a trigger, or one of Helm's anywhere.",
+		},
 	})
 }
 
@@ -45,34 +49,65 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "setting-missing", Severity: config.Critical, Title: "A trigger lacks a setting",
-			check: settingMissing, undecidable: hasVariableIn("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
+			check: settingMissing, undecidable: hasVariableIn("triggers[]"), jobs: true, breaks: true, readsWholeSpec: true,
 			When: "A setting that the scaler needs is in neither its metadata, a variable nor its authentication.",
 		},
 		{
 			Name: "setting-invalid", Severity: config.Critical, Title: "A setting cannot work",
-			check: settingInvalid, jobs: true, breaks: true, settledBy: "triggers",
+			check: settingInvalid, jobs: true, breaks: true, readsWholeSpec: true,
 			When: "A setting is outside its allowed values, is no number or boolean, or was removed. Or the target is zero.",
 		},
 		{
 			Name: "credentials-missing", Severity: config.Critical, Title: "A trigger has no credentials",
-			check: credentialsMissing, undecidable: hasVariableIn("triggers[]"), jobs: true, breaks: true, settledBy: "triggers",
+			check: credentialsMissing, undecidable: hasVariableIn("triggers[]"), jobs: true, breaks: true, readsWholeSpec: true,
 			When: "A cloud's scaler has no identity or key, its identity provider was removed, or a mode in `authModes` or `sasl` " +
 				"lacks its parameter.",
 		},
 		{
 			Name: "credentials-unused", Severity: config.Warning, Title: "Credentials are never sent",
-			check: credentialsUnused, jobs: true, breaks: true, settledBy: "triggers",
+			check: credentialsUnused, jobs: true, breaks: true, readsWholeSpec: true,
 			When: "A token or a user comes with no `authModes` or `sasl`, is in metadata where only an authentication is read, or " +
 				"has a misspelt name.",
 		},
 		{
 			Name: "env-missing", Severity: config.Warning, Title: "A variable is missing",
-			check: envMissing, jobs: true, breaks: true, settledBy: "triggers env",
+			check: envMissing, jobs: true, breaks: true, readsWholeSpec: true,
 			When: "A `…FromEnv` setting or an authentication names a variable that is not in the container that KEDA reads.",
 		},
 		{
+			Name: "template-missing", Severity: config.Warning, Title: "Its workload has no Pod template",
+			check: templateMissing, breaks: true, readsWholeSpec: true,
+			When: "A trigger needs a variable or the workload's identity, and the target is a Rollout with `workloadRef` or another " +
+				"resource with no Pod template.",
+		},
+		{
+			Name: "query-invalid", Severity: config.Critical, Title: "A query cannot be parsed",
+			Needs: OnlyFiles, check: queryInvalid, jobs: true,
+			When: "The brackets of a query do not pair.",
+		},
+		{
+			Name: "metric-type-wrong", Severity: config.Warning, Title: "The metricType does not fit",
+			check: metricTypeWrong, undecidable: hasVariableIn("ReplicaCount"), readsWholeSpec: true,
+			When: "A cron trigger has `Value`. Or, in files, a query that gives a mean, a ratio or a latency has `AverageValue`.",
+		},
+		{
+			Name: "address-local", Severity: config.Warning, Title: "A trigger names localhost",
+			Needs: OnlyFiles, check: addressLocal, jobs: true,
+			When: "A trigger's address is `localhost`, which is KEDA's own Pod.",
+		},
+		{
+			Name: "secret-undivided", Severity: config.Warning, Title: "Several parameters share a secret",
+			Needs: OnlyFiles, check: secretUndivided, jobs: true,
+			When: "An authentication takes several parameters from one secret in a cloud's store, with no key.",
+		},
+		{
+			Name: "above-partitions", Severity: config.Warning, Title: "Its maximum is out of reach",
+			Needs: OnlyFiles, check: abovePartitions, undecidable: hasVariableIn("ReplicaCount"), readsWholeSpec: true,
+			When: "It scales only on Kafka, and its maximum is above the partitions of a KafkaTopic among the files.",
+		},
+		{
 			Name: "secret-missing", Severity: config.Warning, Title: "A Secret is out of reach",
-			Needs: OnlyFiles, check: secretMissing, jobs: true, settledBy: "triggers",
+			Needs: OnlyFiles, check: secretMissing, jobs: true, readsWholeSpec: true,
 			When: "A ClusterTriggerAuthentication's Secret is in the application's namespace, or a Secret lacks the key that is " +
 				"named.",
 		},
@@ -89,19 +124,19 @@ func scalerRules() []Rule {
 		},
 		{
 			Name: "cron-ineffective", Severity: config.Warning, Title: "A cron trigger does nothing",
-			check: cronIneffective, undecidable: hasVariableIn("ReplicaCount"), jobs: true, settledBy: "triggers ReplicaCount",
+			check: cronIneffective, undecidable: hasVariableIn("ReplicaCount"), jobs: true, readsWholeSpec: true,
 			When: "Its start is a range, or its count is below the minimum, above the maximum, or under another window's " +
 				"throughout.",
 		},
 		{
 			Name: "bare-address", Severity: config.Warning, Title: "KEDA cannot find that host",
-			check: bareAddress, jobs: true, settledBy: "triggers",
+			check: bareAddress, jobs: true, readsWholeSpec: true,
 			When: "A trigger names a Service without its namespace. It is info unless the files have that Service beside the " +
 				"autoscaler.",
 		},
 		{
 			Name: "selector-overlap", Severity: config.Warning, Title: "Selectors overlap",
-			Needs: OnlyFiles, check: selectorOverlap, settledBy: "selector labels",
+			Needs: OnlyFiles, check: selectorOverlap, readsWholeSpec: true,
 			When: "The workload's selector matches the Pods of another, which is autoscaled too or would count towards its cpu. In " +
 				"a cluster, `cannot-scale` reports it.",
 		},
@@ -122,6 +157,11 @@ func adviceRules() []Rule {
 			When: "`cooldownPeriod` is set on an object that never scales to zero.",
 		},
 		{
+			Name: "threshold-unused", Severity: config.Info, Title: "The threshold does nothing",
+			onlyIfHealthy: true, check: thresholdUnused, undecidable: hasVariableIn("ReplicaCount"),
+			When: "Its bounds are 0 and 1, and a trigger has a threshold and no activation threshold.",
+		},
+		{
 			Name: "update-kills-jobs", Severity: config.Info, Title: "An update deletes its Jobs",
 			onlyIfHealthy: true, check: updateKillsJobs, jobs: true,
 			When: "A ScaledJob has no `rollout.strategy`.",
@@ -129,7 +169,7 @@ func adviceRules() []Rule {
 		{
 			Name: "replicas-in-git", Severity: config.Info, Title: "A sync resets its count",
 			Needs: OnlyFiles, onlyIfHealthy: true, check: replicasInGit,
-			When: "The workload's manifest sets `replicas`.",
+			When: "The workload's manifest sets `replicas`, unless the bounds equal that or an Argo CD Application among the files ignores it.",
 		},
 		{
 			Name: "vpa-conflict", Severity: config.Info, Title: "A VPA moves its requests",

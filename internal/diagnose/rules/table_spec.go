@@ -23,18 +23,18 @@ func specRules() []Rule {
 		},
 		{
 			Name: "target-missing", Severity: config.Critical, Title: "Workload is missing", Needs: WholePicture, check: targetMissing, breaks: true,
-			settledBy:   "scaleTargetRef",
-			undecidable: func(s *Snapshot) bool { return s.Target == Unknown && s.Scaler.Target().Name != "" },
-			When:        "The scale target does not exist under that kind and namespace.",
+			readsWholeSpec: true,
+			undecidable:    func(s *Snapshot) bool { return s.Target == Unknown && s.Scaler.Target().Name != "" },
+			When:           "The scale target does not exist under that kind and namespace.",
 		},
 		{
 			Name: "auth-missing", Severity: config.Critical, Title: "Authentication is missing",
-			Needs: WholePicture, check: authMissing, undecidable: authUnknown, jobs: true, breaks: true, settledBy: "triggers",
+			Needs: WholePicture, check: authMissing, undecidable: authUnknown, jobs: true, breaks: true, readsWholeSpec: true,
 			When: "The TriggerAuthentication or ClusterTriggerAuthentication that a trigger names does not exist.",
 		},
 		{
 			Name: "requests-missing", Severity: config.Critical, Title: "No request to measure against",
-			check: requestsMissing, undecidable: noPods, breaks: true, settledBy: "triggers resources",
+			check: requestsMissing, undecidable: noPods, breaks: true, readsWholeSpec: true,
 			When: "A cpu or memory trigger has no request to measure against, or names a container that is neither there nor injected. " +
 				"Limits and LimitRange defaults count. So do Pod-level resources, unless a webhook older than KEDA 2.21 reads the target.",
 		},
@@ -68,7 +68,7 @@ func specRules() []Rule {
 		},
 		{
 			Name: "zero-without-trigger", Severity: config.Warning, Title: "Cannot scale to zero", check: zeroWithoutTrigger,
-			undecidable: hasVariableIn("minReplicaCount"), settledBy: "triggers minReplicaCount",
+			undecidable: hasVariableIn("minReplicaCount"), readsWholeSpec: true,
 			When: "There are only cpu or memory triggers, and a minimum of 0 or none.",
 		},
 		{
@@ -78,7 +78,7 @@ func specRules() []Rule {
 		},
 		{
 			Name: "tolerance-unreachable", Severity: config.Warning, Title: "Will never scale out", check: toleranceUnreachable,
-			undecidable: func(s *Snapshot) bool { return noPods(s) || hasVariableIn("tolerance")(s) }, settledBy: "triggers resources tolerance",
+			undecidable: func(s *Snapshot) bool { return noPods(s) || hasVariableIn("tolerance")(s) }, readsWholeSpec: true,
 			When: "A utilization target × (1 + tolerance) is 99% or more of what the limits allow.",
 		},
 		{

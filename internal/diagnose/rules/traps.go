@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -30,7 +31,7 @@ func cooldownUnused(s *Snapshot) []Finding {
 }
 
 func replicasInGit(s *Snapshot) []Finding {
-	if s.Files.Replicas == "" {
+	if fixed := s.Scaler.Floor() == s.Scaler.Max(); s.Files.Replicas == "" || fixed && s.Files.Replicas == fmt.Sprint(s.Scaler.Max()) {
 		return nil
 	}
 	return []Finding{problem("The manifest of %s sets replicas to %s, so each apply or sync puts it back there, whatever the load.",

@@ -28,7 +28,7 @@ func (s *starter) open(ctx context.Context, schedule *api.Schedule, start time.T
 		if err != nil {
 			return nil, err
 		}
-		defer unlock() //nolint:gocritic // all are held until the start is made
+		defer unlock() // all are held until the start is made
 	}
 	cluster := s.Fleet[schedule.Spec.Object.Cluster]
 	if cluster == nil {
