@@ -1,5 +1,5 @@
 image:
-  # There is no public image. Build yours with: make image IMAGE=…
+  # A released chart names the image of its release. From a clone, build yours with: make image IMAGE=…
   repository: kedabot
   # Defaults to the chart's appVersion. A digest wins over it.
   tag: ""
@@ -85,11 +85,9 @@ priorityClassName: ""
 nodeSelector: {}
 tolerations: []
 affinity: {}
-# Set runAsUser and runAsGroup to null where the platform assigns them.
+# The image has a user of its own that is not root, so a platform like OpenShift is free to assign another.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
   seccompProfile: {type: RuntimeDefault}
 # For HTTPS_PROXY, or a credential plugin.
 extraEnv: []

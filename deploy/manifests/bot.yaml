@@ -84,9 +84,7 @@ spec:
       # The longest that a request which was acknowledged can take, after any preStop wait.
       terminationGracePeriodSeconds: 140
       securityContext:
-        runAsGroup: 65532
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
       topologySpreadConstraints:
@@ -99,7 +97,7 @@ spec:
               app.kubernetes.io/instance: "kedabot"
       containers:
         - name: kedabot
-          image: kedabot:0.3.0
+          image: kedabot:0.4.0
           imagePullPolicy: IfNotPresent
           args: [run]
           env:
