@@ -12,7 +12,6 @@ VERSION ?= $(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
 # The release of KEDA that the tables in internal/keda describe.
 FACTS_FROM := github.com/kedacore/keda/v2@v2.21.0
 IMAGE_PLATFORMS ?= linux/amd64,linux/arm64
-DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # Collecting garbage less often makes the compiler an eighth faster. Without cgo, every program shares the same compiled packages.
 COMPILE := GOGC=400 CGO_ENABLED=0 go
@@ -37,8 +36,8 @@ install: ## Install kedabot into GOBIN
 image: ## Build the image and push it: make image IMAGE=YOUR-REGISTRY/kedabot
 	@tools/image.sh "$(IMAGE)" "$(VERSION)" "$(IMAGE_PLATFORMS)"
 
-dist: ## Build archives and their checksums into dist/
-	@tools/dist.sh "$(VERSION)" $(DIST_PLATFORMS)
+dist: ## Build archives, their checksums and the krew manifest into dist/; needs GoReleaser
+	VERSION=$(VERSION) goreleaser release --snapshot --clean
 
 demo: build $(CLUSTER) $(if $(filter real,$(KEDA)),$(REAL_KEDA)) ## Try it in a browser; KEDA=real runs KEDA itself, and Kubernetes' controllers
 	@$(COMPILE) build -o $(BIN)/sandbox ./cmd/sandbox

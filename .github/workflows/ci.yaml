@@ -10,8 +10,8 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-go@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
           cache-dependency-path: "**/go.sum"
@@ -19,4 +19,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       # make lint, make generate, make test, make race and make e2e.
       - run: .ci/run
-      - run: make dist DIST_PLATFORMS=linux/amd64
+      - uses: goreleaser/goreleaser-action@v6
+        with:
+          version: "~> v2"
+          args: build --snapshot --single-target
