@@ -79,6 +79,9 @@ func (l *Live) Watch(ctx context.Context, path string, rules []string, log *slog
 			if !reflect.DeepEqual(file.Clusters, l.Current().Clusters) {
 				log.WarnContext(ctx, "a change to clusters needs a restart")
 			}
+			if file.SlashCommand != l.Current().SlashCommand {
+				log.WarnContext(ctx, "a change to slashCommand needs a restart")
+			}
 			l.set(file, nil)
 			log.InfoContext(ctx, "reloaded the config file")
 		}
