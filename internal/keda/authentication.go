@@ -64,6 +64,7 @@ type Parameter struct {
 	// ID stands for Name in Google's store, and SecretKey for Key in Amazon's.
 	ID        string `json:"id,omitempty"`
 	SecretKey string `json:"secretKey,omitempty"`
+	VersionID string `json:"versionId,omitempty"`
 }
 
 // Parameters names what it gives a scaler. complete is false if it gives more.

@@ -34,9 +34,29 @@ func TestWhatOverlaysShareIsReportedOnce(t *testing.T) {
 	assert.Contains(t, found.Message, "As built from o0, o1.")
 }
 
-func TestAPrefixThatMissesTheTargetIsFound(t *testing.T) {
-	result := run(t, overlaid("namePrefix: prod-"), true)
-	assert.Contains(t, outcome(result), "target-missing", "kustomize does not rename a scaleTargetRef of KEDA's")
+func TestAReferenceThatKustomizeLeavesBehindIsFound(t *testing.T) {
+	for _, complete := range []bool{false, true} {
+		assert.Equal(t, "exit 1, 1 checked, 0 passed over; critical reference-renamed", outcome(run(t, overlaid("namePrefix: prod-"), complete)))
+	}
+	told := overlaid("namePrefix: prod-\nconfigurations: [names.yaml]")
+	told["o0/names.yaml"] = "nameReference: [{kind: Deployment, fieldSpecs: [{kind: ScaledObject, path: spec/scaleTargetRef/name}]}]"
+	assert.NotContains(t, outcome(run(t, told, true)), "reference-renamed")
+
+	hashed := tree{
+		"kustomization.yaml": "{resources: [a.yaml], secretGenerator: [{name: s, literals: [k=v]}]}",
+		"a.yaml": "{apiVersion: keda.sh/v1alpha1, kind: TriggerAuthentication, metadata: {name: a}, spec: {secretTargetRef: " +
+			"[{parameter: password, name: s, key: k}]}}\n---\n" + head + "spec: {scaleTargetRef: {name: w}, triggers: [{type: redis, " +
+			"metadata: {address: 'r.db:6379', listName: a}, authenticationRef: {name: a}}]}",
+	}
+	assert.Contains(t, run(t, hashed, false).Text(), "It needs the Secret s, which kustomize renames")
+}
+
+func TestKustomizationsThatShareOnlyAConfigMapAreOneCluster(t *testing.T) {
+	assert.Contains(t, outcome(run(t, tree{
+		"common/kustomization.yaml": "resources: [c.yaml]", "common/c.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: c}}",
+		"app/kustomization.yaml": "resources: [../common, a.yaml]", "app/a.yaml": bare,
+		"scale/kustomization.yaml": "resources: [../common, s.yaml]", "scale/s.yaml": scaler,
+	}, true)), "requests-missing")
 }
 
 func TestAdviceNamesTheNamespaceOfAKustomization(t *testing.T) {
@@ -47,6 +67,11 @@ func TestAdviceNamesTheNamespaceOfAKustomization(t *testing.T) {
 	assert.Contains(t, run(t, files, false).Text(), "redis.shop.svc")
 	named := terminal.CheckFiles([]string{"all.yaml"}, nil, false, terminal.CheckOptions{Config: config.Defaults()})
 	assert.Contains(t, named.Text(), "redis.shop.svc", "as pre-commit names it")
+	both := tree{"base/all.yaml": files["all.yaml"], "base/kustomization.yaml": "resources: [all.yaml]"}
+	for _, namespace := range []string{"dev", "prod"} {
+		both[namespace+"/kustomization.yaml"] = "{namespace: " + namespace + ", resources: [../base]}"
+	}
+	assert.Contains(t, run(t, both, false).Text(), "redis.NAMESPACE.svc. That differs by overlay")
 	files["kustomization.yaml"] = "{namespace: keda, resources: [all.yaml]}"
 	assert.Empty(t, run(t, files, false).Findings)
 }
@@ -107,6 +132,7 @@ func TestATemplateThatIsLeftInOutputIsAFinding(t *testing.T) {
 	result := terminal.CheckFiles([]string{"-"}, strings.NewReader(rendered), false, terminal.CheckOptions{Config: config.Defaults()})
 	assert.Equal(t, "exit 1, 1 checked, 0 passed over; critical template-left", outcome(result))
 	assert.Contains(t, result.SARIF(), `"uri": "stdin"`)
+	assert.Equal(t, outcome(result), outcome(run(t, tree{"rendered.yaml": rendered}, false)))
 }
 
 func TestReplicasInGitThatDoNoHarm(t *testing.T) {

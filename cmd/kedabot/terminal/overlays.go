@@ -29,17 +29,22 @@ func (f Finding) gist() string {
 // sharedOnce keeps one of the findings that overlays share, and says which builds have each.
 func sharedOnce(findings []Finding) (kept []Finding) {
 	const mostNamed = 5
-	builds := map[string][]string{}
+	builds, fixes := map[string][]string{}, map[string][]string{}
 	for _, finding := range findings {
 		if finding.origin.Build == "" || builds[finding.gist()] == nil {
 			kept = append(kept, finding)
 		}
 		if gist := finding.gist(); finding.origin.Build != "" && !slices.Contains(builds[gist], finding.origin.Build) {
 			builds[gist] = append(builds[gist], finding.origin.Build)
+			fixes[gist] = append(fixes[gist], finding.Fix)
 		}
 	}
 	for i := range kept {
 		folders := builds[kept[i].gist()]
+		// What mends one overlay would break another, if it is written into their base.
+		if len(slices.Compact(fixes[kept[i].gist()])) > 1 {
+			kept[i].Fix = strings.ReplaceAll(kept[i].Fix, "."+kept[i].Namespace+".", ".NAMESPACE.") + " That differs by overlay, so set it in each."
+		}
 		if len(folders) > mostNamed {
 			folders = append(folders[:mostNamed:mostNamed], fmt.Sprint(len(folders)-mostNamed, " more"))
 		}

@@ -26,7 +26,7 @@ type document struct {
 
 // rendered reports whether a document is a tool's output. A template may be piped in too, and then mostly has an action in its name.
 func (d *document) rendered(actionInName bool) bool {
-	return d.file == "-" && (!actionInName || d.fromHelm())
+	return d.fromHelm() || d.file == "-" && !actionInName
 }
 
 func (d *document) fromHelm() bool { return bytes.Contains(d.text, []byte("# Source: ")) }

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/kube/parallel"
 )
 
@@ -24,7 +25,7 @@ import (
 type kustomization struct {
 	// path is as it would be typed.
 	path string
-	// given is false if it was found only beside a file, or in the folder above.
+	// given is false if it was found only beside a file, or in a folder above.
 	given bool
 	refs  *references
 }
@@ -42,8 +43,10 @@ func (k *kustomization) named(fields string) (paths []string) {
 // build is what one kustomization deploys.
 type build struct {
 	*kustomization
-	// read holds the files that have gone into it.
-	read map[string]bool
+	// scaled holds the files that its workloads and autoscalers are from.
+	scaled map[string]bool
+	// names maps each object, as it is written, to its name in the build.
+	names map[identity]string
 }
 
 // isAlternativeTo reports whether two builds, which may be nil, are overlays of one base. Those go to different places.
@@ -51,8 +54,8 @@ func (b *build) isAlternativeTo(other *build) bool {
 	if b == nil || other == nil || b == other {
 		return false
 	}
-	for path := range b.read {
-		if other.read[path] && !isKustomization(path) {
+	for path := range b.scaled {
+		if other.scaled[path] {
 			return true
 		}
 	}
@@ -85,7 +88,11 @@ func (s *Set) buildAll(files []file, exclude *regexp.Regexp) *builder {
 	folders := map[string]string{}
 	for _, found := range files {
 		b.given[resolved(found.path)] = true
-		for _, folder := range []string{filepath.Dir(found.path), filepath.Join(found.path, "..", "..")} {
+		levels := 2
+		if found.named { // a patch may lie a few folders below its kustomization
+			levels = 4
+		}
+		for folder := filepath.Dir(found.path); levels > 0; folder, levels = filepath.Join(folder, ".."), levels-1 {
 			folders[absolute(folder)] = cmp.Or(folders[absolute(folder)], folder)
 		}
 	}
@@ -164,6 +171,13 @@ func (b *builder) build(from *kustomization) {
 	if panicked := parallel.Guard(run); panicked != nil {
 		err = panicked
 	}
+	// What a patch does shows only in the objects of other files.
+	from.given = from.given || slices.ContainsFunc(from.named(patchFields), func(path string) bool { return b.given[path] })
+	var encoded [][]byte
+	for i := 0; err == nil && i < objects.Size(); i++ {
+		encoded = append(encoded, nil)
+		encoded[i], err = objects.GetByIndex(i).MarshalJSON()
+	}
 	if b.repeated = repeated; err != nil || disk.refused != nil {
 		if from.given {
 			b.passOver(Problem{Place{File: from.path}, "it cannot be built, so its files are checked alone: " + whyNotBuilt(disk, err) +
@@ -171,18 +185,13 @@ func (b *builder) build(from *kustomization) {
 		}
 		return
 	}
-	asked := slices.DeleteFunc(slices.Collect(maps.Keys(disk.read)), func(path string) bool { return !b.given[path] })
-	if len(asked) == 0 {
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(disk.read)), func(path string) bool { return b.given[path] }) {
 		return
 	}
-	// What a patch does shows only in the objects of other files.
-	from.given = from.given || slices.ContainsFunc(asked, func(path string) bool {
-		return slices.Contains(from.named(patchFields), path)
-	})
 	maps.Copy(b.built, disk.read)
-	made := &build{from, disk.read}
-	for _, object := range objects.Resources() {
-		b.addBuilt(made, object)
+	made := &build{from, map[string]bool{}, map[identity]string{}}
+	for i, object := range objects.Resources() {
+		b.addBuilt(made, object, encoded[i])
 	}
 }
 
@@ -197,6 +206,7 @@ func whyNotBuilt(disk *localFiles, err error) string {
 	for _, known := range [][2]string{
 		{"enable-helm", "it inflates a Helm chart"}, {"plugin", "it needs a plugin, and those are off"},
 		{"cycle detected", "it includes itself"}, {"already registered id", "it has the same object twice"},
+		{"no such file", "a file or folder that it names does not exist"}, {"literal source", "a generator's literal has no ="},
 		{"invalid Kustomization", "a kustomization is not valid"}, {"is empty", "a kustomization is empty"},
 		{"unable to find one of", "a folder that it names has no kustomization"}, {"no matches for", "a patch matches no object"},
 		{"no resource matches", "a patch matches no object"}, {"yaml:", "a file is broken YAML"}, {"YAML", "a file is broken YAML"},
@@ -210,38 +220,52 @@ func whyNotBuilt(disk *localFiles, err error) string {
 	return "kustomize refuses it"
 }
 
-var missingFile = regexp.MustCompile(`stat ([^\s:]+\.(?:ya?ml|json|env)|[\w./-]+): no such file`)
+// missingFile takes only what is surely a file's name: a secret may have been written in the place of one.
+var missingFile = regexp.MustCompile(`stat ([^\s:]+\.(?:ya?ml|json|env)): no such file`)
 
 // writtenObject is an object as its file has it.
 type writtenObject struct {
 	identity
+	namespace string
 	source
 }
 
-func (b *builder) addBuilt(made *build, object *resource.Resource) {
+func (b *builder) addBuilt(made *build, object *resource.Resource, encoded []byte) {
 	file := made.path
 	if origin, _ := object.GetOrigin(); origin != nil && origin.Path != "" { // a patch can remove the note of it
 		file = filepath.Join(made.folder(), origin.Path)
 	}
-	encoded, err := object.MarshalJSON()
 	if b.exclude.MatchString(filepath.ToSlash(file)) {
 		return
 	}
 	// A build may add to a name, so the longest that fits is the one.
 	from := writtenObject{source: (&document{file: file, line: 1}).root(nil)}
 	for _, written := range b.writtenIn(file) {
-		if written.Kind == object.GetKind() && strings.Contains(object.GetName(), written.Name) && len(written.Name) > len(from.Name) {
+		closer := len(written.Name) > len(from.Name) || written.Name == from.Name && written.namespace == object.GetNamespace()
+		if written.Kind == object.GetKind() && strings.Contains(object.GetName(), written.Name) && closer {
 			from = written
 		}
 	}
 	from.encoded, from.build, from.name, from.unasked = encoded, made, from.Name, !made.given && !b.given[resolved(file)]
-	if err == nil {
-		err = b.addAll(from.source, metav1.TypeMeta{}, 0)
-	}
-	if err != nil && !from.unasked {
+	made.note(object, from)
+	if err := b.addAll(from.source, metav1.TypeMeta{}, 0); err != nil && !from.unasked {
 		if problem := problemAt(from.place(), err); !slices.Contains(b.Problems, problem) {
 			b.Problems = append(b.Problems, problem)
 		}
+	}
+}
+
+var generatedHash = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
+
+func (b *build) note(object *resource.Resource, from writtenObject) {
+	kind, name := object.GetKind(), object.GetName()
+	written := identity{kind, cmp.Or(from.Name, generatedHash.ReplaceAllString(name, ""))}
+	if b.names[written] != written.Name {
+		b.names[written] = name
+	}
+	b.names[identity{kind, name}] = name
+	if slices.Contains([]string{keda.ScaledObject, keda.ScaledJob, keda.KindHPA, "Deployment", "StatefulSet", "Rollout"}, kind) {
+		b.scaled[resolved(from.doc.file)] = true
 	}
 }
 
@@ -259,6 +283,9 @@ func (b *builder) writtenIn(file string) []writtenObject {
 		_, metadata := entry(written.node(), "metadata")
 		if _, name := entry(metadata, "name"); kind != nil && name != nil {
 			written.identity = identity{kind.Value, name.Value}
+			if _, namespace := entry(metadata, "namespace"); namespace != nil {
+				written.namespace = namespace.Value
+			}
 			objects = append(objects, written)
 		}
 	}

@@ -50,7 +50,7 @@ func (l *localFiles) ReadFile(path string) ([]byte, error) {
 	}
 	text, err := l.check(path, info)
 	if err != nil {
-		l.refused = cmp.Or(l.refused, fmt.Errorf("%s: %w", filepath.Base(path), err))
+		l.refused = cmp.Or(l.refused, fmt.Errorf("%s: %w", filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path)), err))
 		return nil, err
 	}
 	if l.read[path] = true; path != l.root {

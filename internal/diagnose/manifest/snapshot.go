@@ -30,6 +30,7 @@ func (s *Set) Snapshots(settings rules.Settings, complete bool) iter.Seq2[Origin
 			g.Snapshot.FindAuthentications(g.authentication)
 			g.findServices()
 			g.findTopics()
+			g.findRenamed()
 			if !yield(found.source.origin(), g.Snapshot) {
 				return
 			}
@@ -220,6 +221,33 @@ func (g gatherer) findServices() {
 		host, _, _ := strings.Cut(address, ":")
 		for _, service := range g.find(key{by: byNameAlone, name: host}, func(o *other) bool { return o.Kind == "Service" }) {
 			g.Snapshot.Files.Services = with(g.Snapshot.Files.Services, host, append(g.Snapshot.Files.Services[host], service.namespace))
+		}
+	}
+}
+
+// findRenamed finds what a build has renamed. Unless it is told of KEDA's fields, kustomize leaves the references in them as they are.
+func (g gatherer) findRenamed() {
+	if g.own.build == nil {
+		return
+	}
+	names, files := g.own.build.names, g.Snapshot.Files
+	look := func(kind, name string) (now string) {
+		now = cmp.Or(names[identity{kind, name}], name)
+		if renamed := (rules.Renamed{Kind: kind, From: name, To: now}); now != name && !slices.Contains(files.Renamed, renamed) {
+			files.Renamed = append(files.Renamed, renamed)
+		}
+		return now
+	}
+	if target := g.own.Target(); look(target.Kind, target.Name) != target.Name {
+		g.Snapshot.Target = rules.Unknown // one finding is enough
+	}
+	for _, trigger := range g.own.Spec.Triggers {
+		ref := trigger.Authentication.Defaulted()
+		look(ref.Kind, ref.Name)
+		if spec := g.Snapshot.Authentications[ref].Spec; spec != nil {
+			for _, wanted := range spec.Secrets {
+				look("Secret", wanted.Name)
+			}
 		}
 	}
 }

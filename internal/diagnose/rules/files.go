@@ -18,6 +18,8 @@ type Files struct {
 	Variables []string
 	// NoNamespace is true if it names none, and NoTemplate if its workload is among the files and has no Pod template.
 	NoNamespace, NoTemplate bool
+	// Renamed is what it refers to by a name that its build has changed.
+	Renamed []Renamed
 	// Partitions gives those of the KafkaTopics that its triggers name.
 	Partitions map[string]int
 	// Rivals says where each of the snapshot's HPAs and Scalers is, by WorkloadKey.
@@ -36,6 +38,9 @@ type Files struct {
 	// KEDANamespace is that of KEDA's operator, if it is among the files.
 	KEDANamespace string
 }
+
+// Renamed is an object whose name a build has changed.
+type Renamed struct{ Kind, From, To string }
 
 // Whereabouts says where another object is, and whether it is applied together with the one that is checked.
 type Whereabouts struct {

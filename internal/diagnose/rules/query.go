@@ -18,7 +18,9 @@ func queryDialect(triggerType string) *regexp.Regexp {
 		return regexp.MustCompile(`(?s)` + quoted + `|#[^\n]*`)
 	case "graphite", "datadog", "new-relic", "mongodb":
 		return regexp.MustCompile(`(?s)` + quoted)
-	case "postgresql", "mysql", "mssql", "cassandra":
+	case "mysql":
+		return regexp.MustCompile(`(?s)` + quoted + `|(?:#|--)[^\n]*|/\*.*?\*/`)
+	case "postgresql", "mssql", "cassandra":
 		return regexp.MustCompile(`(?s)"[^"]*"|'[^']*'|--[^\n]*|/\*.*?\*/`)
 	}
 	return nil
@@ -26,12 +28,12 @@ func queryDialect(triggerType string) *regexp.Regexp {
 
 // code is its query without strings and comments. It is empty if there is none that can be read.
 func (t *trigger) code() string {
-	query := t.value("query")
-	if query == "" || query == "…" || HasVariable(query) {
+	query, dialect := t.value("query"), queryDialect(t.Type)
+	if dialect == nil || query == "…" {
 		return ""
 	}
-	if dialect := queryDialect(t.Type); dialect != nil {
-		return dialect.ReplaceAllString(query, " ")
+	if code := dialect.ReplaceAllString(query, " "); !HasVariable(code) {
+		return code
 	}
 	return ""
 }
@@ -78,6 +80,8 @@ var (
 	// quantileOf is a latency, as a rule.
 	quantileOf = regexp.MustCompile(`(?i)^(?:histogram_quantile|quantile\b|p\d\d:|select\s+percent(?:ile|age)\b)`)
 	perPod     = regexp.MustCompile(`(?i)percent|_ratio|utili[sz]ation|latency|response_time`)
+	// perPodCapacity is a divisor that leaves a total.
+	perPodCapacity = regexp.MustCompile(`(?i)scalar|vector|per_(?:pod|worker|replica)`)
 	// backlog is a total, which a mean only picks from among the exporters that report it.
 	backlog = regexp.MustCompile(`(?i)queue|lag|backlog|pending|messages|depth|length|size|waiting|count\b|jobs\b|tasks\b|replicas`)
 )
@@ -96,7 +100,8 @@ func sortOfValue(code string) string {
 	}
 	switch {
 	case strings.ContainsAny(outer, "*+"):
-	case strings.Contains(outer, "/") && !strings.Contains(code, "scalar"):
+	case strings.Contains(outer, "/") && perPodCapacity.MatchString(code):
+	case strings.Contains(outer, "/"):
 		return "a ratio"
 	case quantileOf.MatchString(code):
 		return "a latency"

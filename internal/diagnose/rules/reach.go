@@ -75,7 +75,8 @@ func secretUndivided(s *Snapshot) []Finding {
 			hasKeys := len(t.auth.AWS.Secrets) > 0 && len(store.Secrets) > 0 && store.Secrets[0] == t.auth.AWS.Secrets[0]
 			whole := map[string][]string{}
 			for _, given := range store.Secrets {
-				if name := cmp.Or(given.Name, given.ID); given.SecretKey == "" && name != "" && !slices.Contains(whole[name], given.Parameter) {
+				name, inBundle := cmp.Or(given.Name, given.ID)+given.VersionID, slices.Contains([]string{"ca", "cert", "key"}, given.Parameter)
+				if given.SecretKey == "" && name != "" && !inBundle && !slices.Contains(whole[name], given.Parameter) {
 					whole[name] = append(whole[name], given.Parameter)
 				}
 			}
@@ -133,4 +134,12 @@ func thresholdUnused(s *Snapshot) []Finding {
 		return []Finding{problem("has a %s of %s that does nothing between 0 and 1 replicas: any load above zero starts the Pod.", key, value).
 			fix("To start only above some load, set its activation threshold.")}
 	})
+}
+
+func referenceRenamed(s *Snapshot) (found []Finding) {
+	for _, renamed := range s.Files.Renamed {
+		found = append(found, problem("It needs the %s %s, which kustomize renames to %s without changing KEDA's reference to it.",
+			renamed.Kind, renamed.From, renamed.To).fix("Add a nameReference for that field under the kustomization's configurations, or patch it."))
+	}
+	return found
 }

@@ -29,7 +29,7 @@ func textRules() []Rule {
 		},
 		{
 			Name: TemplateLeft, Severity: config.Critical, Title: "A template was not filled in", Needs: OnlyFiles,
-			When: "What is piped in still has a `{{ … }}` in a name or a trigger, or one of Helm's anywhere.",
+			When: "What is piped in, or is Helm's output, still has a `{{ … }}` in a name or a trigger, or one of Helm's anywhere.",
 		},
 	})
 }
@@ -73,6 +73,11 @@ func scalerRules() []Rule {
 			Name: "env-missing", Severity: config.Warning, Title: "A variable is missing",
 			check: envMissing, jobs: true, breaks: true, readsWholeSpec: true,
 			When: "A `…FromEnv` setting or an authentication names a variable that is not in the container that KEDA reads.",
+		},
+		{
+			Name: "reference-renamed", Severity: config.Critical, Title: "Kustomize renames what it needs",
+			Needs: OnlyFiles, check: referenceRenamed, jobs: true,
+			When: "A prefix, a suffix or a generator's hash renames its workload, its authentication or a Secret of that, and not the reference.",
 		},
 		{
 			Name: "template-missing", Severity: config.Warning, Title: "Its workload has no Pod template",
