@@ -102,6 +102,12 @@ func TestAKustomizationThatCannotBeBuiltIsNamedAndFetchesNothing(t *testing.T) {
 	assert.Zero(t, asked.Load())
 }
 
+func TestAFileThatABuildWouldLoseIsReported(t *testing.T) {
+	result := run(t, tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": "# a\r---\r" + strings.ReplaceAll(scaler, "\n", "\r")}, false)
+	assert.Equal(t, terminal.Unreadable, result.Status())
+	assert.Contains(t, result.Complaints(), "bare carriage return")
+}
+
 func TestABuildKeepsToTheLimits(t *testing.T) {
 	bomb := "a: &a [" + strings.Repeat("x", 1000) + "]\n"
 	for _, name := range "bcdefgh" {

@@ -74,7 +74,10 @@ func (l *localFiles) check(path string, info fs.FileInfo) ([]byte, error) {
 		return nil, errors.Unwrap(err)
 	}
 	plain, _ := readText(bytes.NewReader(text))
-	documents, _ := split(plain) // a file for a ConfigMap need not be YAML
+	documents, err := split(plain)
+	if err != nil && ours.Match(plain) { // a file for a ConfigMap need not be YAML
+		return nil, err
+	}
 	if l.documents += max(len(documents), 1); l.documents > maxBuildDocuments {
 		return nil, fmt.Errorf("a build takes up to %d documents", maxBuildDocuments)
 	}
