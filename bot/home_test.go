@@ -129,6 +129,7 @@ func TestAHandOverIsAcceptedUnderOnesOwnRights(t *testing.T) {
 		r.click(lead, offer, "Accept")
 		time.Sleep(aWhile)
 		r.saw("only part", "Not allowed here", "`shop/mail`: not yours")
+		assert.NotEmpty(r, r.now(offer).Buttons(), "the rest can be accepted later")
 		for app, owner := range map[string]string{"cart": lead, "db": lead, "web": oncall, "mail": oncall, "late": oncall} {
 			assert.Equal(r, owner, r.record(app).Spec.Owner.User, app)
 		}
@@ -155,6 +156,7 @@ func TestAHandOverOfManyPauses(t *testing.T) {
 			time.Sleep(time.Minute)
 		}
 		assert.Len(r, r.showing("taken over everything"), 3)
+		assert.Empty(r, r.now(offers[0]).Buttons())
 		assert.Len(r, r.showing("took over"), len(apps))
 		assert.Contains(r, r.openHome(oncall), "Nothing is paused")
 	})

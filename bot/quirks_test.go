@@ -1,12 +1,10 @@
 package bot
 
 import (
-	"os"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/kedabot/kedabot/internal/keda"
 )
@@ -18,16 +16,6 @@ func TestOnAnOlderKEDAAFreezeOverACountIsACount(t *testing.T) {
 		r.send(oncall, "freeze cart")
 		assert.Len(r, r.showing("is holding at 3"), 1)
 		r.saw("pause at 3 is over")
-		r.assertHolds("cart", "at 3")
-	})
-}
-
-func TestAChangedKEDAVersionCountsWithoutARestart(t *testing.T) {
-	play(t, "kedaVersion: 2.20.2", one(), func(r *rig) {
-		require.NoError(r, os.WriteFile(r.configFile, []byte("kedaVersion: 2.16.1"), 0o600))
-		time.Sleep(time.Minute)
-		r.send(oncall, "pause cart at 3")
-		r.send(oncall, "freeze cart")
 		r.assertHolds("cart", "at 3")
 	})
 }

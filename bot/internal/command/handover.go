@@ -74,6 +74,8 @@ func (h handOvers) accept(ctx context.Context, c *call, action view.Action) (vie
 		}
 	}
 	if offer := (send.Place{Channel: c.delivery.Channel, TS: c.delivery.Click.TS}); len(left) == 0 && offer.TS != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), decideWithin) // a long offer has used up the time
+		defer cancel()
 		// It is all theirs by now, so a button that stays does no harm.
 		_ = h.slack.Edit(ctx, offer, view.Note("🤝 You have accepted this offer. My Home tab lists what is yours."))
 	}
