@@ -107,6 +107,11 @@ func situations() map[string]situation {
 			w.change("schedule add checkout at 3 from now for 1h because backup", "It starts now")
 			w.posted("holding at 3", "By the window")
 		}},
+		"window-for-many": {apps: one, play: func(w *world) {
+			const add = `schedule add --all at 2 --cron "0 20 * * 1-5" --from tomorrow 23:00 --for 11h --tz Europe/Berlin`
+			w.click(oncall, w.ask(add, "Please confirm"), "Confirm")
+			w.posted("Next runs")
+		}},
 		"alert": {apps: stuck, alerts: true, play: func(w *world) {
 			w.posted("Will never scale out")
 		}},

@@ -129,3 +129,11 @@ func TestMetrics(t *testing.T) {
 		w.eventually(line, func() bool { return strings.Contains(w.scrape(), "\n"+line+"\n") })
 	}
 }
+
+func TestAChangedKEDAVersionCountsWithoutARestart(t *testing.T) {
+	w := running(t)
+	w.reconfigure("kedaVersion: 2.16.1")
+	w.eventually("the reload", func() bool { return len(w.logged("reloaded the config file")) > 0 })
+	w.ask("freeze checkout --only scale-in", "needs KEDA 2.18 or later")
+	assert.Empty(t, w.holds("checkout"))
+}
