@@ -45,6 +45,6 @@ func TestAnUnreadableValueHidesNoObject(t *testing.T) {
 	w.ask("status checkout", "2147483647")
 	w.ask("freeze checkout --dry-run", "dry run")
 	if !w.refusesTolerance("api") {
-		w.ask("tolerance api", "out once cpu is above 88%", "10% out and 25% in")
+		w.ask("tolerance api", "cpu has a target of 80%", "10% out and 25% in")
 	}
 }
