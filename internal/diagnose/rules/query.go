@@ -10,18 +10,26 @@ import (
 
 // The checks here read a trigger's query, which the bot's caches do not keep.
 
+const stringLiteral = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"
+
+var (
+	promQLNotCode = regexp.MustCompile(`(?s)` + stringLiteral + `|#[^\n]*`)
+	plainNotCode  = regexp.MustCompile(`(?s)` + stringLiteral)
+	mySQLNotCode  = regexp.MustCompile(`(?s)` + stringLiteral + `|(?:#|--)[^\n]*|/\*.*?\*/`)
+	sqlNotCode    = regexp.MustCompile(`(?s)"[^"]*"|'[^']*'|--[^\n]*|/\*.*?\*/`)
+)
+
 // queryDialect is what is not code in the query of a type of trigger. It is nil for one whose brackets need not pair.
 func queryDialect(triggerType string) *regexp.Regexp {
-	const quoted = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`"
 	switch triggerType {
 	case "prometheus", "loki", "predictkube":
-		return regexp.MustCompile(`(?s)` + quoted + `|#[^\n]*`)
+		return promQLNotCode
 	case "graphite", "datadog", "new-relic", "mongodb":
-		return regexp.MustCompile(`(?s)` + quoted)
+		return plainNotCode
 	case "mysql":
-		return regexp.MustCompile(`(?s)` + quoted + `|(?:#|--)[^\n]*|/\*.*?\*/`)
+		return mySQLNotCode
 	case "postgresql", "mssql", "cassandra":
-		return regexp.MustCompile(`(?s)"[^"]*"|'[^']*'|--[^\n]*|/\*.*?\*/`)
+		return sqlNotCode
 	}
 	return nil
 }
