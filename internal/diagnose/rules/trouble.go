@@ -52,11 +52,6 @@ type Trouble struct {
 	Error  keda.RawText
 }
 
-// OfSource reports whether a trigger's source is the cause.
-func (t *Trouble) OfSource() bool { return t != nil && strings.HasPrefix(t.Because, sourceOf) }
-
-const sourceOf = "the metric source of "
-
 // Diagnose is the one verdict that why, status, list, check and the alerts share. It is nil if nothing is wrong, and under a full pause,
 // when KEDA and the HPA report nothing. Causes come before their symptoms.
 func (s Signs) Diagnose() *Trouble {
@@ -152,7 +147,7 @@ func (s Signs) sourceTrouble() *Trouble {
 		unnamed = "a trigger in its formula"
 	}
 	effect := s.withoutTriggers(false)
-	trouble := &Trouble{Rule: notReadyRule, Label: "its metric source is failing", Because: sourceOf +
+	trouble := &Trouble{Rule: notReadyRule, Label: "its metric source is failing", Because: "the metric source of " +
 		cmp.Or(strings.Join(names, " and "), unnamed) + " is failing"}
 	switch {
 	case scaler.Is(keda.ConditionFallback):
