@@ -126,7 +126,7 @@ func cronIneffective(s *Snapshot) []Finding {
 		case w.restarts(t.value("start")):
 			return []Finding{problem("has the start %q, which comes again before its end. It is active only from the last start before each end.",
 				t.value("start")).fix(`Give start and end as moments, not ranges, like "0 9 * * 1-5" and "0 18 * * 1-5".`)}
-		case s.hasFormula() || own.Kind == keda.ScaledJob:
+		case s.Scaler.HasFormula() || own.Kind == keda.ScaledJob:
 		case w.replicas < int64(own.Floor()):
 			return []Finding{problem("has desiredReplicas %d, below the minReplicaCount of %d, so it does nothing.", w.replicas, own.Floor()).
 				fix(onlyRaises)}

@@ -128,7 +128,7 @@ func innerNames(code string) string { return labelMatchers.ReplaceAllString(code
 
 func metricTypeWrong(s *Snapshot) []Finding {
 	const longestQuery = 4000
-	if s.hasFormula() || s.Scaler.Max() <= max(s.Scaler.Min(), 1) {
+	if s.Scaler.HasFormula() || s.Scaler.Max() <= max(s.Scaler.Min(), 1) {
 		return nil
 	}
 	return s.eachTrigger(func(t *trigger) []Finding {

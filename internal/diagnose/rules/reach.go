@@ -114,7 +114,7 @@ func abovePartitions(s *Snapshot) []Finding {
 		}
 		most = max(most, total)
 	}
-	if s.hasFormula() || most == 0 || s.Scaler.Spec.MaxReplicaCount == nil || int(s.Scaler.Max()) <= max(most, int(s.Scaler.Min())) {
+	if s.Scaler.HasFormula() || most == 0 || s.Scaler.Spec.MaxReplicaCount == nil || int(s.Scaler.Max()) <= max(most, int(s.Scaler.Min())) {
 		return nil
 	}
 	return []Finding{problem("Its topic has %d partitions, and the scaler never asks for more Pods than that, so it never reaches "+
@@ -122,7 +122,7 @@ func abovePartitions(s *Snapshot) []Finding {
 }
 
 func thresholdUnused(s *Snapshot) []Finding {
-	if s.hasFormula() || s.Scaler.Floor() != 0 || s.Scaler.Max() != 1 {
+	if s.Scaler.HasFormula() || s.Scaler.Floor() != 0 || s.Scaler.Max() != 1 {
 		return nil
 	}
 	return s.eachTrigger(func(t *trigger) []Finding {

@@ -17,8 +17,6 @@ func (t *trigger) checkedBySchema() bool {
 	return t.settings != nil && !t.IsResource() && t.Type != "cron"
 }
 
-func (s *Snapshot) hasFormula() bool { return s.Scaler.Spec.Advanced.Modifiers.Formula != "" }
-
 func settingMissing(s *Snapshot) []Finding {
 	return s.eachTrigger(func(t *trigger) (faults []Finding) {
 		if !t.checkedBySchema() {
@@ -26,13 +24,13 @@ func settingMissing(s *Snapshot) []Finding {
 		}
 		needed := t.needs()
 		for _, setting := range t.settings {
-			if setting.Required() && (!setting.IsTarget() || !s.hasFormula() || !s.Version.Before("2.15")) {
+			if setting.Required() && (!setting.IsTarget() || !s.Scaler.HasFormula() || !s.Version.Before("2.15")) {
 				needed = append(needed, setting.Names)
 			}
 		}
 		// A target is optional in the schema where a formula can stand in for it.
 		targets := t.settings.Names(keda.Setting.IsTarget)
-		if targets != nil && !s.hasFormula() && t.Type != "rabbitmq" &&
+		if targets != nil && !s.Scaler.HasFormula() && t.Type != "rabbitmq" &&
 			!slices.ContainsFunc(t.settings, func(s keda.Setting) bool { return s.IsTarget() && (s.HasDefault() || s.Required()) }) {
 			needed = append(needed, targets)
 		}
@@ -149,7 +147,7 @@ func (s *Snapshot) zeroTarget(t *trigger) []Finding {
 			zero = key
 		}
 	}
-	if zero == "" || s.hasFormula() || strings.HasPrefix(t.Type, "redis-") && zero == "lagCount" {
+	if zero == "" || s.Scaler.HasFormula() || strings.HasPrefix(t.Type, "redis-") && zero == "lagCount" {
 		return nil
 	}
 	effect := "no HPA can have that target, so nothing is scaled"
