@@ -1,7 +1,7 @@
 package window
 
 import (
-	context "context"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -49,7 +49,8 @@ func (r *Requests) Plan(ctx context.Context, from request.Origin, found []lookup
 		return wanted, refusal.New(fmt.Sprintf("%d is above the maxReplicaCount of %s, which is %d. A window does not go above it.",
 			*count, subjectOf(r.fleet, spec), most))
 	}
-	return wanted, r.try(ctx, from, &wanted)
+	err := r.try(ctx, from, &wanted)
+	return wanted, err
 }
 
 // guard settles whose window for many it is. Where the caller may not keep a window, it is left out for now.

@@ -81,7 +81,8 @@ func (s *starter) plan(ctx context.Context, schedule *api.Schedule, start time.T
 	}
 	// The channel's limits were held against its whole length. It ends on time, however late it starts.
 	planned.Terms = planned.Terms.From(start)
-	return planned, s.leaveOut(&planned, spec, start), nil
+	miss := s.leaveOut(&planned, spec, start)
+	return planned, miss, nil
 }
 
 // leaveOut skips the targets that must not be held unasked. It returns a Miss if that leaves none.

@@ -2,7 +2,7 @@ package window
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"fmt"
 	"slices"
 
