@@ -19,8 +19,7 @@ import (
 const askWithin = 3 * time.Second
 
 // Adapter asks KEDA's metrics adapter, and metrics-server. One that is down answers as an API server that is down would, so give it
-// a client
-// whose requests do not count towards the cluster's health.
+// a client whose requests do not count towards the cluster's health.
 type Adapter struct{ Client rest.Interface }
 
 // Ask sends a request for a path of a metrics API.

@@ -1,7 +1,7 @@
 package hold
 
 import (
-	context "context"
+	"context"
 
 	"k8s.io/utils/ptr"
 

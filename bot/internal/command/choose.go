@@ -1,7 +1,7 @@
 package command
 
 import (
-	context "context"
+	"context"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"

@@ -1,7 +1,7 @@
 package command
 
 import (
-	context "context"
+	"context"
 	"fmt"
 	"slices"
 	"strings"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	sync "sync"
+	"sync"
 	"time"
 
 	"k8s.io/utils/ptr"

@@ -2,7 +2,7 @@ package terminal
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"errors"
 	"fmt"
 	"slices"

@@ -1,7 +1,7 @@
 package terminal
 
 import (
-	context "context"
+	"context"
 	"fmt"
 	"slices"
 	"strings"

@@ -3,7 +3,7 @@
 package terminal
 
 import (
-	context "context"
+	"context"
 	"log/slog"
 	"slices"
 	"time"

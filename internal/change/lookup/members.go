@@ -2,7 +2,7 @@ package lookup
 
 import (
 	"cmp"
-	context "context"
+	"context"
 	"slices"
 	"strings"
 

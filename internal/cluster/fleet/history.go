@@ -5,7 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
-	sync "sync"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"

@@ -1,7 +1,7 @@
 package fleet
 
 import (
-	sync "sync"
+	"sync"
 	"time"
 
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
