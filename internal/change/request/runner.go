@@ -83,7 +83,14 @@ func (r Runner) Continue(
 	}
 }
 
-// PollEvery is how soon to look again at a request that is still running.
+// PollEvery is how soon to look again at a request that is still running. It counts from the latest write,
+// since a hold that decides again after another has ended is as new as that write.
 func PollEvery(op *api.Operation) time.Duration {
-	return min(max(time.Since(op.Status.StartedAt.Time)/8, FastestPoll), slowestPoll)
+	age := time.Since(op.Status.StartedAt.Time)
+	for _, result := range op.Status.Results {
+		if result.WrittenAt != nil {
+			age = min(age, time.Since(result.WrittenAt.Time))
+		}
+	}
+	return min(max(age/8, FastestPoll), slowestPoll)
 }
