@@ -24,6 +24,8 @@ const (
 	mostSteps = 640
 	// causeWithin is how far apart a rescale and the sign of its cause may arrive.
 	causeWithin = 30 * time.Second
+	// watchSkew is how far one watch may run ahead of another.
+	watchSkew = 2 * time.Second
 )
 
 // history remembers how workloads have been scaled. A watched one whose count does not change uses no memory.
@@ -172,10 +174,17 @@ func (h *history) fellToZero(workload string) bool {
 	return h.timelines[workload] != nil && time.Since(time.Unix(h.timelines[workload].zeroed, 0)) < time.Hour
 }
 
-// expect gives the cause of the next step, if that is soon and to a count, or to any if that is -1.
-func (h *history) expect(workload string, to int32, cause rules.StepCause) {
+// expectHold puts the next step down to a hold, if that is soon and to a count, or to any if that is -1.
+// The workload's watch may be ahead of the ScaledObject's, and then the step has just been seen, with a cause that was a guess.
+func (h *history) expectHold(workload string, to int32) {
+	guesses := []rules.StepCause{rules.Unexplained, rules.Activated, rules.WentIdle}
 	h.edit(workload, func(t *timeline, steps []rules.Step) []rules.Step {
-		t.expected = &rules.Step{At: time.Now(), To: to, Cause: cause}
+		if last := len(steps) - 1; last >= 0 && (to < 0 || steps[last].To == to) && time.Since(steps[last].Until) < watchSkew &&
+			slices.Contains(guesses, steps[last].Cause) {
+			steps[last].Cause = rules.ByHold
+		} else {
+			t.expected = &rules.Step{At: time.Now(), To: to, Cause: rules.ByHold}
+		}
 		return steps
 	})
 }

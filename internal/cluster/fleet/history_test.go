@@ -139,3 +139,27 @@ func BenchmarkADayOfRescales(b *testing.B) {
 		runtime.KeepAlive(h)
 	}
 }
+
+func TestAHoldGetsItsStepWhicheverWatchIsFirst(t *testing.T) {
+	for name, c := range map[string]struct {
+		step  rules.Step
+		to    int32
+		ahead time.Duration
+		want  rules.StepCause
+	}{
+		"a pause at a count":       {kedaStep(2, 4), 4, 0, rules.ByHold},
+		"a pause at zero":          {kedaStep(2, 0), 0, time.Second, rules.ByHold},
+		"a resume from zero":       {kedaStep(0, 1), -1, 0, rules.ByHold},
+		"an earlier step":          {kedaStep(2, 0), 0, 10 * time.Second, rules.WentIdle},
+		"a step to another count":  {kedaStep(2, 3), 4, 0, rules.Unexplained},
+		"a step that the HPA made": {rules.Step{From: 2, To: 4, Cause: rules.MetricRose}, 4, 0, rules.MetricRose},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			h := newHistory()
+			h.note("a", c.step)
+			time.Sleep(c.ahead)
+			h.expectHold("a", c.to)
+			assert.Equal(t, c.want, h.of("a", time.Time{}).Steps[0].Cause, name)
+		})
+	}
+}

@@ -68,7 +68,7 @@ func (v *Inventory) noteHold(before, after *keda.Scaler) {
 	scaler := cmp.Or(after, before)
 	if before != nil && after != nil && !maps.Equal(before.Holding(), after.Holding()) {
 		if count, moves := movedByHold(before, after); moves {
-			v.history.expect(keyOf(scaler), count, rules.ByHold)
+			v.history.expectHold(keyOf(scaler), count)
 		}
 	}
 	switch count, _, usable := keda.PausedCount(scaler.Annotations); {
