@@ -85,3 +85,30 @@ func TestPausesThatCannotBeConfirmedWaitOnTheWatches(t *testing.T) {
 		r.saw("119 not confirmed", "1 done")
 	})
 }
+
+func TestACommandsReviewRunsBesideItsReads(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.inject(func(_ *instance, request *http.Request, forward func() *http.Response) (*http.Response, error) {
+			if path := request.URL.Path; strings.HasSuffix(path, "subjectaccessreviews") || strings.HasSuffix(path, "/scale") {
+				time.Sleep(2 * time.Second)
+			}
+			return forward(), nil
+		})
+		r.deliver(r.command(oncall, ops, "pause cart at 3"))
+		time.Sleep(3 * time.Second)
+		r.assertHolds("cart", "at 3")
+	})
+}
+
+func TestARefusalNeitherWaitsForTheReadsNorTellsOfThem(t *testing.T) {
+	play(t, "", one(), func(r *rig) {
+		r.deny(ops, "pause", "patch")
+		r.on(http.MethodGet, "scaledobjects/cart", 1, hangs)
+		r.send(oncall, "pause cart at 3")
+		r.saw("Not allowed here")
+		time.Sleep(time.Minute)
+		assert.Len(r, r.slack.Messages(), 1)
+		assert.Empty(r, r.operations())
+		r.assertHolds("cart", "free")
+	})
+}

@@ -35,6 +35,7 @@ type planner struct {
 	objects objects
 	reader  *Reader
 	config  *config.Live
+	ahead   *Ahead
 }
 
 // plan fills in each target. In a batch, one that cannot be changed is skipped.
@@ -60,7 +61,7 @@ func (p *planner) plan(ctx context.Context, wanted intent.Intent) (intent.Intent
 }
 
 func (p *planner) planTarget(ctx context.Context, wanted intent.Intent, target *api.Target) error {
-	status, err := p.reader.Status(ctx, target.Object)
+	status, err := p.status(ctx, target.Object)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/kedabot/kedabot/internal/change/refusal"
 	"github.com/kedabot/kedabot/internal/change/request"
 	"github.com/kedabot/kedabot/internal/cluster/fleet"
+	"github.com/kedabot/kedabot/internal/hold"
 )
 
 // call is one request on its way.
@@ -28,6 +29,7 @@ type call struct {
 	fleet    fleet.Fleet
 	journal  *journal.Journal
 	search   *lookup.Search
+	ahead    *hold.Ahead
 
 	// onlyReads is true for a request that could never change anything.
 	onlyReads bool

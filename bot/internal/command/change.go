@@ -16,13 +16,13 @@ type changer struct{ requests *hold.Requests }
 
 func (r changer) submit(ctx context.Context, c *call, from request.Origin, wanted intent.Intent) (view.Message, error) {
 	noteByHand(c, wanted.Targets)
-	outcome, err := r.requests.Submit(ctx, from, wanted)
+	outcome, err := r.requests.Using(c.ahead).Submit(ctx, from, wanted)
 	return show(c, outcome, err)
 }
 
 func (r changer) try(ctx context.Context, c *call, wanted intent.Intent) (view.Message, error) {
 	noteByHand(c, wanted.Targets)
-	outcome, err := r.requests.Try(ctx, c.Origin, wanted)
+	outcome, err := r.requests.Using(c.ahead).Try(ctx, c.Origin, wanted)
 	return show(c, outcome, err)
 }
 

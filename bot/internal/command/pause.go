@@ -86,6 +86,9 @@ func (p pauses) changeNamed(ctx context.Context, c *call, args grammar.Args, wan
 		typed.Namespace = cmp.Or(typed.Namespace, "YOUR-NAMESPACE")
 		c.byHand = hold.Kubectl(c.fleet, typed, shape)
 	}
+	if only, err := c.search.Unchecked(ctx, args.Query(), args.Query().Matcher()); err == nil && len(only) == 1 {
+		c.ahead = p.reader.ReadAhead(ctx, only[0].ObjectRef)
+	}
 	found, err := c.search.One(ctx, args.Query(), lookup.ToHold(shape))
 	if plain, is := errors.AsType[*lookup.PlainHPA](err); is {
 		return view.Message{}, p.refusePlain(ctx, plain, shape, args.Own)
