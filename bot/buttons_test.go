@@ -151,7 +151,7 @@ func TestUndoFindsAMemberThatWasHeldAgainTwice(t *testing.T) {
 			r.scale("cart", 9)
 			r.click(oncall, r.saw("KEDA still reports Paused"), "Hold again")
 		}
-		r.click(oncall, r.saw("The pause at 0 of 2", "`shop/cart` carried on"), "Undo: resume these")
+		r.click(oncall, r.saw("The pause at 0 of 2", "`shop/cart` renewed"), "Undo: resume these")
 		r.assertHolds("cart", "free")
 		r.assertHolds("db", "free")
 	})

@@ -76,7 +76,7 @@ func TestAFreezeGoesBackToItsCount(t *testing.T) {
 			time.Sleep(time.Minute)
 			assert.EqualValues(r, 5, r.replicas("cart"))
 			r.saw("holding at 5", "the pause at 0 is over, and the freeze decides")
-			r.saw("It ended", "another hold took over")
+			r.saw("It ended", "left another hold in force")
 			r.neverSaw("lifted it")
 			r.neverSaw("was scaled to")
 		},

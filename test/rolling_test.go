@@ -41,7 +41,7 @@ func TestARollingUpgrade(t *testing.T) {
 
 	w.eventually("a record of each hold", func() bool { return len(w.pauses()) == 5 })
 	w.endAutomaticHolds()
-	w.posted("checkout", "still limited to at most 30")
+	w.posted("checkout", "still limited", "and 30")
 	w.posted("app-000", "holding at 3", "the pause at 4 is over")
 	w.change("resume app-001", "is resumed")
 	assert.Equal(t, "min=2, max=30", w.bounds(keda.ScaledObject, "checkout"))

@@ -29,13 +29,17 @@ func addQuestions(m *Message, target *api.Target) {
 		texts[i] = question.Text
 	}
 	m.bullets(texts)
-	for _, found := range slices.Concat(target.Ended(), target.Stays) {
-		if len(target.Ended())+len(target.Stays) > 1 {
-			m.say(join(" · ", format("It has the %s", foundWords(target.Object.Kind, &found)), brief(found.Reason)))
-			continue
+	switch holds := slices.Concat(target.Ended(), target.Stays); len(holds) {
+	case 0:
+	case 1:
+		m.say(format("It is now %s %s.", holdState(target.Object.Kind, holds[0].Hold), ownership(&holds[0])))
+		m.quote("Reason: ", holds[0].Reason)
+	default:
+		lines := []mrkdwn{"Its holds:"}
+		for _, found := range holds {
+			lines = append(lines, join(" · ", "• "+foundWords(target.Object.Kind, &found), brief(found.Reason)))
 		}
-		m.say(format("It is now %s %s.", holdState(target.Object.Kind, found.Hold), ownership(&found)))
-		m.quote("Reason: ", found.Reason)
+		m.sayLines(lines)
 	}
 }
 

@@ -113,7 +113,7 @@ func changeHeadline(stage api.Stage, target *api.Target, result *api.Result) mrk
 // endedState returns final, unless the pause goes on.
 func endedState(ending *api.Ending, final mrkdwn) mrkdwn {
 	if ending.Cause == api.CauseContinued {
-		return "carried on"
+		return "renewed"
 	}
 	return final
 }
@@ -145,8 +145,7 @@ func resumedHeadline(target *api.Target, replicas *int32) mrkdwn {
 	case target.Effect().Pauses():
 		return format("⏸️ %s %s.", name(object), stillHeldWords(target, replicas))
 	case target.Effect().Limits():
-		return format("▶️ %s is *resumed*, but still %s: %s.",
-			name(object), holdState(object.Kind, *target.Effect()), scalesWithin(object.Kind, target.Bounds))
+		return format("▶️ %s is *resumed*, but still limited: %s.", name(object), scalesWithin(object.Kind, target.Bounds))
 	case target.Bounds != nil && target.Ends != nil && target.Ends.Hold.Limits():
 		return format("▶️ %s is *resumed*, with its own bounds: %s.", name(object), scalesWithin(object.Kind, target.Bounds))
 	case object.Kind == keda.ScaledJob:
@@ -176,9 +175,9 @@ func endingWords(target *api.Target, ending *api.Ending) mrkdwn {
 	case ending.Cause == api.CauseContinued:
 		return format("%s held it again %s. See the newer message.", mention(ending.By.User), when)
 	case ending.Automatic && (ending.StillHeld || ending.Cause == api.CauseReplaced):
-		return format("It ended %s, and another hold took over.", when)
+		return format("It ended %s, and left another hold in force.", when)
 	case ending.StillHeld:
-		return format("%s ended it %s, and another hold took over.", mention(ending.By.User), when)
+		return format("%s ended it %s, and left another hold in force.", mention(ending.By.User), when)
 	case ending.Automatic:
 		return format("I lifted it automatically %s.", when)
 	case ending.Cause == api.CauseReplaced:

@@ -89,7 +89,7 @@ func Scheduled(op *api.Operation, dryRun bool) Message {
 		if slices.ContainsFunc(spec.Subjects(), func(object api.ObjectRef) bool { return object.Kind == keda.ScaledJob }) {
 			end = "unless KEDA would delete running Jobs for that; then I remind you instead"
 		}
-		message.aside(format("Each end resumes it %s. To change this: `/keda schedule skip %s`, or `remove`.", end, sentence(added.Name)))
+		message.aside(format("It is resumed at the end, %s. To change this: `/keda schedule skip %s`, or `remove`.", end, sentence(added.Name)))
 	}
 	return message
 }

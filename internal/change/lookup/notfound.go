@@ -69,7 +69,7 @@ func (s *Search) noSuchName(ctx context.Context, query Query, verbFor VerbFor, r
 			return &access.Forbidden{Need: intent.Need{Verb: verb}, Caller: s.caller, Object: typed, Hints: hints}
 		}
 	}
-	where := "wherever you may read"
+	where := "among those that you may see"
 	if explicit {
 		where = "in `" + typed.Namespace + "`"
 	} else if len(hints) == 0 {
