@@ -13,25 +13,18 @@ import (
 func TestReference(t *testing.T) {
 	var out strings.Builder
 	var all []grammar.Option
+	out.WriteString("| Command | Does | Needs |\n|---|---|---|\n")
 	for _, command := range table(parts{}) {
-		fmt.Fprintf(&out, "### `%s`\n\n%s\n\n```\n/keda %s\n```\n\nNeeds %s", command.usage(),
-			command.summary, strings.Join(command.examples, "\n/keda "), command.needs)
-		var flags []string
 		for _, option := range command.Options {
-			flags = append(flags, "`--"+string(option)+"`")
 			if !slices.Contains(all, option) {
 				all = append(all, option)
 			}
 		}
-		if len(flags) > 0 {
-			fmt.Fprintf(&out, " Takes %s.", strings.Join(flags, ", "))
-		}
-		if len(command.Aliases) > 0 {
-			fmt.Fprintf(&out, " Also `%s`.", strings.Join(command.Aliases, "`, `"))
-		}
-		out.WriteString("\n\n")
+		usage := strings.NewReplacer("/keda ", "", " [OPTIONS]", "", "|", `\|`).Replace(command.usage())
+		fmt.Fprintf(&out, "| `%s` | %s | %s |\n", strings.Join(append([]string{usage}, command.Aliases...), "`, `"),
+			command.summary, strings.TrimSuffix(command.needs, "."))
 	}
-	out.WriteString("### Options\n\n| Written as | Meaning |\n|---|---|\n")
+	out.WriteString("\n| Option | Meaning |\n|---|---|\n")
 	for _, option := range all {
 		fmt.Fprintf(&out, "| %s | %s |\n", strings.Join(spellings(option.Info()), ", "), option.Info().Help)
 	}

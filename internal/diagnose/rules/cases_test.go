@@ -16,6 +16,7 @@ import (
 	"github.com/kedabot/kedabot/internal/diagnose/rules"
 	"github.com/kedabot/kedabot/internal/keda"
 	"github.com/kedabot/kedabot/internal/sandbox/golden"
+	"github.com/kedabot/kedabot/scheduler"
 )
 
 func findings(t *testing.T, manifests, version string, complete bool) []terminal.Finding {
@@ -60,13 +61,29 @@ func TestCases(t *testing.T) {
 
 func TestReference(t *testing.T) {
 	var out strings.Builder
-	out.WriteString("| Rule | Severity | Needs | Fires when |\n|---|---|---|---|\n")
-	for _, rule := range rules.Table() {
-		needs := []string{"", "`--complete`", "a cluster", "files"}[rule.Needs]
-		if rule.Settle > 0 {
-			needs += fmt.Sprintf(", %.0f min", rule.Settle.Minutes())
+	for _, group := range []struct {
+		needs   rules.Needs
+		heading string
+	}{
+		{rules.Manifests, "In files and clusters"},
+		{rules.WholePicture, "In clusters, and with `--complete`"},
+		{rules.OnlyFiles, "Only in files"},
+		{rules.Cluster, "Only in clusters"},
+	} {
+		fmt.Fprintf(&out, "### %s\n\n| Rule | Severity | Fires when |\n|---|---|---|\n", group.heading)
+		for _, rule := range rules.Table() {
+			name, severity := "`"+rule.Name+"`", string(rule.Severity)
+			if rule.Advisory {
+				name += "†"
+			}
+			if rule.Settle > 0 {
+				severity += ", " + scheduler.FormatDuration(rule.Settle)
+			}
+			if rule.Needs == group.needs {
+				fmt.Fprintf(&out, "| %s | %s | %s |\n", name, severity, rule.When)
+			}
 		}
-		fmt.Fprintf(&out, "| `%s` | %s | %s | %s |\n", rule.Name, rule.Severity, needs, rule.When)
+		out.WriteString("\n")
 	}
 	golden.Section(t, "../../../docs/rules.md", out.String())
 }
