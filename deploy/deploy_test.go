@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -48,10 +49,13 @@ func TestTheDocsExplainEveryRight(t *testing.T) {
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob("../docs/*.md")
-	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
-		for _, link := range regexp.MustCompile(`\]\(([\w./-]+)[#)]`).FindAllStringSubmatch(read(t, page), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
-			assert.NoError(t, err, page)
+	atRoot, _ := filepath.Glob("../*.md")
+	asAnchors := strings.NewReplacer("# ", "#", " ", "-", ".", "", "'", "", "`", "")
+	for _, page := range append(pages, atRoot...) {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(#[\w-]+)?\)`).FindAllStringSubmatch(read(t, page), -1) {
+			target := filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page)))
+			text, anchor := read(t, target), link[2]
+			assert.True(t, anchor == "" || strings.Contains(asAnchors.Replace(strings.ToLower(text)), anchor+"\n"), "%s: %s", page, link[0])
 		}
 	}
 }
