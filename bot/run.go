@@ -86,7 +86,7 @@ func (b *bot) follow(ctx context.Context) {
 		func(ctx context.Context) { b.settings.Watch(ctx, b.env.File, rules.Names(), b.log) },
 	}
 	for _, cluster := range b.fleet {
-		loops = append(loops, cluster.Run)
+		loops = append(loops, cluster.Run, cluster.SeedHistory)
 		if cluster != b.local {
 			loops = append(loops, func(ctx context.Context) { b.checkRemote(ctx, cluster) })
 		}

@@ -123,6 +123,7 @@ func CheckCluster(ctx context.Context, kubeContext string, options CheckOptions)
 	if err := cluster.Inventory.AwaitSync(starting); err != nil {
 		return CheckResult{}, err
 	}
+	cluster.SeedHistory(starting) // for the rule about flapping
 
 	settings := cluster.Inspector.Settings(starting, options.Config)
 	settings.Version = cmp.Or(options.Version, settings.Version)

@@ -39,7 +39,7 @@ type Server interface {
 
 // Run keeps the inventory current until ctx ends.
 func (c *Cluster) Run(ctx context.Context) {
-	loops := []parallel.Loop{c.Inventory.follow, c.SeedHistory}
+	loops := []parallel.Loop{c.Inventory.follow}
 	if c.ID != api.LocalCluster { // Lease requests already show when the local cluster is back
 		loops = append(loops, func(ctx context.Context) { c.Health.awaitReturn(ctx, c.Server) })
 	}

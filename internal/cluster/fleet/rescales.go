@@ -145,7 +145,7 @@ func (v *Inventory) steering(hpa *rules.HPA) *keda.Scaler {
 	return keda.Plain(hpa, hpa.Target, hpa.Min, hpa.Max)
 }
 
-// SeedHistory adds the rescales that Events still tell of, which is an hour's by default. Run calls it, and a second call adds nothing.
+// SeedHistory adds the rescales that Events still tell of, which is an hour's by default. It waits for Run to fill the caches.
 func (c *Cluster) SeedHistory(ctx context.Context) {
 	v := c.Inventory
 	if v.AwaitSync(ctx) != nil {
