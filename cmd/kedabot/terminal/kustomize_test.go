@@ -149,3 +149,10 @@ func TestReplicasInGitThatDoNoHarm(t *testing.T) {
 	assert.Empty(t, run(t, tree{"a.yaml": app + scaler, "argo/app.yaml": "{apiVersion: argoproj.io/v1alpha1, kind: Application, " +
 		"metadata: {name: a}, spec: {ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]}}"}, false).Findings)
 }
+
+func TestAnItemOfAListKeepsItsLineInABuild(t *testing.T) {
+	list := "apiVersion: v1\nkind: List\nitems:\n- " + bare + "\n- " + strings.ReplaceAll(scaler, "\n", "\n  ")
+	result := run(t, tree{"kustomization.yaml": "resources: [all.yaml]", "all.yaml": list}, false)
+	require.Len(t, result.Findings, 1)
+	assert.Equal(t, "all.yaml:5", fmt.Sprint(result.Findings[0].File, ":", result.Findings[0].Line))
+}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -278,17 +279,26 @@ func (b *builder) writtenIn(file string) []writtenObject {
 	documents, _ := split(text)
 	for i := range documents {
 		documents[i].file = file
-		written := writtenObject{source: documents[i].root(nil)}
-		_, kind := entry(written.node(), "kind")
-		_, metadata := entry(written.node(), "metadata")
-		if _, name := entry(metadata, "name"); kind != nil && name != nil {
-			written.identity = identity{kind.Value, name.Value}
-			if _, namespace := entry(metadata, "namespace"); namespace != nil {
-				written.namespace = namespace.Value
-			}
-			objects = append(objects, written)
-		}
+		objects = append(objects, writtenAt(documents[i].root(nil))...)
 	}
 	b.written[file] = objects
+	return objects
+}
+
+// writtenAt returns the object at a place, or those of the list that is there.
+func writtenAt(at source) (objects []writtenObject) {
+	_, kind := entry(at.node(), "kind")
+	_, metadata := entry(at.node(), "metadata")
+	if _, items := entry(at.node(), "items"); kind != nil && strings.HasSuffix(kind.Value, "List") && items != nil {
+		for _, node := range items.Content {
+			objects = append(objects, writtenAt(source{doc: at.doc, node: func() *yaml.Node { return node }})...)
+		}
+	} else if _, name := entry(metadata, "name"); kind != nil && name != nil {
+		written := writtenObject{identity: identity{kind.Value, name.Value}, source: at}
+		if _, namespace := entry(metadata, "namespace"); namespace != nil {
+			written.namespace = namespace.Value
+		}
+		objects = append(objects, written)
+	}
 	return objects
 }
