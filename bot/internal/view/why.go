@@ -57,6 +57,8 @@ func Why(status *hold.Status, reason explain.Reason, past Past) Message {
 	if replicas := status.Seen.Replicas; replicas != nil {
 		addRescales(&message, past)
 		addChart(&message, past, *replicas)
+	} else if past.Asked {
+		message.say("It has no replica count, so there are no rescales to show. `/keda history` has its other events.")
 	}
 	message.footnotes(reason.Unseen...)
 	message.aside(settings(status.Seen.Scaler))
