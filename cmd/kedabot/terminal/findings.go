@@ -9,6 +9,7 @@ import (
 
 	"github.com/kedabot/kedabot/internal/config"
 	"github.com/kedabot/kedabot/internal/diagnose/manifest"
+	"github.com/kedabot/kedabot/internal/diagnose/rules"
 )
 
 // The exit statuses.
@@ -58,13 +59,6 @@ func (r CheckResult) JSON() string {
 	}{append([]Finding{}, r.Findings...), summary{r.Checked, r.Files, len(r.PassedOver), len(r.Problems)}, omissions, unreadable})
 }
 
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
-}
-
 // Text is the findings and a summary, for people.
 func (r CheckResult) Text() string {
 	var lines []string
@@ -83,12 +77,12 @@ func (r CheckResult) Text() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[severity], severity))
 		}
 	}
-	summary := fmt.Sprintf("Checked %s: %s.", counted(r.Checked, "autoscaler"), cmp.Or(strings.Join(parts, ", "), "no findings"))
+	summary := fmt.Sprintf("Checked %s: %s.", rules.CountOf(r.Checked, "autoscaler"), cmp.Or(strings.Join(parts, ", "), "no findings"))
 	if r.Checked == 0 && len(r.Findings) == 0 {
 		summary = "Nothing was checked: no autoscaler was read."
 	}
 	if r.Files > 1 || len(r.PassedOver) > 0 {
-		summary += fmt.Sprintf(" Read %s, and passed over %s.", counted(r.Files, "file"), counted(len(r.PassedOver), "path"))
+		summary += fmt.Sprintf(" Read %s, and passed over %s.", rules.CountOf(r.Files, "file"), rules.CountOf(len(r.PassedOver), "path"))
 	}
 	if len(r.Problems) > 0 {
 		summary += " Some input could not be read."

@@ -96,7 +96,7 @@ func (s *Snapshot) metricLine(metric keda.Metric) string {
 	case !metric.Known(), s.Short() && !metric.IsTotal():
 		return s.reading(metric) + "."
 	}
-	return fmt.Sprintf("%s, which calls for %s.", s.reading(metric), replicas(metric.CallsFor(s.measured())))
+	return fmt.Sprintf("%s, which calls for %s.", s.reading(metric), rules.CountOf(metric.CallsFor(s.measured()), "replica"))
 }
 
 // points leaves out a direction that is barred, and a point that has been passed.
@@ -169,11 +169,4 @@ func (s *Snapshot) Barred() string {
 		sentences = append(sentences, "Its HPA removes no Pods: "+in+".")
 	}
 	return strings.Join(sentences, " ")
-}
-
-func replicas(count int32) string {
-	if count == 1 {
-		return "1 replica"
-	}
-	return fmt.Sprint(count, " replicas")
 }

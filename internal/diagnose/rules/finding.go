@@ -115,6 +115,14 @@ func counted(noun string, names []string) string {
 	return noun + " " + strings.Join(names, ", ")
 }
 
+// CountOf writes "1 Job" or "2 Jobs".
+func CountOf[N int | int32](count N, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(count, " ", noun)
+}
+
 // Decimal writes a number with no more digits than it needs, and none of floating point's noise.
 func Decimal(value float64) string {
 	return strconv.FormatFloat(math.Round(value*1e6)/1e6, 'f', -1, 64)

@@ -217,25 +217,18 @@ func (s Signs) jobTrouble() *Trouble {
 	switch {
 	case jobs == nil:
 	case jobs.Failing != "" && jobs.Running > 0:
-		return trouble("its Jobs fail", fmt.Sprintf("Runs %s, and may get no work done", countOf(jobs.Running, "Job")),
+		return trouble("its Jobs fail", fmt.Sprintf("Runs %s, and may get no work done", CountOf(jobs.Running, "Job")),
 			"its latest Jobs to end have all failed", jobs.Failing)
 	case jobs.Failing != "":
 		return trouble("its Jobs fail", "Gets no work done", "its latest Jobs have all failed", jobs.Failing)
 	case jobs.Running > 0:
 	case jobs.Waiting != "":
-		return trouble("its Jobs cannot start", fmt.Sprintf("Has %s, and none runs", countOf(jobs.Unfinished, "Job")),
+		return trouble("its Jobs cannot start", fmt.Sprintf("Has %s, and none runs", CountOf(jobs.Unfinished, "Job")),
 			"its Jobs' Pods cannot start", jobs.Waiting)
 	case jobs.Refused != "":
 		return trouble("its Jobs are refused", "Cannot start Jobs", "Kubernetes refuses to create its Jobs", jobs.Refused)
 	}
 	return nil
-}
-
-func countOf(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(count, " ", noun)
 }
 
 func (s Signs) hpaTrouble() *Trouble {
