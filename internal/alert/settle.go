@@ -71,7 +71,7 @@ type wait struct {
 	gone time.Time
 }
 
-func (w wait) lapsed() bool { return !w.gone.IsZero() && time.Since(w.gone) > w.grace }
+func (w wait) lapsed() bool { return !w.gone.IsZero() && time.Since(w.gone) >= w.grace }
 
 // start is when the wait began, or now if there is none.
 func (w wait) start() time.Time {
@@ -81,15 +81,16 @@ func (w wait) start() time.Time {
 	return w.since
 }
 
-// flickering keeps the waits of new findings that have only just vanished.
-func flickering(earlier map[string]wait, found map[string]bool) map[string]wait {
-	kept := map[string]wait{}
+// flickering keeps the waits of new findings that have only just vanished. It says when to come back and forget them,
+// since no change will bring that about for an object that has been deleted.
+func flickering(earlier map[string]wait, found map[string]bool) (kept map[string]wait, again time.Duration) {
+	kept = map[string]wait{}
 	for name, waiting := range earlier {
 		if waiting.gone = cmp.Or(waiting.gone, time.Now()); !found[name] && waiting.grace > 0 && !waiting.lapsed() {
-			kept[name] = waiting
+			kept[name], again = waiting, kube.Soonest(again, waiting.grace)
 		}
 	}
-	return kept
+	return kept, again
 }
 
 func settleFor(settings config.Alerts, rule string) time.Duration {
@@ -136,10 +137,10 @@ func (e *engine) stepObject(ctx context.Context, object api.ObjectRef) (time.Dur
 		}
 	}
 
-	again := inspection.Again
 	var errs []error
 	earlier := e.swapUnsettled(object, nil)
-	unsettled := flickering(earlier, found)
+	unsettled, forget := flickering(earlier, found)
+	again := kube.Soonest(inspection.Again, forget)
 	for name, spec := range specs {
 		since, settle := earlier[name].start(), settleFor(settings.Alerts, spec.Rule)
 		next := judge(stored[name], observation{
