@@ -96,16 +96,19 @@ type Reviewer interface {
 // rememberReadsFor is how long a cached permission to read stays valid while the API server is unreachable.
 const rememberReadsFor = time.Hour
 
+// mostReads bounds how many are remembered, however many reviews there are.
+const mostReads = 10_000
+
 // Authorizer asks one cluster.
 type Authorizer struct {
 	reviewer Reviewer
 	// reads holds recent answers about reading, for use in an outage.
-	reads *utilcache.Expiring
+	reads *utilcache.LRUExpireCache
 }
 
 // New returns an Authorizer that asks through reviewer.
 func New(reviewer Reviewer) *Authorizer {
-	return &Authorizer{reviewer: reviewer, reads: utilcache.NewExpiring()}
+	return &Authorizer{reviewer: reviewer, reads: utilcache.NewLRUExpireCache(mostReads)}
 }
 
 // Allowed reports whether subject may do verb to resource. With an error, the answer is always false.
@@ -116,7 +119,7 @@ func (a *Authorizer) Allowed(ctx context.Context, subject Subject, verb Verb, re
 	switch {
 	case verb != Read:
 	case err == nil:
-		a.reads.Set(key(resource), allowed, rememberReadsFor)
+		a.reads.Add(key(resource), allowed, rememberReadsFor)
 	case errors.Is(err, kube.ErrUnreachable):
 		// A permission for a namespace, or for the cluster, covers each object in it.
 		namespace := Resource{Group: resource.Group, Resource: resource.Resource, Namespace: resource.Namespace}

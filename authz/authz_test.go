@@ -2,7 +2,7 @@ package authz_test
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kedabot/kedabot/authz"
+	"github.com/kedabot/kedabot/internal/kube"
 )
 
 // reviewer allows one verb, and fails on another.
@@ -24,7 +25,7 @@ func (r *reviewer) Create(
 ) (*authorizationv1.SubjectAccessReview, error) {
 	r.asked = append(r.asked, review.Spec)
 	if review.Spec.ResourceAttributes.Verb == r.failsOn {
-		return nil, errors.New("no answer")
+		return nil, fmt.Errorf("no answer: %w", kube.ErrUnreachable)
 	}
 	review.Status.Allowed = review.Spec.ResourceAttributes.Verb == r.allows
 	return review, nil
@@ -50,4 +51,19 @@ func TestAFailedReviewGrantsNothing(t *testing.T) {
 		authz.NewSubject("U1", "C1"), authz.Resume, authz.Resource{})
 	require.ErrorContains(t, err, "no answer")
 	assert.False(t, allowed)
+}
+
+func TestOnlySoManyReadsAreRememberedForAnOutage(t *testing.T) {
+	cluster := &reviewer{allows: "get"}
+	authorizer := authz.New(cluster)
+	mayRead := func(name int) bool {
+		allowed, _ := authorizer.Allowed(t.Context(), authz.NewSubject("U1", "C1"), authz.Read, authz.Resource{Name: fmt.Sprint(name)})
+		return allowed
+	}
+	for name := range 10_001 {
+		require.True(t, mayRead(name))
+	}
+	cluster.failsOn = "get"
+	assert.False(t, mayRead(0))
+	assert.True(t, mayRead(1))
 }
