@@ -78,7 +78,7 @@ const unrendered = "this is an unrendered template; render it first, as in: helm
 
 var (
 	// bareAction is outside any quotes: at the start of a line or a value.
-	bareAction     = regexp.MustCompile(`(?m)^[ \t]*(?:- +)?(?:[\w./"-]+: +)?\{[{%]`)
+	bareAction     = regexp.MustCompile(`(?m)^[ \t]*(?:- +)?(?:[\w./"-]+: +\{?)*\{[{%]`)
 	variableLine   = regexp.MustCompile(`(?m)^[ \t]*\$\{\w+[^{}\n]*\}[ \t]*$`)
 	bracedVariable = regexp.MustCompile(`\$\{(\w+)[^{}\n]*\}`)
 	reportedLine   = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)

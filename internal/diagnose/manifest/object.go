@@ -117,18 +117,19 @@ func (s *Set) add(found *object, listed bool) error {
 	isHPA := found.Kind == keda.KindHPA && strings.HasPrefix(found.APIVersion, "autoscaling/")
 	named := strings.Contains(found.Name+found.Namespace, "{{")
 	isTemplate := named || helmAction.Match(found.encoded)
-	if (isKEDAs || isHPA) && found.doc.rendered(named) && (isTemplate || actionInTriggers(found)) {
+	rendered := found.build != nil || found.doc.rendered(named)
+	if (isKEDAs || isHPA) && rendered && (isTemplate || actionInTriggers(found)) {
 		s.addStray(found, []rules.Fault{{
 			Rule: rules.TemplateLeft, Line: found.doc.lineOfAction(),
 			Message: "A template's double braces are left in it, so the cluster gets them as they are.",
-			Fix:     "Helm does not render what comes from a value: pass that through tpl, or write it out.",
+			Fix:     "Write the value out. Or, since Helm does not render what comes from a value, pass that through tpl.",
 		}})
 	}
 	switch {
 	case !isKEDAs && !isHPA:
 		s.addOther(found)
 		return nil
-	case isTemplate && !found.doc.rendered(named):
+	case isTemplate && !rendered:
 		return &fault{found.doc.lineOfAction(), unrendered}
 	case found.Name == "":
 		return &fault{found.lineOf(nil), "this object has no metadata.name"}

@@ -29,7 +29,7 @@ func textRules() []Rule {
 		},
 		{
 			Name: TemplateLeft, Severity: config.Critical, Title: "A template was not filled in", Needs: OnlyFiles,
-			When: "What is piped in, or is Helm's output, still has a `{{ … }}` in a name or a trigger, or one of Helm's anywhere.",
+			When: "What is piped in or built still has a `{{ … }}` in a name or a trigger, or one of Helm's anywhere.",
 		},
 	})
 }
