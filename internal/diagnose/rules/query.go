@@ -81,13 +81,15 @@ func queryInvalid(s *Snapshot) []Finding {
 var (
 	innermost = regexp.MustCompile(`\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]`)
 	// padding leaves the sort of a value as it is.
-	padding = regexp.MustCompile(`(?is)\s+or\s+(?:on\s*\(\s*\)\s*)?vector\s*\([\d.\s]*\)\s*$|\s*[*/]\s*[\d.]+\s*$|^\s*[\d.]+\s*\*\s*`)
+	padding = regexp.MustCompile(`(?is)\s+or\s+(?:on\s*\(\s*\)\s*)?vector\s*\([\d.\s]*\)\s*$|\s*[*/]\s*[\d.]+\s*$|^\s*[\d.]+\s*[*-]\s*`)
 	wrapper = regexp.MustCompile(`(?s)^(?:round|ceil|floor|abs|scalar|clamp(?:_min|_max)?)?\s*\((.*?)(?:,\s*[\d.]+\s*)*\)$`)
 	meanOf  = regexp.MustCompile(`(?i)^(?:avg\b|averageSeries\b|select\s+average\b)`)
-	peakOf  = regexp.MustCompile(`(?i)^(?:max|min)\b`)
+	peakOf  = regexp.MustCompile(`(?i)^(?:max|min|(?:avg|max|min)_over_time)\b`)
 	// quantileOf is a latency, as a rule.
 	quantileOf = regexp.MustCompile(`(?i)^(?:histogram_quantile|quantile\b|p\d\d:|select\s+percent(?:ile|age)\b)`)
-	perPod     = regexp.MustCompile(`(?i)percent|_ratio|utili[sz]ation|latency|response_time`)
+	perPod     = regexp.MustCompile(`(?i)percent|_ratio|utili[sz]ation|latency|duration|response_time`)
+	// counter is a series that only adds up, whatever its name says that it measures.
+	counter = regexp.MustCompile(`_(?:count|total|bucket)\b`)
 	// perPodCapacity is a divisor that leaves a total.
 	perPodCapacity = regexp.MustCompile(`(?i)scalar|vector|per_(?:pod|worker|replica)`)
 	// backlog is a total, which a mean only picks from among the exporters that report it.
@@ -115,7 +117,7 @@ func sortOfValue(code string) string {
 		return "a latency"
 	case meanOf.MatchString(code) && (perPod.MatchString(code) || !backlog.MatchString(innerNames(code))):
 		return "a mean"
-	case peakOf.MatchString(code) && perPod.MatchString(innerNames(code)) && !strings.Contains(code, "sum"):
+	case peakOf.MatchString(code) && perPod.MatchString(innerNames(code)) && !strings.Contains(code, "sum") && !counter.MatchString(code):
 		return "a share or a latency"
 	}
 	return ""

@@ -22,6 +22,11 @@ func TestWhichQueriesAreDividedTwice(t *testing.T) {
 		`avg(busy) * count(up)`:                                             "",
 		`avg(rabbitmq_queue_messages_ready)`:                                "",
 		`avg_over_time(sum(inflight)[5m:])`:                                 "",
+		`max(request_duration_seconds{quantile="0.99"})`:                    "a share or a latency",
+		`avg_over_time(request_duration_seconds[5m])`:                       "a share or a latency",
+		`1 - (sum(idle) / sum(workers))`:                                    "a ratio",
+		`max(rate(request_duration_seconds_count[1m]))`:                     "",
+		`avg_over_time(inflight[5m])`:                                       "",
 		`max(kafka_lag)`:                                                    "",
 	} {
 		code := (&trigger{Trigger: keda.Trigger{Type: "prometheus", Metadata: map[string]string{"query": query}}}).code()
