@@ -81,8 +81,10 @@ func (r CheckResult) Text() string {
 	if r.Checked == 0 && len(r.Findings) == 0 {
 		summary = "Nothing was checked: no autoscaler was read."
 	}
-	if r.Files > 1 || len(r.PassedOver) > 0 {
+	if len(r.PassedOver) > 0 {
 		summary += fmt.Sprintf(" Read %s, and passed over %s.", rules.CountOf(r.Files, "file"), rules.CountOf(len(r.PassedOver), "path"))
+	} else if r.Files > 1 {
+		summary += fmt.Sprintf(" Read %d files.", r.Files)
 	}
 	if len(r.Problems) > 0 {
 		summary += " Some input could not be read."

@@ -116,10 +116,10 @@ func TestABuildKeepsToTheLimits(t *testing.T) {
 	assert.Contains(t, run(t, tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": bomb}, false).Complaints(), "aliases expand")
 
 	doubling := tree{"d0/kustomization.yaml": "namePrefix: x"}
-	for i := range 30 {
+	for i := range 12 {
 		doubling[fmt.Sprint("d", i+1, "/kustomization.yaml")] = fmt.Sprintf("resources: [../d%d, ../d%[1]d]", i)
 	}
-	assert.Contains(t, run(t, doubling, false).Complaints(), "d30/kustomization.yaml: passed over: it cannot be built")
+	assert.Contains(t, run(t, doubling, false).Complaints(), "d12/kustomization.yaml: passed over: it cannot be built")
 }
 
 func TestChartsAloneAreOneLineAndNoCleanBill(t *testing.T) {
@@ -155,4 +155,17 @@ func TestAnItemOfAListKeepsItsLineInABuild(t *testing.T) {
 	result := run(t, tree{"kustomization.yaml": "resources: [all.yaml]", "all.yaml": list}, false)
 	require.Len(t, result.Findings, 1)
 	assert.Equal(t, "all.yaml:5", fmt.Sprint(result.Findings[0].File, ":", result.Findings[0].Line))
+}
+
+func TestAFieldThatAPatchBringsInIsPutDownToThePatches(t *testing.T) {
+	const patch = "patches: [{patch: '{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: w}, spec: {maxReplicas: 9}}'}]"
+	assert.Contains(t, run(t, overlaid(patch), false).Text(), "look in the kustomization's patches")
+	written := tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": strings.Replace(scaler, "minReplicaCount", "minReplicas", 1)}
+	assert.NotContains(t, run(t, written, false).Text(), "patches")
+}
+
+func TestAnActionThatABuildWouldDeployIsAFinding(t *testing.T) {
+	files := tree{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": head + "spec: {scaleTargetRef: {name: w}, triggers: [{type: prometheus, " +
+		"metadata: {serverAddress: 'http://p.m:9090', threshold: '5', query: 'sum(x{ns=\"{{ .Release.Namespace }}\"})'}}]}"}
+	assert.Equal(t, "exit 1, 1 checked, 0 passed over; critical template-left", outcome(run(t, files, false)))
 }

@@ -182,7 +182,7 @@ func (b *builder) build(from *kustomization) {
 	if b.repeated = repeated; err != nil || disk.refused != nil {
 		if from.given {
 			b.passOver(Problem{Place{File: from.path}, "it cannot be built, so its files are checked alone: " + whyNotBuilt(disk, err) +
-				"; try: kustomize build " + from.folder() + " | kedabot check -"}, true)
+				"; build it yourself, as in: kustomize build --enable-helm " + from.folder() + " | kedabot check -"}, true)
 		}
 		return
 	}

@@ -41,6 +41,9 @@ func (a at) item(index int) at {
 }
 
 func (s *shape) complain(rule string, where at, message, fix string) {
+	if s.build != nil && where.path != "" && where.node == nil {
+		fix += " This file does not set it, so look in the kustomization's patches too."
+	}
 	s.found.Faults = append(s.found.Faults, rules.Fault{Rule: rule, Message: message, Fix: fix, Line: s.lineOf(where.key)})
 }
 

@@ -231,22 +231,22 @@ func (g gatherer) findRenamed() {
 		return
 	}
 	names, files := g.own.build.names, g.Snapshot.Files
-	look := func(kind, name string) (now string) {
+	look := func(kind, name, field string) (now string) {
 		now = cmp.Or(names[identity{kind, name}], name)
-		if renamed := (rules.Renamed{Kind: kind, From: name, To: now}); now != name && !slices.Contains(files.Renamed, renamed) {
+		if renamed := (rules.Renamed{Kind: kind, From: name, To: now, Field: field}); now != name && !slices.Contains(files.Renamed, renamed) {
 			files.Renamed = append(files.Renamed, renamed)
 		}
 		return now
 	}
-	if target := g.own.Target(); look(target.Kind, target.Name) != target.Name {
+	if target := g.own.Target(); look(target.Kind, target.Name, "spec/scaleTargetRef/name") != target.Name {
 		g.Snapshot.Target = rules.Unknown // one finding is enough
 	}
 	for _, trigger := range g.own.Spec.Triggers {
 		ref := trigger.Authentication.Defaulted()
-		look(ref.Kind, ref.Name)
+		look(ref.Kind, ref.Name, "spec/triggers/authenticationRef/name")
 		if spec := g.Snapshot.Authentications[ref].Spec; spec != nil {
 			for _, wanted := range spec.Secrets {
-				look("Secret", wanted.Name)
+				look("Secret", wanted.Name, "the authentication's spec/secretTargetRef/name")
 			}
 		}
 	}

@@ -73,7 +73,7 @@ func TestReference(t *testing.T) {
 		fmt.Fprintf(&out, "### %s\n\n| Rule | Severity | Fires when |\n|---|---|---|\n", group.heading)
 		for _, rule := range rules.Table() {
 			name, severity := "`"+rule.Name+"`", string(rule.Severity)
-			if rule.Advisory {
+			if rule.Advisory && rule.Needs != rules.OnlyFiles {
 				name += "†"
 			}
 			if rule.Settle > 0 {

@@ -40,7 +40,11 @@ type Files struct {
 }
 
 // Renamed is an object whose name a build has changed.
-type Renamed struct{ Kind, From, To string }
+type Renamed struct {
+	Kind, From, To string
+	// Field is the path of the reference, as a nameReference has it.
+	Field string
+}
 
 // Whereabouts says where another object is, and whether it is applied together with the one that is checked.
 type Whereabouts struct {

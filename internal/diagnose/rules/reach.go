@@ -139,7 +139,8 @@ func thresholdUnused(s *Snapshot) []Finding {
 func referenceRenamed(s *Snapshot) (found []Finding) {
 	for _, renamed := range s.Files.Renamed {
 		found = append(found, problem("It needs the %s %s, which kustomize renames to %s without changing KEDA's reference to it.",
-			renamed.Kind, renamed.From, renamed.To).fix("Add a nameReference for that field under the kustomization's configurations, or patch it."))
+			renamed.Kind, renamed.From, renamed.To).
+			fix("Add a nameReference for %s under the kustomization's configurations, or patch it.", renamed.Field))
 	}
 	return found
 }
