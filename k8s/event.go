@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -99,15 +100,20 @@ func (r *Reader) latestWarning(ctx context.Context, namespace string, about fiel
 	if err != nil {
 		return corev1.Event{}, err
 	}
+	return latestOf(events.Items, reasons), nil
+}
+
+func latestOf(events []corev1.Event, reasons []string) corev1.Event {
 	found, latest := corev1.Event{}, time.Now().Add(-eventsFor)
-	for i := range events.Items {
-		event := &events.Items[i]
+	for i := range events {
+		event := &events[i]
 		at := lastSeen(event)
-		if slices.Contains(reasons, event.Reason) && !at.Before(latest) {
+		// KEDA fails with "scaler with id" while it rebuilds a trigger after an error, and that would hide the error itself.
+		if slices.Contains(reasons, event.Reason) && !at.Before(latest) && !strings.Contains(event.Message, "scaler with id ") {
 			found, latest = *event, at
 		}
 	}
-	return found, nil
+	return found
 }
 
 // TriggerError reads the latest error of a trigger that an Event has. KEDA's conditions name none.
