@@ -21,7 +21,7 @@ import (
 
 // KEDA's own webhook and operator are the second opinion on the rules.
 func TestTheCasesAgainstKEDA(t *testing.T) {
-	t.Parallel()
+	box := newWorldApart(t, sandbox.Options{}).box // so many new objects can crash an operator before 2.20 again and again
 	paths, err := filepath.Glob("../internal/diagnose/rules/testdata/*/*.yaml")
 	require.NoError(t, err)
 	// Those name hosts that KEDA would look up. The test below stands in for them.
