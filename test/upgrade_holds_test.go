@@ -35,7 +35,7 @@ func TestUpgradeALimitComesDueAndPutsTheBoundsBack(t *testing.T) {
 
 func TestUpgradeALimitGivesWayToTheOneUnderIt(t *testing.T) {
 	afterUpgrade(t, "limit-on-limit", overdue, func(w upgraded) {
-		w.posted("limited to at most 30")
+		w.posted("still limited", "limit to at most 30")
 		w.assertBounds("min=2, max=30")
 		assert.InDelta(w, 179, w.minutesLeft("checkout"), 3)
 		w.change("resume checkout", "is resumed")
@@ -46,7 +46,7 @@ func TestUpgradeALimitGivesWayToTheOneUnderIt(t *testing.T) {
 
 func TestUpgradeALimitComesBackAfterAPause(t *testing.T) {
 	afterUpgrade(t, "limit-under-pause", overdue, func(w upgraded) {
-		w.posted("limited to at most 30")
+		w.posted("still limited", "limit to at most 30")
 		w.assertBounds("min=2, max=30")
 		assert.Empty(w, w.holds("checkout"))
 		assert.Equal(w, "sale", w.annotation("checkout", "reason"))
