@@ -69,6 +69,7 @@ func (r *Reader) Jobs(ctx context.Context, scaler *keda.Scaler) (*keda.Jobs, err
 	}
 	if scaler.Is(keda.ConditionActive) && found.Unfinished < int(scaler.Max()) {
 		found.Refused = r.whyRefused(ctx, scaler, jobs.Items)
+		found.Absent = found.Unfinished == 0 && (len(jobs.Items) == 0 || time.Since(jobs.Items[0].CreationTimestamp.Time) > 3*scaler.PollsEvery())
 	}
 	return found, nil
 }

@@ -40,12 +40,19 @@ func TestScaledJobsThatDoNotWork(t *testing.T) {
 		sandbox.BusyScaledJob("fine", 3, trigger, ""))
 	w.start()
 
-	w.answers("why refused", "⚠️", "Cannot start Jobs", "quota exceeded")
+	broken := []string{"pending", "killed"}
+	if w.box.KEDAVersion.Before("2.19") {
+		w.answers("why refused", "❔", "Has no Job", "only in its operator's log")
+	} else {
+		w.answers("why refused", "⚠️", "Cannot start Jobs", "quota exceeded")
+		w.ask("list", "its Jobs are refused")
+		broken = append(broken, "refused")
+	}
 	w.answers("why pending", "⚠️", "Has 3 Jobs, and none runs", "no node can take them")
 	w.answers("why killed", "⚠️", "its latest Jobs have all failed", "OOMKilled")
 	w.answers("why fine", "📈", "Runs 3 Jobs")
-	w.ask("list", "its Jobs are refused", "its Jobs cannot start", "its Jobs fail")
-	for _, name := range []string{"refused", "pending", "killed"} {
+	w.ask("list", "its Jobs cannot start", "its Jobs fail")
+	for _, name := range broken {
 		w.posted("Its Jobs do not work", "/"+name+"`")
 		w.ask("check "+name, "jobs-failing")
 	}

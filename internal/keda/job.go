@@ -38,4 +38,6 @@ type Jobs struct {
 	Unfinished, Running int
 	// Each of these is empty, or a cause: why KEDA cannot create Jobs, why their Pods do not start, and why the latest have all failed.
 	Refused, Waiting, Failing string
+	// Absent is true if it is active, and yet has no Job that is unfinished or from its last few polls.
+	Absent bool
 }

@@ -123,6 +123,10 @@ func (s *Snapshot) jobs() *Reason {
 		reason.State, reason.Label, reason.Quotes = Starting, "further Jobs are refused", []string{"Cause: " + jobs.Refused + "."}
 		reason.Claim, reason.Because = fmt.Sprintf("Runs %d of at most %d", jobs.Running, scaler.Max()),
 			"Kubernetes has refused to create more Jobs"
+	case jobs.Absent:
+		reason.State, reason.Label, reason.Claim = Unknown, "active, with no Job", "Has no Job, though KEDA calls it active"
+		reason.Because = "either its Jobs are deleted as they end, or Kubernetes refuses them"
+		reason.Evidence = []string{"Before 2.19, KEDA tells of a refused Job only in its operator's log."}
 	case jobs.Running >= int(scaler.Max()) && scaler.Is(keda.ConditionActive):
 		reason.State, reason.Claim = Capped, fmt.Sprintf("Runs %d Jobs, and its maximum is %d", jobs.Running, scaler.Max())
 	case jobs.Running < jobs.Unfinished:
