@@ -67,7 +67,8 @@ func (r *Reader) Jobs(ctx context.Context, scaler *keda.Scaler) (*keda.Jobs, err
 	if found.Waiting == "" && podless != "" {
 		found.Waiting = r.failedCreate(ctx, scaler.Namespace, keda.ScaleTarget{Kind: "Job", Name: podless})
 	}
-	if scaler.Is(keda.ConditionActive) && found.Unfinished < int(scaler.Max()) {
+	if refused := scaler.Condition(keda.ConditionReady).Reason == keda.JobCreateFailed; refused ||
+		scaler.Is(keda.ConditionActive) && found.Unfinished < int(scaler.Max()) {
 		found.Refused = r.whyRefused(ctx, scaler, jobs.Items)
 		found.Absent = found.Unfinished == 0 && (len(jobs.Items) == 0 || time.Since(jobs.Items[0].CreationTimestamp.Time) > 3*scaler.PollsEvery())
 	}
@@ -161,8 +162,10 @@ func whyEnded(pod *corev1.Pod) (cause string, times int32) {
 
 // whyRefused is empty if KEDA has created a Job since it last failed to. jobs has the newest first.
 func (r *Reader) whyRefused(ctx context.Context, scaler *keda.Scaler, jobs []batchv1.Job) string {
-	event, _ := r.latestWarning(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)}, "KEDAJobCreateFailed")
-	if event.Message == "" || len(jobs) > 0 && jobs[0].CreationTimestamp.After(lastSeen(&event)) {
+	event, _ := r.latestWarning(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)}, keda.JobCreateFailed)
+	if ready := scaler.Condition(keda.ConditionReady); ready.Reason == keda.JobCreateFailed {
+		event.Message = string(ready.Message)
+	} else if event.Message == "" || len(jobs) > 0 && jobs[0].CreationTimestamp.After(lastSeen(&event)) {
 		return "" // without the right to list Events, the start-up check says what is lost
 	}
 	if _, refusal, _ := strings.Cut(event.Message, " is forbidden: "); overQuota.MatchString(refusal) {

@@ -41,3 +41,6 @@ type Jobs struct {
 	// Absent is true if it is active, and yet has no Job that is unfinished or from its last few polls.
 	Absent bool
 }
+
+// JobCreateFailed is the reason of an Event from KEDA 2.19, and of the Ready condition from 2.21.
+const JobCreateFailed = "KEDAJobCreateFailed"

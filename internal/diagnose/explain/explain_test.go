@@ -187,6 +187,10 @@ func TestOf(t *testing.T) {
 		{[]edit{job(3)}, explain.Scaling, "Starts Jobs, and runs 3 of at most 9: a trigger is active"},
 		{[]edit{job(9)}, explain.Capped, "Runs 9 Jobs, and its maximum is 9"},
 		{[]edit{job(0), inactive}, explain.Scaling, "Starts no Jobs, and runs 0 of at most 9: no trigger is active"},
+		{
+			[]edit{job(0), jobs(keda.Jobs{Refused: "quota"}), condition(keda.ConditionReady, metav1.ConditionFalse, keda.JobCreateFailed)},
+			explain.Troubled, "Cannot start Jobs",
+		},
 		{[]edit{job(0), jobs(keda.Jobs{Absent: true})}, explain.Unknown, "Has no Job, though KEDA calls it active"},
 		{[]edit{job(0), jobs(keda.Jobs{Refused: "quota"})}, explain.Troubled, "Cannot start Jobs"},
 		{[]edit{job(0), jobs(keda.Jobs{Unfinished: 9, Waiting: "no node"})}, explain.Troubled, "Has 9 Jobs, and none runs"},

@@ -186,7 +186,8 @@ func (s Signs) sourceTrouble() *Trouble {
 }
 
 func (s Signs) objectTrouble() *Trouble {
-	if s.Scaler.NotReady() == "" {
+	// A refused Job is told apart from the others, since some may run.
+	if s.Scaler.NotReady() == "" || s.Scaler.Condition(keda.ConditionReady).Reason == keda.JobCreateFailed && s.Jobs != nil {
 		return nil
 	}
 	effect := unsure // an HPA from before may still work
