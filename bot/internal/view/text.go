@@ -39,9 +39,9 @@ func join(separator mrkdwn, parts ...mrkdwn) mrkdwn {
 }
 
 // sentence is for our own words, which may set other people's off in backticks.
-func sentence(text string) mrkdwn {
-	return mrkdwn(strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text))
-}
+func sentence(text string) mrkdwn { return mrkdwn(escaper.Replace(text)) }
+
+var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // longestName is a namespace, a kind and a name, with slashes between.
 const longestName = 400

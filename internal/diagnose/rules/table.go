@@ -79,9 +79,10 @@ const (
 )
 
 // Table lists every rule. Causes come before their symptoms.
-func Table() []Rule {
-	return slices.Concat(textRules(), specRules(), scalerRules(), liveRules(), adviceRules())
-}
+// It is shared: do not change it.
+func Table() []Rule { return table }
+
+var table = slices.Concat(textRules(), specRules(), scalerRules(), liveRules(), adviceRules())
 
 // Names lists the rules' names.
 func Names() []string {
