@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -62,6 +63,9 @@ func (s *Snapshots) Glance(ctx context.Context, scaler *keda.Scaler, settings *c
 	return snapshot
 }
 
+// errNoEvent keeps the lack of an Event from being remembered.
+var errNoEvent = errors.New("no Event has the error")
+
 // causes reads those that the signs so far call for, and says what it cannot read. asked is true if a person is asking.
 func (s *Snapshots) causes(ctx context.Context, signs rules.Signs, asked bool) (_ rules.Causes, unseen string) {
 	scaler := signs.Scaler
@@ -70,12 +74,17 @@ func (s *Snapshots) causes(ctx context.Context, signs rules.Signs, asked bool) (
 	}
 	signs.Outage = s.outages.Of(ctx, scaler, signs.HPA, asked)
 	if signs.NeedsFailure() {
-		// KEDA writes the Event before the condition, so read it again when the condition changes.
+		// It is read again when the condition changes, and for as long as there is none: KEDA's Event may trail its condition.
 		failure, err := s.failures.Get(ctx, fmt.Sprint(scaler.UID, scaler.Status.Conditions, signs.HPA.Failing()),
 			func(ctx context.Context) (found rules.Causes, err error) {
-				found.Failure, found.FailureIsFirst, err = s.live.TriggerError(ctx, scaler)
+				if found.Failure, found.FailureIsFirst, err = s.live.TriggerError(ctx, scaler); err == nil && found.Failure == "" {
+					return found, errNoEvent
+				}
 				return found, err
 			})
+		if errors.Is(err, errNoEvent) {
+			err = nil
+		}
 		signs.Failure, signs.FailureIsFirst, unseen = failure.Failure, failure.FailureIsFirst,
 			cannot(scaler, "read KEDA's error", "list events", err)
 	}
