@@ -164,7 +164,7 @@ func whyEnded(pod *corev1.Pod) (cause string, times int32) {
 func (r *Reader) whyRefused(ctx context.Context, scaler *keda.Scaler, jobs []batchv1.Job) string {
 	event, _ := r.latestWarning(ctx, scaler.Namespace, fields.Set{"involvedObject.uid": string(scaler.UID)}, keda.JobCreateFailed)
 	if ready := scaler.Condition(keda.ConditionReady); ready.Reason == keda.JobCreateFailed {
-		event.Message = string(ready.Message)
+		event.Message, _, _ = strings.Cut(string(ready.Message), "\n") // it has a line for each Job
 	} else if event.Message == "" || len(jobs) > 0 && jobs[0].CreationTimestamp.After(lastSeen(&event)) {
 		return "" // without the right to list Events, the start-up check says what is lost
 	}
