@@ -211,12 +211,11 @@ func (s *Scaler) Target() ScaleTarget {
 
 // ProperKind capitalizes the common kinds of workload, which Kubernetes also finds in lower case.
 func ProperKind(kind string) string {
-	for _, proper := range []string{"Deployment", "StatefulSet", "ReplicaSet", "Rollout"} {
-		if kind == strings.ToLower(proper) {
-			return proper
-		}
-	}
-	return kind
+	return cmp.Or(properKinds[kind], kind)
+}
+
+var properKinds = map[string]string{
+	"deployment": "Deployment", "statefulset": "StatefulSet", "replicaset": "ReplicaSet", "rollout": "Rollout",
 }
 
 // GroupKind leaves the version out, as scaling does.
