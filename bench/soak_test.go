@@ -79,7 +79,8 @@ func (r *rig) churn(from, rounds int) {
 		}
 		r.removeWorkload(frozen)
 	}
-	time.Sleep(10 * time.Second)
+	// A collection counts as live whatever is allocated while it runs. Go starts one every two minutes, so wait for one at rest.
+	time.Sleep(135 * time.Second)
 }
 
 func (r *rig) addWorkload(i int) {
