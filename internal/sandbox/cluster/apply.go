@@ -88,7 +88,8 @@ func (c *Cluster) InstallKedabot(ctx context.Context) error {
 func (c *Cluster) awaitServed(ctx context.Context, paths ...string) error {
 	for _, path := range paths {
 		err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-			return c.Client.Discovery().RESTClient().Get().AbsPath(path).Do(ctx).Error() == nil, nil
+			// While it fills a new kind's cache the server says to retry in a second, which is far longer than it needs.
+			return c.Client.Discovery().RESTClient().Get().AbsPath(path).MaxRetries(0).Do(ctx).Error() == nil, nil
 		})
 		if err != nil {
 			return fmt.Errorf("wait for %s: %w", path, err)
