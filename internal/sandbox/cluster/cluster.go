@@ -99,7 +99,8 @@ func (c *Cluster) knowsToleranceGate(ctx context.Context) bool {
 
 // StartAPIServer starts it, at first or after KillAPIServer.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
-	return c.run(ctx, "bin/kube-apiserver", nil, c.ready, c.apiFlags...)
+	// It takes more processor time than all else in the tests, much of it to collect garbage.
+	return c.run(ctx, "bin/kube-apiserver", []string{"GOGC=200"}, c.ready, c.apiFlags...)
 }
 
 // KillAPIServer leaves etcd running.

@@ -148,7 +148,7 @@ func (c *Cluster) put(resource string, body []byte) *object {
 			stored.Generation++
 		}
 		fields["metadata"] = encode(stored.ObjectMeta)
-		if jsonpatch.Equal(encode(fields), earlier.body) {
+		if stored.Generation == earlier.Generation && jsonpatch.Equal(encode(fields), earlier.body) {
 			return earlier // an API server neither stores nor announces a write that changes nothing
 		}
 	} else {
