@@ -16,6 +16,7 @@ import (
 )
 
 func TestARedeployIsNoticedAndHeldAgain(t *testing.T) {
+	t.Parallel()
 	for hold, count := range map[string]int{"pause checkout at 3": 3, "freeze checkout": 7} {
 		t.Run(hold, func(t *testing.T) {
 			w := running(t)

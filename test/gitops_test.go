@@ -91,6 +91,7 @@ func (w *world) optOuts(kind, name string) (found []string) {
 }
 
 func TestALimitKeepsFluxAwayForAsLongAsItLasts(t *testing.T) {
+	t.Parallel()
 	for name, c := range map[string]struct{ manager, marks, key, says string }{
 		"a Kustomization": {keda.Flux, fluxMarks, keda.FluxReconcile, "changes to it from Git wait"},
 		"a HelmRelease":   {keda.FluxHelm, helmMarks, keda.FluxDriftDetection, "An upgrade of its HelmRelease can still undo"},
@@ -146,6 +147,7 @@ func TestSomebodyElsesOptOutOfFluxStays(t *testing.T) {
 }
 
 func TestAnOptOutOfFluxNeverOutlivesItsLimit(t *testing.T) {
+	t.Parallel()
 	for name, patch := range map[string]string{
 		"its field is overwritten":   `{"spec":{"maxReplicaCount":25}}`,
 		"its note is removed":        `{"metadata":{"annotations":{"kedabot.dev/limit":null}}}`,
@@ -190,6 +192,7 @@ func TestUnderArgoCDAsItComes(t *testing.T) {
 }
 
 func TestUnderArgoCDWithOurSettings(t *testing.T) {
+	t.Parallel()
 	for name, sync := range map[string]func(w *world, most int){
 		"client-side": (*world).syncClientSide,
 		"server-side": func(w *world, most int) {

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAFreezeIsBackAtItsCountAfterAColleaguesPause(t *testing.T) {
+	t.Parallel()
 	for typed, held := range map[string]string{"freeze checkout": "holding at 7", "freeze checkout --only scale-in": "will not scale in"} {
 		t.Run(typed, func(t *testing.T) {
 			w := running(t)
@@ -74,6 +75,7 @@ func TestAScriptsPauseOutlastsThatOfATerminal(t *testing.T) {
 
 // Argo CD and Flux apply on the server side, which shares a field whose value is the same and leaves no manifest to read.
 func TestALimitWhoseValueWasAppliedCutsNoReplicas(t *testing.T) {
+	t.Parallel()
 	for name, count := range map[string]int{"within the old maximum": 5, "above it": 25} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

@@ -26,7 +26,11 @@ var (
 
 func TestMain(m *testing.M) {
 	// The tests mostly wait, so more can run at once than there are cores. They all share one API server.
-	if err := flag.Set("test.parallel", strconv.Itoa(min(3*runtime.GOMAXPROCS(0), 12))); err != nil {
+	perCore := 5
+	if detectsRaces() || os.Getenv("KEDA") == "real" {
+		perCore = 3
+	}
+	if err := flag.Set("test.parallel", strconv.Itoa(min(perCore*runtime.GOMAXPROCS(0), 12))); err != nil {
 		panic(err)
 	}
 	code, err := runTests(m)
@@ -45,7 +49,7 @@ func runTests(m *testing.M) (code int, err error) {
 	defer func() { err = errors.Join(err, box.Stop()) }()
 	binary = filepath.Join(box.Dir, "kedabot")
 	build := []string{"build", "-o", box.Dir}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if detectsRaces() {
 		build = append(build, "-race")
 	}
 	if coverage := os.Getenv("COVERAGE"); coverage != "" {
@@ -56,4 +60,9 @@ func runTests(m *testing.M) (code int, err error) {
 		return 0, fmt.Errorf("build kedabot: %w\n%s", err, output)
 	}
 	return m.Run(), nil
+}
+
+func detectsRaces() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

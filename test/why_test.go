@@ -71,6 +71,7 @@ func TestADeadMetricsServerIsOneAlert(t *testing.T) {
 }
 
 func TestTheMorningAfter(t *testing.T) {
+	t.Parallel()
 	for _, kind := range []string{"Deployment", "Rollout"} {
 		t.Run(kind, func(t *testing.T) {
 			w := autoscaling(t)
