@@ -100,7 +100,7 @@ func (c *Cluster) knowsToleranceGate(ctx context.Context) bool {
 // StartAPIServer starts it, at first or after KillAPIServer.
 func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	// It takes more processor time than all else in the tests, much of it to collect garbage.
-	return c.run(ctx, "bin/kube-apiserver", []string{"GOGC=200"}, c.ready, c.apiFlags...)
+	return c.run(ctx, "bin/kube-apiserver", []string{"GOGC=250"}, c.ready, c.apiFlags...)
 }
 
 // KillAPIServer leaves etcd running.
