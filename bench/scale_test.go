@@ -137,6 +137,7 @@ func (r *rig) acknowledge(b *testing.B) {
 func (r *rig) search(b *testing.B) {
 	require.NoError(b, r.box.Apply(b.Context(), r.namespace(r.namespaces-1), sandbox.Binding("C1", "kedabot-operator")))
 	r = r.settled(b, "")
+	time.Sleep(10 * time.Second) // or the bot's first check of every object slows whichever channel asks first
 	for channel, rights := range map[string]string{"C0": "wide", "C1": "narrow"} {
 		var lists, suggestions []time.Duration
 		for i := range 7 {
