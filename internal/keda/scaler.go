@@ -211,11 +211,17 @@ func (s *Scaler) Target() ScaleTarget {
 
 // ProperKind capitalizes the common kinds of workload, which Kubernetes also finds in lower case.
 func ProperKind(kind string) string {
-	return cmp.Or(properKinds[kind], kind)
-}
-
-var properKinds = map[string]string{
-	"deployment": "Deployment", "statefulset": "StatefulSet", "replicaset": "ReplicaSet", "rollout": "Rollout",
+	switch kind {
+	case "deployment":
+		return "Deployment"
+	case "statefulset":
+		return "StatefulSet"
+	case "replicaset":
+		return "ReplicaSet"
+	case "rollout":
+		return "Rollout"
+	}
+	return kind
 }
 
 // GroupKind leaves the version out, as scaling does.
