@@ -88,6 +88,13 @@ func (r *rig) settled(b *testing.B, config string) *rig {
 	return own
 }
 
+// atRest also waits out the bot's first check of every object, which would slow whatever is timed first.
+func (r *rig) atRest(b *testing.B, config string) *rig {
+	own := r.settled(b, config)
+	time.Sleep(10 * time.Second)
+	return own
+}
+
 func (r *rig) fight(i int) {
 	require.NoError(r, r.box.Apply(r.Context(), r.namespace(i), sandbox.HPA("rival-"+name(i), name(i), "")))
 }
@@ -136,8 +143,7 @@ func (r *rig) acknowledge(b *testing.B) {
 // search asks as C0, which may do everything, and as C1, which has rights in only the last namespace.
 func (r *rig) search(b *testing.B) {
 	require.NoError(b, r.box.Apply(b.Context(), r.namespace(r.namespaces-1), sandbox.Binding("C1", "kedabot-operator")))
-	r = r.settled(b, "")
-	time.Sleep(10 * time.Second) // or the bot's first check of every object slows whichever channel asks first
+	r = r.atRest(b, "")
 	for channel, rights := range map[string]string{"C0": "wide", "C1": "narrow"} {
 		var lists, suggestions []time.Duration
 		for i := range 7 {

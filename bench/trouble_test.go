@@ -33,8 +33,7 @@ func (r *rig) unconfirmed(b *testing.B) {
 
 // flood times one user's status, alone and while another sends the costliest command faster than it can be answered.
 func (r *rig) flood(b *testing.B) {
-	r = r.settled(b, "readLoad: false")
-	time.Sleep(10 * time.Second) // its first check of every object is over
+	r = r.atRest(b, "readLoad: false")
 	ask := func(first int) time.Duration {
 		var times []time.Duration
 		for i := first; i < first+21; i++ {
